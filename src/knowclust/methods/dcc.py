@@ -63,7 +63,7 @@ class PairClustering(Clustering):
         losses: dict[type[Formula], Callable[[Tensor], Tensor]]
         losses = {Together: self._must_link, Apart: self._cannot_link, Triplet: self._triplet}
         self.terms = [
-            (loss, torch.from_numpy(np.concatenate(blocks)))
+            (loss, torch.from_numpy(np.concatenate(blocks)).to(model.hardware.device))
             for kind, loss in losses.items()
             if (blocks := [constraint.points for constraint in constraints if isinstance(constraint, kind)])
         ]
@@ -71,7 +71,7 @@ class PairClustering(Clustering):
     def losses(self, epoch: int) -> Iterator[Tensor]:
         yield from super().losses(epoch)
         for loss, points in self.terms:
-            for singles in row_batches(len(points), self.batch_size, self.settings.shuffle):
+            for singles in row_batches(points, self.batch_size, self.settings.shuffle):
                 # One pass through the network for all ends: first ends, then second ends, and so on.
                 yield loss(self.model.inputs[points[singles].T.flatten()])
 

@@ -98,7 +98,7 @@ class Scan(Phase):
             yield losses
 
     def _row_batches(self) -> Sequence[Tensor]:
-        batches = row_batches(len(self.inputs), self.batch_size, shuffle=True)
+        batches = row_batches(self.inputs, self.batch_size, shuffle=True)
         # The entropy of a short last batch would say little of the clusters' sizes.
         return batches[: max(len(self.inputs) // self.batch_size, 1)]
 

@@ -56,7 +56,7 @@ class Clustering(Phase):
 
     def _idec_pass(self) -> Iterator[Tensor]:
         model, settings = self.model, self.settings
-        for rows in row_batches(len(model.inputs), settings.batch_size, settings.shuffle):
+        for rows in row_batches(model.inputs, settings.batch_size, settings.shuffle):
             batch = model.inputs[rows]
             codes = model.encode(batch)
             log_assigned = model.assign(codes)

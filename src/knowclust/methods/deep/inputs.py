@@ -46,5 +46,7 @@ def map_rows(function: Callable[[Tensor], Tensor], inputs: Inputs | Tensor) -> T
     return result
 
 
-def row_batches(n_rows: int, batch_size: int, shuffle: bool) -> tuple[Tensor, ...]:
-    return (torch.randperm(n_rows) if shuffle else torch.arange(n_rows)).split(batch_size)
+def row_batches(table: Inputs | Tensor, batch_size: int, shuffle: bool) -> tuple[Tensor, ...]:
+    """Row numbers of `table`, on its device: copying them batch by batch would make a GPU wait in every step."""
+    order = torch.randperm(len(table)) if shuffle else torch.arange(len(table))
+    return order.to(table.device).split(batch_size)

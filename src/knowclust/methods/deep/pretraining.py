@@ -73,7 +73,7 @@ class Denoising(Phase):
         settings = self.settings
         if settings.rate_step:
             self._optimizer.rate = settings.rate * 0.1 ** (epoch // settings.rate_step)
-        batches = list(row_batches(len(self._clean), settings.batch_size, shuffle=True))
+        batches = list(row_batches(self._clean, settings.batch_size, shuffle=True))
         if len(batches[-1]) == 1:  # batch normalisation cannot train on one row
             batches[-2:] = [torch.cat(batches[-2:])]
         yield from map(self._loss, batches)
