@@ -77,6 +77,9 @@ knowledge:
       first_seed: 1
 
 experiments:
+  autoencoder: # seed 0, which every network starts from
+    datasets: [mnist, fashion, reuters]
+    methods: [sdae]
   pretraining:
     datasets: [mnist, fashion, reuters]
     methods: [sdae]

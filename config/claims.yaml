@@ -133,7 +133,7 @@ claims:
     published: [table_5_1]
     for: {dataset: mnist, metric: *quality}
     tests:
-      - {for: {experiment: pretraining, method: SDAE+Kmeans, seed: 0, once: true}, is: close, that: {published: true}}
+      - {for: {experiment: autoencoder, method: SDAE+Kmeans, once: true}, is: close, that: {published: true}}
       - {for: {experiment: idec, method: IDEC}, is: close, that: {published: true}}
   pairs_improve_idec:
     says: With more than 500 pairs, IDEC-LK beats IDEC.

@@ -74,9 +74,9 @@ paper:
         WCS is the sum of unsquared distances to the original k-means centres, and for Fairlet to its own.
         Most-vote and Post-Ind. aim at individual fairness, Fairlet and Post-Group at group fairness, Post-Combine at both.
   table_5_1:
-    script: starting_models
+    script: method_quality
     title: The starting models, SDAE+Kmeans and IDEC
-    reads: [pretraining, idec]
+    reads: [autoencoder, idec]
     datasets: [mnist, fashion, reuters]
   figure_5_6:
     script: count_curves

@@ -28,7 +28,8 @@ experiments:
   beyond_scan_pairs: {sets: 2}
   beyond_features: {seeds: 3}
   beyond_features_pairs: {sets: 3}
-  pretraining: &chapter_5 {rows: 10000}
+  autoencoder: &chapter_5 {rows: 10000}
+  pretraining: *chapter_5
   idec: *chapter_5
   pairs: *chapter_5
   pair_curves: *chapter_5

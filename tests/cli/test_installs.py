@@ -66,7 +66,7 @@ def test_a_wheel_reproduces_and_writes_only_under_out(wheel, tmp_path):
     home, here, out = tmp_path / "home", tmp_path / "here", tmp_path / "here" / "my run"
     home.mkdir()
     out.mkdir(parents=True)
-    (here / "few.yaml").write_text("experiments: {pretraining: {seeds: 1}, idec: {seeds: 1}}\nwithout: [fashion]")
+    (here / "few.yaml").write_text("experiments: {idec: {seeds: 1}}\nwithout: [fashion]")
     before = files_under(tmp_path, but=out)
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": str(home)}
     arguments = ["--preset", "demo", "--out", out.name, "--", "table_5_1", "figure_4_2", "--configfile", "few.yaml"]

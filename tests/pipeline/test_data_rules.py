@@ -37,8 +37,8 @@ def served(tmp_path):
         config = {
             "datasets": {"mnist": spec},
             "stand_ins": {"mnist": "mnist"},
-            "only": ["pretraining"],
-            "experiments": {"pretraining": {"datasets": ["mnist", "reuters"], "seeds": 1}},
+            "only": ["autoencoder"],
+            "experiments": {"autoencoder": {"datasets": ["mnist", "reuters"]}},
             "downloads": {"attempts": 1, "pause": 0},
         }
         yield config, folder

@@ -79,3 +79,10 @@ def test_our_own_symbols_reach_latex_as_commands(tmp_path):
     assert r"0.33$^\dagger$ $\uparrow$" in shown
     assert shown.isascii()
     assert shown.count("{") == shown.count("}")
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_gpu_is_named_and_its_times_carry_a_warning(tmp_path, device):
+    timed, untimed = (text(draw(tmp_path, name, study(device=device))["md"]) for name in ("table_a_5", "table_5_1"))
+    assert ("networks on a GPU" in untimed) == ("does not rank" in timed) == (device == "cuda")
+    assert "does not rank" not in untimed

@@ -1,4 +1,4 @@
-from report.made_up import CLAIMS, PUBLISHED, SCRIPTS, SPECS, read_csv, runs, text
+from report.made_up import CLAIMS, PUBLISHED, SCRIPTS, SPECS, read_csv, row_of, runs, text
 
 from knowclust.experiments.records import write_records
 from knowclust.report.gallery import draw_gallery
@@ -40,3 +40,22 @@ def test_only_data_that_cannot_be_had_reads_not_available(tmp_path):
     page = text(tmp_path / "table_dccc_multiclass.md")
     assert "HJA bird song: not run" in page
     assert "To supply HJA" not in page
+
+
+def test_a_larger_preset_that_is_run_in_part_is_drawn_apart(tmp_path):
+    scores = {"pilot": [0.1], "laptop": [0.2, 0.2], "thesis": [0.3]}
+    line = gallery(
+        tmp_path, "table_4_4", {f"{k}/size": runs("IDEC-Post", v, dataset="mnist") for k, v in scores.items()}
+    )
+
+    def nmi(path):
+        return row_of(read_csv(path), dataset="mnist", method="IDEC-Post")["nmi_mean"]
+
+    assert (nmi(tmp_path / "table_4_4.csv"), nmi(tmp_path / "thesis" / "table_4_4.csv")) == ("0.2", "0.3")
+    assert "(thesis/table_4_4.md)" in line
+    assert not (tmp_path / "pilot").exists()
+
+    line = gallery(tmp_path, "table_4_4", {"thesis/size": runs("IDEC-Post", [0.3, 0.3], dataset="mnist")})
+    assert nmi(tmp_path / "table_4_4.csv") == "0.3"
+    assert "thesis/" not in line
+    assert not any((tmp_path / "thesis").iterdir())

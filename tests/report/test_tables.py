@@ -81,7 +81,8 @@ def test_rows_follow_the_paper_and_new_methods_come_last(tmp_path):
 
 
 def test_the_starting_models_use_only_the_first_autoencoder(tmp_path):
-    rows = table(tmp_path, {"pretraining": runs("SDAE+Kmeans", [0.2, 0.9])}, "table_5_1")
+    seeds = runs("SDAE+Kmeans", [0.2, 0.9])
+    rows = table(tmp_path, {"autoencoder": seeds[:1], "pretraining": seeds}, "table_5_1")
     assert row_of(rows, dataset="fashion", method="SDAE+Kmeans")["nmi_mean"] == "0.2"
 
 

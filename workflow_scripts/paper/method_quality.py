@@ -1,4 +1,4 @@
-"""NMI and ACC of each method (Tables 4.4 and A.4)."""
+"""NMI and ACC of each method (Tables 4.4, 5.1 and A.4)."""
 
 from knowclust.report.comparison import compare
 from knowclust.report.item import Item

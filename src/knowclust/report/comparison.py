@@ -6,7 +6,7 @@ from itertools import groupby
 from knowclust.experiments.records import Record
 from knowclust.report.item import Item
 from knowclust.report.published import PublishedNumber
-from knowclust.report.quantities import DATASET, GAVE_UP, Key, KeyValues, Metric, baseline_on, group_runs
+from knowclust.report.quantities import DATASET, GAVE_UP, SECONDS, Key, KeyValues, Metric, baseline_on, group_runs
 from knowclust.report.scale import Scale
 from knowclust.report.statistics import SIGNIFICANCE, ks_test, mean_and_sd
 from knowclust.report.table import Cell, Column, Mark, Row, Table
@@ -59,7 +59,7 @@ def compare(
         *(Column(title, "ours") for title in ["Runs", *(metric.title for metric in metrics), *tests]),
         *(Column(title, "published") for title in [*(metric.title for metric in printed_metrics), *tests]),
     ]
-    return Table(columns, rows, list(_legend(item, keys, rows, has_tests=bool(tested))))
+    return Table(columns, rows, list(_legend(item, keys, metrics, rows, has_tests=bool(tested))))
 
 
 def _group_published(
@@ -147,7 +147,9 @@ def _published_test_cell(metric: Metric, printed: Mapping[str, PublishedNumber])
     return Cell(p or NOT_PUBLISHED, {f"published_{metric.name}_p": p})
 
 
-def _legend(item: Item, keys: Sequence[Key], rows: Sequence[Row], *, has_tests: bool) -> Iterator[str]:
+def _legend(
+    item: Item, keys: Sequence[Key], metrics: Sequence[Metric], rows: Sequence[Row], *, has_tests: bool
+) -> Iterator[str]:
     cells = [cell for row in rows for cell in row.cells]
     yield "Mean ± population standard deviation over the runs."
     if any(cell.text == NOT_PUBLISHED for cell in cells):
@@ -156,6 +158,8 @@ def _legend(item: Item, keys: Sequence[Key], rows: Sequence[Row], *, has_tests: 
         yield "A run that gave up has no result, so it counts only towards the time."
     if any(scale.stand_in for scale in item.scales.values()) and not item.options.get("unpublished"):
         yield "Published numbers are for the papers' data, so they are not comparable with ours on a stand-in."
+    if any(scale.gpu for scale in item.scales.values()) and any(metric.name == SECONDS.name for metric in metrics):
+        yield "A time on a GPU includes waiting for the other jobs on it, so it does not rank the methods."
     if has_tests:
         yield f"vsIDEC: p-value of the two-sided KS test against the IDEC runs, {ABOVE_BASELINE} if the mean is higher."
     if any(cell.mark == "best" for cell in cells):

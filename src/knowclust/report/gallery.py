@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from knowclust.report.formats import escape_markdown
 from knowclust.report.item import heading
 from knowclust.report.items import draw_item
 from knowclust.report.ledger.writing import write_ledger
-from knowclust.report.presets import fullest, read_presets
+from knowclust.report.presets import REAL_PRESETS, fullest, larger_than, read_presets
 
 
 def draw_gallery(
@@ -28,42 +29,53 @@ def draw_gallery(
 ) -> None:
     """Redraw `folder`, with an index. It is left as it was unless every item can be drawn.
 
+    An item that a larger preset has run in part is also drawn from that, in a subfolder of the preset's name.
     `baselines` are the experiments without knowledge, and `unavailable` the data sets that cannot be had.
     """
     presets = read_presets(recorded)
-    with tempfile.TemporaryDirectory() as scratch:
-        write_ledger(Path(scratch), presets, claims=claims, published=published, unavailable=unavailable)
-        drawn = _shown(ledger_files(Path(scratch)))
-        index = [f"| The papers' claims, each with its verdict | the fullest for each claim | {_links(drawn)} |"]
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+
+        def draw(name: str, preset: str, into: Path) -> str:
+            draw_item(
+                name,
+                specs[name],
+                presets[preset],
+                scripts=scripts,
+                published=published,
+                preset=preset,
+                tables=into,
+                figures=into,
+                obtainable=set(specs[name]["datasets"]) - set(unavailable),
+            )
+            return _links(item_files(name, tables=into, figures=into), scratch)
+
+        write_ledger(scratch, presets, claims=claims, published=published, unavailable=unavailable)
+        ledger = _links(ledger_files(scratch), scratch)
+        index = [f"| The papers' claims, each with its verdict | the fullest for each claim | {ledger} | |"]
         for name, spec in specs.items():
             title = escape_markdown(heading(name, spec["title"]))
             coverage = {preset: _coverage(spec, records, baselines) for preset, records in presets.items()}
             preset = fullest(coverage)
             if spec["reads"] and not coverage[preset][0]:
-                index.append(f"| {title} | not recorded yet | |")
+                index.append(f"| {title} | not recorded yet | | |")
                 continue
-            draw_item(
-                name,
-                spec,
-                presets[preset],
-                scripts=scripts,
-                published=published,
-                preset=preset,
-                tables=Path(scratch),
-                figures=Path(scratch),
-                obtainable=set(spec["datasets"]) - set(unavailable),
-            )
-            files = _shown(item_files(name, tables=Path(scratch), figures=Path(scratch)))
-            index.append(f"| {title} | {preset if spec['reads'] else ''} | {_links(files)} |")
-            drawn += files
-        for stale in {path.name for name in specs for path in item_files(name, tables=folder, figures=folder).values()}:
-            (folder / stale).unlink(missing_ok=True)
-        for path in drawn:
-            with atomic_path(folder / path.name) as copy:
-                copy.write_bytes(path.read_bytes())
+            begun = [larger for larger in larger_than(preset) if larger in coverage and coverage[larger][0]]
+            parts = "; ".join(f"{larger}: {draw(name, larger, scratch / larger)}" for larger in begun)
+            index.append(f"| {title} | {preset if spec['reads'] else ''} | {draw(name, preset, scratch)} | {parts} |")
+        _replace(folder, scratch, specs)
     introduction = "`make figures` draws these from `data/recorded/`. Each states its scale and any stand-in."
-    table = ["| Item | Preset | Files |", "|---|---|---|", *index]
+    table = ["| Item | Preset | Files | In part, at a larger scale |", "|---|---|---|---|", *index]
     write_text(folder / "README.md", "\n".join(["# Tables and figures", "", introduction, "", *table, ""]))
+
+
+def _replace(folder: Path, drawn: Path, names: Collection[str]) -> None:
+    for place, name in product([folder, *(folder / preset for preset in REAL_PRESETS)], names):
+        for stale in item_files(name, tables=place, figures=place).values():
+            stale.unlink(missing_ok=True)
+    for path in filter(_is_shown, drawn.rglob("*.*")):
+        with atomic_path(folder / path.relative_to(drawn)) as copy:
+            copy.write_bytes(path.read_bytes())
 
 
 def _coverage(
@@ -77,9 +89,11 @@ def _coverage(
     return count([name for name in spec["reads"] if name not in baselines] or spec["reads"]), count(spec["reads"])
 
 
-def _shown(files: Mapping[str, Path]) -> list[Path]:
-    return [path for suffix, path in files.items() if suffix != "json"]
+def _is_shown(path: Path) -> bool:
+    return path.suffix != ".json"
 
 
-def _links(files: Iterable[Path]) -> str:
-    return " ".join(f"[{path.suffix[1:]}]({path.name})" for path in files)
+def _links(files: Mapping[str, Path], folder: Path) -> str:
+    return " ".join(
+        f"[{kind}]({path.relative_to(folder).as_posix()})" for kind, path in files.items() if _is_shown(path)
+    )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from knowclust.experiments.records import Record, read_records
 
-_FULLEST_LAST = ["pilot", "laptop", "thesis"]
+REAL_PRESETS = ["pilot", "laptop", "thesis"]  # on real data, the closest to the papers last
 
 
 def read_presets(recorded: Path) -> dict[str, dict[str, list[Record]]]:
@@ -18,11 +18,16 @@ def read_presets(recorded: Path) -> dict[str, dict[str, list[Record]]]:
     return presets
 
 
+def larger_than(preset: str) -> list[str]:
+    """The presets that are closer to the papers' protocol."""
+    return REAL_PRESETS[REAL_PRESETS.index(preset) + 1 :] if preset in REAL_PRESETS else []
+
+
 def fullest(coverage: Mapping[str, tuple[int, ...]]) -> str:
     """The preset that covers most; the first count must be positive to count at all. Real data beats the demo's."""
 
     def fullness(preset: str) -> tuple[bool, tuple[int, ...], int]:
-        real = preset in _FULLEST_LAST
-        return real and coverage[preset][0] > 0, coverage[preset], _FULLEST_LAST.index(preset) if real else -1
+        real = preset in REAL_PRESETS
+        return real and coverage[preset][0] > 0, coverage[preset], REAL_PRESETS.index(preset) if real else -1
 
     return max(coverage, key=fullness)

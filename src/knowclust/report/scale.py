@@ -30,6 +30,7 @@ class Scale:
     rows: int = 0
     notes: Sequence[str] = ()
     obtainable: bool = False  # known to be at hand, even if it has no record
+    gpu: bool = False  # some of the runs used one
 
     @property
     def available(self) -> bool:
@@ -59,7 +60,7 @@ class Scale:
         if not self.available:
             return f"{self.paper_title}: {self.missing}"
         stand_in = f"replaced by {self.source_title}, " if self.stand_in else ""
-        return f"{self.paper_title}: {stand_in}{self.rows:,} rows"
+        return f"{self.paper_title}: {stand_in}{self.rows:,} rows{', networks on a GPU' if self.gpu else ''}"
 
 
 def scale_of(dataset: str, records: Sequence[Record]) -> Scale:
@@ -75,7 +76,9 @@ def scale_of(dataset: str, records: Sequence[Record]) -> Scale:
                 f"but {run.run} used {run.rows} rows of {run.source}; run both at one scale"
             )
     notes = tuple(dict.fromkeys(note for run in runs for note in run.notes))
-    return Scale(dataset, first.source, first.source_title, first.rows, notes)
+    return Scale(
+        dataset, first.source, first.source_title, first.rows, notes, gpu=any(run.device == "cuda" for run in runs)
+    )
 
 
 def distinct_notes(scales: Sequence[Scale]) -> list[str]:
