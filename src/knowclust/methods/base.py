@@ -3,7 +3,7 @@
 import numbers
 import warnings
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
@@ -49,6 +49,12 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def fit_predict(self, X: Any, y: Any = None, constraints: Knowledge = None) -> np.ndarray:
         """Fit, and return `labels_`. `y` is ignored."""
         return self.fit(X, y, constraints=constraints).labels_
+
+    def __sklearn_clone__(self) -> Self:
+        twin = super().__sklearn_clone__()
+        if isinstance(init := getattr(self, "init", None), Clusterer):
+            twin.init = init  # a clone of it would be unfitted; sharing is safe, as `fit` only reads it
+        return twin
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "labels_")

@@ -96,11 +96,6 @@ class GraphLK(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
     def _n_features_out(self) -> int:
         return self.coef_.shape[1]
 
-    def __sklearn_clone__(self) -> Self:
-        twin = super().__sklearn_clone__()
-        twin.init = self.init  # a clone of it would be unfitted; sharing is safe, as `fit` only reads it
-        return twin
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]

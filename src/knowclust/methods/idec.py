@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -86,8 +86,3 @@ class IDEC(DeepClusterer):
 
     def _epochs_run(self, progress: Progress) -> int:
         return len(progress.losses[CLUSTERING])
-
-    def __sklearn_clone__(self) -> Self:
-        twin = super().__sklearn_clone__()
-        twin.init = self.init  # a clone of it would be unfitted; sharing is safe, as `fit` only reads it
-        return twin
