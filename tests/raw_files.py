@@ -9,11 +9,14 @@ import hashlib
 import io
 import json
 import tarfile
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 import scipy.sparse
 import yaml
+
+from knowclust.experiments.datasets import Dataset, locate, prepare
 
 CONFIG = Path(__file__).parents[1] / "config" / "datasets.yaml"
 ROOT_TOPICS = ["CCAT", "GCAT", "MCAT", "ECAT"]
@@ -187,3 +190,15 @@ def write_standin(folder, rows, words=40):
         X *= np.sqrt(words) / np.linalg.norm(X, axis=1, keepdims=True)
         scipy.sparse.save_npz(folder / "rcv1-standin" / f"{split}_X.npz", scipy.sparse.csr_array(X, dtype=np.float32))
         np.save(folder / "rcv1-standin" / f"{split}_y.npy", y)
+
+
+def prepared(spec, folder=None):
+    return prepare(spec, locate(spec, folder, "no-cache"))
+
+
+def assert_same(first, second):
+    for field in fields(Dataset):
+        np.testing.assert_equal(getattr(first, field.name), getattr(second, field.name))
+
+
+# The container

@@ -2,31 +2,19 @@ import gzip
 import os
 import subprocess
 import sys
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import raw_files
+from raw_files import assert_same, prepared
 from sklearn.datasets import load_diabetes, load_digits
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.preprocessing import StandardScaler
 
 from knowclust.experiments.datasets import LOADERS, Dataset, locate, prepare, sources
 from knowclust.experiments.datasets import dataset as dataset_module
 
 CONFIGURED = raw_files.configured()
-
-
-def prepared(spec, folder=None):
-    return prepare(spec, locate(spec, folder, "no-cache"))
-
-
-def assert_same(first, second):
-    for field in fields(Dataset):
-        np.testing.assert_equal(getattr(first, field.name), getattr(second, field.name))
-
-
-# The container
 
 
 @pytest.fixture
@@ -318,119 +306,3 @@ def test_diabetes_is_shaped_like_adult():
 
 
 # A user's own table
-
-CLEAN = "größe,weight,label\n1.5,-2,oak\n2.25,1000,elm\n3,4,oak\n"
-
-
-def table(path, content=None, **options):
-    if content is not None:
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return prepared({"loader": "table", "title": "Mine", "path": str(path), "options": options})
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        CLEAN,
-        CLEAN.replace(",", "\t").encode("utf-16"),
-        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.replace("\n", "\r").encode("cp1252"),
-        "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
-        "Trees, 2024\n\n" + CLEAN.replace("\n", ",,\n,,,,\n"),
-        CLEAN.replace(",", " , ").replace("label", "LABEL").replace("-", "\N{MINUS SIGN}"),
-        ',"größe","weight","label"\n0,"1,5",-2,"oak"\n1,"2,25",1e3,"elm"\n2,3,4,"oak"',
-    ],
-)
-def test_a_table_reads_the_same_however_it_is_saved(tmp_path, content):
-    dataset = table(tmp_path / "t.csv", content, features=["größe", "weight"], scale="none")
-    assert dataset.X.tolist() == [[1.5, -2], [2.25, 1000], [3, 4]]
-    assert (dataset.y.tolist(), dataset.n_clusters, dataset.title) == ([1, 0, 1], 2, "Mine")
-
-
-def test_table_options(tmp_path):
-    content = "id,x,flat,sex,kind\nA,10,0.1,F,10\nB,30,0.1,M,9\nC,15,0.1,F,10.0\n"
-    columns = {"female": {"column": "sex", "equals": "F"}, "group": "sex", "age": "x"}
-    options = {"label": "kind", "ignore": ["id", "sex"], "columns": columns, "n_clusters": 3}
-    dataset = table(tmp_path / "t.csv", content, **options)
-    np.testing.assert_allclose(dataset.X, StandardScaler().fit_transform([[10, 0], [30, 0], [15, 0]]), atol=1e-6)
-    np.testing.assert_equal(dataset.columns, {"female": [True, False, True], "group": [0, 1, 0], "age": [10, 30, 15]})
-    assert (dataset.y.tolist(), dataset.n_clusters) == ([1, 0, 1], 3)
-    assert table(tmp_path / "t.csv", scale="minmax", **options).X.tolist() == [[0, 0], [1, 0], [0.25, 0]]
-
-
-def test_a_table_is_found_in_the_data_folder_or_the_working_directory(tmp_path):
-    spec = {"path": "mine/t.csv"}
-    assert str(locate(spec, tmp_path, "cache")["mine/t.csv"]) == "mine/t.csv"
-    raw_files.write(tmp_path / "mine/t.csv", CLEAN.encode())
-    assert locate(spec, tmp_path, "cache") == {"mine/t.csv": tmp_path / "mine/t.csv"}
-
-
-@pytest.mark.parametrize(
-    ("content", "options", "message"),
-    [
-        ("Title\n\n" + CLEAN.replace("1000", "heavy"), {}, "line 5, column 'weight': 'heavy' is not a finite number"),
-        (CLEAN.replace("1000", ""), {}, "line 3, column 'weight': the value is missing; fill it in"),
-        (CLEAN.replace("1000", "inf"), {}, "line 3, column 'weight': 'inf'"),
-        (CLEAN.replace("1000", '"1,000"'), {}, "line 3, column 'weight': '1,000' .* thousands"),
-        ("x;label\n1,5;a\n1.000;a\n2;b\n", {}, "line 3, column 'x': '1.000' .* decimal mark"),
-        (CLEAN.replace("1000", "1,000"), {}, "line 3: its 4 cells do not fit the 3"),
-        (CLEAN.replace("1000,", ""), {}, "line 3: its 2 cells"),
-        (CLEAN.replace("elm", '"elm'), {}, "line 3: .* quote"),
-        (CLEAN.replace("1000", "1e300"), {}, "too large"),
-        (CLEAN.replace("elm", ""), {}, "line 3, column 'label': the value is missing"),
-        (CLEAN.replace("elm", "oak"), {}, "same class"),
-        (CLEAN, {"label": "weight", "ignore": "label"}, "no two rows share a class"),
-        (CLEAN.replace("größe", "weight"), {}, "two columns are called 'weight'"),
-        (CLEAN, {"label": "kind"}, "no column 'kind'; .*'weight'"),
-        (CLEAN, {"ignore": ["wieght"]}, "no column 'wieght'"),
-        (CLEAN, {"ignore": ["weight", "größe"]}, "no column left"),
-        (CLEAN, {"features": ["weight", "label"]}, "leak"),
-        (CLEAN, {"scale": "z"}, "scale='z'"),
-        (CLEAN, {"decimal": ";"}, "decimal=';'"),
-        (CLEAN, {"columns": {"female": {"column": "label", "equals": "F"}}}, "no row equals 'F'.*'elm', 'oak'"),
-        (CLEAN, {"columns": {"female": {"is": "F"}}}, r"columns\.female"),
-        ("x,label\n", {}, "no rows"),
-        (b"PK\x03\x04\0\0", {}, "save it as UTF-8 CSV"),
-    ],
-)
-def test_table_errors_name_the_place_and_the_fix(tmp_path, content, options, message):
-    with pytest.raises(ValueError, match=message):
-        table(tmp_path / "t.csv", content, **options)
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (CLEAN + "5,6,Oak\n", "'Oak' and 'oak' count as different"),
-        (CLEAN + "5,6,N/A\n", "'N/A' counts as a value"),
-        ("id,x,label\n1,5,a\n2,3,a\n3,9,b\n", "'id' only counts the rows"),
-    ],
-)
-def test_doubtful_tables_warn(tmp_path, content, message):
-    with pytest.warns(UserWarning, match=message):
-        table(tmp_path / "t.csv", content)
-
-
-def test_npz_tables(tmp_path):
-    images = np.arange(12, dtype=np.uint8).reshape(3, 2, 2)
-    np.savez(tmp_path / "t.npz", images=images, y=[[7], [-1], [7]], sex=[b"F", b"M", b"M"])
-    columns = {"female": {"column": "sex", "equals": "F"}}
-    dataset = table(tmp_path / "t.npz", features="images", columns=columns, scale="none")
-    np.testing.assert_array_equal(dataset.X, images.reshape(3, 4))
-    assert (dataset.y.tolist(), dataset.columns["female"].tolist()) == ([1, 0, 1], [True, False, False])
-
-
-@pytest.mark.parametrize(
-    ("arrays", "message"),
-    [
-        ({"X": [[0, 1], [2, np.nan], [4, 5]], "y": [0, 0, 1]}, "array 'X', row 1, column 1"),
-        ({"X": np.eye(3), "labels": [0, 0, 1]}, "no array 'y', only X, labels"),
-        ({"X": np.eye(3), "y": [0, 1]}, "each of 3 rows"),
-        ({"X": np.eye(3), "y": [0, None, 1]}, "cannot read 'y'"),
-        ({"X": ["a", "b"], "y": [0, 1]}, "array of numbers"),
-    ],
-)
-def test_npz_errors(tmp_path, arrays, message):
-    np.savez(tmp_path / "t.npz", **arrays)
-    with pytest.raises(ValueError, match=message):
-        table(tmp_path / "t.npz")
