@@ -199,6 +199,3 @@ def prepared(spec, folder=None):
 def assert_same(first, second):
     for field in fields(Dataset):
         np.testing.assert_equal(getattr(first, field.name), getattr(second, field.name))
-
-
-# The container

@@ -17,6 +17,9 @@ from knowclust.experiments.datasets import dataset as dataset_module
 CONFIGURED = raw_files.configured()
 
 
+# The container
+
+
 @pytest.fixture
 def full():
     X = np.arange(24).reshape(6, 4)
@@ -303,6 +306,3 @@ def test_diabetes_is_shaped_like_adult():
     group = (raw[:, 2] >= 25).astype(int) + (raw[:, 2] >= 30)
     np.testing.assert_equal(dataset.columns, {"female": raw[:, 1] == 1, "group": group, "age": raw[:, 0]})
     assert np.bincount(dataset.y).tolist() == [221, 221]
-
-
-# A user's own table
