@@ -76,8 +76,8 @@ def inputs_of(stage):
         data = {LAYOUT.data(step.view.source) for step in steps}
         starts = {LAYOUT.states(step.start.stage, step.start.job) for step in steps if step.start}
         draws = {LAYOUT.states("constraints", step.draw.job) for step in steps if isinstance(step, Run) and step.draw}
-        # Drawing one more set must not rerun the others; the fingerprint tells when a set has changed.
-        return [*map(str, sorted(data | starts)), *(ancient(str(path)) for path in sorted(draws))]
+        # None may be `ancient`: when such an input is remade, Snakemake checks no job that follows from it.
+        return [str(path) for path in sorted(data | starts | draws)]
 
     return inputs
 

@@ -126,6 +126,26 @@ def test_a_dry_run_shows_the_rebuilding_of_damaged_arrays(unbroken):
         arrays.write_bytes(content)
 
 
+def test_other_constraints_reach_the_table_in_one_command(workspace):
+    def records(sets, first_seed):
+        config = configuration(
+            experiments={"pairs": {"methods": ["pck_means"], "sets": sets}},
+            knowledge={"pairs": {"settings": {"first_seed": first_seed}}},
+        )
+        workspace.snakemake(TABLE, config=config)
+        found, rows = outcome(workspace)
+        assert [row["runs"] for row in rows if row["dataset"] == "mine"] == [str(sets)]
+        return [found[f"mine.pck_means.pairs.20.set{number}.seed0"].metrics for number in range(sets)]
+
+    write_table(workspace.work / "mine.csv")
+    records(sets=1, first_seed=0)
+    kept = stored(workspace, "mine.pck_means.pairs.20.set0.seed0", "record.jsonl")
+    written = kept.stat().st_mtime_ns
+    first, second = records(sets=2, first_seed=0)
+    assert kept.stat().st_mtime_ns == written
+    assert records(sets=1, first_seed=1) == [second] != [first]
+
+
 def test_a_users_table_joins_the_grid_and_follows_its_file(workspace):
     config = configuration(
         also={"pairs": [], "pair_curves": ["mine"]},
