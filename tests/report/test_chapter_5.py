@@ -78,6 +78,14 @@ def test_the_published_count_is_drawn_only_on_request_and_says_so(counting, heig
     assert ("as published" in axes.get_title()) == (counting == "unmatched")
 
 
+@pytest.mark.parametrize("left", [0, 7])
+def test_generalisation_is_flagged_if_training_left_violations(left):
+    records = group_run()
+    records["cluster_groups"][0].metrics["unsatisfied"] = left
+    (axes,) = plot("figure_5_11", records).axes
+    assert (f"with {left} of its own constraints violated" in axes.get_title()) == bool(left)
+
+
 def test_the_weight_sweep_is_one_curve():
     made = [
         run

@@ -31,6 +31,10 @@ def draw(item: Item) -> Figure:
     axes.set(ylabel="Test images", ylim=(0, 1.1 * (satisfied + violated).max()))
     before, after = violated.sum(axis=0)
     change = f" ({(after - before) / before:+.1%})" if before else ""
-    axes.set_title(f"{scale.title}: from {before} to {after} violations{change}{COUNTINGS[counting]}", parse_math=False)
+    # A run that has not even met its own constraints says little about generalising from them.
+    left = item.runs()[0].metrics.get("unsatisfied")
+    unmet = f"\nTraining ended with {left:.0f} of its own constraints violated" if left else ""
+    title = f"{scale.title}: from {before} to {after} violations{change}{unmet}{COUNTINGS[counting]}"
+    axes.set_title(title, parse_math=False)
     shared_legend(figure, "Before: IDEC\nAfter: IDEC-LK-B")
     return figure
