@@ -17,6 +17,8 @@ methods:
     settings: {max_epochs: 10}
   dcc_from_idec: # 30 runs on 60,000 images, where the pairs nearly double the cost of an epoch
     settings: {max_epochs: 6}
+  lk_rules: # 15 runs
+    settings: {max_epochs: 20}
   lk_groups: # one run
     settings: {max_epochs: 100}
   beyond_lk: &beyond_deep {settings: {max_epochs: 7}} # 12 runs on 60,000 images
