@@ -110,3 +110,13 @@ def test_departures_are_merged_and_name_their_data_sets_once(tmp_path):
     made = runs("IDEC", [0.1], notes=everywhere) + runs("IDEC", [0.1], dataset="mnist", notes=["a", *everywhere, "b"])
     footnote = text(draw(tmp_path, "table_a_4", {"idec": made})["md"]).splitlines()[-1]
     assert footnote.endswith(": epochs 10 instead of 200 or 100; on MNIST: a, b.")
+
+
+def test_a_setting_with_several_values_names_whose_each_is(tmp_path):
+    start, own = "max epochs 10 instead of 200", "max epochs 6 instead of 100"
+    records = {"pairs": runs("DCC", [0.1], count=100, notes=[start, own], settings={"max_epochs": 6}), "idec": []}
+    footnote = text(draw(tmp_path, "table_a_5", records)["md"]).splitlines()[-1]
+    assert footnote.endswith(f": {start} for the starting model; {own} for DCC.")
+    records["idec"] = runs("IDEC", [0.1], notes=[start], settings={"max_epochs": 10})
+    footnote = text(draw(tmp_path, "table_a_5", records)["md"]).splitlines()[-1]
+    assert footnote.endswith(f": {start} for IDEC; {own} for DCC.")

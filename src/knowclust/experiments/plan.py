@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from knowclust.experiments.configuration import Config, entry
+from knowclust.experiments.departures import departure
 from knowclust.experiments.fingerprints import code_hash, fingerprint
 from knowclust.experiments.steps import Draw, Run, Step, View
 
@@ -152,12 +153,7 @@ class Plan:
 
         ours = read(self._config)
         papers = read(self._protocol) if name in self._protocol[section] else ours
-        changed = [(key.replace("_", " "), value, papers.get(key)) for key, value in ours.items()]
-        return ours, [
-            f"{key} {_shown(value)}" + ("" if usual is None else f" instead of {_shown(usual)}")
-            for key, value, usual in changed
-            if value != usual
-        ]
+        return ours, [departure(key, value, papers.get(key)) for key, value in ours.items() if value != papers.get(key)]
 
     def _placed(self, stage: str, fields: Mapping[str, Any], spec: Config, always: str) -> dict[str, Any]:
         apart = {always, *self._config["stages"][stage]["job_for_each"]}
@@ -168,7 +164,3 @@ class Plan:
 
 def _name(fields: Mapping[str, Any]) -> str:
     return ".".join(f"{field}{value}" if field in ("set", "seed") else str(value) for field, value in fields.items())
-
-
-def _shown(value: Any) -> str:
-    return "-".join(map(str, value)) if isinstance(value, list) else str(value).lower()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from knowclust.experiments.departures import INSTEAD, notes_of
 from knowclust.experiments.records import Record
 
 NOT_AVAILABLE = "not available"
@@ -75,10 +76,8 @@ def scale_of(dataset: str, records: Sequence[Record]) -> Scale:
                 f"runs on {dataset} cannot be compared: {first.run} used {first.rows} rows of {first.source}, "
                 f"but {run.run} used {run.rows} rows of {run.source}; run both at one scale"
             )
-    notes = tuple(dict.fromkeys(note for run in runs for note in run.notes))
-    return Scale(
-        dataset, first.source, first.source_title, first.rows, notes, gpu=any(run.device == "cuda" for run in runs)
-    )
+    gpu = any(run.device == "cuda" for run in runs)
+    return Scale(dataset, first.source, first.source_title, first.rows, notes_of(runs), gpu=gpu)
 
 
 def distinct_notes(scales: Sequence[Scale]) -> list[str]:
@@ -103,7 +102,7 @@ def _joined(notes: Sequence[str]) -> list[str]:
     """
     replaced: dict[str, list[str]] = {}
     for note in notes:
-        ours, instead, usual = note.partition(" instead of ")
+        ours, instead, usual = note.partition(INSTEAD)
         replaced.setdefault(ours + instead, []).append(usual)
     return [ours + " or ".join(usual) for ours, usual in replaced.items()]
 

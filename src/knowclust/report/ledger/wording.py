@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from knowclust.experiments.records import Record
 from knowclust.report.comparison import NOT_PUBLISHED
 from knowclust.report.ledger.claims import Claim, Comparison, Side
 from knowclust.report.ledger.evidence import Sample
 from knowclust.report.ledger.verdicts import FAILS, HOLDS, Finding, verdict
-from knowclust.report.scale import Scale, distinct_notes
+from knowclust.report.scale import Scale, distinct_notes, scale_of
 from knowclust.report.statistics import mean_and_sd
 
 _SIGNS = {"above": ">", "below": "<", "close": "≈", "no_worse": "≳", "zero": "=", "": "vs"}
@@ -36,10 +37,10 @@ def fault_entry(claim: Claim, findings: Sequence[Finding], preset: str) -> dict[
     runs = [
         run for f in findings for sample in (f.evidence.this, f.evidence.that) for run in sample.runs if _measured(f)
     ]
-    notes: dict[tuple[str, str, str, int], dict[str, None]] = {}
+    by_data: dict[tuple[str, str, int], list[Record]] = {}
     for run in sorted(runs, key=lambda run: run.run):
-        notes.setdefault((run.dataset, run.source, run.source_title, run.rows), {}).update(dict.fromkeys(run.notes))
-    scales = [Scale(*data, notes=tuple(own)) for data, own in notes.items()]
+        by_data.setdefault((run.dataset, run.source, run.rows), []).append(run)
+    scales = [scale_of(own[0].dataset, own) for own in by_data.values()]
     departures = "; ".join(distinct_notes(scales))
     protocol = "not the full protocol" if departures else "full protocol"
     return {
