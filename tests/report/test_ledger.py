@@ -135,13 +135,40 @@ def test_one_failure_decides_a_claim_but_one_success_does_not(tmp_path):
     assert (entry["verdict"], entry["example"]["ours"]) == ("does not hold", "0.4100 ± 0.0141 vs 0.5100 ± 0.0141")
 
 
-def test_a_claim_rests_on_one_preset_whatever_the_results(tmp_path):
+def test_a_comparison_rests_on_the_largest_preset_that_can_decide_it_whatever_the_results(tmp_path):
     ours, theirs = runs("IDEC-LK-B", shifted(0.1), count=1000), runs("DCC", LOW, count=1000)
     assert outcome(judged(tmp_path, {"thesis": ours, "laptop": theirs})) == "not run yet"
-    entry = judged(tmp_path, {"thesis": both(shifted(0.1)[:3]), "laptop": both(shifted(-0.1)), "demo": ours + theirs})
-    assert (entry["verdict"], entry["scale"].split(",")[0]) == ("does not hold", "laptop")
-    presets = {"thesis": both(shifted(0.1)[:3]), "laptop": both(LOW, notes=["3 epochs"])}
-    assert judged(tmp_path, presets, absolute=True)["scale"].startswith("thesis, full protocol")
+    for step, n_runs, preset, result in [
+        (0.1, 3, "thesis", "holds"),
+        (-0.1, 3, "thesis", "does not hold"),
+        (0.1, 2, "laptop", "does not hold"),
+    ]:
+        presets = {"thesis": both(shifted(step)[:n_runs]), "laptop": both(shifted(-step)), "demo": ours + theirs}
+        entry = judged(tmp_path, presets)
+        assert (entry["verdict"], entry["rows"][0]["preset"], entry["scale"].split(",")[0]) == (result, preset, preset)
+    presets = {"thesis": both(shifted(0.1), source="other"), "laptop": both(shifted(0.1), notes=["3 epochs"])}
+    assert judged(tmp_path, presets)["rows"][0]["preset"] == "laptop"
+
+
+def test_a_full_run_of_one_data_set_counts_beside_short_runs_of_the_others(tmp_path):
+    short = [run for name in ("mnist", "fashion") for run in both(shifted(0.1), dataset=name, notes=["3 epochs"])]
+    presets = {"laptop": short, "thesis": both(shifted(-0.1), dataset="mnist", rows=60000)}
+    entry = judged(tmp_path, presets, grid={"dataset": ["mnist", "fashion"]})
+    assert [(row["preset"], row["outcome"]) for row in entry["rows"]] == [
+        ("thesis", "does not hold"),
+        ("laptop", "holds"),
+    ]
+    assert entry["scale"] == (
+        "thesis, full protocol. MNIST: 60,000 rows. Also laptop, not the full protocol. Fashion: 1,500 rows"
+    )
+    assert entry["departures"] == "(laptop) 3 epochs"
+    assert entry["example"]["comparison"].endswith("(thesis)")
+
+
+def test_the_demo_fills_no_gap_beside_real_data(tmp_path):
+    presets = {"laptop": both(shifted(0.1)), "demo": both(shifted(0.1), dataset="mnist", source="digits")}
+    assert outcome(judged(tmp_path, presets, grid={"dataset": ["mnist", "fashion"]})) == "not run yet"
+    assert outcome(judged(tmp_path, presets, grid={"dataset": "mnist"})) == "stand-in data"
 
 
 def test_clauses_are_runs_and_one_that_gave_up_is_left_out_of_both_sides(tmp_path):

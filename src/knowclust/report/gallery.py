@@ -52,7 +52,7 @@ def draw_gallery(
 
         write_ledger(scratch, presets, claims=claims, published=published, unavailable=unavailable)
         ledger = _links(ledger_files(scratch), scratch)
-        index = [f"| The papers' claims, each with its verdict | the fullest for each claim | {ledger} | |"]
+        index = [f"| The papers' claims, each with its verdict | named in each row | {ledger} | |"]
         for name, spec in specs.items():
             title = escape_markdown(heading(name, spec["title"]))
             coverage = {preset: _coverage(spec, records, baselines) for preset, records in presets.items()}

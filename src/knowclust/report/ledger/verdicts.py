@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from statistics import mean, variance
 
 from knowclust.experiments.records import Record
-from knowclust.report.ledger.claims import Comparison, Rules
-from knowclust.report.ledger.evidence import Evidence
+from knowclust.report.ledger.claims import Comparison, Rules, Side
+from knowclust.report.ledger.evidence import Evidence, Sample
 from knowclust.report.quantities import SECONDS
 
 HOLDS = "holds"
@@ -51,15 +51,14 @@ def explain(rules: Rules) -> list[str]:
         f"constraints and seed are paired. “About as good” allows {margins}. “Zero” must hold in every run.",
         f"Each side needs {rules.fewest_runs} runs, unless the protocol has only one, which then counts as exact.",
         "Only the papers' own data decides anything. Times and absolute numbers need the full protocol. "
-        "Other comparisons are "
-        "judged at the scale shown, so a verdict on a shortened run may differ from one at the papers' scale.",
+        "Other comparisons are judged at the largest scale that has enough runs, so a verdict on a shortened run may "
+        "differ from one at the papers' scale.",
     ]
 
 
 def judge(comparison: Comparison, evidence: Evidence, rules: Rules, unavailable: Collection[str]) -> Finding:
     this, that = comparison.this, comparison.that
-    sides = [(this, evidence.this), *([(that, evidence.that)] if that else [])]
-    ours = [(side, sample) for side, sample in sides if not side.published]
+    ours = _our_sides(comparison, evidence)
     runs = [run for _, sample in ours for run in sample.runs]
     if not all(sample.runs for _, sample in ours):
         return Finding(comparison, evidence, NO_DATA if this.dataset in unavailable else NOT_RUN)
@@ -69,7 +68,7 @@ def judge(comparison: Comparison, evidence: Evidence, rules: Rules, unavailable:
     if obstacle == MIXED_SCALES:
         return Finding(comparison, evidence, obstacle)
 
-    enough = all(side.once or len(sample.values) >= rules.fewest_runs for side, sample in ours)
+    enough = has_enough_runs(comparison, evidence, rules)
     difference = None
     if that and enough:
         scaled = [comparison.factor * value for value in evidence.this.values]
@@ -85,6 +84,17 @@ def judge(comparison: Comparison, evidence: Evidence, rules: Rules, unavailable:
     else:
         outcome = _outcome(comparison.relation, difference, rules.margins.get(this.metric, 0))
     return Finding(comparison, evidence, outcome, difference)
+
+
+def _our_sides(comparison: Comparison, evidence: Evidence) -> list[tuple[Side, Sample]]:
+    sides = [(comparison.this, evidence.this), (comparison.that, evidence.that)]
+    return [(side, sample) for side, sample in sides if side and not side.published]
+
+
+def has_enough_runs(comparison: Comparison, evidence: Evidence, rules: Rules) -> bool:
+    return all(
+        side.once or len(sample.values) >= rules.fewest_runs for side, sample in _our_sides(comparison, evidence)
+    )
 
 
 def scale_obstacle(comparison: Comparison, runs: Sequence[Record]) -> str:

@@ -17,15 +17,18 @@ _METRICS = {"nmi": "NMI", "acc": "ACC", "wcs": "WCS", "sdd_size": "SDD size"}
 _DECIMALS = {"nmi": 4, "acc": 4, "mean_score": 4, "seconds": 3}
 
 
-def claim_entry(claim: Claim, findings: Sequence[Finding], preset: str) -> dict[str, Any]:
+def claim_entry(claim: Claim, chosen: Sequence[tuple[str, Finding]]) -> dict[str, Any]:
+    findings = [finding for _, finding in chosen]
     result, reason = verdict(findings)
     # The first that fails; else the first that we have numbers for, an open one before one that holds.
-    example = min(findings, key=lambda f: (f.outcome != FAILS, not _measured(f), f.outcome == HOLDS))
+    preset, example = min(chosen, key=lambda c: (c[1].outcome != FAILS, not _measured(c[1]), c[1].outcome == HOLDS))
     outcomes = Counter(finding.outcome for finding in findings).most_common()
-    shown = _row(example)
+    shown = _row(preset, example)
+    if len(_runs_by_preset(chosen)) > 1:
+        shown["comparison"] += f" ({preset})"
     if example.outcome not in (HOLDS, FAILS):
         shown["ours"] = f"{shown['ours']} ({example.outcome})" if shown["ours"] else example.outcome
-    return fault_entry(claim, findings, preset) | {
+    return fault_entry(claim, chosen) | {
         "verdict": result,
         "reason": reason,
         "tally": "; ".join(f"{outcome}: {n} of {len(findings)}" for outcome, n in outcomes),
@@ -33,32 +36,48 @@ def claim_entry(claim: Claim, findings: Sequence[Finding], preset: str) -> dict[
     }
 
 
-def fault_entry(claim: Claim, findings: Sequence[Finding], preset: str) -> dict[str, Any]:
-    runs = [
-        run for f in findings for sample in (f.evidence.this, f.evidence.that) for run in sample.runs if _measured(f)
-    ]
-    by_data: dict[tuple[str, str, int], list[Record]] = {}
-    for run in sorted(runs, key=lambda run: run.run):
-        by_data.setdefault((run.dataset, run.source, run.rows), []).append(run)
-    scales = [scale_of(own[0].dataset, own) for own in by_data.values()]
-    departures = "; ".join(distinct_notes(scales))
-    protocol = "not the full protocol" if departures else "full protocol"
+def fault_entry(claim: Claim, chosen: Sequence[tuple[str, Finding]]) -> dict[str, Any]:
+    """`chosen` has each comparison's finding, after the preset that it rests on."""
+    used = _runs_by_preset(chosen)
+    described, departures = [], []
+    for preset, runs in used.items():
+        scales = _scales(runs)
+        notes = "; ".join(distinct_notes(scales))
+        protocol = "not the full protocol" if notes else "full protocol"
+        described.append(f"{preset}, {protocol}. {'; '.join(scale.description for scale in scales)}")
+        if notes:
+            departures.append(f"({preset}) {notes}" if len(used) > 1 else notes)
     return {
         "name": claim.name,
         "says": claim.says,
         "where": claim.where,
         "reading": claim.reading,
-        "scale": f"{preset}, {protocol}. {'; '.join(scale.description for scale in scales)}" if scales else "",
-        "departures": departures,
-        "rows": [_row(finding) for finding in findings],
+        "scale": ". Also ".join(described),
+        "departures": ". ".join(departures),
+        "rows": [_row(*one) for one in chosen],
     }
+
+
+def _runs_by_preset(chosen: Sequence[tuple[str, Finding]]) -> dict[str, list[Record]]:
+    runs: dict[str, list[Record]] = {}
+    for preset, finding in chosen:
+        if _measured(finding):
+            runs.setdefault(preset, []).extend([*finding.evidence.this.runs, *finding.evidence.that.runs])
+    return runs
+
+
+def _scales(runs: Sequence[Record]) -> list[Scale]:
+    by_data: dict[tuple[str, str, int], list[Record]] = {}
+    for run in sorted(runs, key=lambda run: run.run):
+        by_data.setdefault((run.dataset, run.source, run.rows), []).append(run)
+    return [scale_of(own[0].dataset, own) for own in by_data.values()]
 
 
 def _measured(finding: Finding) -> bool:
     return bool(finding.evidence.this.values and (finding.evidence.that.values or not finding.comparison.that))
 
 
-def _row(finding: Finding) -> dict[str, str]:
+def _row(preset: str, finding: Finding) -> dict[str, str]:
     comparison, evidence, difference = finding.comparison, finding.evidence, finding.difference
     decimals = _DECIMALS.get(comparison.this.metric, 1)
     has_two = comparison.that is not None and not comparison.that.published
@@ -74,6 +93,7 @@ def _row(finding: Finding) -> dict[str, str]:
     return {
         "comparison": _statement(comparison),
         "ours": " vs ".join(_mean(sample, decimals) for sample in ours),
+        "preset": preset if ours else "",
         "runs": " vs ".join(str(len(sample.values)) for sample in ours),
         "difference": interval,
         "published": " vs ".join(mean or NOT_PUBLISHED for mean in printed) if any(printed) else NOT_PUBLISHED,

@@ -9,7 +9,7 @@ from typing import Any
 from knowclust.atomic import write_text
 from knowclust.report.files import PAGE_PART_FORMAT, ledger_files
 from knowclust.report.formats import csv_text, escape_markdown
-from knowclust.report.ledger.claims import Claim, read_claims
+from knowclust.report.ledger.claims import Claim, Comparison, Rules, read_claims
 from knowclust.report.ledger.evidence import Records, gather, selected, was_run
 from knowclust.report.ledger.verdicts import (
     FAILS,
@@ -18,13 +18,14 @@ from knowclust.report.ledger.verdicts import (
     NOT_TESTABLE,
     Finding,
     explain,
+    has_enough_runs,
     judge,
     scale_obstacle,
 )
 from knowclust.report.ledger.wording import claim_entry, fault_entry
-from knowclust.report.presets import fullest
+from knowclust.report.presets import REAL_PRESETS, fullest
 
-_SHARED = {"runs": "Runs", "difference": "Difference [interval]", "published": "Published"}
+_SHARED = {"preset": "Preset", "runs": "Runs", "difference": "Difference [interval]", "published": "Published"}
 _COLUMNS = {
     "claims": {"comparison": "Comparison", "ours": "Ours", **_SHARED, "outcome": "Outcome"},
     "faults": {"comparison": "Comparison", "ours": "Ours, faulty vs corrected", **_SHARED, "outcome": "Caveat"},
@@ -34,18 +35,20 @@ _COLUMNS = {
 def write_ledger(
     folder: Path, presets: Mapping[str, Records], *, claims: Path, published: Path, unavailable: Collection[str]
 ) -> None:
-    """Each claim is judged on one of `presets`: the fullest for it, whatever the results."""
+    """Each comparison is judged on one of `presets`: the largest that can decide it, whatever the results."""
     listed = read_claims(claims)
 
-    def examine(claim: Claim) -> tuple[Claim, list[Finding], str]:
-        preset = fullest({name: _coverage(claim, records) for name, records in presets.items()})
-        findings = [
-            judge(
-                comparison, gather(comparison, presets[preset], published, listed.variants), listed.rules, unavailable
-            )
-            for comparison in claim.comparisons
-        ]
-        return claim, findings, preset
+    def examine(claim: Claim) -> tuple[Claim, list[tuple[str, Finding]]]:
+        def finding(comparison: Comparison, records: Records) -> Finding:
+            return judge(comparison, gather(comparison, records, published, listed.variants), listed.rules, unavailable)
+
+        candidates = _candidates(claim, presets)
+        chosen = []
+        for comparison in claim.comparisons:
+            findings = {name: finding(comparison, presets[name]) for name in candidates}
+            preset = fullest({name: _fitness(findings[name], presets[name], listed.rules) for name in candidates})
+            chosen.append((preset, findings[preset]))
+        return claim, chosen
 
     entries = [claim_entry(*examine(claim)) for claim in listed.claims]
     ledger = {
@@ -62,14 +65,22 @@ def write_ledger(
     write_text(files["json"], json.dumps(ledger, ensure_ascii=False) + "\n")
 
 
-def _coverage(claim: Claim, records: Records) -> tuple[int, int, int]:
-    """How many comparisons were run, how many of those at a scale that can decide them, and on how many runs."""
-    made = [
-        (comparison, selected(comparison.this, records) + selected(comparison.that, records))
-        for comparison in claim.comparisons
-        if was_run(comparison, records)
-    ]
-    return len(made), sum(not scale_obstacle(*one) for one in made), sum(len(runs) for _, runs in made)
+def _candidates(claim: Claim, presets: Mapping[str, Records]) -> list[str]:
+    """The demo does not fill the gaps of a claim that real data has begun to test."""
+    real = [name for name in presets if name in REAL_PRESETS]
+    begun = any(was_run(comparison, presets[name]) for name in real for comparison in claim.comparisons)
+    return real if begun else list(presets)
+
+
+def _fitness(finding: Finding, records: Records, rules: Rules) -> tuple[bool, bool, bool]:
+    """Whether the comparison was run, at a scale that can decide it, and often enough."""
+    comparison = finding.comparison
+    runs = selected(comparison.this, records) + selected(comparison.that, records)
+    return (
+        was_run(comparison, records),
+        not scale_obstacle(comparison, runs),
+        has_enough_runs(comparison, finding.evidence, rules),
+    )
 
 
 def _summary(entries: Sequence[Mapping[str, Any]]) -> str:
