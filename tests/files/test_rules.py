@@ -200,3 +200,16 @@ def test_any_text_is_rules_or_a_message_that_names_the_file(read, rule, start, r
         assert all(isinstance(constraint, kc.Constraint) for constraint in read(" ".join(words)))
     except ValueError as error:
         assert str(error).startswith("r.rules")
+
+
+@pytest.mark.parametrize("line", ["version 1", " Version  1  # of the language"])
+def test_a_file_may_state_its_version(read, line):
+    knowledge = read(f"{line}\r\ntogether(007, NA)\r\n")
+    (single,) = kc.check(knowledge, [0, 0, 1, 0, 0, 0]).violated
+    assert knowledge.label(single).endswith("r.rules:2 `together(007, NA)`")
+
+
+@pytest.mark.parametrize("version", ["2", "0", "1.1", "10"])
+def test_an_unknown_version_is_named_before_any_rule_is_read(read, version):
+    with pytest.raises(ValueError, match=f"r.rules:2: the rules are in version {version} .* upgrade knowclust"):
+        read(f"# from a later release\nversion {version}\nsome new rule\n")

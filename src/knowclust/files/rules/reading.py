@@ -1,5 +1,6 @@
 """Reading a .rules file line by line."""
 
+import re
 import unicodedata
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from knowclust.files.rules.subject import Subject
 from knowclust.files.rules.syntax import parse
 from knowclust.files.spelling import trimmed
 
+VERSION = 1  # also of a file that states none
+_VERSION_LINE = re.compile(r"\s*version\s+([0-9][0-9.]*)\s*(#.*)?", re.IGNORECASE)
 _SHOWN_AROUND = 80
 _LONGEST_LABEL = 120
 
@@ -22,7 +25,13 @@ def read_rules(path: Path, subject: Subject) -> list[Origin]:
     refuse_past("lines of rules", len(lines), path, "put long lists of pairs in a pair file")
     origins, n_pairs = [], 0
     for number, line in enumerate(lines, start=1):
-        if line.strip() and not line.lstrip().startswith("#"):
+        if stated := _VERSION_LINE.fullmatch(line):
+            if stated[1] != str(VERSION):
+                raise ValueError(
+                    f"{path}:{number}: the rules are in version {stated[1]} of the language, and this knowclust reads "
+                    f"version {VERSION}; correct the number, or upgrade knowclust"
+                )
+        elif line.strip() and not line.lstrip().startswith("#"):
             try:
                 tree = parse(line)
                 constraint = constraint_of(tree, subject)

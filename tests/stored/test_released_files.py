@@ -1,0 +1,67 @@
+"""Files that a release wrote. They are never rewritten; the number in a name is the format's version."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import knowclust as kc
+from knowclust.experiments.datasets.dataset import Dataset
+from knowclust.experiments.records import read_records
+from knowclust.methods.storage import load_with_notes
+
+HERE = Path(__file__).parent
+Y = np.arange(30) % 3
+X = 8.0 * np.eye(4)[Y] + (np.arange(120).reshape(30, 4) * 7 % 11) / 8
+PAIRS = [kc.Together([0, 1], [3, 4]), kc.Apart(0, 2)]
+with zipfile.ZipFile(HERE / "models_1.zip") as models:
+    MODELS = models.namelist()
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_predicts_what_it_did_when_it_was_saved(tmp_path, name):
+    with zipfile.ZipFile(HERE / "models_1.zip") as archive:
+        model, notes = load_with_notes(archive.extract(name, tmp_path))
+    assert type(model).__name__ == name
+    assert np.array_equal(model.labels_, notes["labels"])
+    assert np.array_equal(model.predict(X), notes["predicted"])
+    if "proba" in notes:
+        np.testing.assert_allclose(model.predict_proba(X), notes["proba"], atol=1e-4)
+
+
+@pytest.mark.filterwarnings("error:the checkpoint")
+def test_a_checkpoint_is_resumed(tmp_path):
+    path = shutil.copy(HERE / "checkpoint_2.pt", tmp_path)
+    small = dict(hidden_layers=[4], code_size=2, layer_epochs=0, pretrain_epochs=2, max_epochs=3, tol=None, n_init=2)
+    # Without a random_state, only the checkpoint can supply these losses.
+    model = kc.IDECLK(n_clusters=3, device="cpu", checkpoint=path, **small).fit(X, constraints=PAIRS)
+    assert model.loss_curves_["autoencoder"] == pytest.approx([0.58221847, 0.57209599])
+    assert len(model.loss_curves_["clustering"]) == 3
+
+
+def test_a_run_record_is_read_whole():
+    (record,) = read_records(HERE / "records_1.jsonl")
+    assert (record.run, record.method, record.rows) == ("mnist.lk_b.pairs.1000.set0.seed0", "IDEC-LK-B", 60000)
+    assert (record.knowledge, record.count, record.device) == ("pairs", 1000, "cuda")
+    assert (record.settings["formulation"], record.metrics["unsatisfied"]) == ("B", 1)
+
+
+def test_a_prepared_data_set_is_read_whole():
+    data = Dataset.load(HERE / "dataset_1.npz")
+    for found, expected in [(data.X, X), (data.y, Y), (data.X_test, X[:2]), (data.columns["odd"], Y % 2)]:
+        assert np.array_equal(found, expected)
+    assert (data.n_clusters, data.title, data.notes, data.image_shape) == (3, "Made up", ["a note"], (2, 2))
+
+
+def test_every_kind_of_rule_keeps_its_meaning():
+    people = pd.DataFrame({"id": list("abcdef"), "age": [1, 2, 3, 11, 12, 13], "team": list("xxxyyy")})
+    lines = (HERE / "rules_1.rules").read_text(encoding="utf-8").splitlines()
+    knowledge = kc.read_constraints(HERE / "rules_1.rules", people, id_column="id")
+    assert len(knowledge) == len(lines) - 2
+    broken = {knowledge.label(single).split(":")[-1] for single in kc.check(knowledge, [0, 0, 0, 1, 1, 1], 2).violated}
+    assert {int(label.split()[0]) for label in broken} == {
+        number for number, line in enumerate(lines, start=1) if line.endswith("# broken")
+    }
