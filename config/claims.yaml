@@ -198,6 +198,16 @@ claims:
     published: [table_5_3]
     for: {metric: seconds, per_clause: true}
     tests: *b_below_a
+  larger_weight_satisfies_more:
+    says: A larger λe always raises the pairs' mean score, and leaves fewer of them unsatisfied.
+    where: Thesis A.8
+    reading: The two ends of the sweep are compared, λe = 1 with 0.01.
+    for: {dataset: [fashion, reuters], count: 1000}
+    tests:
+      - {for: {experiment: weights_a, metric: unsatisfied}, this: {method: IDEC-LK-A (λe 1)}, is: below, that: {method: IDEC-LK-A}}
+      - {for: {experiment: weights_a, metric: mean_score}, this: {method: IDEC-LK-A (λe 1)}, is: above, that: {method: IDEC-LK-A}}
+      - {for: {experiment: weights_b, metric: unsatisfied}, this: {method: IDEC-LK-B (λe 1)}, is: below, that: {method: IDEC-LK-B}}
+      - {for: {experiment: weights_b, metric: mean_score}, this: {method: IDEC-LK-B (λe 1)}, is: above, that: {method: IDEC-LK-B}}
 
   gaussian_matches_exact:
     says: DCCC's Gaussian approximation clusters as well as its exact E-step.
