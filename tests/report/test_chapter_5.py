@@ -112,6 +112,12 @@ def test_departures_are_merged_and_name_their_data_sets_once(tmp_path):
     assert footnote.endswith(": epochs 10 instead of 200 or 100; on MNIST: a, b.")
 
 
+def test_a_shortened_setting_is_told_once_when_some_methods_have_no_usual_value(tmp_path):
+    made = runs("IDEC", [0.1], notes=["max epochs 7", "batch size 8", "max epochs 7 instead of 200"])
+    footnote = text(draw(tmp_path, "table_a_4", {"idec": made})["md"]).splitlines()[-1]
+    assert footnote.endswith(": batch size 8; max epochs 7 instead of 200.")
+
+
 def test_a_setting_with_several_values_names_whose_each_is(tmp_path):
     start, own = "max epochs 10 instead of 200", "max epochs 6 instead of 100"
     records = {"pairs": runs("DCC", [0.1], count=100, notes=[start, own], settings={"max_epochs": 6}), "idec": []}

@@ -29,7 +29,7 @@ def notes_of(runs: Sequence[Record]) -> tuple[str, ...]:
         }
         return f"{note} for {' and '.join(sorted(owners)) or 'the starting model'}"
 
-    return tuple(map(attributed, notes))
+    return tuple(attributed(note) for note in notes if note not in changes.values())
 
 
 def _setting(change: str) -> str:
