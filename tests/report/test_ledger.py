@@ -221,6 +221,8 @@ def test_published_numbers_are_found_for_every_side_that_has_them():
         ("groups_generalise", "test_removed_corrected"),
         ("b_compiles_smaller", "sdd_size"),  # A timed out on MNIST
         ("b_compiles_faster", "seconds"),
+        ("larger_weight_satisfies_more", "unsatisfied"),  # the thesis has only plots
+        ("larger_weight_satisfies_more", "mean_score"),
     }
 
 
