@@ -26,8 +26,12 @@ class Evidence:
     that: Sample
     paired: bool  # the values at one position had the same constraints and seed
 
+    @property
+    def runs(self) -> list[Record]:
+        return [*self.this.runs, *self.that.runs]
 
-def selected(side: Side | None, records: Records) -> list[Record]:
+
+def _selected(side: Side | None, records: Records) -> list[Record]:
     if side is None or side.published:
         return []
     wanted = {name: getattr(side, name) for name in ("dataset", "method", "count", "knowledge", "seed")}
@@ -39,12 +43,12 @@ def selected(side: Side | None, records: Records) -> list[Record]:
 
 
 def was_run(comparison: Comparison, records: Records) -> bool:
-    return all(selected(side, records) for side in (comparison.this, comparison.that) if side and not side.published)
+    return all(_selected(side, records) for side in (comparison.this, comparison.that) if side and not side.published)
 
 
 def gather(comparison: Comparison, records: Records, published: Path, variants: Mapping[str, str]) -> Evidence:
     sides = comparison.this, comparison.that
-    runs = [selected(side, records) for side in sides]
+    runs = [_selected(side, records) for side in sides]
     values = [_values(side, own) if side else {} for side, own in zip(sides, runs, strict=True)]
     shared = values[0].keys() & values[1].keys()
     paired = bool(shared) and not any(side and side.once for side in sides)

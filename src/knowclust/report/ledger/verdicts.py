@@ -59,16 +59,15 @@ def explain(rules: Rules) -> list[str]:
 def judge(comparison: Comparison, evidence: Evidence, rules: Rules, unavailable: Collection[str]) -> Finding:
     this, that = comparison.this, comparison.that
     ours = _our_sides(comparison, evidence)
-    runs = [run for _, sample in ours for run in sample.runs]
     if not all(sample.runs for _, sample in ours):
         return Finding(comparison, evidence, NO_DATA if this.dataset in unavailable else NOT_RUN)
     if not all(sample.values for _, sample in ours):
         return Finding(comparison, evidence, NO_RESULT)
-    obstacle = scale_obstacle(comparison, runs)
+    obstacle = scale_obstacle(comparison, evidence.runs)
     if obstacle == MIXED_SCALES:
         return Finding(comparison, evidence, obstacle)
 
-    enough = has_enough_runs(comparison, evidence, rules)
+    enough = _has_enough_runs(comparison, evidence, rules)
     difference = None
     if that and enough:
         scaled = [comparison.factor * value for value in evidence.this.values]
@@ -86,12 +85,21 @@ def judge(comparison: Comparison, evidence: Evidence, rules: Rules, unavailable:
     return Finding(comparison, evidence, outcome, difference)
 
 
+def fitness(comparison: Comparison, evidence: Evidence, rules: Rules) -> tuple[bool, bool, bool]:
+    """Whether the comparison was run, at a scale that can decide it, and often enough."""
+    return (
+        all(sample.runs for _, sample in _our_sides(comparison, evidence)),
+        not scale_obstacle(comparison, evidence.runs),
+        _has_enough_runs(comparison, evidence, rules),
+    )
+
+
 def _our_sides(comparison: Comparison, evidence: Evidence) -> list[tuple[Side, Sample]]:
     sides = [(comparison.this, evidence.this), (comparison.that, evidence.that)]
     return [(side, sample) for side, sample in sides if side and not side.published]
 
 
-def has_enough_runs(comparison: Comparison, evidence: Evidence, rules: Rules) -> bool:
+def _has_enough_runs(comparison: Comparison, evidence: Evidence, rules: Rules) -> bool:
     return all(
         side.once or len(sample.values) >= rules.fewest_runs for side, sample in _our_sides(comparison, evidence)
     )

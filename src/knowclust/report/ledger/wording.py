@@ -62,7 +62,7 @@ def _runs_by_preset(chosen: Sequence[tuple[str, Finding]]) -> dict[str, list[Rec
     runs: dict[str, list[Record]] = {}
     for preset, finding in chosen:
         if _measured(finding):
-            runs.setdefault(preset, []).extend([*finding.evidence.this.runs, *finding.evidence.that.runs])
+            runs.setdefault(preset, []).extend(finding.evidence.runs)
     return runs
 
 

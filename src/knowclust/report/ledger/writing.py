@@ -9,19 +9,9 @@ from typing import Any
 from knowclust.atomic import write_text
 from knowclust.report.files import PAGE_PART_FORMAT, ledger_files
 from knowclust.report.formats import csv_text, escape_markdown
-from knowclust.report.ledger.claims import Claim, Comparison, Rules, read_claims
-from knowclust.report.ledger.evidence import Records, gather, selected, was_run
-from knowclust.report.ledger.verdicts import (
-    FAILS,
-    HOLDS,
-    NOT_RUN,
-    NOT_TESTABLE,
-    Finding,
-    explain,
-    has_enough_runs,
-    judge,
-    scale_obstacle,
-)
+from knowclust.report.ledger.claims import Claim, read_claims
+from knowclust.report.ledger.evidence import Records, gather, was_run
+from knowclust.report.ledger.verdicts import FAILS, HOLDS, NOT_RUN, NOT_TESTABLE, Finding, explain, fitness, judge
 from knowclust.report.ledger.wording import claim_entry, fault_entry
 from knowclust.report.presets import REAL_PRESETS, fullest
 
@@ -39,15 +29,12 @@ def write_ledger(
     listed = read_claims(claims)
 
     def examine(claim: Claim) -> tuple[Claim, list[tuple[str, Finding]]]:
-        def finding(comparison: Comparison, records: Records) -> Finding:
-            return judge(comparison, gather(comparison, records, published, listed.variants), listed.rules, unavailable)
-
         candidates = _candidates(claim, presets)
         chosen = []
         for comparison in claim.comparisons:
-            findings = {name: finding(comparison, presets[name]) for name in candidates}
-            preset = fullest({name: _fitness(findings[name], presets[name], listed.rules) for name in candidates})
-            chosen.append((preset, findings[preset]))
+            evidence = {name: gather(comparison, presets[name], published, listed.variants) for name in candidates}
+            preset = fullest({name: fitness(comparison, own, listed.rules) for name, own in evidence.items()})
+            chosen.append((preset, judge(comparison, evidence[preset], listed.rules, unavailable)))
         return claim, chosen
 
     entries = [claim_entry(*examine(claim)) for claim in listed.claims]
@@ -70,17 +57,6 @@ def _candidates(claim: Claim, presets: Mapping[str, Records]) -> list[str]:
     real = [name for name in presets if name in REAL_PRESETS]
     begun = any(was_run(comparison, presets[name]) for name in real for comparison in claim.comparisons)
     return real if begun else list(presets)
-
-
-def _fitness(finding: Finding, records: Records, rules: Rules) -> tuple[bool, bool, bool]:
-    """Whether the comparison was run, at a scale that can decide it, and often enough."""
-    comparison = finding.comparison
-    runs = selected(comparison.this, records) + selected(comparison.that, records)
-    return (
-        was_run(comparison, records),
-        not scale_obstacle(comparison, runs),
-        has_enough_runs(comparison, finding.evidence, rules),
-    )
 
 
 def _summary(entries: Sequence[Mapping[str, Any]]) -> str:
