@@ -11,15 +11,18 @@ VENV := .venv
 READY := $(VENV)/.installed
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 SNAKEMAKE = $(VENV)/bin/snakemake --cores $(CORES) $(ARGS)
+UNLOCK = $(VENV)/bin/python -m knowclust.experiments.locks Snakefile
 CONFIG = --config preset=$(PRESET) $(if $(WITHOUT),without="$(WITHOUT)")
 
-.PHONY: run download estimate test test-slurm lint record figures setup
+.PHONY: run download estimate test test-slurm lint record store-starts figures setup
 
 run: $(READY)
+	@$(UNLOCK)
 	$(SNAKEMAKE) $(if $(PROFILE),--profile profiles/$(PROFILE)) --keep-going --rerun-incomplete $(CONFIG)
 	@echo "The report is results/$(PRESET)/report.html"
 
 download: $(READY)
+	@$(UNLOCK)
 	$(SNAKEMAKE) --keep-going --rerun-incomplete $(CONFIG) -- download
 
 estimate: $(READY)
@@ -41,6 +44,9 @@ lint: $(READY)
 # Without the lock, so that finished runs can be recorded while the rest go on.
 record: $(READY)
 	$(SNAKEMAKE) --nolock --forcerun record $(CONFIG) -- record
+
+store-starts: $(READY)
+	$(SNAKEMAKE) --nolock --forcerun store_starts $(CONFIG) -- store_starts
 
 figures: $(READY)
 	$(SNAKEMAKE) --nolock --forcerun figures -- figures

@@ -11,13 +11,15 @@ os.environ.update(NUMBA_NUM_THREADS="1")
 
 
 include: "rules/common.smk"
-include: "rules/damage.smk"
+include: "rules/recovery.smk"
+include: "rules/validation.smk"
 include: "rules/data.smk"
 include: "rules/pretrain.smk"
 include: "rules/constraints.smk"
 include: "rules/train.smk"
 include: "rules/postprocess.smk"
 include: "rules/cardinality.smk"
+include: "rules/one_run.smk"
 include: "rules/statistics.smk"
 include: "rules/ledger.smk"
 include: "rules/paper.smk"
@@ -31,6 +33,11 @@ rule all:
     input:
         rules.report.output,
         rules.statistics.output,
+
+
+rule compare:
+    input:
+        files_of(COMPARISONS),
 
 
 rule download:

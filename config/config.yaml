@@ -1,15 +1,28 @@
 # The papers' protocol: what all chapters share is here, and their experiments are in chapter_*.yaml and counts.yaml.
 # A preset (presets/*.yaml) overrides parts of it, and --config or --configfile overrides both.
 # Every setting that a run changes is noted in its record and under every table and figure that shows it.
-# docs/pipeline.md explains the keys; schema.yaml checks them.
+# README.md explains the keys; schema.yaml checks them.
 
 preset: demo
 without: []     # data sets to leave out
 only: []        # if not empty, the experiments to run
 also: {}        # experiment -> further data sets for it, and for the tables and figures that read it
 stand_ins: {}   # the papers' data set -> the one to read in its place
+starts: null    # a folder of trained models to go on from, such as data/starts/thesis; without it all are trained
 device: auto
 downloads: {attempts: 3, pause: 1.0}
+
+# A run is repeated when its settings, its inputs or a revision behind it change, and never for an edit of the code.
+# So when an edit changes results, raise the `revision` (1 if absent) of the method, knowledge or data set.
+measure_revisions: {}
+
+# The experiment `comparison`, for the user's estimators that no other experiment names.
+default_experiment:
+  title: Your methods against k-means
+  datasets: [digits] # unless the user has data sets too
+  methods: [plain_kmeans]
+  knowledge: {pairs: [100, 1000]}
+  sets: 5
 
 # Steps of one method, or of one kind of knowledge, share a job unless they differ in a field of job_for_each.
 # Methods, or kinds of knowledge, that name the same `job` count as one.
@@ -73,6 +86,7 @@ methods:
     label: SDAE+Kmeans
     stage: pretrain
     estimator: methods.sdae.SDAEKMeans
+    unconstrained: true
     keep: true
     settings:
       hidden_layers: [500, 500, 2000]
@@ -94,6 +108,7 @@ methods:
     extends: clustering_network
     label: IDEC
     estimator: methods.idec.IDEC
+    unconstrained: true
     keep: true
   dcc_network:
     extends: clustering_network

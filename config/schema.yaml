@@ -7,6 +7,9 @@ properties:
   only: {$ref: "#/$defs/names"}
   also: {type: object, additionalProperties: {$ref: "#/$defs/names"}}
   stand_ins: {type: object, additionalProperties: {$ref: "#/$defs/name"}}
+  starts: {type: [string, "null"]}
+  measure_revisions: {type: object, additionalProperties: {$ref: "#/$defs/revision"}}
+  default_experiment: {$ref: "#/properties/experiments/additionalProperties"}
   device: {enum: [auto, cpu, cuda]}
   downloads:
     type: object
@@ -59,6 +62,7 @@ properties:
         loader: {$ref: "#/$defs/name"}
         title: {type: string}
         options: {type: object}
+        revision: {$ref: "#/$defs/revision"}
         path: {type: string}
         files: {$ref: "#/$defs/files"}
   methods:
@@ -73,6 +77,9 @@ properties:
         stage: {enum: [pretrain, train, postprocess, cardinality]}
         runner: {$ref: "#/$defs/name"}
         estimator: {type: string}
+        revision: {$ref: "#/$defs/revision"}
+        sweep: {type: object, propertyNames: {$ref: "#/$defs/name"}, additionalProperties: {type: array, minItems: 1}}
+        unconstrained: {type: boolean}
         start: {type: [string, "null"]}
         start_shares: {type: array, items: {enum: [knowledge, seed]}}
         keep: {type: boolean}
@@ -89,6 +96,7 @@ properties:
         generator: {$ref: "#/$defs/name"}
         job: {$ref: "#/$defs/name"}
         start: {type: [string, "null"]}
+        revision: {$ref: "#/$defs/revision"}
         fixed: {type: boolean}
         measures: {$ref: "#/$defs/names"}
         settings: {type: object}
@@ -101,16 +109,17 @@ properties:
       required: [datasets, methods]
       properties:
         datasets: {$ref: "#/$defs/names"}
-        methods: {$ref: "#/$defs/names"}
+        title: {type: string}
+        methods: {type: array, items: {$ref: "#/$defs/method"}}
         rows: {type: [integer, "null"], minimum: 1}
         knowledge: {type: object, additionalProperties: {type: array, items: {type: integer, minimum: 0}}}
         sets: {$ref: "#/$defs/positive"}
         seeds: {$ref: "#/$defs/positive"}
-        baseline: {$ref: "#/$defs/name"}
+        baseline: {$ref: "#/$defs/method"}
         beyond: {type: boolean}
   paper:
     type: object
-    propertyNames: {pattern: "^(table|figure)_[a-z0-9_]+$"}
+    propertyNames: {pattern: "^(table|figure)_[A-Za-z0-9_]+$"}
     additionalProperties:
       type: object
       additionalProperties: false
@@ -126,6 +135,8 @@ $defs:
   # Names become parts of file names, which dots separate.
   name: {type: string, pattern: "^[A-Za-z][A-Za-z0-9_]*$"}
   names: {type: array, items: {$ref: "#/$defs/name"}}
+  method: {type: string, pattern: "^[A-Za-z][A-Za-z0-9_-]*$"} # may pick one setting of a sweep
+  revision: {type: integer, minimum: 0}
   positive: {type: integer, minimum: 1}
   section: {type: object, propertyNames: {$ref: "#/$defs/name"}}
   files:

@@ -3,22 +3,29 @@ from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
-from knowclust.experiments.configuration import load_config, load_protocol
+from knowclust.experiments.comparisons import comparison_items
+from knowclust.experiments.configuration import ConfigError, load_config, load_protocol
 from knowclust.experiments.datasets import locate
-from knowclust.experiments.fingerprints import code_hash, fingerprint, modules_used_by
+from knowclust.experiments.estimators import FOLDERS_VARIABLE, user_folders
+from knowclust.experiments.fingerprints import fingerprint, source_hash
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.steps import Layout, Run
 from knowclust.report.files import PAGE_TEMPLATES, item_files, ledger_files
 from knowclust.report.ledger.claims import read_claims
 
 HOME = Path(workflow.basedir)  # a checkout, or the installed wheel
+# The user's modules and tables may lie beside their configuration file.
+FOLDERS = dict.fromkeys([*user_folders(), *(Path(path).resolve().parent for path in workflow.configfiles)])
+os.environ.update({FOLDERS_VARIABLE: os.pathsep.join(map(str, FOLDERS))})
 try:
     SETTINGS = load_config(HOME / "config", config)
     PROTOCOL = load_protocol(HOME / "config")
     PLAN, PAPERS_PLAN = Plan(SETTINGS, PROTOCOL, beyond=True), Plan(SETTINGS, PROTOCOL)
+    COMPARISONS = comparison_items(PLAN, SETTINGS, PROTOCOL)
 except ValueError as error:
     raise WorkflowError(str(error)) from None
 
+SETTINGS["paper"] = COMPARISONS | SETTINGS["paper"]
 PRESET = SETTINGS["preset"]
 PAPER_ITEMS = {name: spec for name, spec in SETTINGS["paper"].items() if not spec.get("beyond")}
 ROOT = Path("results") / PRESET
@@ -35,11 +42,16 @@ LOCAL_DATA = os.environ.get("KNOWCLUST_DATA") or None
 
 wildcard_constraints:
     job=r"[^/]+",
+    run=r"[^/]+",
     source=r"[^/]+",
 
 
 def raw_files(source):
-    return locate(SETTINGS["datasets"][source], LOCAL_DATA and Path(LOCAL_DATA), DOWNLOADS)
+    files = locate(SETTINGS["datasets"][source], LOCAL_DATA and Path(LOCAL_DATA), DOWNLOADS)
+    if "path" not in SETTINGS["datasets"][source]:
+        return files
+    places = {name: [path, *(folder / path for folder in FOLDERS)] for name, path in files.items()}
+    return {name: next(filter(Path.exists, paths), paths[0]) for name, paths in places.items()}
 
 
 def downloads_of(source):
@@ -60,11 +72,11 @@ def untracked(value_of):
 
 
 def job_of(stage):
-    """A job's parameters. The fingerprint changes with the settings and the library code behind it."""
-    jobs = PLAN.jobs[stage]
+    """A job's parameters. The fingerprint changes with the settings and revisions behind it."""
     return {
-        "fingerprint": lambda wildcards: fingerprint([step.fingerprint for step in jobs[wildcards.job]]),
-        "steps": untracked(lambda wildcards: jobs[wildcards.job]),
+        "fingerprint": lambda wildcards: fingerprint([step.fingerprint for step in PLAN.job(stage, wildcards.job)]),
+        "damage": lambda wildcards: damage_mark(LAYOUT.records(stage, wildcards.job), LAYOUT.states(stage, wildcards.job)),
+        "steps": untracked(lambda wildcards: PLAN.job(stage, wildcards.job)),
         "layout": untracked(lambda _: LAYOUT),
         "device": untracked(lambda _: device_of(stage)),
     }
@@ -72,12 +84,13 @@ def job_of(stage):
 
 def inputs_of(stage):
     def inputs(wildcards):
-        steps = PLAN.jobs[stage][wildcards.job]
+        steps = PLAN.job(stage, wildcards.job)
         data = {LAYOUT.data(step.view.source) for step in steps}
         starts = {LAYOUT.states(step.start.stage, step.start.job) for step in steps if step.start}
         draws = {LAYOUT.states("constraints", step.draw.job) for step in steps if isinstance(step, Run) and step.draw}
+        stored = {step.stored for step in steps if isinstance(step, Run) and step.stored}
         # None may be `ancient`: when such an input is remade, Snakemake checks no job that follows from it.
-        return [str(path) for path in sorted(data | starts | draws)]
+        return [str(path) for path in sorted(data | starts | draws | stored)]
 
     return inputs
 
@@ -107,13 +120,20 @@ def record_files(experiments):
     return sorted({str(LAYOUT.records(run.stage, run.job)) for runs in experiments.values() for run in runs})
 
 
+def records_of_run(wildcards):
+    try:
+        return record_files({"": [PLAN.alone(wildcards.run)]})
+    except ConfigError as error:
+        raise WorkflowError(error.args[0]) from None
+
+
 def reading(experiments):
     """The parameters of a job that reads these runs' records."""
     return {"selection": run_names(experiments), "runs": untracked(lambda _: experiments), "layout": untracked(lambda _: LAYOUT)}
 
 
 def run_names(experiments):
-    return fingerprint({experiment: [run.name for run in runs] for experiment, runs in experiments.items()})
+    return fingerprint({experiment: [(run.name, run.label) for run in runs] for experiment, runs in experiments.items()})
 
 
 def files_of(names):
@@ -135,11 +155,6 @@ def sources_of(names):
     tables = {SETTINGS["paper"][name].get("options", {}).get("published_in", name) for name in names}
     published = {path for name in tables if (path := PUBLISHED / f"{name}.csv").exists()}
     return sorted(map(str, scripts | published))
-
-
-def drawing_code(names):
-    scripts = [PAPER_SCRIPTS / f"{SETTINGS['paper'][name]['script']}.py" for name in names]
-    return code_hash("report.items", *(module for script in scripts for module in modules_used_by(script)))
 
 
 def item_batches(names):

@@ -10,6 +10,7 @@ rule download_file:
     resources:
         **resources_of("download"),
     params:
+        damage=lambda wildcards: damage_mark(DOWNLOADS / wildcards.file),
         source=untracked(download_of),
         retrying=untracked(lambda _: SETTINGS["downloads"]),
     script:
@@ -30,6 +31,8 @@ rule prepare_data:
         **resources_of("data"),
     params:
         fingerprint=lambda wildcards: PLAN.data_fingerprint(wildcards.source),
+        title=lambda wildcards: SETTINGS["datasets"][wildcards.source]["title"],
+        damage=lambda wildcards: damage_mark(LAYOUT.data(wildcards.source)),
         version=lambda wildcards: table_version(wildcards.source),
         spec=untracked(lambda wildcards: SETTINGS["datasets"][wildcards.source]),
         files=untracked(lambda wildcards: raw_files(wildcards.source)),

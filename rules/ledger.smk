@@ -24,7 +24,7 @@ rule ledger:
         **reading(CLAIMED_RUNS),
         preset=PRESET,
         unavailable=PLAN.unsupplied,
-        code=code_hash("report.ledger.writing"),
+        code=source_hash("report"),
         published=untracked(lambda _: PUBLISHED),
     script:
         "../workflow_scripts/write_ledger.py"

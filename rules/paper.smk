@@ -20,7 +20,7 @@ for batch in item_batches(SETTINGS["paper"]):
         params:
             **reading(runs_of(batch)),
             specs={name: SETTINGS["paper"][name] for name in batch},
-            code=drawing_code(batch),
+            code=source_hash("report"),
             preset=PRESET,
             home=untracked(lambda _: HOME),
         script:
@@ -45,6 +45,6 @@ rule report:
     params:
         specs=PAPER_ITEMS,
         preset=PRESET,
-        code=code_hash("report.page"),
+        code=source_hash("report"),
     script:
         "../workflow_scripts/write_report.py"

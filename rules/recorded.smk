@@ -1,4 +1,4 @@
-# Neither rule has inputs, so that neither can start any training.
+# These rules have no inputs, so that they cannot start any training.
 
 
 rule record:
@@ -15,6 +15,23 @@ rule record:
         folder=RECORDED / PRESET,
     script:
         "../workflow_scripts/keep_records.py"
+
+
+rule store_starts:
+    localrule: True
+    log:
+        str(LOGS / "store_starts.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **resources_of("paper"),
+    params:
+        starts=untracked(lambda _: [step.start for step in PLAN.steps.values() if step.start and not step.start.draw]),
+        layout=untracked(lambda _: LAYOUT),
+        folder=Path("data") / "starts" / PRESET,
+    script:
+        "../workflow_scripts/store_starts.py"
 
 
 rule figures:

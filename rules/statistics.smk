@@ -13,7 +13,7 @@ rule statistics:
         **resources_of("paper"),
     params:
         **reading(PAPERS_PLAN.experiments),
-        baselines={name: spec["baseline"] for name, spec in SETTINGS["experiments"].items() if "baseline" in spec},
-        code=code_hash("report.statistics"),
+        baselines=PAPERS_PLAN.baselines,
+        code=source_hash("report"),
     script:
         "../workflow_scripts/write_statistics.py"

@@ -14,7 +14,7 @@ from knowclust.experiments.plan import Plan
 from knowclust.experiments.records import read_records
 
 REPOSITORY = Path(__file__).parents[1]
-PARTS = ["Snakefile", "rules", "workflow_scripts", "config", "envs", "data/published", "src"]
+PARTS = ["Snakefile", "rules", "workflow_scripts", "config", "envs", "profiles", "data/published", "src"]
 
 
 def plan(**overrides):
@@ -34,8 +34,9 @@ class Workspace:
         self.environment |= {"PYTHONPATH": str(self.home / "src"), "no_proxy": "127.0.0.1"}
         self.results = self.work / "results" / "demo"
 
-    def command(self, *arguments, config=None, cores=2):
-        command = [sys.executable, "-m", "snakemake", "--snakefile", str(self.home / "Snakefile"), *arguments]
+    def command(self, *arguments, config=None, cores=2, reproduce=False):
+        launcher = ["knowclust", "reproduce", "--"] if reproduce else ["snakemake", "-s", str(self.home / "Snakefile")]
+        command = [sys.executable, "-m", *launcher, *arguments]
         if config is not None:
             (self.work / "overrides.json").write_text(json.dumps(config))
             command += ["--configfile", "overrides.json"]
@@ -71,12 +72,15 @@ class Workspace:
         return {name for log in ours for name in log.split("Libraries loaded:")[1].split()}
 
     @contextmanager
-    def editing(self, name):
-        path = self.home / name
-        original, times = path.read_bytes(), path.stat()
-        path.write_bytes(original + b"\n# edited\n")
+    def editing(self, *patterns):
+        paths = [path for pattern in patterns for path in self.home.glob(pattern)]
+        originals = {path: (path.read_bytes(), path.stat()) for path in paths}
+        assert originals
+        for path, (content, _) in originals.items():
+            path.write_bytes(content + b"\n# edited\n")
         try:
             yield
         finally:
-            path.write_bytes(original)
-            os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+            for path, (content, times) in originals.items():
+                path.write_bytes(content)
+                os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))

@@ -8,6 +8,10 @@ from typing import Any
 import numpy as np
 
 
+class InvalidSettingError(ValueError, TypeError):
+    """A setting that is wrong whatever the data. Like scikit-learn's InvalidParameterError, it is of both kinds."""
+
+
 def numeric_array(name: str, value: Any) -> np.ndarray:
     """`value` as an array of booleans, integers or floats."""
     try:
@@ -54,19 +58,19 @@ def number(name: str, value: Any, low: float = 0.0, high: float = math.inf) -> f
         raise TypeError(f"{name} must be a number, not {value!r}")
     if not low <= float(value) <= high:
         wanted = f"{low:g} or more" if high == math.inf else f"between {low:g} and {high:g}"
-        raise ValueError(f"{name} must be {wanted}, not {value}")
+        raise InvalidSettingError(f"{name} must be {wanted}, not {value}")
     return float(value)
 
 
 def whole_number(name: str, value: Any, low: int = 0) -> int:
     if not number(name, value, low).is_integer():
-        raise ValueError(f"{name} must be a whole number, not {value}")
+        raise InvalidSettingError(f"{name} must be a whole number, not {value}")
     return int(value)
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+        raise InvalidSettingError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
 
 

@@ -37,6 +37,17 @@ def nmi(truth: Labels, labels: Labels) -> float:
     return float(np.clip(2 * (entropies - _entropy(counts)) / entropies, 0, 1))
 
 
+def ari(truth: Labels, labels: Labels) -> float:
+    """The adjusted Rand index: 1 for the same partition, and 0 on average for a random one.
+
+    >>> ari(["cat", "cat", "dog", "dog"], [1, 1, 0, 0])
+    1.0
+    """
+    from sklearn.metrics import adjusted_rand_score
+
+    return float(adjusted_rand_score(_numbered("truth", truth)[0], _numbered("labels", labels)[0]))
+
+
 def _entropy(counts: np.ndarray) -> float:
     shares = counts[counts > 0] / counts.sum()
     return float(-(shares * np.log(shares)).sum())

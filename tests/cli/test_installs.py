@@ -1,6 +1,7 @@
 """The command from a wheel and from a git URL, each in a new environment outside the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from workflow import PARTS, REPOSITORY
 
@@ -38,7 +40,7 @@ def files_under(folder, but):
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
-    for part in {*PARTS, "profiles", "pyproject.toml", "README.md", "LICENSE", ".gitignore"}:
+    for part in {*PARTS, "pyproject.toml", "README.md", "LICENSE", ".gitignore"}:
         (shutil.copytree if (REPOSITORY / part).is_dir() else shutil.copy2)(REPOSITORY / part, folder / part)
     return folder
 
@@ -73,6 +75,22 @@ def test_a_wheel_reproduces_and_writes_only_under_out(wheel, tmp_path):
     run(command, "reproduce", *arguments, cwd=here, env=environment)
     assert "| SDAE+Kmeans | 1 | 0." in (out / "results" / "demo" / "tables" / "table_5_1.md").read_text()
     assert files_under(tmp_path, but=out) == before
+
+
+def test_a_wheel_compares_the_worked_examples_method(wheel, tmp_path):
+    command = installed(wheel, tmp_path / "environment")
+    here = shutil.copytree(REPOSITORY / "examples" / "own_method", tmp_path / "here")
+    [line] = re.findall("^knowclust (.+)", (here / "README.md").read_text(), re.MULTILINE)
+    run(command, *line.split(), cwd=here)
+    table = pd.read_csv(here / "run/results/demo/tables/table_whitening.csv").set_index(["count", "method"])
+    sweep = [f"WhitenedKMeans (shrink={shrink})" for shrink in (0.1, 0.5, 0.9)]
+    assert list(table.index) == [
+        (count, method) for count in (300, 3000) for method in ["K-means", "PCK-means", *sweep]
+    ]
+    assert set(table["runs"]) == {5} and set(table["baseline"]) == {"K-means"}
+    best = table.loc[3000, sweep[1]]
+    assert best["acc_mean"] > table.loc[3000, "K-means"]["acc_mean"] + 0.05 and best["acc_paired_holm_p"] < 0.05
+    assert (here / "run/results/demo/figures/figure_whitening.png").stat().st_size > 10_000
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")

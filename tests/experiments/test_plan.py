@@ -51,6 +51,39 @@ def test_more_sets_leave_the_others_as_they_were():
     assert before.items() < after.items()
 
 
+@pytest.mark.parametrize(
+    ("overrides", "changed", "unchanged"),
+    [
+        (
+            {"methods": {"sdae": {"revision": 2}}},
+            "mnist.lk_b.pairs.100.set0.seed0",
+            "adult.plain_kmeans.fairness.0.set0.seed0",
+        ),
+        ({"methods": {"lk_network": {"revision": 2}}}, "mnist.lk_a.pairs.100.set0.seed0", "mnist.idec.seed0"),
+        ({"knowledge": {"pairs": {"revision": 2}}}, "mnist.dcc.pairs.100.set0.seed0", "mnist.idec.seed0"),
+        ({"datasets": {"fashion": {"revision": 2}}}, "fashion.idec.seed0", "mnist.idec.seed0"),
+        ({"measure_revisions": {"mean_score": 2}}, "mnist.lk_b.pairs.100.set0.seed0", "mnist.dcc.pairs.100.set0.seed0"),
+    ],
+)
+def test_a_raised_revision_reaches_what_rests_on_it(overrides, changed, unchanged):
+    before, after = (plan(preset="thesis", **each).steps for each in ({}, overrides))
+    assert before[changed].fingerprint != after[changed].fingerprint
+    assert before[unchanged].fingerprint == after[unchanged].fingerprint
+
+
+def test_a_parents_revision_counts_though_the_child_has_its_own():
+    own = {"lk_b": {"revision": 3}}
+    before, after = (
+        plan(methods=own | parent).experiments["stability"][0] for parent in ({}, {"network": {"revision": 2}})
+    )
+    assert (before.revision, after.revision) == ([3], [2, 3])
+
+
+def test_names_for_people_and_module_paths_are_no_part_of_a_run():
+    methods = {"idec": {"label": "Deep", "estimator": "IDEC", "revision": 1}, "lk_b": {"estimator": "knowclust.IDECLK"}}
+    assert fingerprints(plan(methods=methods, datasets={"digits": {"title": "Figures"}})) == fingerprints(plan())
+
+
 def test_text_from_the_command_line_gets_its_type():
     settings = {"max_epochs": "5", "shuffle": "false", "tol": "1e-3", "hidden_layers": ["8"], "scale": "none"}
     config = load_config(REPOSITORY / "config", {"methods": {"idec": {"settings": settings}}, "without": "mnist,adult"})
@@ -70,7 +103,16 @@ def test_text_from_the_command_line_gets_its_type():
         ({"methods": {"network": {"extends": "idec"}}}, "extends itself"),
         ({"methods": {"idec": {"keep": False}}}, "needs `keep: true`"),
         ({"methods": {"kmeans": {"job": "post"}}}, "needs another `job`"),
-        ({"methods": {"idec": {"runner": "walk"}}}, r"experiments\.runners\.walk"),
+        ({"methods": {"idec": {"runner": "walk"}}}, "'walk' is not among the runners"),
+        ({"methods": {"sdae": {"start": "idec"}}}, "starts from itself"),
+        (
+            {"methods": {"sdae": {"sweep": {"noise": [0.1, 0.2]}}}},
+            "has a sweep; name one of sdae-noise-0p1, sdae-noise-0p2",
+        ),
+        ({"methods": {"lk_b": {"sweep": {"tol": [0.1, 0.1]}}}}, "lists a value twice"),
+        ({"methods": {"lk_b": {"settings_for": {"minst": {}}}}}, "did you mean mnist"),
+        ({"experiments": {"pairs": {"baseline": "idek"}}}, "did you mean idec"),
+        ({"starts": "nowhere"}, "not a folder"),
     ],
 )
 def test_bad_configuration_is_named(overrides, message):

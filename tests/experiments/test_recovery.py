@@ -10,10 +10,10 @@ from workflow import REPOSITORY, plan
 
 from knowclust.experiments.configuration import load_config
 from knowclust.experiments.datasets import prepare
-from knowclust.experiments.locks import take_over
+from knowclust.experiments.locks import is_abandoned
 from knowclust.experiments.recording import complete
 from knowclust.experiments.running import run_all
-from knowclust.experiments.seals import find_damage, seal, seal_file
+from knowclust.experiments.sizes import check_sizes, record_sizes, sizes_file
 from knowclust.experiments.steps import Layout
 
 
@@ -27,19 +27,18 @@ def test_a_lock_goes_only_if_all_its_possible_owners_are_dead(tmp_path, owners, 
     (tmp_path / "locks" / "0.output.lock").touch()
     for machine in owners:
         (tmp_path / "owners" / f"0@{machine}").touch()
-    assert take_over(tmp_path) == cleared
-    assert (tmp_path / "locks" / "0.output.lock").exists() != cleared
+    assert [is_abandoned(tmp_path) for _ in range(2)] == [cleared, cleared]
 
 
-def test_a_seal_tells_a_lost_file_and_its_own_damage(tmp_path):
+def test_recorded_sizes_tell_a_lost_file_and_their_own_damage(tmp_path):
     (tmp_path / "job").mkdir()
     (tmp_path / "job" / "set0").write_text("pairs")
-    seal(tmp_path / "job")
-    assert find_damage(tmp_path / "job") is None
+    record_sizes(tmp_path / "job")
+    assert check_sizes(tmp_path / "job") is None
     (tmp_path / "job" / "set0").unlink()
-    assert "set0 is gone" in find_damage(tmp_path / "job")
-    halve(seal_file(tmp_path / "job"))
-    assert "cannot be read" in find_damage(tmp_path / "job")
+    assert "set0 is gone" in check_sizes(tmp_path / "job")
+    halve(sizes_file(tmp_path / "job"))
+    assert "cannot be read" in check_sizes(tmp_path / "job")
 
 
 @pytest.fixture
@@ -65,7 +64,7 @@ def test_a_table_refuses_fewer_runs_than_planned(job):
 
 def test_only_the_finished_run_with_damaged_arrays_is_redone(job, capsys):
     runs, layout = job
-    arrays = next(layout.root.glob(f"checkpoints/*/*/{runs[1].name}.*/arrays.npz"))
+    arrays = next(layout.root.glob(f"checkpoints/{runs[1].name}/*/arrays.npz"))
     size = arrays.stat().st_size
     halve(arrays)
     capsys.readouterr()

@@ -2,6 +2,7 @@ import csv
 
 import pytest
 import yaml
+from demo_results import outdated
 from workflow import REPOSITORY, plan
 
 ITEMS = yaml.safe_load((REPOSITORY / "config" / "paper.yaml").read_text())["paper"]
@@ -54,26 +55,19 @@ def test_lint_is_clean(demo):
     assert "good condition" in demo.snakemake("--lint")
 
 
-def test_editing_a_plot_only_redraws(demo):
-    with demo.editing("src/knowclust/report/curves.py"):
+def test_a_comment_in_every_source_file_only_redraws(demo):
+    with demo.editing("src/**/*.py", "workflow_scripts/**/*.py", "rules/*", "Snakefile", "envs/*", "config/*.yaml"):
         assert stages(demo.pending()) == {"paper", "report"}
-        assert not demo.pending("table_4_2")
+
+
+def test_editing_one_plot_redraws_no_other(demo):
     with demo.editing("workflow_scripts/paper/count_curves.py"):
         assert stages(demo.pending("figure_5_6")) == {"paper"}
+        assert not demo.pending("table_4_2")
 
 
-def test_editing_the_solver_trains_no_network(demo):
-    with demo.editing("src/knowclust/postprocess/highs.py"):
-        pending = demo.pending()
-    assert "postprocess/post" in pending
-    assert not stages(pending) & {"data", "pretrain", "train"}
-
-
-def test_editing_the_logic_retrains_only_what_uses_it(demo):
-    with demo.editing("src/knowclust/logic/loss.py"):
-        pending = demo.pending()
-    assert {"train/lk", "train/rules"} <= pending
-    assert not pending & {"pretrain/sdae", "train/idec", "train/dcc", "postprocess/post"}
+def test_the_stored_demo_results_are_still_those_of_their_revisions(demo):
+    assert outdated(demo.records()) == []
 
 
 def test_a_changed_setting_reruns_what_depends_on_it(demo):

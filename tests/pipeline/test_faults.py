@@ -2,6 +2,7 @@
 
 import os
 import re
+import zipfile
 
 import pytest
 import torch
@@ -9,6 +10,7 @@ from tiny import TABLE, configuration, halve, killed, outcome, write_table
 from workflow import Workspace
 
 from knowclust.experiments.configuration import merged
+from knowclust.experiments.records import read_records
 
 THREADS_MEASURE = """
 import numba, threadpoolctl, torch
@@ -38,7 +40,7 @@ def unbroken(tmp_path_factory):
 
 
 def stored(workspace, run, name):
-    return next(workspace.results.glob(f"checkpoints/*/*/{run}.*/{name}"), None)
+    return next(workspace.results.glob(f"checkpoints/{run}/*/{name}"), None)
 
 
 def epochs_done(checkpoint):
@@ -63,18 +65,19 @@ def test_a_run_killed_in_pretraining_and_in_training_resumes(unbroken, tmp_path)
         return (checkpoint := training("mine.sdae.seed0")) and epochs_done(checkpoint)[1] > 3
 
     with killed(workspace, TABLE, config=CONFIG, when=well_into_pretraining):
-        assert "cannot be locked" in workspace.snakemake(TABLE, config=CONFIG, succeeds=False)
+        assert "cannot be locked" in workspace.snakemake(TABLE, config=CONFIG, succeeds=False, reproduce=True)
     pretrained = epochs_done(training("mine.sdae.seed0"))
     locks = sorted(workspace.work.glob(".snakemake/locks/*"))
-    assert "pretrain/sdae" in workspace.pending(TABLE, config=CONFIG)
+    assert "pretrain/sdae" in workspace.pending(TABLE, config=CONFIG, reproduce=True)
     assert locks and all(lock.exists() for lock in locks)
 
-    with killed(workspace, TABLE, "--keep-going", "--rerun-incomplete", config=CONFIG, when=lambda: training(SECOND)):
+    with killed(workspace, TABLE, config=CONFIG, reproduce=True, when=lambda: training(SECOND)):
         pass
     assert first_epoch_shown(workspace, "pretrain/sdae") == pretrained
     trained = epochs_done(training(SECOND))
     finished = {run: stored(workspace, run, "record.jsonl").stat().st_mtime_ns for run in ("mine.sdae.seed0", FIRST)}
 
+    workspace.snakemake("--unlock")  # all that bare Snakemake needs
     assert "rule pretrain" not in workspace.snakemake(TABLE, config=CONFIG)
     assert first_epoch_shown(workspace, "train/lk") == trained
     assert {run: stored(workspace, run, "record.jsonl").stat().st_mtime_ns for run in finished} == finished
@@ -144,6 +147,41 @@ def test_other_constraints_reach_the_table_in_one_command(workspace):
     first, second = records(sets=2, first_seed=0)
     assert kept.stat().st_mtime_ns == written
     assert records(sets=1, first_seed=1) == [second] != [first]
+    # Neither the narrower grid nor the other setting deleted anything.
+    assert records(sets=2, first_seed=0) == [first, second]
+    assert (workspace.results / "logs/postprocess/pck_means.log").read_text().count("finished earlier") == 2
+
+
+def test_one_run_is_a_target_and_a_later_job_takes_it_up(unbroken, tmp_path):
+    workspace = with_table(tmp_path)
+    target = f"results/demo/runs/{SECOND}.jsonl"
+    assert target in workspace.snakemake("list_runs", config=CONFIG).splitlines()
+    assert f"the closest is {SECOND}" in workspace.snakemake(
+        target.replace("lk_b", "lkb"), config=CONFIG, succeeds=False
+    )
+    workspace.snakemake(target, config=CONFIG)
+    assert [record.run for record in read_records(workspace.work / target)] == [SECOND]
+    assert {path.name for path in workspace.results.glob("checkpoints/*")} == {"mine.sdae.seed0", SECOND}
+    workspace.snakemake(TABLE, config=CONFIG)
+    assert f"{SECOND} finished earlier" in (workspace.results / "logs/train/lk.log").read_text()
+    assert outcome(workspace) == outcome(unbroken)
+
+
+def test_another_clone_goes_on_from_a_stored_start(unbroken, tmp_path):
+    unbroken.snakemake("store_starts", config=CONFIG)
+    workspace, starts = with_table(tmp_path), unbroken.work / "data/starts/demo"
+    workspace.snakemake(TABLE, config=CONFIG | {"starts": str(starts)})
+    assert "epoch" not in (workspace.results / "logs/pretrain/sdae.log").read_text().partition("mine.sdae.seed0")[0]
+    ours, theirs = workspace.records(), unbroken.records()
+    assert ours["mine.sdae.seed0"].seconds == theirs["mine.sdae.seed0"].seconds
+    assert ours[FIRST].starts == theirs[FIRST].starts
+    assert ours[FIRST].starts[0].model_hash == theirs["mine.sdae.seed0"].model_hash != ""
+    assert ours[FIRST].metrics["mean_score"] == pytest.approx(theirs[FIRST].metrics["mean_score"], abs=0.01)
+    with zipfile.ZipFile(starts / "mine.sdae.seed0.knowclust") as archive:
+        assert sum(b"'<f2'" in archive.read(name)[:64] for name in archive.namelist()) == 8  # 4 layers
+
+    changed = merged(CONFIG, {"starts": str(starts), "methods": {"sdae": {"revision": 2}}})
+    assert "with other settings or revisions" in workspace.snakemake("-n", config=changed, succeeds=False)
 
 
 def test_a_users_table_joins_the_grid_and_follows_its_file(workspace):
@@ -164,7 +202,8 @@ def test_a_users_table_joins_the_grid_and_follows_its_file(workspace):
     workspace.snakemake(TABLE, config=config)
     assert "My table: 60 rows" in (workspace.results / f"tables/{TABLE}.md").read_text()
 
-    record = stored(workspace, "mine.plain_kmeans.pairs.20.set0.seed0", "record.jsonl")
+    versions = workspace.results.glob("checkpoints/mine.plain_kmeans.pairs.20.set0.seed0/*/record.jsonl")
+    record = max(versions, key=os.path.getmtime)
     written = record.stat().st_mtime_ns
     workspace.snakemake("results/demo/runs/postprocess/plain_kmeans.jsonl", "--force", config=config)
     assert record.stat().st_mtime_ns > written

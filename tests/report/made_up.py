@@ -27,6 +27,7 @@ def runs(method, scores, *, dataset="fashion", count=0, **fields):
         Record(
             run=f"{dataset}/{method}/{count}/{seed}",
             method=method,
+            method_name=method.lower(),
             dataset=dataset,
             count=count,
             seed=seed,

@@ -6,6 +6,7 @@ import pytest
 from report.made_up import PUBLISHED, SCRIPTS, SPECS, draw, read_csv, row_of, runs, text
 
 from knowclust import Apart
+from knowclust.experiments.departures import Departure, departure
 from knowclust.experiments.thumbnails import pack
 from knowclust.logic import compile_formula
 from knowclust.report.circuits import draw_diagram, positions
@@ -105,24 +106,30 @@ def test_a_circuit_shows_every_element_with_children_below_parents():
     assert len({box.get_xy() for box in axes.patches}) == 2 * diagram.size
 
 
+def noted(*notes):
+    return {"notes": list(map(str, notes)), "departures": [note for note in notes if isinstance(note, Departure)]}
+
+
 def test_departures_are_merged_and_name_their_data_sets_once(tmp_path):
-    everywhere = ["epochs 10 instead of 200", "epochs 10 instead of 100"]
-    made = runs("IDEC", [0.1], notes=everywhere) + runs("IDEC", [0.1], dataset="mnist", notes=["a", *everywhere, "b"])
+    everywhere = [departure("epochs", 10, 200), departure("epochs", 10, 100)]
+    made = runs("IDEC", [0.1], **noted(*everywhere)) + runs(
+        "IDEC", [0.1], dataset="mnist", **noted("a", *everywhere, "b")
+    )
     footnote = text(draw(tmp_path, "table_a_4", {"idec": made})["md"]).splitlines()[-1]
     assert footnote.endswith(": epochs 10 instead of 200 or 100; on MNIST: a, b.")
 
 
 def test_a_shortened_setting_is_told_once_when_some_methods_have_no_usual_value(tmp_path):
-    made = runs("IDEC", [0.1], notes=["max epochs 7", "batch size 8", "max epochs 7 instead of 200"])
+    made = runs("IDEC", [0.1], **noted(departure("max_epochs", 7), "batch size 8", departure("max_epochs", 7, 200)))
     footnote = text(draw(tmp_path, "table_a_4", {"idec": made})["md"]).splitlines()[-1]
     assert footnote.endswith(": batch size 8; max epochs 7 instead of 200.")
 
 
 def test_a_setting_with_several_values_names_whose_each_is(tmp_path):
-    start, own = "max epochs 10 instead of 200", "max epochs 6 instead of 100"
-    records = {"pairs": runs("DCC", [0.1], count=100, notes=[start, own], settings={"max_epochs": 6}), "idec": []}
+    start, own = departure("max_epochs", 10, 200), departure("max_epochs", 6, 100)
+    records = {"pairs": runs("DCC", [0.1], count=100, **noted(start, own), settings={"max_epochs": 6}), "idec": []}
     footnote = text(draw(tmp_path, "table_a_5", records)["md"]).splitlines()[-1]
     assert footnote.endswith(f": {start} for the starting model; {own} for DCC.")
-    records["idec"] = runs("IDEC", [0.1], notes=[start], settings={"max_epochs": 10})
+    records["idec"] = runs("IDEC", [0.1], **noted(start), settings={"max_epochs": 10})
     footnote = text(draw(tmp_path, "table_a_5", records)["md"]).splitlines()[-1]
     assert footnote.endswith(f": {start} for IDEC; {own} for DCC.")

@@ -3,6 +3,7 @@ from itertools import combinations
 import pytest
 from report.made_up import IDEC_SCORES, read_csv, row_of, runs, study
 
+from knowclust.experiments.steps import Baseline
 from knowclust.report.statistics import ks_test, mean_and_sd, write_statistics
 
 
@@ -41,7 +42,7 @@ def test_equal_values_have_equal_means_whatever_their_number():
 def test_the_file_tests_each_group_against_the_baseline_on_its_own_data(tmp_path):
     records = study(source="digits", source_title="Digits", notes=["3 epochs"])
     records["idec"] += runs("IDEC", [0.9] * 5, dataset="mnist")
-    write_statistics(tmp_path / "statistics.csv", records, {"pairs": "idec"})
+    write_statistics(tmp_path / "statistics.csv", records, {"pairs": Baseline("idec")})
     rows = read_csv(tmp_path / "statistics.csv")
 
     row = row_of(rows, experiment="pairs", count=1000, metric="nmi")
@@ -63,5 +64,5 @@ def test_the_file_tests_each_group_against_the_baseline_on_its_own_data(tmp_path
 )
 def test_an_unfit_baseline_is_refused(tmp_path, baseline, message):
     with pytest.raises(ValueError, match=message):
-        write_statistics(tmp_path / "statistics.csv", study() | {"idec": baseline}, {"pairs": "idec"})
+        write_statistics(tmp_path / "statistics.csv", study() | {"idec": baseline}, {"pairs": Baseline("idec")})
     assert not any(tmp_path.iterdir())

@@ -46,7 +46,18 @@ def test_a_run_record_is_read_whole():
     (record,) = read_records(HERE / "records_1.jsonl")
     assert (record.run, record.method, record.rows) == ("mnist.lk_b.pairs.1000.set0.seed0", "IDEC-LK-B", 60000)
     assert (record.knowledge, record.count, record.device) == ("pairs", 1000, "cuda")
+    assert (record.method_name, record.starts) == ("lk_b", [])
     assert (record.settings["formulation"], record.metrics["unsatisfied"]) == ("B", 1)
+
+
+def test_a_run_record_keeps_its_starts_and_departures():
+    (record,) = read_records(HERE / "records_2.jsonl")
+    assert (record.method_name, record.precision, len(record.commit) >= 40) == ("lk_rules", "float32", True)
+    assert [(start.run, len(start.model_hash)) for start in record.starts] == [
+        ("mnist.idec.seed0", 16),
+        ("mnist.sdae.seed0", 16),
+    ]
+    assert "pretrain epochs 40 instead of 500" in set(map(str, record.departures)) & set(record.notes)
 
 
 def test_a_prepared_data_set_is_read_whole():

@@ -8,11 +8,11 @@ from knowclust.report.quantities import ACC, NMI, count_key
 
 
 def draw(item: Item) -> Figure:
-    baseline = item.options["baseline"]
+    baseline, runs = item.baseline()
     return curves(
         item,
-        item.runs_except(baseline),
-        x=count_key(item.options["count_title"]),
+        runs,
+        x=count_key(item.options.get("count_title", "Constraints")),
         metrics=[NMI, ACC],
-        baseline=item.runs(baseline),
+        baseline=baseline,
     )

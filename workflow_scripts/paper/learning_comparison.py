@@ -1,4 +1,4 @@
-"""Methods that learn from constraints, against each other and against IDEC (Tables A.5 to A.7)."""
+"""Methods that learn from constraints, against each other and against a baseline (Tables A.5 to A.7)."""
 
 from knowclust.report.comparison import compare
 from knowclust.report.item import Item
@@ -7,12 +7,12 @@ from knowclust.report.table import Table
 
 
 def draw(item: Item) -> Table:
-    baseline = item.options["baseline"]
+    baseline, runs = item.baseline()
     return compare(
         item,
-        item.runs_except(baseline),
-        keys=[count_key(item.options["count_title"]), METHOD],
+        runs,
+        keys=[count_key(item.options.get("count_title", "Constraints")), METHOD],
         metrics=[NMI, ACC, UNSATISFIED, SECONDS],
         tested=[NMI, ACC],
-        baseline=item.runs(baseline),
+        baseline=baseline,
     )

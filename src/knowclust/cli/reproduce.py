@@ -42,6 +42,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
     if out.exists() and not out.is_dir():
         raise ValueError(f"--out must be a folder, but {arguments.out} is a file")
     environment = _environment(out)
+    if {"-n", "--dry-run", "--dryrun"}.isdisjoint(arguments.snakemake):
+        unlock = [sys.executable, "-m", "knowclust.experiments.locks", str(home / "Snakefile")]
+        subprocess.run(unlock, cwd=out, env=environment, check=False)  # if it fails, Snakemake explains the lock
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(home / "Snakefile")]
     command += _snakemake_arguments(arguments.snakemake, arguments.preset, home)
     with subprocess.Popen(command, cwd=out, env=environment) as snakemake:
@@ -75,10 +78,10 @@ def _snakemake_arguments(given: list[str], preset: str | None, home: Path) -> li
 
 
 def _environment(out: Path) -> dict[str, str]:
-    """Point every cache and scratch folder into `out`."""
+    """Point every cache and scratch folder into `out`, and let the jobs find the user's modules and tables here."""
     cache = out / ".cache"
     folders = {"XDG_CACHE_HOME": "", "TMPDIR": "tmp", "MPLCONFIGDIR": "matplotlib", "NUMBA_CACHE_DIR": "numba"}
-    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "KNOWCLUST_FOLDERS": str(Path.cwd())}
     for variable, name in folders.items():
         (cache / name).mkdir(parents=True, exist_ok=True)
         environment[variable] = str(cache / name)

@@ -1,7 +1,8 @@
 """The pipeline's configuration: the papers' protocol, a preset over it, and the user's overrides over that."""
 
+import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,16 @@ from jsonschema.exceptions import best_match
 Config = dict[str, Any]
 
 _PROTOCOL_FILES = ("config", "chapter_4", "chapter_5", "counts", "datasets", "paper", "beyond")
-_TEXT_KEYS = {"preset", "title", "label", "path", "sha256", "sha256_decompressed", "md5"}
+_TEXT_KEYS = {"preset", "starts", "title", "label", "path", "sha256", "sha256_decompressed", "md5"}
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
 _WORDS = {"true": True, "false": False, "null": None, "None": None, "True": True, "False": False}
+
+
+class ConfigError(ValueError):
+    """A mistake in the pipeline's configuration."""
+
+    def __str__(self) -> str:
+        return f"configuration: {super().__str__()}"
 
 
 def load_protocol(folder: Path) -> Config:
@@ -29,16 +37,34 @@ def load_config(folder: Path, overrides: Mapping[str, Any]) -> Config:
     presets = sorted(path.stem for path in (folder / "presets").glob("*.yaml"))
     preset = overrides.get("preset", protocol["preset"])
     if preset not in presets:
-        raise ValueError(f"preset must be one of {', '.join(presets)}, not {preset!r}")
+        raise ConfigError(f"preset must be one of {', '.join(presets)}, not {preset!r}")
     config = merged(merged(protocol, _read(folder / "presets" / f"{preset}.yaml")), _typed(dict(overrides)))
     for key in ("without", "only"):
         if isinstance(config[key], str):
             config[key] = config[key].replace(",", " ").split()
     error = best_match(Draft202012Validator(_read(folder / "schema.yaml")).iter_errors(config))
     if error:
-        raise ValueError(f"configuration, at {'.'.join(map(str, error.absolute_path)) or 'the top'}: {error.message}")
+        raise ConfigError(f"at {'.'.join(map(str, error.absolute_path)) or 'the top'}: {error.message}")
+    _add_default_experiment(config, protocol)
     _add_datasets(config)
     return config
+
+
+def _add_default_experiment(config: Config, protocol: Config) -> None:
+    """Compare the user's estimators that nothing else names, on the user's data sets if there are any."""
+    named = {
+        name.partition("-")[0]
+        for spec in config["experiments"].values()
+        for name in [*spec["methods"], spec.get("baseline", "")]
+    }
+    for spec in [*config["methods"].values(), *config["knowledge"].values()]:
+        named |= {spec.get("start"), spec.get("extends")}
+    own = [name for name in config["methods"] if name not in protocol["methods"] and name not in named]
+    if unused := [name for name in own if "estimator" in config["methods"][name]]:
+        default = config["default_experiment"]
+        datasets = [name for name in config["datasets"] if name not in protocol["datasets"]] or default["datasets"]
+        experiment = default | {"datasets": datasets, "methods": [*default["methods"], *unused]}
+        config["experiments"] = {"comparison": experiment} | config["experiments"]
 
 
 def _add_datasets(config: Config) -> None:
@@ -62,22 +88,35 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Config:
     return result
 
 
-def entry(config: Config, section: str, name: str) -> Config:
-    """A named entry of a section, completed by the one that it `extends`."""
-    lineage = [name]
+def lineage(config: Config, section: str, name: str) -> list[Config]:
+    """A named entry of a section, after the one that it `extends`, and so on."""
+    names = [name]
     while True:
-        if lineage[-1] not in config[section]:
-            raise ValueError(f"configuration: {lineage[-1]!r} is not among the {section}: {', '.join(config[section])}")
-        parent = config[section][lineage[-1]].get("extends")
-        if parent in lineage:
-            raise ValueError(f"configuration: {section}.{parent} extends itself")
+        if names[-1] not in config[section]:
+            raise not_among(names[-1], section, config[section])
+        parent = config[section][names[-1]].get("extends")
+        if parent in names:
+            raise ConfigError(f"{section}.{parent} extends itself")
         if parent is None:
-            break
-        lineage.append(parent)
-    result: Config = {}
-    for ancestor in reversed(lineage):
-        result = merged(result, config[section][ancestor])
-    return result
+            return [config[section][ancestor] for ancestor in reversed(names)]
+        names.append(parent)
+
+
+def entry(config: Config, section: str, name: str) -> Config:
+    """A named entry of a section, completed by those that it extends."""
+    return reduce(merged, lineage(config, section, name), {})
+
+
+def revision(config: Config, section: str, name: str) -> list[int]:
+    """The raised revisions of an entry and of those that it extends, so that raising any of them counts."""
+    return [spec["revision"] for spec in lineage(config, section, name) if spec.get("revision", 1) != 1]
+
+
+def not_among(name: str, what: str, known: Collection[str]) -> ConfigError:
+    close = difflib.get_close_matches(name, known, n=1)
+    return ConfigError(
+        f"{name!r} is not among the {what}" + (f"; did you mean {close[0]}?" if close else f": {', '.join(known)}")
+    )
 
 
 def _read(path: Path) -> Config:

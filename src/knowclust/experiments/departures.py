@@ -1,40 +1,28 @@
-"""The notes that say where a run's settings are not the papers'."""
+"""Settings of a run that are not the papers'."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from knowclust.experiments.records import Record
 
-INSTEAD = " instead of "
+@dataclass(frozen=True)
+class Departure:
+    setting: str
+    value: str
+    usual: str = ""  # empty if the papers have no such setting
 
+    @property
+    def change(self) -> str:
+        return f"{self.setting.replace('_', ' ')} {self.value}"
 
-def departure(key: str, value: Any, usual: Any = None) -> str:
-    return f"{key.replace('_', ' ')} {_shown(value)}" + ("" if usual is None else INSTEAD + _shown(usual))
-
-
-def notes_of(runs: Sequence[Record]) -> tuple[str, ...]:
-    """Each note once. Where the runs give one setting several values, the notes say whose they are."""
-    notes = dict.fromkeys(note for run in runs for note in run.notes)
-    changes = {note: note.partition(INSTEAD)[0] for note in notes if INSTEAD in note}
-
-    def attributed(note: str) -> str:
-        ours = changes.get(note)
-        if not ours or all(other == ours or _setting(other) != _setting(ours) for other in changes.values()):
-            return note
-        # A run also carries the notes of the model that it starts from.
-        owners = {
-            run.method
-            for run in runs
-            if note in run.notes and any(departure(*setting) == ours for setting in run.settings.items())
-        }
-        return f"{note} for {' and '.join(sorted(owners)) or 'the starting model'}"
-
-    return tuple(attributed(note) for note in notes if note not in changes.values())
+    def __str__(self) -> str:
+        return f"{self.change} instead of {self.usual}" if self.usual else self.change
 
 
-def _setting(change: str) -> str:
-    return change.rpartition(" ")[0]
+def departure(setting: str, value: Any, usual: Any = None) -> Departure:
+    return Departure(setting, shown(value), "" if usual is None else shown(usual))
 
 
-def _shown(value: Any) -> str:
-    return "-".join(map(str, value)) if isinstance(value, list) else str(value).lower()
+def shown(value: Any) -> str:
+    if isinstance(value, list):
+        return "-".join(map(str, value))
+    return value if isinstance(value, str) else str(value).lower()

@@ -1,11 +1,11 @@
-"""Drawing constraint sets. They are pickled, as only this pipeline reads them, and redrawn when the code changes."""
+"""Drawing constraint sets. They are pickled, as only this pipeline reads them."""
 
 import pickle
 from collections.abc import Sequence
 from importlib import import_module
 
 from knowclust.atomic import atomic_path
-from knowclust.experiments.seals import seal
+from knowclust.experiments.sizes import record_sizes
 from knowclust.experiments.steps import Draw, Layout
 from knowclust.experiments.tasks import Drawn, State
 from knowclust.experiments.views import load_view
@@ -19,7 +19,7 @@ def draw_all(draws: Sequence[Draw], layout: Layout) -> None:
         with atomic_path(layout.state(draw)) as scratch:
             scratch.write_bytes(pickle.dumps(drawn))
         print(f"{draw.name}: {sum(map(len, drawn.constraints))} constraints")
-    seal(layout.states(draws[0].stage, draws[0].job))
+    record_sizes(layout.states(draws[0].stage, draws[0].job))
 
 
 def load_drawn(draw: Draw | None, layout: Layout) -> Drawn:

@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 import torch
 from torch.nn.functional import mse_loss
 
-from knowclust.experiments.configuration import Config
+from knowclust.experiments.configuration import Config, ConfigError
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.steps import Draw, Run, Step
 from knowclust.methods.deep import sizing
@@ -56,8 +56,8 @@ def job_costs(plan: Plan, config: Config, n_paper_jobs: int, rate: Rate = measur
     """The cost of each job of each stage, from nothing."""
     costs, start = config["costs"], Cost(config["costs"]["job_seconds"])
     if unknown := [source for source in plan.sources if source not in costs["datasets"]]:
-        raise ValueError(
-            f"configuration: the estimate needs the size of {', '.join(unknown)}; "
+        raise ConfigError(
+            f"the estimate needs the size of {', '.join(unknown)}; "
             f"add costs: {{datasets: {{{unknown[0]}: {{rows: 5000, features: 40}}}}}} with its own numbers"
         )
     jobs: dict[str, list[Cost]] = {stage: [] for stage in STAGES}
@@ -78,9 +78,11 @@ def step_cost(step: Step, costs: Config, rate: Rate = measured_rate) -> Cost:
         return Cost(costs["draw_seconds"] * rows / 10_000, _POINT_BYTES * _points(step, costs))
     assert isinstance(step, Run)
     stored = Cost(0, _RECORD_BYTES + step.keep * _KEPT_ROW_BYTES * rows)
+    if step.stored:
+        return stored
     if step.runner == "fit" and step.stage in ("pretrain", "train"):
         return stored + _training(step, rows, shape["features"], costs, rate)
-    method = step.name.split(".")[1]
+    method = step.method
     if step.draw and method in costs["clause_seconds"]:
         return stored + Cost(costs["clause_seconds"][method] * step.draw.count)
     figures = costs["run_seconds"]

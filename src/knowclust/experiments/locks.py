@@ -1,67 +1,57 @@
-"""Locks that the system frees when their process dies, so that a dead owner can be told from a slow one."""
+"""Unlocking the working directory after a kill: `python -m knowclust.experiments.locks SNAKEFILE`.
+
+Snakemake cannot tell a dead owner of its lock from a live one. So each Snakemake also holds a lock of the operating
+system, which is freed when the process dies.
+"""
 
 import atexit
-import fcntl
 import os
 import platform
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import subprocess
+import sys
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 
-@contextmanager
-def exclusively(path: Path) -> Iterator[None]:
-    """Wait for the process that holds `path`, such as a job that has outlived its Snakemake."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a") as file:
-        with suppress(OSError):  # some cluster file systems have no locks
-            fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+FOLDER = Path(".snakemake")
 
 
-def take_over(folder: Path) -> bool:
-    """Sign this process in as an owner of Snakemake's `folder`, and say whether a dead one's locks were cleared.
-
-    They are cleared only if every other owner is known to be dead, and there is one.
-    """
-    locks, owners = folder / "locks", folder / "owners"
-    owners.mkdir(parents=True, exist_ok=True)
-    ours = _sign_in(owners)
-    others = [path for path in owners.glob("[!.]*") if path != ours]
-    locked = any(locks.glob("*.lock"))
-    states = {path: _is_alive(path) for path in others}
-    if locked and set(states.values()) != {False}:
-        return False
-    if locked:
-        shutil.rmtree(locks)
-        locks.mkdir()
-    for path, alive in states.items():
-        if not alive:
-            path.unlink(missing_ok=True)
-    return locked
+def sign_in(folder: Path = FOLDER) -> None:
+    """Mark this process as a possible owner of the locks in Snakemake's `folder`, until it ends."""
+    path = folder.resolve() / "owners" / f"{os.urandom(6).hex()}@{platform.node()}"
+    lock = FileLock(path)
+    lock.acquire()
+    atexit.register(path.unlink, missing_ok=True)
+    atexit.register(lock.release)
 
 
-def _sign_in(owners: Path) -> Path:
-    # It gets its name once it is held, so that nobody takes it for a dead owner's.
-    name = f"{os.urandom(6).hex()}@{platform.node()}"
-    descriptor = os.open(owners / f".{name}", os.O_CREAT | os.O_WRONLY, 0o666)  # open until this process ends
-    with suppress(OSError):
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-    ours = (owners / f".{name}").rename(owners / name)
-    atexit.register(ours.unlink, missing_ok=True)
-    return ours
+def is_abandoned(folder: Path = FOLDER) -> bool:
+    """Whether the folder is locked, and all its possible owners are known to be dead."""
+    owners = list(folder.glob("owners/*@*"))
+    return any(folder.glob("locks/*.lock")) and bool(owners) and all(map(_is_dead, owners))
 
 
-def _is_alive(owner: Path) -> bool | None:
-    """None if there is no telling: a shared file system may keep each machine's locks to itself."""
+def _is_dead(owner: Path) -> bool:
     if owner.name.partition("@")[2] != platform.node():
-        return None
+        return False  # a shared file system may keep each machine's locks to itself
     try:
-        with owner.open("r+") as file:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except OSError:
-        return None
-    return False
+        with FileLock(owner, blocking=False):
+            pass
+    except Timeout:
+        return False
+    owner.touch()  # releasing may remove it, but it is the only evidence until the folder is unlocked
+    return True
+
+
+def unlock_if_abandoned(snakefile: str) -> None:
+    if is_abandoned():
+        print("The last run here was killed. Going on from where it stopped.", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "snakemake", "--snakefile", snakefile, "--unlock", "--quiet"], check=True)
+    if not any(FOLDER.glob("locks/*.lock")):
+        for owner in list(FOLDER.glob("owners/*@*")):
+            if _is_dead(owner) or owner.name.partition("@")[2] != platform.node():
+                owner.unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    unlock_if_abandoned(sys.argv[1])

@@ -1,34 +1,48 @@
 """From the configuration to every step of the pipeline. Experiments that ask for the same run share it."""
 
+import difflib
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from knowclust.experiments.configuration import Config, entry
-from knowclust.experiments.departures import departure
-from knowclust.experiments.fingerprints import code_hash, fingerprint
-from knowclust.experiments.steps import Draw, Run, Step, View
+from knowclust.experiments.configuration import Config, ConfigError, entry, not_among, revision
+from knowclust.experiments.departures import Departure, departure
+from knowclust.experiments.estimators import short_name
+from knowclust.experiments.fingerprints import fingerprint
+from knowclust.experiments.method_specs import distinct_labels, one_variant, variants
+from knowclust.experiments.starts import stored_model
+from knowclust.experiments.steps import Baseline, Draw, Run, Step, View
+
+ALONE = "only-"  # before a step's name, a job that has no other step
 
 
 class Plan:
     """The papers' experiments and, if `beyond`, those that are marked as beyond them."""
 
     def __init__(self, config: Config, protocol: Config, beyond: bool = False) -> None:
-        self._config, self._protocol = config, protocol
-        self._steps: dict[str, Any] = {}
+        self._config = config
+        # The papers' settings, under which the user's own entries show what they inherit from a preset.
+        self._protocol = {section: config[section] | protocol[section] for section in ("methods", "knowledge")}
+        self._paper_experiments, self._paper_methods = set(protocol["experiments"]), set(protocol["methods"])
+        self.steps: dict[str, Any] = {}
+        self._unfinished: list[str] = []
         for name in config["only"]:
             entry(config, "experiments", name)
         for name in [*config["without"], *config["stand_ins"], *config["stand_ins"].values()]:
             entry(config, "datasets", name)
         names = [name for name, spec in config["experiments"].items() if beyond or not spec.get("beyond")]
+        self.baselines = {name: baseline for name in names if (baseline := self._baseline(name))}
         self.experiments = {name: list(self._experiment(name)) for name in names}
         self.jobs: dict[str, dict[str, list[Step]]] = defaultdict(dict)
-        for step in self._steps.values():
+        for step in self.steps.values():
             self.jobs[step.stage].setdefault(step.job, []).append(step)
             if step.start and (step.start.stage, step.start.job) == (step.stage, step.job):
-                raise ValueError(f"configuration: {step.name} starts from {step.start.name}, so it needs another `job`")
-        self.sources = sorted({step.view.source for step in self._steps.values()})
+                raise ConfigError(f"{step.name} starts from {step.start.name}, so it needs another `job`")
+        self.sources = sorted({step.view.source for step in self.steps.values()})
         self.unsupplied = [name for name in config["datasets"] if self._not_supplied(name)]
 
     def runs(self, experiments: Iterable[str], datasets: Iterable[str]) -> dict[str, list[Run]]:
@@ -37,24 +51,73 @@ class Plan:
             entry(self._config, "experiments", name)
         return {name: [run for run in self.experiments[name] if run.view.dataset in wanted] for name in experiments}
 
+    def job(self, stage: str, name: str) -> list[Step]:
+        return [self.alone(name.removeprefix(ALONE))] if name.startswith(ALONE) else self.jobs[stage][name]
+
+    def alone(self, name: str) -> Any:
+        """A step in a job of its own, as are all that it starts from."""
+        if name not in self.steps:
+            closest = difflib.get_close_matches(name, self.steps, n=1, cutoff=0)
+            raise ConfigError(f"no run is named {name}; the closest is {''.join(closest)}, and `list_runs` prints all")
+        step = self.steps[name]
+        earlier = {
+            field: self.alone(other.name) for field in ("start", "draw") if (other := getattr(step, field, None))
+        }
+        return replace(step, job=ALONE + name, **earlier)
+
+    def own_experiments(self) -> list[str]:
+        """Those that the papers lack, or that have a method which the papers lack."""
+        return [
+            name
+            for name, runs in self.experiments.items()
+            if any(name not in self._paper_experiments or run.method not in self._paper_methods for run in runs)
+        ]
+
     def data_fingerprint(self, source: str) -> str:
         spec = entry(self._config, "datasets", source)
-        content = {key: value for key, value in spec.items() if key != "files"}
-        return fingerprint(content, code_hash("experiments.datasets", f"experiments.datasets.{spec['loader']}"))
+        content = [spec["loader"], spec.get("options") or {}, spec.get("path")]
+        return fingerprint(source, content, revision(self._config, "datasets", source))
+
+    def _baseline(self, name: str) -> Baseline | None:
+        """`baseline` names a method or another experiment. A new experiment without one gets its first known method."""
+        experiments = self._config["experiments"]
+        spec = experiments[name]
+        if "baseline" not in spec:
+            if (name in self._paper_experiments and set(spec["methods"]) <= self._paper_methods) or not spec["methods"]:
+                return None
+            first = min(spec["methods"], key=lambda method: method not in self._paper_methods)
+            return Baseline(name, variants(self._config, first)[0]["name"])
+        baseline = spec["baseline"]
+        is_method = baseline.partition("-")[0] in self._config["methods"]
+        if baseline in experiments and baseline not in spec["methods"]:
+            shares_data = set(experiments[baseline]["datasets"]) & set(spec["datasets"])
+            if shares_data or not is_method or name in self._paper_experiments:
+                return Baseline(baseline)
+        if not is_method:
+            raise not_among(baseline, "methods or experiments", [*self._config["methods"], *experiments])
+        return Baseline(name, one_variant(self._config, baseline, f"experiments.{name}.baseline")["name"])
 
     def _experiment(self, name: str) -> Iterator[Run]:
         if self._config["only"] and name not in self._config["only"]:
             return
         spec = entry(self._config, "experiments", name)
+        baseline = self.baselines.get(name)
+        names = [*spec["methods"], *([baseline.method] if baseline and baseline.method else [])]
+        methods = {method["name"]: method for each in names for method in variants(self._config, each)}
+        labels = distinct_labels(list(methods.values()))
         for dataset in dict.fromkeys(spec["datasets"]):
+            entry(self._config, "datasets", dataset)
             source = self._config["stand_ins"].get(dataset, dataset)
             if {dataset, source} & set(self._config["without"]) or self._not_supplied(source):
                 continue
             view = View(dataset, source, spec.get("rows"))
-            for draw, method, seed in itertools.product(
-                self._draws(view, spec), spec["methods"], range(spec.get("seeds", 1))
-            ):
-                yield self._run(view, method, seed, draw)
+            grid = itertools.product(self._draws(view, spec), methods.values(), range(spec.get("seeds", 1)))
+            runs = (
+                self._run(view, method, seed, None if method.get("unconstrained") else draw)
+                for draw, method, seed in grid
+            )
+            for run in {run.name: run for run in runs}.values():
+                yield run if run.label == labels[run.method] else replace(run, label=labels[run.method])
 
     def _not_supplied(self, source: str) -> bool:
         """A table that nobody has named a file for."""
@@ -71,88 +134,101 @@ class Plan:
 
     def _draw(self, view: View, knowledge: str, count: int, constraint_set: int) -> Draw:
         fields = {"view": view.name, "knowledge": knowledge, "count": count, "set": constraint_set}
-        if _name(fields) in self._steps:
-            return self._steps[_name(fields)]
+        if _name(fields) in self.steps:
+            return self.steps[_name(fields)]
         spec = entry(self._config, "knowledge", knowledge)
+        if "generator" not in spec:
+            raise ConfigError(f"knowledge.{knowledge} needs a `generator`, or `extends`")
         start = self._start(spec, view, 0, None)
-        options, notes = self._settings("knowledge", knowledge, view)
-        modules = [f"experiments.generators.{spec['generator']}", "experiments.drawing"]
-        upstream = [self.data_fingerprint(view.source), start and start.fingerprint]
+        options, departures = self._settings(spec, entry(self._protocol, "knowledge", knowledge), view)
+        recipe = [_module("generators", spec["generator"]), revision(self._config, "knowledge", knowledge), options]
         draw = Draw(
             **self._placed("constraints", fields, spec, always="knowledge"),
             view=view,
             start=start,
-            notes=[*(start.notes if start else []), *notes],
-            modules=modules,
-            fingerprint=fingerprint(fields, options, code_hash(*modules), upstream),
+            departures=[*(start.departures if start else []), *departures],
+            fingerprint=fingerprint(fields, recipe, self.data_fingerprint(view.source), start and start.fingerprint),
             knowledge=knowledge,
             count=count,
             constraint_set=constraint_set,
             generator=spec["generator"],
             options=options,
         )
-        return self._steps.setdefault(draw.name, draw)
+        return self.steps.setdefault(draw.name, draw)
 
-    def _run(self, view: View, method: str, seed: int, draw: Draw | None) -> Run:
+    def _run(self, view: View, spec: Config, seed: int, draw: Draw | None) -> Run:
         drawn = {"knowledge": draw.knowledge, "count": draw.count, "set": draw.constraint_set} if draw else {}
-        fields = {"view": view.name, "method": method, **drawn, "seed": seed}
-        if _name(fields) in self._steps:
-            return self._steps[_name(fields)]
-        spec = entry(self._config, "methods", method)
-        if missing := [key for key in ("label", "stage", "runner") if key not in spec]:
-            raise ValueError(f"configuration: methods.{method} needs {', '.join(missing)}, or `extends`")
+        fields = {"view": view.name, "method": spec["name"], **drawn, "seed": seed}
+        if _name(fields) in self.steps:
+            return self.steps[_name(fields)]
         start = self._start(spec, view, seed, draw)
-        settings, notes = self._settings("methods", method, view)
+        papers = (
+            entry(self._protocol, "methods", spec["family"])
+            if spec["family"] in self._paper_methods
+            else one_variant(self._protocol, spec["name"], "")
+        )
+        settings, departures = self._settings(spec, papers, view)
         asked = entry(self._config, "knowledge", draw.knowledge).get("measures", []) if draw else []
-        measures = list(dict.fromkeys([*spec.get("measures", []), *asked]))
-        modules = [
-            "experiments.running",
-            f"experiments.runners.{spec['runner']}",
-            *(f"experiments.measures.{measure}" for measure in measures),
-            *([spec["estimator"].rpartition(".")[0]] if "estimator" in spec else []),
-            *(["postprocess"] if settings.get("enforce") else []),
+        measures = {
+            _module("measures", name): self._config["measure_revisions"].get(name, 1)
+            for name in [*spec.get("measures", []), *asked]
+        }
+        estimator = spec.get("estimator") and short_name(spec["estimator"])
+        recipe = [
+            _module("runners", spec["runner"]),
+            estimator,
+            spec["revision"],
+            settings,
+            measures,
+            spec.get("keep", False),
         ]
         earlier = [step for step in (start, draw) if step]
-        upstream = [self.data_fingerprint(view.source), *(step.fingerprint for step in earlier)]
         run = Run(
             **self._placed(spec["stage"], fields, spec, always="method"),
             view=view,
             start=start,
-            notes=list(dict.fromkeys([*(note for step in earlier for note in step.notes), *notes])),
-            modules=modules,
+            departures=list(dict.fromkeys([*(each for step in earlier for each in step.departures), *departures])),
             fingerprint=fingerprint(
-                fields, spec["label"], spec.get("keep"), settings, modules, code_hash(*modules), upstream
+                fields, recipe, self.data_fingerprint(view.source), [step.fingerprint for step in earlier]
             ),
+            method=spec["name"],
             label=spec["label"],
+            source_title=self._config["datasets"][view.source]["title"],
+            revision=spec["revision"],
             runner=spec["runner"],
-            estimator=spec.get("estimator"),
+            estimator=estimator,
             settings=settings,
-            measures=measures,
+            measures=list(measures),
             keep=spec.get("keep", False),
             seed=seed,
             draw=draw,
         )
-        return self._steps.setdefault(run.name, run)
+        if self._config["starts"] and (stored := stored_model(Path(self._config["starts"]), run)):
+            run = replace(run, stored=stored, start=None)
+        return self.steps.setdefault(run.name, run)
 
     def _start(self, spec: Config, view: View, seed: int, draw: Draw | None) -> Run | None:
         """The run that a step starts from: seed 0 without knowledge, unless the step shares its own."""
         if not spec.get("start"):
             return None
-        shares = spec.get("start_shares", [])
-        start = self._run(view, spec["start"], seed if "seed" in shares else 0, draw if "knowledge" in shares else None)
+        if spec["start"] in self._unfinished:
+            raise ConfigError(f"methods.{spec['start']} starts from itself")
+        method, shares = one_variant(self._config, spec["start"], "a `start`"), spec.get("start_shares", [])
+        self._unfinished.append(spec["start"])
+        start = self._run(view, method, seed if "seed" in shares else 0, draw if "knowledge" in shares else None)
+        self._unfinished.pop()
         if not start.keep:
-            raise ValueError(f"configuration: other steps start from methods.{spec['start']}, so it needs `keep: true`")
+            raise ConfigError(f"other steps start from methods.{spec['start']}, so it needs `keep: true`")
         return start
 
-    def _settings(self, section: str, name: str, view: View) -> tuple[dict[str, Any], list[str]]:
-        """A step's settings, and a note for each that is not the papers'."""
-
-        def read(config: Config) -> dict[str, Any]:
-            spec = entry(config, section, name)
-            return {**spec.get("settings", {}), **spec.get("settings_for", {}).get(view.dataset, {})}
-
-        ours = read(self._config)
-        papers = read(self._protocol) if name in self._protocol[section] else ours
+    def _settings(self, spec: Config, papers_spec: Config, view: View) -> tuple[dict[str, Any], list[Departure]]:
+        """A step's settings, and those that are not the papers'."""
+        for dataset in spec.get("settings_for", {}):
+            entry(self._config, "datasets", dataset)
+        ours, papers = (
+            {**each.get("settings", {}), **each.get("settings_for", {}).get(view.dataset, {})}
+            for each in (spec, papers_spec)
+        )
         return ours, [departure(key, value, papers.get(key)) for key, value in ours.items() if value != papers.get(key)]
 
     def _placed(self, stage: str, fields: Mapping[str, Any], spec: Config, always: str) -> dict[str, Any]:
@@ -164,3 +240,12 @@ class Plan:
 
 def _name(fields: Mapping[str, Any]) -> str:
     return ".".join(f"{field}{value}" if field in ("set", "seed") else str(value) for field, value in fields.items())
+
+
+@cache
+def _module(package: str, name: str) -> str:
+    """`name`, if that package of `experiments` has such a module."""
+    known = sorted(path.stem for path in Path(__file__).with_name(package).glob("[!_]*.py"))
+    if name not in known:
+        raise not_among(name, package, known)
+    return name

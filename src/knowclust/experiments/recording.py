@@ -1,59 +1,79 @@
-"""Reading a run's records, and keeping them in data/recorded/<preset>/<experiment>/<data set>.jsonl."""
+"""Reading the records of finished runs, and keeping them in data/recorded/<preset>/<experiment>/<data set>.jsonl."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from knowclust.experiments.records import Record, read_records, write_records
+from knowclust.experiments.running import is_finished, state_of
+from knowclust.experiments.starts import have_different_starts
 from knowclust.experiments.steps import Layout, Run
+from knowclust.experiments.tasks import State
 
 Records = dict[str, list[Record]]  # by experiment
 
 
+def finished_states(runs: Iterable[Run], layout: Layout) -> dict[str, State]:
+    """Those of these runs that are done with today's settings, data and starts, also if their job is not."""
+    found: dict[str, State | None] = {}
+
+    def find(run: Run) -> State | None:
+        if run.name not in found:
+            start = find(run.start) if run.start else None
+            has_inputs = layout.data(run.view.source).exists() and (start or not run.start)
+            state = state_of(run, start, layout) if has_inputs else None
+            found[run.name] = state if state and is_finished(state) else None
+        return found[run.name]
+
+    return {run.name: state for run in runs if (state := find(run))}
+
+
 def finished(experiments: Mapping[str, Sequence[Run]], layout: Layout) -> Records:
-    """The records of those runs that are done, with today's settings and code."""
-    files = {layout.records(run.stage, run.job) for runs in experiments.values() for run in runs}
-    found = {
-        (record.run, record.fingerprint): record for path in files if path.exists() for record in read_records(path)
-    }
-    return {
-        name: [found[run.name, run.fingerprint] for run in runs if (run.name, run.fingerprint) in found]
-        for name, runs in experiments.items()
-    }
+    states = finished_states((run for runs in experiments.values() for run in runs), layout)
+    return _by_experiment(experiments, {name: state.record for name, state in states.items()})
 
 
 def complete(experiments: Mapping[str, Sequence[Run]], layout: Layout) -> Records:
-    """The records of all these runs, for an output that must not rest on fewer."""
-    done = finished(experiments, layout)
+    """The records of all these runs from their jobs' files, for an output that must not rest on fewer."""
+    files = {layout.records(run.stage, run.job) for runs in experiments.values() for run in runs}
+    found = {record.fingerprint: record for path in files if path.exists() for record in read_records(path)}
     for name, runs in experiments.items():
-        recorded = {record.run for record in done[name]}
-        if missing := [run for run in runs if run.name not in recorded]:
+        if missing := [run for run in runs if run.fingerprint not in found]:
             raise ValueError(
                 f"the experiment {name} lacks {len(missing)} of its {len(runs)} runs, such as {missing[0].name}; "
                 f"delete {layout.records(missing[0].stage, missing[0].job)} and run again"
             )
-    return done
+    return _by_experiment(experiments, {record.run: record for record in found.values()})
+
+
+def _by_experiment(experiments: Mapping[str, Sequence[Run]], records: Mapping[str, Record]) -> Records:
+    """Labels and titles are today's, since changing one runs nothing again."""
+    return {
+        name: [
+            replace(records[run.name], method=run.label, source_title=run.source_title)
+            for run in runs
+            if run.name in records
+        ]
+        for name, runs in experiments.items()
+    }
 
 
 def keep(experiments: Mapping[str, Sequence[Run]], layout: Layout, folder: Path) -> tuple[int, int]:
-    """Merge finished runs into `folder`, and count them and the planned ones.
-
-    An earlier record stays unless it is replaced, or its method has now run on other data or with other settings.
-    """
+    """Merge finished runs into `folder`, and count them and the planned ones."""
     done = finished(experiments, layout)
     for experiment, records in done.items():
         for dataset in {record.dataset for record in records}:
             path = folder / experiment / f"{dataset}.jsonl"
-            new = {record.run: record for record in records if record.dataset == dataset}
+            new = [record for record in records if record.dataset == dataset]
             earlier = read_records(path) if path.exists() else []
-            still_true = {old.run: old for old in earlier if all(_comparable(old, record) for record in new.values())}
-            write_records(path, [record for _, record in sorted((still_true | new).items())])
+            still_true = [old for old in earlier if not any(_replaces(record, old) for record in new)]
+            write_records(path, sorted([*still_true, *new], key=lambda record: record.run))
     recorded = {record.run for records in done.values() for record in records}
     return len(recorded), len({run.name for runs in experiments.values() for run in runs})
 
 
-def _comparable(old: Record, new: Record) -> bool:
-    def method(record: Record) -> str:
-        return record.run.split(".")[1]
-
-    same_data = (old.source, old.rows) == (new.source, new.rows)
-    return same_data and (method(old) != method(new) or old.settings == new.settings)
+def _replaces(new: Record, old: Record) -> bool:
+    """A run from another start stays beside the new one, as other records may rest on that start too."""
+    other_data = (old.source, old.rows) != (new.source, new.rows)
+    changed = old.method_name == new.method_name and (old.settings, old.revision) != (new.settings, new.revision)
+    return other_data or changed or (old.run == new.run and not have_different_starts(old, new))

@@ -1,20 +1,32 @@
 """Run records: all that tables and figures may know of a run. A file holds one JSON record a line."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from knowclust.atomic import write_text
+from knowclust.experiments.departures import Departure
 
-FORMAT = 1
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Start:
+    """A model that a run started from."""
+
+    run: str
+    method: str  # as tables print it
+    model_hash: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
     run: str  # unique within a preset
     method: str  # as tables print it, such as "IDEC-LK-B"
+    method_name: str = ""  # in the configuration, such as "lk_b"
     dataset: str  # the papers' data set whose place the run fills, such as "reuters"
     source: str  # the data that was really read: differs from `dataset` for a stand-in
     source_title: str
@@ -24,13 +36,20 @@ class Record:
     constraint_set: int = 0
     seed: int = 0
     settings: dict[str, Any] = field(default_factory=dict)
+    revision: list[int] = field(default_factory=list)  # those of the method and its ancestors that were raised
+    saw_knowledge: bool = True  # false if the constraints were only measured
     metrics: dict[str, float] = field(default_factory=dict)
     seconds: float = 0.0
     details: dict[str, Any] = field(default_factory=dict)  # what one figure needs beyond numbers
     notes: list[str] = field(default_factory=list)  # every departure from the papers' protocol
+    departures: list[Departure] = field(default_factory=list)  # those of the notes that are about a setting
     versions: dict[str, str] = field(default_factory=dict)
     device: str = "cpu"
-    fingerprint: str = ""  # of the settings and code behind the run and all that it started from
+    precision: str = ""  # of a network's matrix products in training
+    fingerprint: str = ""  # of the settings and revisions behind the run and all that it started from
+    commit: str = ""
+    model_hash: str = ""  # only if other runs may start from this one
+    starts: list[Start] = field(default_factory=list)  # the model that it started from, then that one's, and so on
 
 
 def write_records(path: str | Path, records: Iterable[Record]) -> None:
@@ -47,12 +66,27 @@ def read_records(path: str | Path) -> list[Record]:
         try:
             fields = json.loads(line)
             version = fields.pop("format")
-            if version == FORMAT:
-                records.append(Record(**fields))
+            if version in (1, FORMAT):
+                records.append(_from_format_1(fields) if version == 1 else _from_format_2(fields))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{path}, line {number}: not a whole run record ({error})") from error
-        if version != FORMAT:
+        if version not in (1, FORMAT):
             raise ValueError(f"{path}, line {number}: record format {version!r} is unknown; upgrade knowclust")
     if not records:
         raise ValueError(f"{path} holds no run record")
     return records
+
+
+def _from_format_2(fields: dict[str, Any]) -> Record:
+    departures = [Departure(**departure) for departure in fields.pop("departures")]
+    starts = [Start(**start) for start in fields.pop("starts")]
+    return Record(**fields, departures=departures, starts=starts)
+
+
+def _from_format_1(fields: dict[str, Any]) -> Record:
+    """It had the method's name and the changed settings only as text, and no hashes of models."""
+    departures = []
+    for note in fields.get("notes", []):
+        if change := re.fullmatch(r"([a-z ]+) (\S+) instead of (\S+)", note):
+            departures.append(Departure(change[1].replace(" ", "_"), change[2], change[3]))
+    return Record(**fields, method_name="".join(fields["run"].split(".")[1:2]), departures=departures)

@@ -1,4 +1,4 @@
-"""Running the runs of one job, and scoring them. A job that runs again takes up the runs that it finished."""
+"""Running the runs of one job, and scoring them. A job takes up the runs that any job has finished before."""
 
 import os
 import platform
@@ -7,19 +7,22 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from importlib import import_module, metadata
+from typing import Any
 
 import numpy as np
+from filelock import FileLock
 
+import knowclust
 from knowclust import metrics
 from knowclust.atomic import atomic_path
 from knowclust.constraints import check
 from knowclust.experiments.drawing import load_drawn
-from knowclust.experiments.fingerprints import fingerprint
-from knowclust.experiments.locks import exclusively
-from knowclust.experiments.records import Record, write_records
-from knowclust.experiments.seals import checksums, find_damage, seal, seal_file
+from knowclust.experiments.fingerprints import arrays_hash, commit, fingerprint
+from knowclust.experiments.records import Record, Start, read_records, write_records
+from knowclust.experiments.sizes import check_sizes, checksums, record_sizes, sizes_file
 from knowclust.experiments.steps import Layout, Run
 from knowclust.experiments.tasks import Result, State, Task
 from knowclust.experiments.views import load_view
@@ -29,38 +32,39 @@ _DISTRIBUTIONS = ("knowclust", "numpy", "scipy", "scikit-learn", "torch", "pysdd
 
 def run_all(runs: Sequence[Run], layout: Layout, device: str) -> None:
     stage, job = runs[0].stage, runs[0].job
-    scratch, outputs = layout.checkpoints(stage, job), layout.states(stage, job)
-    with exclusively(scratch.with_name(f".{job}.lock")):
-        states = [State(scratch / f"{run.name}.{_identity(run, layout)}") for run in runs]
-        for run, state in zip(runs, states, strict=True):
-            if not (reused := _finished(state)):
+    states = []
+    for run in runs:
+        states.append(state := state_of(run, State(layout.state(run.start)) if run.start else None, layout))
+        with FileLock(layout.checkpoints(run) / ".lock"):  # a job may have outlived its Snakemake
+            if not (reused := is_finished(state)):
                 _run_one(run, state, layout, device)
-            print(run.name, "finished earlier" if reused else f"{state.record.seconds:.2f} s", state.record.metrics)
+        print(run.name, "finished earlier" if reused else f"{state.record.seconds:.2f} s", state.record.metrics)
+    outputs = layout.states(stage, job)
+    with FileLock(outputs.with_name(f".{job}.lock")):
         shutil.rmtree(outputs, ignore_errors=True)
         outputs.mkdir(parents=True)
         for run, state in zip(runs, states, strict=True):
             if run.keep:
                 shutil.copytree(state.folder, layout.state(run), copy_function=_link)
         write_records(layout.records(stage, job), [state.record for state in states])
-        seal(outputs)
-        seal(layout.records(stage, job))
-        for outdated in {path for path in scratch.iterdir() if path.is_dir()} - {state.folder for state in states}:
-            seal_file(outdated).unlink(missing_ok=True)
-            shutil.rmtree(outdated)
+        record_sizes(outputs)
+        record_sizes(layout.records(stage, job))
     print("Libraries loaded:", *(name for name in ("sklearn", *_DISTRIBUTIONS) if name in sys.modules))
 
 
-def _identity(run: Run, layout: Layout) -> str:
-    """The fingerprint knows settings and code, but not an edited table, nor a start that came out otherwise."""
-    inputs = [layout.data(run.view.source), *([State(layout.state(run.start)).arrays_file] if run.start else [])]
-    return fingerprint(run.fingerprint, [checksums(path) for path in inputs])
+def state_of(run: Run, start: State | None, layout: Layout) -> State:
+    """Where a run is kept. Its fingerprint does not know of an edited table, or of a start that came out anew."""
+    data = checksums(layout.data(run.view.source))
+    del data["facts.npy"]  # the title and notes; the fingerprint covers the number of clusters
+    models = [*([start.arrays_file] if start else []), *([run.stored] if run.stored else [])]
+    return State(layout.checkpoints(run) / fingerprint(run.fingerprint, data, [checksums(path) for path in models]))
 
 
-def _finished(state: State) -> bool:
-    if not (state.folder.exists() and seal_file(state.folder).exists()):
+def is_finished(state: State) -> bool:
+    if not (state.folder.exists() and sizes_file(state.folder).exists()):
         return False
-    if damage := find_damage(state.folder):
-        print(f"{damage}, so its run starts again")
+    if damage := check_sizes(state.folder):
+        print(f"{damage}, so its run is not finished")
     return not damage
 
 
@@ -73,41 +77,57 @@ def _link(source: str, destination: str) -> None:
 
 def _run_one(run: Run, state: State, layout: Layout, device: str) -> None:
     state.folder.mkdir(parents=True, exist_ok=True)
-    seal_file(state.folder).unlink(missing_ok=True)
+    sizes_file(state.folder).unlink(missing_ok=True)
     start = State(layout.state(run.start)) if run.start else None
     checkpoint = state.folder / "training.checkpoint"
     data, drawn = load_view(layout, run.view), load_drawn(run.draw, layout)
     task = Task(run, data if drawn.rows is None else data.take(drawn.rows), drawn, start, checkpoint, device)
-    runner = import_module(f"knowclust.experiments.runners.{run.runner}")
+    runner = import_module(f"knowclust.experiments.runners.{'stored_start' if run.stored else run.runner}")
     wall, cpu = time.perf_counter(), sum(os.times()[:4])
     result: Result = runner.run(task)
-    if (elapsed := time.perf_counter() - wall) > 1 and result.device == "cpu":
+    if (elapsed := time.perf_counter() - wall) > 1 and result.device == "cpu" and not run.stored:
         # Waiting for a core is not the method's time.
         result.seconds *= min(1, (sum(os.times()[:4]) - cpu) / elapsed)
-    result.metrics = {**_scores(task, result), **result.metrics}
-    for name in run.measures:
-        import_module(f"knowclust.experiments.measures.{name}").measure(task, result)
-    if run.keep:
-        _keep(result, state)
-    write_records(state.record_file, [_record(task, result)])
+    finish(task, result, state)
     for leftover in [checkpoint, *state.folder.glob(".*.part*")]:  # a kill leaves half-written files
         leftover.unlink(missing_ok=True)
-    seal(state.folder)  # last, as it marks the run as finished
+    record_sizes(state.folder)  # last, as it marks the run as finished
 
 
-def _keep(result: Result, state: State) -> None:
+def finish(task: Task, result: Result, state: State) -> None:
+    """Score a result, and write its record and whatever later runs start from."""
+    result.metrics = {**_scores(task, result), **result.metrics}
+    for name in task.run.measures:
+        import_module(f"knowclust.experiments.measures.{name}").measure(task, result)
+    record = _record(task, result)
+    if task.run.keep:
+        record = replace(record, model_hash=_keep(result, state))
+    if task.run.stored:
+        [made] = read_records(task.run.stored.with_suffix(".jsonl"))
+        record = replace(record, commit=made.commit, versions=made.versions, starts=made.starts)
+    write_records(state.record_file, [record])
+
+
+def _keep(result: Result, state: State) -> str:
+    """Write the run's arrays and model, and return their hash."""
+    arrays = {"labels": np.asarray(result.labels), **result.arrays}
     with atomic_path(state.arrays_file) as scratch:
-        np.savez(scratch, labels=np.asarray(result.labels), allow_pickle=False, **result.arrays)
-    if result.model is not None:
-        from knowclust.methods.storage import save
-
-        save(result.model, state.model_file)
+        np.savez(scratch, allow_pickle=False, **arrays)
+    model = result.model
+    if getattr(knowclust, type(model).__name__, None) is not type(model):  # only our own estimators can be saved
+        return arrays_hash(arrays.values())
+    knowclust.save(model, state.model_file)
+    if not hasattr(model, "network_"):
+        return arrays_hash(arrays.values())
+    # Rounded, so that a start which was stored in half precision is still known as the same one.
+    return arrays_hash(weight.cpu().half().numpy() for weight in model.network_.state_dict().values())
 
 
 def _scores(task: Task, result: Result) -> dict[str, float]:
     if result.labels is None:
         return {}
-    scores = {"nmi": metrics.nmi(task.data.y, result.labels), "acc": metrics.accuracy(task.data.y, result.labels)}
+    measures = {"nmi": metrics.nmi, "acc": metrics.accuracy, "ari": metrics.ari}
+    scores = {name: measure(task.data.y, result.labels) for name, measure in measures.items()}
     if task.drawn.constraints:
         n_clusters = max(task.data.n_clusters, int(result.labels.max()) + 1)
         scores["unsatisfied"] = check(task.drawn.constraints, result.labels, n_clusters).n_violated
@@ -120,27 +140,41 @@ def _scores(task: Task, result: Result) -> dict[str, float]:
     return scores
 
 
+def planned_fields(run: Run) -> dict[str, Any]:
+    """The fields of a record that the plan alone decides."""
+    return {
+        "run": run.name,
+        "method": run.label,
+        "method_name": run.method,
+        "dataset": run.view.dataset,
+        "source": run.view.source,
+        "source_title": run.source_title,
+        "knowledge": run.draw.knowledge if run.draw else None,
+        "count": run.draw.count if run.draw else 0,
+        "constraint_set": run.draw.constraint_set if run.draw else 0,
+        "seed": run.seed,
+        "settings": run.settings,
+        "revision": run.revision,
+        "departures": run.departures,
+        "fingerprint": run.fingerprint,
+    }
+
+
 def _record(task: Task, result: Result) -> Record:
-    run, draw = task.run, task.run.draw
+    start = task.start.record if task.start else None
     return Record(
-        run=run.name,
-        method=run.label,
-        dataset=run.view.dataset,
-        source=run.view.source,
-        source_title=task.data.title,
+        **planned_fields(task.run),
         rows=len(task.data.y),
-        knowledge=draw.knowledge if draw else None,
-        count=draw.count if draw else 0,
-        constraint_set=draw.constraint_set if draw else 0,
-        seed=run.seed,
-        settings=run.settings,
+        saw_knowledge=result.saw_knowledge,
         metrics={name: float(value) for name, value in result.metrics.items()},
         seconds=result.seconds,
         details=result.details,
-        notes=list(dict.fromkeys([*task.data.notes, *run.notes, *task.drawn.notes, *result.notes])),
+        notes=list(dict.fromkeys([*task.data.notes, *task.run.notes, *task.drawn.notes, *result.notes])),
         versions=_versions(),
         device=result.device,
-        fingerprint=run.fingerprint,
+        precision=str(getattr(result.model, "precision_", "")),
+        commit=commit(),
+        starts=[Start(start.run, start.method, start.model_hash), *start.starts] if start else [],
     )
 
 

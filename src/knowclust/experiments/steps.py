@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from knowclust.experiments.departures import Departure
+
 
 @dataclass(frozen=True)
 class View:
@@ -25,9 +27,12 @@ class Step:
     stage: str
     view: View
     start: "Run | None"
-    notes: list[str]
-    modules: list[str]  # the fingerprint covers these, and all that they import
+    departures: list[Departure]
     fingerprint: str
+
+    @property
+    def notes(self) -> list[str]:
+        return list(map(str, self.departures))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +50,10 @@ class Draw(Step):
 class Run(Step):
     """Running one method once."""
 
+    method: str  # its name in the configuration
     label: str
+    source_title: str
+    revision: list[int]
     runner: str
     estimator: str | None
     settings: dict[str, Any]
@@ -53,6 +61,15 @@ class Run(Step):
     keep: bool
     seed: int
     draw: Draw | None
+    stored: Path | None = None  # a trained model to take in place of running
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What an experiment's methods are tested against: the runs of an experiment, or of one of its methods."""
+
+    experiment: str
+    method: str | None = None
 
 
 @dataclass(frozen=True)
@@ -69,9 +86,9 @@ class Layout:
         """The folder of what later steps need from a job: constraint sets, or models and their outputs."""
         return self.root / "states" / stage / job
 
-    def checkpoints(self, stage: str, job: str) -> Path:
-        """Snakemake does not know this folder, so the runs in it outlive a failed or repeated job."""
-        return self.root / "checkpoints" / stage / job
+    def checkpoints(self, run: Run) -> Path:
+        """Every version of a run, finished or not. Snakemake does not know this folder, so it outlives any job."""
+        return self.root / "checkpoints" / run.name
 
     def state(self, step: Step) -> Path:
         return self.states(step.stage, step.job) / step.name

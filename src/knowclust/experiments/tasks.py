@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from knowclust.constraints import Constraint
+from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.datasets import Dataset
 from knowclust.experiments.records import Record, read_records
 from knowclust.experiments.steps import Run
@@ -40,6 +41,10 @@ class State:
 
     def array(self, name: str) -> np.ndarray:
         with np.load(self.arrays_file) as arrays:
+            if name not in arrays:
+                raise ConfigError(
+                    f"a method needs the {name} of {self.record.method}, which has only {', '.join(arrays)}"
+                )
             return arrays[name]
 
 
@@ -56,7 +61,7 @@ class Drawn:
         """The one constraint of a kind, such as "Share"."""
         kinds = [type(constraint).__name__ for constraint in self.constraints]
         if kinds.count(kind) != 1:
-            raise ValueError(f"configuration: a method needs one {kind} constraint, but its knowledge has {kinds}")
+            raise ConfigError(f"a method needs one {kind} constraint, but its knowledge has {kinds}")
         return self.constraints[kinds.index(kind)]
 
 
@@ -72,7 +77,7 @@ class Task:
     @property
     def started_from(self) -> State:
         if self.start is None:
-            raise ValueError(f"configuration: the method {self.run.label} needs a `start`")
+            raise ConfigError(f"the method {self.run.label} needs a `start`")
         return self.start
 
 
@@ -88,3 +93,4 @@ class Result:
     details: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     device: str = "cpu"
+    saw_knowledge: bool = True  # false if the method was not given the constraints

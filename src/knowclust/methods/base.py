@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 
-from knowclust.arguments import whole_number
+from knowclust.arguments import InvalidSettingError, whole_number
 from knowclust.constraints import Constraint, Formula, Knowledge, Overlap, Share, Size, Soft, as_constraints
 from knowclust.constraints.base import listing
 
@@ -87,7 +87,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
         kinds = listing(list(dict.fromkeys(type(constraint).__name__ for constraint in constraints)), "or")
         able = "IDECLK learns from" if all(map(is_learnable, constraints)) else "IDECLK(enforce=True) enforces"
-        raise ValueError(
+        raise InvalidSettingError(
             f"{type(self).__name__} cannot learn from {kinds} constraints. {able} them, "
             "and knowclust.refine enforces them on any clustering"
         )

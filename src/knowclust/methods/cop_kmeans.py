@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from knowclust.arguments import whole_number
+from knowclust.arguments import InvalidSettingError, whole_number
 from knowclust.constraints import Apart, Constraint, Together
 from knowclust.constraints.base import listing
 from knowclust.methods.centres import CentreClusterer, assignment_costs, moved_centres
@@ -38,7 +38,9 @@ class COPKMeans(CentreClusterer):
 
     def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
         kinds = listing(list(dict.fromkeys(type(constraint).__name__ for constraint in constraints)), "or")
-        raise ValueError(f"COPKMeans takes only Together and Apart, not {kinds}. ConstrainedKMeans takes every kind")
+        raise InvalidSettingError(
+            f"COPKMeans takes only Together and Apart, not {kinds}. ConstrainedKMeans takes every kind"
+        )
 
     def _cluster(
         self, X: Any, constraints: list[Constraint], generator: np.random.Generator

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 from scipy import sparse
 
-from knowclust.arguments import non_negative, number, whole_number
+from knowclust.arguments import InvalidSettingError, non_negative, number, whole_number
 from knowclust.constraints import Apart, Constraint, Soft, Together
 from knowclust.constraints.base import listing
 from knowclust.methods.centres import CentreClusterer, assignment_costs, moved_centres
@@ -54,7 +54,7 @@ class PairwiseKMeans(CentreClusterer):
 
     def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
         kinds = (f"Soft({type(c.formula).__name__})" if isinstance(c, Soft) else type(c).__name__ for c in constraints)
-        raise ValueError(
+        raise InvalidSettingError(
             f"{type(self).__name__} takes only Together and Apart, hard or Soft, "
             f"not {listing(list(dict.fromkeys(kinds)), 'or')}. ConstrainedKMeans takes every kind"
         )

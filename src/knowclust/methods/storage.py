@@ -151,4 +151,4 @@ def _network(name: str, settings: dict[str, Any], weights: dict[str, np.ndarray]
     with torch.device("meta"):  # no weights are drawn, so torch's generator stays as it is
         network = getattr(import_module(_NETWORK_HOMES[name]), name)(**settings)
     network.load_state_dict({key: torch.tensor(array) for key, array in weights.items()}, assign=True)
-    return network
+    return network.float()  # the pipeline stores its starting models in half precision

@@ -6,14 +6,28 @@ from itertools import groupby
 from knowclust.experiments.records import Record
 from knowclust.report.item import Item
 from knowclust.report.published import PublishedNumber
-from knowclust.report.quantities import DATASET, GAVE_UP, SECONDS, Key, KeyValues, Metric, baseline_on, group_runs
+from knowclust.report.quantities import (
+    DATASET,
+    GAVE_UP,
+    SECONDS,
+    Key,
+    KeyValues,
+    Metric,
+    baseline_for,
+    group_runs,
+    start_of,
+)
 from knowclust.report.scale import Scale
-from knowclust.report.statistics import SIGNIFICANCE, ks_test, mean_and_sd
+from knowclust.report.statistics import SIGNIFICANCE, ks_test, mean_and_sd, paired_reference, paired_tests
 from knowclust.report.table import Cell, Column, Mark, Row, Table
 
 NOT_PUBLISHED = "\N{EN DASH}"
-ABOVE_BASELINE = "↑"
+ABOVE = "↑"
 TOO_FEW_RUNS = "†"
+_PAIRED_LEGEND = (
+    "Paired: p-value of the two-sided t-test on the differences within each constraint set, "
+    "with Holm's correction over a data set's rows."
+)
 
 
 def compare(
@@ -28,38 +42,65 @@ def compare(
     """A row for each data set and combination of `keys` that we ran or the paper printed.
 
     Rows that differ only in the last key form a block. Each of the `tested` metrics, for which higher must be better,
-    gets a KS column against the IDEC runs in `baseline`, and marks for the best of each block and those tied with it.
-    The baseline has a row of its own, and a metric that the paper lacks has no published column.
+    gets marks for the best of each block and those tied with it, a KS column against the runs in `baseline`, and a
+    paired test if the runs share constraint sets. A metric that the paper lacks has no published column.
     The item's `remark` option, if any, ends the legend.
     """
     keys = [DATASET, *keys]
     ours = group_runs([*baseline, *runs], keys)
     published = _group_published(item.published(), keys)
     printed_metrics = [metric for metric in metrics if any(metric.name in row for row in published.values())]
+    printed_tests = [metric for metric in tested if any(f"{metric.name}_p" in row for row in published.values())]
+    against = _name_of(baseline) or "the baseline"
+    ks_metrics = tested if baseline or "baseline" in item.options else []
+    reference = paired_reference(runs, baseline)
+    paired = {metric: p_values for metric in tested if (p_values := paired_tests(metric, ours, reference))}
     rows = []
     for _, members in groupby(_row_order(item, ours, published), key=lambda values: values[:-1]):
         block = {values: ours.get(values, []) for values in members}
         for position, (values, own) in enumerate(block.items()):
             scale = item.scales[values[0]]
             rivals = [other for other in block.values() if other and other is not own]
-            reference = baseline_on(scale.dataset, baseline)
             printed = published.get(values, {})
             cells = [
                 *_key_cells(keys, values, scale),
                 _runs_cell(own),
                 *(_mean_cell(metric, own, rivals if metric in tested else None, scale) for metric in metrics),
-                *(_test_cell(metric, own, reference, scale) for metric in tested),
+                *(_test_cell(metric, own, baseline, scale) for metric in ks_metrics),
+                *(_paired_cell(metric, p_values.get(values), own, reference) for metric, p_values in paired.items()),
                 *(_published_mean_cell(metric, printed) for metric in printed_metrics),
-                *(_published_test_cell(metric, printed) for metric in tested),
+                *(_published_test_cell(metric, printed) for metric in printed_tests),
             ]
             rows.append(Row(scale.dataset, cells, starts_block=position == 0))
-    tests = [f"vsIDEC {metric.title}" for metric in tested]
+    our_titles = [
+        "Runs",
+        *(metric.title for metric in metrics),
+        *(f"KS vs {against}: {metric.title}" for metric in ks_metrics),
+        *(f"Paired vs {_name_of(reference)}: {metric.title}" for metric in paired),
+    ]
+    # The thesis tests against IDEC, whatever our baseline is.
+    their_titles = [*(metric.title for metric in printed_metrics), *(f"KS vs IDEC: {m.title}" for m in printed_tests)]
     columns = [
         *(Column(key.title, "key") for key in keys),
-        *(Column(title, "ours") for title in ["Runs", *(metric.title for metric in metrics), *tests]),
-        *(Column(title, "published") for title in [*(metric.title for metric in printed_metrics), *tests]),
+        *(Column(title, "ours") for title in our_titles),
+        *(Column(title, "published") for title in their_titles),
     ]
-    return Table(columns, rows, list(_legend(item, keys, metrics, rows, has_tests=bool(tested))))
+    legend = [
+        *_legend(item, keys, metrics, rows, is_published=bool(published)),
+        *(
+            [f"KS: p-value of the two-sided KS test against {against}, {ABOVE} if the mean is higher."]
+            if ks_metrics
+            else []
+        ),
+        *([_PAIRED_LEGEND] if paired else []),
+        *_what_methods_had([*baseline, *runs]),
+        *([item.options["remark"]] if "remark" in item.options else []),
+    ]
+    return Table(columns, rows, legend)
+
+
+def _name_of(runs: Sequence[Record]) -> str:
+    return " or ".join(sorted({run.method for run in runs}))
 
 
 def _group_published(
@@ -91,9 +132,10 @@ def _key_cells(keys: Sequence[Key], values: KeyValues, scale: Scale) -> Iterator
 
 
 def _runs_cell(runs: Sequence[Record]) -> Cell:
+    fields = {"runs": len(runs), "start": start_of(runs)}
     if gave_up := int(sum(GAVE_UP.values(runs))):
-        return Cell(f"{len(runs)} ({gave_up} gave up)", {"runs": len(runs), GAVE_UP.name: gave_up})
-    return Cell(str(len(runs)), {"runs": len(runs)})
+        return Cell(f"{len(runs)} ({gave_up} gave up)", fields | {GAVE_UP.name: gave_up})
+    return Cell(str(len(runs)), fields)
 
 
 def _mean_cell(metric: Metric, runs: Sequence[Record], rivals: Sequence[Sequence[Record]] | None, scale: Scale) -> Cell:
@@ -122,16 +164,27 @@ def _mark(values: list[float], rivals: list[list[float]]) -> Mark:
 
 
 def _test_cell(metric: Metric, runs: Sequence[Record], baseline: Sequence[Record], scale: Scale) -> Cell:
-    values, reference = metric.values(runs), metric.values(baseline)
+    others = baseline_for(scale.dataset, runs[0].knowledge, runs[0].count, baseline) if runs else []
+    values, reference = metric.values(runs), metric.values(others)
     names = [f"{metric.name}_{suffix}" for suffix in ("p", "above_baseline", "enough_runs")]
+    named = {"baseline": _name_of(baseline)}
+    if runs and runs == others:
+        return Cell("", named | dict.fromkeys(names, ""))
     if not values or not reference:
-        return Cell(scale.missing, dict(zip(names, (scale.missing, "", ""), strict=True)), "missing")
-    if runs == baseline:
-        return Cell("", dict.fromkeys(names, ""))
+        return Cell(scale.missing, named | dict(zip(names, (scale.missing, "", ""), strict=True)), "missing")
     test = ks_test(values, reference)
     above = mean_and_sd(values)[0] > mean_and_sd(reference)[0]
-    text = f"{test.p:.2f}{'' if test.enough_runs else TOO_FEW_RUNS}{f' {ABOVE_BASELINE}' if above else ''}"
-    return Cell(text, dict(zip(names, (test.p, above, test.enough_runs), strict=True)))
+    text = f"{test.p:.2f}{'' if test.enough_runs else TOO_FEW_RUNS}{f' {ABOVE}' if above else ''}"
+    return Cell(text, named | dict(zip(names, (test.p, above, test.enough_runs), strict=True)))
+
+
+def _paired_cell(metric: Metric, p: float | None, runs: Sequence[Record], reference: Sequence[Record]) -> Cell:
+    fields = {"paired_with": _name_of(reference), f"{metric.name}_paired_holm_p": "" if p is None else p}
+    if p is None:
+        return Cell("", fields)
+    others = baseline_for(runs[0].dataset, runs[0].knowledge, runs[0].count, reference)
+    above = mean_and_sd(metric.values(runs))[0] > mean_and_sd(metric.values(others))[0]
+    return Cell(f"{'<0.001' if p < 0.001 else f'{p:.3f}'}{f' {ABOVE}' if above else ''}", fields)
 
 
 def _published_mean_cell(metric: Metric, printed: Mapping[str, PublishedNumber]) -> Cell:
@@ -148,7 +201,7 @@ def _published_test_cell(metric: Metric, printed: Mapping[str, PublishedNumber])
 
 
 def _legend(
-    item: Item, keys: Sequence[Key], metrics: Sequence[Metric], rows: Sequence[Row], *, has_tests: bool
+    item: Item, keys: Sequence[Key], metrics: Sequence[Metric], rows: Sequence[Row], *, is_published: bool
 ) -> Iterator[str]:
     cells = [cell for row in rows for cell in row.cells]
     yield "Mean ± population standard deviation over the runs."
@@ -156,17 +209,28 @@ def _legend(
         yield "A dash: the published table has no such number."
     if any(GAVE_UP.name in cell.fields for cell in cells):
         yield "A run that gave up has no result, so it counts only towards the time."
-    if any(scale.stand_in for scale in item.scales.values()) and not item.options.get("unpublished"):
+    if any(scale.stand_in for scale in item.scales.values()) and is_published:
         yield "Published numbers are for the papers' data, so they are not comparable with ours on a stand-in."
     if any(scale.gpu for scale in item.scales.values()) and any(metric.name == SECONDS.name for metric in metrics):
         yield "A time on a GPU includes waiting for the other jobs on it, so it does not rank the methods."
-    if has_tests:
-        yield f"vsIDEC: p-value of the two-sided KS test against the IDEC runs, {ABOVE_BASELINE} if the mean is higher."
     if any(cell.mark == "best" for cell in cells):
         yield f"Bold: our best mean among the rows with the same {' and '.join(key.title for key in keys[:-1])}."
     if any(cell.mark == "tied" for cell in cells):
         yield f"Italic: not told apart from the best by the KS test at {SIGNIFICANCE}."
     if any(TOO_FEW_RUNS in cell.text for cell in cells):
         yield f"{TOO_FEW_RUNS} Too few runs for the test to be able to reach {SIGNIFICANCE}."
-    if "remark" in item.options:
-        yield item.options["remark"]
+
+
+def _what_methods_had(runs: Sequence[Record]) -> Iterator[str]:
+    """What each method started from, and which were not shown the constraints. Records of format 1 do not say."""
+    by_start: dict[str, set[str]] = {}
+    for run in runs:
+        if run.starts or "start_acc" not in run.metrics:
+            by_start.setdefault(f"the model of {start_of([run])}" if run.starts else "the data alone", set()).add(
+                run.method
+            )
+    if any(run.starts for run in runs) or not any("start_acc" in run.metrics for run in runs):
+        for start, methods in sorted(by_start.items()):
+            yield f"Started from {start}: {'all methods' if len(by_start) == 1 else '; '.join(sorted(methods))}."
+    if blind := sorted({run.method for run in runs if run.knowledge and not run.saw_knowledge}):
+        yield f"Not shown the constraints, only scored on them: {'; '.join(blind)}."

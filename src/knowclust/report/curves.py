@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from knowclust.experiments.records import Record
 from knowclust.report.item import Item
-from knowclust.report.quantities import DATASET, METHOD, Key, Metric, baseline_on, group_runs
+from knowclust.report.quantities import DATASET, METHOD, Key, Metric, baseline_for, group_runs
 from knowclust.report.statistics import mean_and_sd
 from knowclust.report.style import MUTED, panels, series_styles, shared_legend, show_missing
 
@@ -19,13 +19,15 @@ _DODGE = 0.022  # of the panel's width, so that error bars do not hide one anoth
 def curves(
     item: Item, runs: Sequence[Record], *, x: Key, metrics: Sequence[Metric], baseline: Sequence[Record] = ()
 ) -> Figure:
-    """Plot mean ± sd at evenly spaced values of `x`; the runs in `baseline` make a level line."""
+    """Plot mean ± sd at evenly spaced values of `x`; a baseline makes a level line, unless it has knowledge too."""
+    runs = [*runs, *(run for run in baseline if run.knowledge)]
+    baseline = [run for run in baseline if not run.knowledge]
     width = 2 if len(item.scales) == 1 and len(metrics) % 2 == 0 else 1  # a lone column would be too tall
     figure, grid = panels(len(metrics) // width, width * len(item.scales))
     styles = series_styles(run.method for run in runs)
     for block, scale in zip(np.hsplit(grid, len(item.scales)), item.scales.values(), strict=True):
         own = [run for run in runs if run.dataset == scale.dataset]
-        reference = baseline_on(scale.dataset, baseline)
+        reference = baseline_for(scale.dataset, None, 0, baseline)
         for axes in block[0]:
             axes.set_title(scale.title, parse_math=False)
         for axes, metric in zip(block.flat, metrics, strict=True):
@@ -47,7 +49,7 @@ def _draw_curves(
     groups = group_runs(runs, [METHOD, x])
     ticks = sorted({value for _, value in groups})
     for number, (method, style) in enumerate(styles.items()):
-        shift = _DODGE * len(ticks) * (number - (len(styles) - 1) / 2)
+        shift = min(_DODGE, 0.5 / len(ticks) / len(styles)) * len(ticks) * (number - (len(styles) - 1) / 2)
         points = [
             (position + shift, *mean_and_sd(values))
             for position, tick in enumerate(ticks)

@@ -32,6 +32,7 @@ _LATEX_ESCAPES = str.maketrans(
         "±": r"$\pm$",
         "↑": r"$\uparrow$",
         "†": r"$^\dagger$",
+        "↓": r"$\downarrow$",
         "≤": r"$\leq$",
         "≥": r"$\geq$",
         "λ": r"$\lambda$",
@@ -62,7 +63,7 @@ def scale_fields(scale: Scale) -> dict[str, object]:
         "source": scale.source,
         "source_title": scale.source_title,
         "rows": scale.rows or "",
-        "notes": "; ".join(scale.notes),
+        "notes": "; ".join(map(str, scale.notes)),
     }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from knowclust.atomic import write_text
 from knowclust.report.files import PAGE_PART_FORMAT, item_files
 from knowclust.report.item import heading
-from knowclust.report.scale import Scale, distinct_notes
+from knowclust.report.scale import Note, Scale, distinct_notes
 from knowclust.report.templating import render
 
 
@@ -18,7 +18,11 @@ def write_report(
 ) -> None:
     """Write the page: the ledger from its JSON file, then the items in the order of `specs`."""
     sections = [_section(name, spec, item_files(name, tables=tables, figures=figures)) for name, spec in specs.items()]
-    scales = [Scale(**fields) for section in sections for fields in section["scales"]]
+    scales = [
+        Scale(**fields | {"notes": [Note(*note) for note in fields["notes"]]})
+        for section in sections
+        for fields in section["scales"]
+    ]
     page = render(
         "report.html",
         preset=preset,

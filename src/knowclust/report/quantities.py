@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from knowclust.constraints.base import listing
+from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.records import Record
 
 KeyValues = tuple[Any, ...]
@@ -31,9 +33,11 @@ class Metric:
 
 DATASET = Key("dataset", "Data", lambda run: run.dataset)
 METHOD = Key("method", "Method", lambda run: run.method)
+KNOWLEDGE = Key("knowledge", "Knowledge", lambda run: run.knowledge or "")
 
 NMI = Metric("nmi", "NMI")
 ACC = Metric("acc", "ACC")
+ARI = Metric("ari", "ARI")
 UNSATISFIED = Metric("unsatisfied", "Unsatisfied", decimals=1)
 MEAN_SCORE = Metric("mean_score", "Mean score")
 SECONDS = Metric("seconds", "Time (s)", decimals=2)
@@ -47,30 +51,35 @@ def untimed(run: Record) -> Record:
     return replace(run, seconds=math.nan)
 
 
+def start_of(runs: Sequence[Record]) -> str:
+    """The method whose model these runs started from; empty if there is none, or their records do not say."""
+    return next((run.starts[0].method for run in runs if run.starts), "")
+
+
 def count_key(title: str = "Constraints") -> Key:
     return Key("count", title, lambda run: run.count)
 
 
-def baseline_on(dataset: str, baseline: Iterable[Record]) -> list[Record]:
-    """The baseline's runs on one data set, refusing to pool different methods or counts."""
+def baseline_for(dataset: str, knowledge: str | None, count: int, baseline: Iterable[Record]) -> list[Record]:
+    """The baseline's runs with this knowledge and count or, if it has none, its runs without knowledge."""
     runs = [run for run in baseline if run.dataset == dataset]
-    if len(kinds := {(run.method, run.count) for run in runs}) > 1:
-        raise ValueError(
-            f"the baseline on {dataset} mixes the methods and counts {sorted(kinds)}; "
-            "name an experiment that has only one"
-        )
-    return runs
+    if len(methods := sorted({run.method for run in runs})) > 1:
+        raise ConfigError(f"the baseline on {dataset} mixes the methods {listing(methods)}; name one method")
+    alike = [run for run in runs if (run.knowledge, run.count) == (knowledge, count)]
+    return alike or [run for run in runs if run.knowledge is None]
 
 
 def group_runs(runs: Iterable[Record], keys: Sequence[Key]) -> dict[KeyValues, list[Record]]:
-    """Group runs by their keys, refusing to pool runs that had different kinds of knowledge."""
+    """Group runs by their keys, refusing to pool different kinds of knowledge, or different settings."""
     groups: dict[KeyValues, list[Record]] = {}
     for run in runs:
         group = groups.setdefault(tuple(key.read(run) for key in keys), [])
-        if group and group[0].knowledge != run.knowledge:
-            raise ValueError(
-                f"runs {group[0].run} and {run.run} would be averaged, but their knowledge differs "
-                f"({group[0].knowledge!r} and {run.knowledge!r}); add a key that tells them apart"
-            )
+        for field in ("knowledge", "settings", "method_name") if group else ():
+            if getattr(group[0], field) != getattr(run, field):
+                raise ConfigError(
+                    f"runs {group[0].run} and {run.run} would be averaged, but differ in their {field} "
+                    f"({getattr(group[0], field)!r} and {getattr(run, field)!r}); "
+                    "give each method a `label` of its own, or add a key that tells them apart"
+                )
         group.append(run)
     return groups

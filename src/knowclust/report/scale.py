@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from knowclust.experiments.departures import INSTEAD, notes_of
+from knowclust.experiments.departures import Departure, shown
 from knowclust.experiments.records import Record
 
 NOT_AVAILABLE = "not available"
@@ -23,13 +24,28 @@ DATASET_TITLES = {
 }
 
 
+class Note(NamedTuple):
+    """A departure from the papers' protocol, in the parts that footnotes merge."""
+
+    text: str
+    usual: str = ""  # the papers' value, where `text` gives ours
+    whose: str = ""  # the methods that it holds for, unless it holds for all
+
+    def __str__(self) -> str:
+        return (
+            self.text
+            + (f" instead of {self.usual}" if self.usual else "")
+            + (f" for {self.whose}" if self.whose else "")
+        )
+
+
 @dataclass(frozen=True)
 class Scale:
     dataset: str
     source: str = ""  # empty when the data set has no record
     source_title: str = ""
     rows: int = 0
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
     obtainable: bool = False  # known to be at hand, even if it has no record
     gpu: bool = False  # some of the runs used one
 
@@ -77,34 +93,53 @@ def scale_of(dataset: str, records: Sequence[Record]) -> Scale:
                 f"but {run.run} used {run.rows} rows of {run.source}; run both at one scale"
             )
     gpu = any(run.device == "cuda" for run in runs)
-    return Scale(dataset, first.source, first.source_title, first.rows, notes_of(runs), gpu=gpu)
+    return Scale(dataset, first.source, first.source_title, first.rows, _notes_of(runs), gpu=gpu)
+
+
+def _notes_of(runs: Sequence[Record]) -> tuple[Note, ...]:
+    """Each note once. Where the runs give one setting several values, the notes say whose they are."""
+    changes = {str(departure): departure for run in runs for departure in run.departures if departure.usual}
+
+    def owners(change: Departure) -> str:
+        if all(other.value == change.value for other in changes.values() if other.setting == change.setting):
+            return ""
+        # A run also carries the departures of the model that it starts from.
+        own = [run for run in runs if change in run.departures and change.setting in run.settings]
+        methods = {run.method for run in own if shown(run.settings[change.setting]) == change.value}
+        return " and ".join(sorted(methods)) or "the starting model"
+
+    told = {change.change for change in changes.values()}
+    return tuple(
+        Note(change.change, change.usual, owners(change)) if (change := changes.get(note)) else Note(note)
+        for note in dict.fromkeys(note for run in runs for note in run.notes)
+        if note not in told
+    )
 
 
 def distinct_notes(scales: Sequence[Scale]) -> list[str]:
     """Each note once, naming its data sets unless it holds for all that were run."""
     everywhere = {scale.paper_title for scale in scales if scale.available}
-    holders: dict[str, dict[str, None]] = {}
+    holders: dict[Note, dict[str, None]] = {}
     for scale in scales:
         for note in scale.notes:
-            holders.setdefault(note.rstrip("."), {})[scale.paper_title] = None
-    groups: dict[tuple[str, ...], list[str]] = {}
+            holders.setdefault(note._replace(text=note.text.rstrip(".")), {})[scale.paper_title] = None
+    groups: dict[tuple[str, ...], list[Note]] = {}
     for note, titles in holders.items():
         groups.setdefault(() if set(titles) == everywhere else tuple(titles), []).append(note)
     general = groups.pop((), [])
     return [*_joined(general), *(_limited(_joined(notes), ", ".join(titles)) for titles, notes in groups.items())]
 
 
-def _joined(notes: Sequence[str]) -> list[str]:
+def _joined(notes: Sequence[Note]) -> list[str]:
     """One note for a setting that replaces several of the papers' values.
 
-    >>> _joined(["epochs 10 instead of 200", "no GPU", "epochs 10 instead of 100"])
+    >>> _joined([Note("epochs 10", "200"), Note("no GPU"), Note("epochs 10", "100")])
     ['epochs 10 instead of 200 or 100', 'no GPU']
     """
-    replaced: dict[str, list[str]] = {}
+    replaced: dict[Note, list[str]] = {}
     for note in notes:
-        ours, instead, usual = note.partition(INSTEAD)
-        replaced.setdefault(ours + instead, []).append(usual)
-    return [ours + " or ".join(usual) for ours, usual in replaced.items()]
+        replaced.setdefault(note._replace(usual=""), []).append(note.usual)
+    return [str(note._replace(usual=" or ".join(filter(None, usual)))) for note, usual in replaced.items()]
 
 
 def _limited(notes: Sequence[str], titles: str) -> str:

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path, PurePath
@@ -28,8 +28,8 @@ LOADERS = (
 )
 
 
-def prepare(spec: Mapping[str, Any], files: Mapping[str, str | Path]) -> Dataset:
-    """Check the `files` that `locate` gave for `spec`, an entry of config/datasets.yaml, and read them."""
+def find_loader(spec: Mapping[str, Any]) -> Callable[..., Dataset]:
+    """The `load` function for `spec`, an entry of config/datasets.yaml, checked to take its options."""
     loader, options = spec.get("loader"), spec.get("options") or {}
     if loader not in LOADERS:
         raise ValueError(f"loader={loader!r} is unknown; choose one of {', '.join(LOADERS)}")
@@ -38,7 +38,12 @@ def prepare(spec: Mapping[str, Any], files: Mapping[str, str | Path]) -> Dataset
     for option in options:
         if option not in known:
             raise ValueError(f"the {loader} loader has no option {option!r}; it takes {', '.join(known) or 'none'}")
+    return load
 
+
+def prepare(spec: Mapping[str, Any], files: Mapping[str, str | Path]) -> Dataset:
+    """Check the `files` that `locate` gave for `spec`, and read them."""
+    load, options = find_loader(spec), spec.get("options") or {}
     expected = file_specs(spec)
     for name, path in files.items():
         if not Path(path).is_file():

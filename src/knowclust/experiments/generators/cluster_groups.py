@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knowclust.constraints import In
+from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.datasets import Dataset
 from knowclust.experiments.tasks import Drawn, State
 from knowclust.metrics import best_matching
@@ -38,7 +39,7 @@ def generate(
 ) -> Drawn:
     """Each group has `count` rows, of which the starting model misassigns `misassigned_share`. No row is in two."""
     if start is None:
-        raise ValueError("configuration: cluster groups need a `start`, whose labels tell which rows are misassigned")
+        raise ConfigError("cluster groups need a `start`, whose labels tell which rows are misassigned")
     labels, rng = start.array("labels"), np.random.default_rng(first_seed + constraint_set)
     wrong = classes_of_clusters(data.y, labels, data.n_clusters)[labels] != data.y
     free, wanted = np.ones(len(labels), dtype=bool), round(misassigned_share * count)

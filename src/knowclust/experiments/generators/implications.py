@@ -8,6 +8,7 @@ from functools import reduce
 import numpy as np
 
 from knowclust.constraints import Apart, Formula, Together
+from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.datasets import Dataset
 from knowclust.experiments.tasks import Drawn, State
 
@@ -104,7 +105,7 @@ def generate(
 ) -> Drawn:
     """`held_out` more rules are drawn in the same way, for measuring only."""
     if start is None:
-        raise ValueError("configuration: implications need a `start`, whose labels tell which rules are broken")
+        raise ConfigError("implications need a `start`, whose labels tell which rules are broken")
     labels = start.array("labels")
     return Drawn(
         list(random_implications(data.y, labels, count, constraint_set, **recipe)),

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from knowclust.constraints import Apart, Constraint, Together
+from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.runners.fit import make_estimator
 from knowclust.experiments.tasks import Result, Task
 from knowclust.methods.storage import load
@@ -17,7 +18,7 @@ def run(task: Task) -> Result:
     settings, X, y = dict(task.run.settings), task.data.X, task.data.y
     totals = settings.pop("totals")
     if any(later <= earlier for earlier, later in pairwise([0, *totals])):
-        raise ValueError(f"configuration: totals must be positive and rise from round to round, not {totals}")
+        raise ConfigError(f"totals must be positive and rise from round to round, not {totals}")
     model = make_estimator(task, init=load(task.started_from.model_file), **settings)
     began, chance = time.perf_counter(), np.random.default_rng(task.run.seed)
     answers: list[Constraint] = []

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from statistics import mean
 
 from knowclust.constraints import Formula, Together
+from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.tasks import Result, Task
 from knowclust.logic import compile_formula
 
@@ -16,7 +17,7 @@ from knowclust.logic import compile_formula
 def run(task: Task) -> Result:
     formulas = [single for formula in task.drawn.constraints if isinstance(formula, Formula) for single in formula]
     if not formulas:
-        raise ValueError(f"configuration: {task.run.name} compiles formulas, but its knowledge has none")
+        raise ConfigError(f"{task.run.name} compiles formulas, but its knowledge has none")
     clauses = measure_all(formulas, task.data.n_clusters, **task.run.settings)
     names = dict.fromkeys(name for clause in clauses for name in clause)
     means = {name: mean(clause[name] for clause in clauses if name in clause) for name in names}

@@ -1,43 +1,120 @@
-"""Fitting one of the library's estimators, from the model of an earlier run if there is one.
+"""Fitting a scikit-learn-style estimator. config/README.md says what it is given.
 
 The setting `ignored_constraints` lists kinds, such as Apart, that the estimator is not shown. They are still measured.
 """
 
+import inspect
+import random
 import time
-from importlib import import_module
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from knowclust.constraints import Apart, Constraint, Together
+from knowclust.experiments.configuration import ConfigError
+from knowclust.experiments.estimators import build, find_estimator
 from knowclust.experiments.tasks import Result, Task
+from knowclust.methods.base import Clusterer
 from knowclust.methods.storage import load
 
 # What the runs that start from this one may read, and the estimator's method that gives it.
-_ARRAYS = {"codes": "transform", "log_proba": "predict_log_proba", "log_target": "predict_log_target"}
+ARRAYS = {"codes": "transform", "log_proba": "predict_log_proba", "log_target": "predict_log_target"}
+# How other packages' `fit` methods name their lists of pairs.
+_PAIR_ARGUMENTS = {"must_link": Together, "cannot_link": Apart, "ml": Together, "cl": Apart}
+
+
+def estimator_of(task: Task) -> Any:
+    if task.run.estimator is None:
+        raise ConfigError(f"the method {task.run.label} needs an `estimator`")
+    return find_estimator(task.run.estimator)
+
+
+def is_ours(factory: Any) -> bool:
+    return isinstance(factory, type) and issubclass(factory, Clusterer)
 
 
 def make_estimator(task: Task, **settings: Any) -> Any:
-    if task.run.estimator is None:
-        raise ValueError(f"configuration: the method {task.run.label} needs an `estimator`")
-    module, _, name = task.run.estimator.rpartition(".")
-    estimator = getattr(import_module(f"knowclust.{module}"), name)(n_clusters=task.data.n_clusters)
-    offered = {"random_state": task.run.seed, "device": task.device, "checkpoint": task.checkpoint, "verbose": True}
-    accepted = estimator.get_params()
-    return estimator.set_params(**{key: value for key, value in offered.items() if key in accepted} | settings)
+    factory = estimator_of(task)
+    offered: dict[str, Any] = {"n_clusters": task.data.n_clusters, "random_state": task.run.seed}
+    if hasattr(factory, "score_samples"):  # a mixture model; elsewhere n_components counts dimensions
+        offered["n_components"] = task.data.n_clusters
+    if is_ours(factory):
+        offered |= {"device": task.device, "checkpoint": task.checkpoint, "verbose": True}
+    return build(str(task.run.estimator), offered, settings)
 
 
-def run(task: Task) -> Result:
-    init = {"init": load(task.start.model_file)} if task.start else {}
-    settings = dict(task.run.settings)
+def prepare_fit(task: Task) -> tuple[Any, np.ndarray, dict[str, Any]]:
+    """The estimator, its rows, and the arguments that give it the constraints."""
+    settings, X = dict(task.run.settings), task.data.X
     ignored = settings.pop("ignored_constraints", [])
     for kind in ignored:
         task.drawn.of_kind(kind)  # refuses a kind that the knowledge lacks
     constraints = [constraint for constraint in task.drawn.constraints if type(constraint).__name__ not in ignored]
-    model = make_estimator(task, **init, **settings)
+    factory = estimator_of(task)
+    init = inspect.signature(factory).parameters.get("init")
+    if task.start and is_ours(factory) and init and init.default is None:
+        settings["init"] = load(task.start.model_file)
+    elif task.start:
+        X = task.start.array("codes")
+    model = make_estimator(task, **settings)
+    # The job's other runs use the same array, and we cannot know that a stranger's estimator only reads it.
+    return model, X if is_ours(factory) else X.copy(), _knowledge_arguments(model, constraints)
+
+
+def run(task: Task) -> Result:
+    model, X, knowledge = prepare_fit(task)
+    random.seed(task.run.seed)  # for an estimator that has no random_state
+    np.random.seed(task.run.seed)
     began = time.perf_counter()
-    model.fit(task.data.X, constraints=constraints)
+    model.fit(X, **knowledge)
+    if not hasattr(model, "labels_") and not hasattr(model, "predict"):
+        raise ConfigError(f"{task.run.estimator} has neither `labels_` nor `predict` after its fit")
+    labels = model.labels_ if hasattr(model, "labels_") else model.predict(X)
     seconds = time.perf_counter() - began
-    if hasattr(model, "fit_seconds_"):  # it counts the time before an interruption, and no compilation
-        seconds = model.fit_seconds_ + model.pretrain_seconds_
-    wanted = _ARRAYS if task.run.keep else {}
-    arrays = {name: getattr(model, method)(task.data.X) for name, method in wanted.items() if hasattr(model, method)}
-    metrics = {"epochs": model.n_iter_} if hasattr(model, "n_iter_") else {}
-    return Result(model.labels_, seconds, model, arrays, metrics, device=getattr(model, "device_", "cpu"))
+    if isinstance(model, Clusterer) and hasattr(model, "fit_seconds_"):
+        seconds = model.fit_seconds_ + model.pretrain_seconds_  # with the time before an interruption, and no compiling
+    result = Result(None, seconds, model, saw_knowledge=bool(knowledge))
+    result.labels, result.notes = _numbered(labels, len(X), task.run.label)
+    result.device = str(getattr(model, "device_", "cpu"))
+    if task.run.keep:
+        result.arrays = outputs(model, X)
+    if isinstance(getattr(model, "n_iter_", None), int | np.integer):
+        result.metrics["epochs"] = model.n_iter_
+    return result
+
+
+def outputs(model: Any, X: np.ndarray) -> dict[str, np.ndarray]:
+    arrays = {name: getattr(model, method)(X) for name, method in ARRAYS.items() if hasattr(model, method)}
+    if "log_proba" not in arrays and hasattr(model, "predict_proba"):
+        arrays["log_proba"] = np.log(np.maximum(model.predict_proba(X), np.finfo(np.float32).tiny))
+    return arrays
+
+
+def _knowledge_arguments(model: Any, constraints: Sequence[Constraint]) -> dict[str, Any]:
+    parameters = inspect.signature(model.fit).parameters
+    if "constraints" in parameters:
+        return {"constraints": list(constraints)}
+    kinds = {name: kind for name, kind in _PAIR_ARGUMENTS.items() if name in parameters}
+    if kinds and (others := [each for each in constraints if not isinstance(each, Together | Apart)]):
+        raise ConfigError(
+            f"{type(model).__name__}.fit takes only pairs, but its knowledge has {type(others[0]).__name__}"
+        )
+    return {
+        name: [tuple(pair) for each in constraints if isinstance(each, kind) for pair in each.points.tolist()]
+        for name, kind in kinds.items()
+    }
+
+
+def _numbered(labels: Any, n_rows: int, method: str) -> tuple[np.ndarray, list[str]]:
+    """Labels as cluster numbers from 0, and a note if some rows were called noise."""
+    labels = np.asarray(labels)
+    if labels.shape != (n_rows,):
+        raise ValueError(f"{method} gave labels of shape {labels.shape}; it must give one for each of {n_rows} rows")
+    if labels.dtype.kind == "f" and np.isnan(labels).any():
+        raise ValueError(f"{method} gave the label NaN to row {np.isnan(labels).argmax()}")
+    if labels.dtype.kind in "iu" and labels.min() >= 0:
+        return labels, []
+    has_noise = labels.dtype.kind in "if" and (labels == -1).any()
+    notes = [f"the rows that {method} calls noise count as one cluster"] if has_noise else []
+    return np.unique(labels, return_inverse=True)[1], notes

@@ -17,4 +17,4 @@ def run(task: Task) -> Result:
     labels, seconds = timed(task.run, lambda: model.fit_predict(codes))
     centres = model.cluster_centers_
     arrays = {"codes": codes, "centres": centres, "log_proba": log_student_t(codes, centres)}
-    return Result(labels, seconds, arrays=arrays)
+    return Result(labels, seconds, arrays=arrays, saw_knowledge=False)

@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from knowclust.arguments import one_of, whole_number
+from knowclust.arguments import InvalidSettingError, one_of, whole_number
 from knowclust.cardinality.bags import Bags, apportioned, gives_counts, read_bags
 from knowclust.constraints import Constraint, Knowledge, Size
 from knowclust.methods.base import Clusterer
@@ -74,7 +74,7 @@ class LinearClusterer(Clusterer):
     def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
         if others := [constraint for constraint in constraints if not isinstance(constraint, Size)]:
             super()._refuse(others)
-        raise ValueError(
+        raise InvalidSettingError(
             f"{type(self).__name__} learns from exact counts of points, Size(exact=counts), not from "
             f"{constraints[0]!r}. ConstrainedKMeans and knowclust.refine take bounds and weights"
         )

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from knowclust.experiments.records import Record
+from knowclust.experiments.starts import with_one_start
 from knowclust.report.ledger.claims import Comparison, Side
 from knowclust.report.published import read_published
 from knowclust.report.quantities import Metric
@@ -48,7 +49,7 @@ def was_run(comparison: Comparison, records: Records) -> bool:
 
 def gather(comparison: Comparison, records: Records, published: Path, variants: Mapping[str, str]) -> Evidence:
     sides = comparison.this, comparison.that
-    runs = [_selected(side, records) for side in sides]
+    runs = _from_one_start([_selected(side, records) for side in sides])
     values = [_values(side, own) if side else {} for side, own in zip(sides, runs, strict=True)]
     shared = values[0].keys() & values[1].keys()
     paired = bool(shared) and not any(side and side.once for side in sides)
@@ -65,6 +66,15 @@ def gather(comparison: Comparison, records: Records, published: Path, variants: 
             raise ValueError(f"{', '.join(comparison.tables)} in {published} has no number for {comparison.that}")
         that = replace(that, values=[float(that.printed)])
     return Evidence(this, that, paired)
+
+
+def _from_one_start(sides: Sequence[Sequence[Record]]) -> list[list[Record]]:
+    def split(runs: Sequence[Record]) -> list[list[Record]]:
+        kept = set(map(id, runs))
+        return [[run for run in side if id(run) in kept] for side in sides]
+
+    every_run = [run for side in sides for run in side]
+    return split(with_one_start(every_run, merit=lambda runs: (sum(map(bool, split(runs))), len(runs))))
 
 
 def _values(side: Side, runs: Sequence[Record]) -> dict[tuple[object, ...], float]:

@@ -1,4 +1,4 @@
-"""Noticing files that were cut short after they were written. A seal is a hidden list of sizes beside them."""
+"""Noticing files that were cut short after they were written, from a hidden list of sizes beside them."""
 
 import json
 import zipfile
@@ -9,28 +9,28 @@ from knowclust.atomic import write_text
 FORMAT = 1
 
 
-def seal_file(path: Path) -> Path:
+def sizes_file(path: Path) -> Path:
     return path.with_name(f".{path.name}.sizes")
 
 
-def seal(path: Path) -> None:
+def record_sizes(path: Path) -> None:
     """Note the size of a finished file, or of each file in a finished folder."""
     files = [file for file in sorted(path.rglob("*")) if file.is_file()] if path.is_dir() else [path]
     sizes = {file.relative_to(path.parent).as_posix(): file.stat().st_size for file in files}
-    write_text(seal_file(path), json.dumps({"format": FORMAT, "sizes": sizes}))
+    write_text(sizes_file(path), json.dumps({"format": FORMAT, "sizes": sizes}))
 
 
-def find_damage(path: Path) -> str | None:
-    """Say how `path` differs from its seal. Nothing is known against one that is absent or was never sealed."""
-    if not path.exists() or not seal_file(path).exists():
+def check_sizes(path: Path) -> str | None:
+    """Say how `path` differs from its recorded sizes. Nothing is known against one that is absent or has none."""
+    if not path.exists() or not sizes_file(path).exists():
         return None
     try:
-        content = json.loads(seal_file(path).read_bytes())
+        content = json.loads(sizes_file(path).read_bytes())
         sizes = content["sizes"] if content["format"] == FORMAT else None
     except (ValueError, KeyError, TypeError):
         sizes = None
     if sizes is None:
-        return f"{seal_file(path)} cannot be read"
+        return f"{sizes_file(path)} cannot be read"
     for name, size in sizes.items():
         file = path.parent / name
         if not file.is_file():

@@ -1,0 +1,15 @@
+methods:
+  whitened:
+    estimator: my_method.WhitenedKMeans
+    revision: 1 # raise it after changing my_method.py, to run the method again
+    sweep: {shrink: [0.1, 0.5, 0.9]}
+  pck: {estimator: PCKMeans, label: PCK-means}
+
+experiments:
+  whitening:
+    title: Whitening by must-links
+    datasets: [digits]
+    methods: [plain_kmeans, pck, whitened]
+    knowledge: {pairs: [300, 3000]}
+    sets: 5
+    baseline: plain_kmeans

@@ -1,0 +1,70 @@
+"""Finding the estimator that a method names, which may be ours or anybody's."""
+
+import inspect
+import os
+import sys
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import knowclust
+from knowclust.experiments.configuration import ConfigError, not_among
+from knowclust.experiments.fingerprints import PACKAGE
+
+# The Snakefile and `knowclust reproduce` list the user's folders here, so that every job finds their modules.
+FOLDERS_VARIABLE = "KNOWCLUST_FOLDERS"
+
+
+def user_folders() -> list[Path]:
+    return [Path.cwd(), *map(Path, filter(None, os.environ.get(FOLDERS_VARIABLE, "").split(os.pathsep)))]
+
+
+def short_name(path: str) -> str:
+    """The bare name for one of our public estimators, so that moving its file changes no run's fingerprint."""
+    module, _, name = path.rpartition(".")
+    is_ours = module.partition(".")[0] in ("", "knowclust") or _is_our_module(module)
+    return name if is_ours and name in knowclust.__all__ else path
+
+
+def find_estimator(path: str) -> Callable[..., Any]:
+    module, _, name = short_name(path).rpartition(".")
+    if not module and name not in knowclust.__all__:
+        raise ConfigError(
+            f"the estimator {path} is not one of knowclust's; name its module too, as in my_module.{path}"
+        )
+    sys.path += [str(folder) for folder in user_folders() if str(folder) not in sys.path]
+    try:
+        home = import_module(f"knowclust.{module}" if _is_our_module(module) else module or "knowclust")
+    except Exception as error:  # the user's module may fail in any way
+        folders = ", ".join(dict.fromkeys(map(str, user_folders())))
+        raise ConfigError(
+            f"the estimator {path} cannot be imported: {type(error).__name__}: {error}. "
+            f"Modules are looked for among the installed packages and in {folders}"
+        ) from error
+    if not callable(getattr(home, name, None)):
+        raise not_among(
+            name, f"classes of {home.__name__}", [key for key, _ in inspect.getmembers(home, inspect.isclass)]
+        )
+    return getattr(home, name)
+
+
+def build(path: str, offered: Mapping[str, Any], settings: Mapping[str, Any]) -> Any:
+    """The estimator with these `settings`, and with those of the `offered` ones that it has parameters for."""
+    factory = find_estimator(path)
+    parameters = inspect.signature(factory).parameters
+    nested = {key: value for key, value in settings.items() if "__" in key}
+    arguments = {key: value for key, value in offered.items() if key in parameters}
+    arguments |= {key: value for key, value in settings.items() if key not in nested}
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    if not takes_any and (unknown := [key for key in arguments if key not in parameters]):
+        raise not_among(unknown[0], f"settings of {path}", list(parameters))
+    estimator = factory(**arguments)
+    if not hasattr(estimator, "fit"):
+        raise ConfigError(f"the estimator {path} has no `fit` method")
+    return estimator.set_params(**nested) if nested else estimator
+
+
+def _is_our_module(module: str) -> bool:
+    """Configurations may leave out the package, as in methods.idec.IDEC."""
+    return "." in module and PACKAGE.joinpath(*module.split(".")).with_suffix(".py").is_file()

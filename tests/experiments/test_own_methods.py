@@ -1,0 +1,270 @@
+"""Other people's estimators: how they are planned, called and checked."""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from tiny import write_table
+from workflow import REPOSITORY
+
+from knowclust.experiments.comparisons import comparison_items
+from knowclust.experiments.configuration import load_config, load_protocol, merged
+from knowclust.experiments.datasets import locate, prepare
+from knowclust.experiments.drawing import draw_all, load_drawn
+from knowclust.experiments.plan import Plan
+from knowclust.experiments.recording import finished, keep
+from knowclust.experiments.records import read_records, write_records
+from knowclust.experiments.running import run_all
+from knowclust.experiments.steps import Baseline, Layout
+from knowclust.report.validation import check_references, try_changes
+
+MODULE = """
+import numpy as np
+
+SEEN = []
+
+class Plain:
+    def __init__(self, n_clusters, shrink=0):
+        self.n_clusters = n_clusters
+
+    def fit(self, X, constraints=None):
+        SEEN.append((X.shape, constraints))
+        X[:] = 0
+        self.labels_ = np.random.randint(self.n_clusters, size=len(X))
+
+class Pairs:
+    def fit(self, X, y=None, ml=(), cl=()):
+        SEEN.append((ml, cl))
+        self.labels_ = ["ab"[row % 2] for row in range(len(X))]
+
+class Short:
+    def fit(self, X):
+        self.labels_ = [0]
+
+class NoFit:
+    pass
+"""
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "my_module.py").write_text(MODULE)
+    (tmp_path / "broken.py").write_text("import not_installed")
+    write_table(tmp_path / "mine.csv")
+    yield
+    sys.modules.pop("my_module", None)
+
+
+def planned(mine, **changes):
+    overrides = {
+        "datasets": {"mine": {"loader": "table", "title": "Mine", "path": "mine.csv"}},
+        "methods": {"mine": mine},
+        "experiments": {"own": {"datasets": ["mine"], "methods": ["mine"], "knowledge": {"pairs": [20]}, "sets": 2}},
+        "only": ["own"],
+    }
+    config, protocol = (
+        load_config(REPOSITORY / "config", merged(overrides, changes)),
+        load_protocol(REPOSITORY / "config"),
+    )
+    plan = Plan(config, protocol, beyond=True)
+    config["paper"] = comparison_items(plan, config, protocol) | config["paper"]
+    return config, plan
+
+
+def executed(tmp_path, mine, **changes):
+    config, plan = planned(mine, **changes)
+    layout = Layout(tmp_path / "results")
+    prepare(config["datasets"]["mine"], {"mine.csv": "mine.csv"}).save(layout.data("mine"))
+    for name in plan.steps:  # each comes after those that it starts from
+        step = plan.alone(name)
+        draw_all([step], layout) if step.stage == "constraints" else run_all([step], layout, "cpu")
+    return finished(plan.experiments, layout)["own"], plan, layout
+
+
+def test_a_sweep_gives_each_combination_a_name_a_label_and_one_job():
+    _, plan = planned(
+        {"estimator": "a.B", "sweep": {"w": [-0.5, 2], "kind": ["x", [1, 2]]}, "settings_for": {"mine": {"w": 9}}}
+    )
+    runs = [run for run in plan.experiments["own"] if run.draw.constraint_set == 0]
+    assert [run.label for run in runs] == [f"B (w={w}, kind={kind})" for w in (-0.5, 2) for kind in ("x", "1-2")]
+    assert [run.settings["w"] for run in runs] == [-0.5, -0.5, 2, 2]
+    assert runs[0].name == "mine.mine-kind-x-w-m0p5.pairs.20.set0.seed0"
+    assert {run.job for run in runs} == {"mine"}
+
+
+def test_a_longer_sweep_leaves_the_other_runs_as_they_were():
+    short, long = (planned({"estimator": "a.B", "sweep": {"w": values}})[1] for values in ([2], [1, 2]))
+    assert {run.fingerprint for run in short.experiments["own"]} < {run.fingerprint for run in long.experiments["own"]}
+
+
+def test_methods_that_inherit_one_label_are_told_apart():
+    methods = {"more": {"extends": "mine", "settings": {"w": 2}}, "same": {"extends": "more"}}
+    experiments = {"own": {"methods": ["mine", "more", "same"], "sets": 1}}
+    _, plan = planned({"estimator": "a.B", "settings": {"w": 1, "v": 0}}, methods=methods, experiments=experiments)
+    assert [run.label for run in plan.experiments["own"]] == ["B (w=1)", "B (w=2) (more)", "B (w=2) (same)"]
+
+
+def test_a_method_that_no_experiment_names_is_compared_on_the_users_data():
+    config, plan = planned({"estimator": "a.B"}, experiments={"own": {"methods": []}}, only=["comparison"])
+    assert {(run.view.dataset, run.label) for run in plan.experiments["comparison"]} == {
+        ("mine", "B"),
+        ("mine", "K-means"),
+    }
+    assert config["paper"]["table_comparison"]["options"] == {"baseline_method": "plain_kmeans"}
+
+
+def test_a_baseline_that_takes_no_knowledge_is_added_and_runs_once():
+    _, plan = planned({"estimator": "a.B"}, experiments={"own": {"baseline": "idec"}})
+    assert plan.baselines["own"] == Baseline("own", "idec")
+    assert [run.name for run in plan.experiments["own"] if run.label == "IDEC"] == ["mine.idec.seed0"]
+    assert plan.baselines["pairs"] == Baseline("idec")
+
+
+def test_an_estimator_gets_the_constraints_its_own_rows_and_a_seed(tmp_path):
+    records, plan, layout = executed(
+        tmp_path, {"estimator": "my_module.Plain"}, experiments={"own": {"methods": ["mine", "plain_kmeans"]}}
+    )
+    shape, constraints = sys.modules["my_module"].SEEN[0]
+    assert (shape, constraints) == ((90, 6), load_drawn(plan.alone("mine.pairs.20.set0"), layout).constraints)
+    first, kmeans, second, _ = records
+    assert first.metrics["acc"] == second.metrics["acc"] < 0.5 < kmeans.metrics["acc"]
+    assert (first.saw_knowledge, kmeans.saw_knowledge) == (True, False)
+
+
+def test_an_estimator_may_take_lists_of_pairs(tmp_path):
+    records, *_ = executed(tmp_path, {"estimator": "my_module.Pairs"})
+    must, cannot = sys.modules["my_module"].SEEN[0]
+    assert {a % 3 == b % 3 for a, b in must} == {True} and {a % 3 == b % 3 for a, b in cannot} == {False}
+    broken = sum(a % 2 != b % 2 for a, b in must) + sum(a % 2 == b % 2 for a, b in cannot)
+    assert (len(must) + len(cannot), records[0].metrics["unsatisfied"]) == (20, broken)
+
+
+@pytest.mark.parametrize(
+    "estimator", ["cluster.AgglomerativeClustering", "cluster.SpectralClustering", "mixture.GaussianMixture"]
+)
+def test_scikit_learns_clusterers_get_the_number_of_classes(tmp_path, estimator):
+    _, plan, layout = executed(tmp_path, {"estimator": f"sklearn.{estimator}", "keep": True})
+    with np.load(layout.state(plan.alone(plan.experiments["own"][0].name)) / "arrays.npz") as arrays:
+        assert set(arrays["labels"]) == {0, 1, 2}
+
+
+def test_noise_counts_as_a_cluster_and_the_record_says_so(tmp_path):
+    records, *_ = executed(tmp_path, {"estimator": "sklearn.cluster.DBSCAN", "settings": {"eps": 1.5}})
+    assert records[0].notes == ["the rows that DBSCAN calls noise count as one cluster"]
+
+
+def test_an_estimator_with_a_start_gets_its_codes_and_can_be_post_processed(tmp_path):
+    methods = {
+        "sdae": {"settings": {"hidden_layers": [4], "code_size": 2, "pretrain_epochs": 1, "layer_epochs": 0}},
+        "fixed": {"extends": "post", "label": "Fixed", "start": "mine"},
+    }
+    mine = {"estimator": "sklearn.mixture.GaussianMixture", "start": "sdae", "keep": True}
+    records, *_ = executed(tmp_path, mine, methods=methods, experiments={"own": {"methods": ["fixed"]}})
+    assert [start.method for start in records[0].starts] == ["GaussianMixture", "SDAE+Kmeans"]
+    assert records[0].metrics["unsatisfied"] == 0
+
+
+def test_labels_of_the_wrong_length_are_refused(tmp_path):
+    with pytest.raises(ValueError, match=r"Short gave labels of shape \(1,\)"):
+        executed(tmp_path, {"estimator": "my_module.Short"})
+
+
+def test_recording_keeps_a_run_from_another_start_and_drops_an_older_revision(tmp_path):
+    records, plan, layout = executed(tmp_path, {"estimator": "my_module.Pairs", "keep": True})
+    path = tmp_path / "recorded/own/mine.jsonl"
+    elsewhere, older = replace(records[0], model_hash="other"), replace(records[1], run="set9", revision=[0])
+    write_records(path, [elsewhere, older, replace(records[1], seconds=99)])
+    keep(plan.experiments, layout, tmp_path / "recorded")
+    assert read_records(path) == [elsewhere, *records]
+
+
+def validated(mine, **changes):
+    config, plan = planned(mine, **changes)
+    check_references(config, plan, REPOSITORY)
+    try_changes(config, plan, REPOSITORY, lambda source: locate(config["datasets"][source], None, "downloads"))
+
+
+def item(**changes):
+    return {
+        "paper": {
+            "table_new": {"script": "method_table", "title": "New", "reads": ["own"], "datasets": ["mine"]} | changes
+        }
+    }
+
+
+PLAIN = {"estimator": "my_module.Plain"}
+OTHER = {"datasets": ["mine"], "methods": ["other"], "knowledge": {"pairs": [20]}}
+
+
+@pytest.mark.parametrize(
+    ("mine", "changes", "message"),
+    [
+        ({"estimator": "my_modul.Plain"}, {}, "No module named 'my_modul'"),
+        ({"estimator": "broken.Plain"}, {}, "No module named 'not_installed'"),
+        ({"estimator": "my_module.Plane"}, {}, "did you mean Plain"),
+        ({"estimator": "Plain"}, {}, "name its module too"),
+        ({"estimator": "my_module.NoFit"}, {}, "no `fit` method"),
+        (PLAIN | {"sweep": {"shrinc": [1]}}, {}, "did you mean shrink"),
+        ({"estimator": "sklearn.cluster.KMeans", "sweep": {"n_init": [1, -1]}}, {}, "'n_init' parameter of KMeans"),
+        ({"extends": "lk_b", "settings": {"formulation": "C"}}, {}, "formulation must be one of"),
+        ({"extends": "lk_b", "settings": {"max_epochs": -1}}, {}, "max_epochs must be"),
+        ({"extends": "kmeans_post", "settings": {"gapp": 1}}, {}, "gapp"),
+        (
+            {"extends": "post", "label": "P", "start": "plain_kmeans", "settings": {"scores": "log_target"}},
+            {},
+            "log_target of K-means",
+        ),
+        (
+            {"estimator": "PCKMeans"},
+            {"experiments": {"own": {"knowledge": {"triplets": [5]}}}},
+            "cannot learn from Triplet",
+        ),
+        ({"estimator": "my_module.Pairs"}, {"experiments": {"own": {"knowledge": {"size": [0]}}}}, "takes only pairs"),
+        (PLAIN, {"knowledge": {"pairs": {"settings": {"frist_seed": 1}}}}, "frist_seed"),
+        (PLAIN, {"datasets": {"mine": {"path": "gone.csv"}}}, "gone.csv is not there"),
+        (PLAIN, {"datasets": {"mine": {"options": {"label": "klass"}}}}, "klass"),
+        (
+            PLAIN,
+            {"datasets": {"digits": {"options": {"digit": [1]}}}, "experiments": {"own": {"datasets": ["digits"]}}},
+            "no option 'digit'",
+        ),
+        (PLAIN, item(script="method_tabel"), "did you mean method_table"),
+        (PLAIN, item(script="method_curves"), "cannot draw these runs"),
+        (PLAIN, item(script="faults"), "add it to the item's `reads`"),
+        (PLAIN, item(script="compilation"), "cannot draw these runs"),
+        (PLAIN, item(options={"published_in": "table_9"}), "no published numbers"),
+        (PLAIN, item(options={"baseline_method": "mien"}), "did you mean mine"),
+        (
+            PLAIN,
+            item(script="method_quality")
+            | {"experiments": {"own": {"methods": ["mine"], "knowledge": {"triplets": [5]}}}},
+            "would be averaged",
+        ),
+        (
+            PLAIN,
+            item(reads=["own", "two"]) | {"only": [], "methods": {"other": PLAIN}, "experiments": {"two": OTHER}},
+            "mine and other both as Plain",
+        ),
+        (
+            PLAIN,
+            {
+                "only": [],
+                "methods": {"other": PLAIN | {"label": "O"}},
+                "experiments": {"own": {"baseline": "two"}, "two": OTHER | {"rows": 50}},
+            },
+            "the same `rows`",
+        ),
+    ],
+)
+def test_a_mistake_is_found_before_anything_runs(mine, changes, message):
+    with pytest.raises(ValueError, match=message):
+        validated(mine, **changes)
+
+
+@pytest.mark.parametrize("script", ["method_table", "learning_comparison", "post_pairs_quality"])
+def test_a_new_table_needs_no_published_numbers_and_checking_fits_no_strangers_estimator(script):
+    validated(PLAIN, **item(script=script))
+    assert sys.modules["my_module"].SEEN == []

@@ -1,0 +1,19 @@
+"""The figure that any experiment of a user's gets."""
+
+from dataclasses import replace
+
+from matplotlib.figure import Figure
+
+from knowclust.report.curves import curves
+from knowclust.report.item import Item
+from knowclust.report.quantities import ACC, NMI, count_key
+
+
+def draw(item: Item) -> Figure:
+    baseline, runs = item.baseline()
+    if len({run.knowledge for run in item.runs()} - {None}) > 1:
+        baseline, runs = (
+            [replace(run, method=f"{run.method}, {run.knowledge}") if run.knowledge else run for run in part]
+            for part in (baseline, runs)
+        )
+    return curves(item, runs, x=count_key(), metrics=[NMI, ACC], baseline=baseline)
