@@ -10,15 +10,13 @@ dependencies:
   - jinja2
   - jsonschema
   - lark
-  - lark
   - matplotlib-base
   - numba
   - numpy>=2
   - openpyxl
-  - openpyxl
   - pandas
   - pillow
-  - pyarrow
+  - pooch>=1.8
   - pyarrow
   - pytorch>=2.4
   - pyyaml
@@ -33,5 +31,5 @@ dependencies:
       - highspy>=1.16.1
       - pulp>=3.3.2,<3.4
       - pysdd
-      - snakemake[reports]>=9.27,<9.28
+      - snakemake[reports]>=9.27
       - snakemake-executor-plugin-slurm>=2

@@ -15,6 +15,7 @@ def test_the_conda_environment_has_the_projects_dependencies():
     listed = [re.sub(r"^[\w-]+", lambda name: CONDA_NAMES.get(name[0], name[0]), line) for line in conda] + pip["pip"]
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
     needed = [*project["dependencies"], f"python{project['requires-python']}", "pip"]
+    assert len(listed) == len(set(listed))
     assert set(map(Requirement, listed)) == set(map(Requirement, needed))
 
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import pooch
 import requests
-import urllib3
 from filelock import FileLock
 from tqdm import tqdm
 
@@ -77,30 +77,43 @@ def download(
 
 
 def _fetch(url: str, name: str, file_spec: Mapping[str, Any], scratch: Path) -> None:
+    # Not pooch.retrieve: it cannot check decompressed content, and each kill would leave another temporary file.
+    progress = tqdm(desc=name, total=1, unit="B", unit_scale=True, mininterval=1)  # pooch sets the real total
+    downloader = pooch.HTTPDownloader(
+        progressbar=progress,
+        chunk_size=_CHUNK_BYTES,
+        timeout=TIMEOUT_SECONDS,
+        headers={"Accept-Encoding": "identity"},
+        hooks={"response": [_keep_compressed] if name.endswith(".gz") else []},
+    )
     try:
-        with requests.get(url, stream=True, timeout=TIMEOUT_SECONDS, headers={"Accept-Encoding": "identity"}) as reply:
-            if (status := reply.status_code) != 200:
-                may_pass = status >= 500 or status in _PASSING_CLIENT_ERRORS
-                raise _FailedAttempt(f"HTTP {status} {reply.reason}", may_pass=may_pass)
-            size = reply.raw.length_remaining
-            progress = tqdm(desc=name, total=size, unit="B", unit_scale=True, mininterval=1)
-            with progress, scratch.open("wb") as file:
-                # Some servers call a .gz file "gzip-encoded"; it must stay compressed all the same.
-                for chunk in reply.raw.stream(_CHUNK_BYTES, decode_content=not name.endswith(".gz")):
-                    file.write(chunk)
-                    progress.update(len(chunk))
-                file.flush()
-                os.fsync(file.fileno())
-    except (requests.Timeout, urllib3.exceptions.TimeoutError) as error:
-        raise _FailedAttempt(f"no answer for {TIMEOUT_SECONDS:g} seconds") from error
-    except requests.ConnectionError as error:
-        raise _FailedAttempt(f"no connection ({_root_cause(error)})") from error
-    except urllib3.exceptions.HTTPError as error:
-        raise _FailedAttempt(f"the transfer was cut off ({_root_cause(error)})") from error
+        with progress, scratch.open("wb") as file:
+            downloader(url, file, None)
+            os.fsync(file.fileno())
     except requests.RequestException as error:
-        raise _FailedAttempt(str(error), may_pass=False) from error
+        raise _failure(error) from error
     if fault := find_fault(scratch, name, file_spec):
         raise _FailedAttempt(f"wrong file: {fault}")
+
+
+def _keep_compressed(reply: requests.Response, **_: object) -> None:
+    """Some servers call a .gz file "gzip-encoded"; it must stay compressed all the same."""
+    reply.raw.headers.discard("Content-Encoding")
+
+
+def _failure(error: requests.RequestException) -> _FailedAttempt:
+    cause = _root_cause(error)
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        status = error.response.status_code
+        may_pass = status >= 500 or status in _PASSING_CLIENT_ERRORS
+        return _FailedAttempt(f"HTTP {status} {error.response.reason}", may_pass=may_pass)
+    if isinstance(error, requests.Timeout) or isinstance(cause, TimeoutError):
+        return _FailedAttempt(f"no answer for {TIMEOUT_SECONDS:g} seconds")
+    if isinstance(error, requests.ConnectionError):
+        return _FailedAttempt(f"no connection ({cause})")
+    if isinstance(error, requests.exceptions.ChunkedEncodingError | requests.exceptions.ContentDecodingError):
+        return _FailedAttempt(f"the transfer was cut off ({cause})")
+    return _FailedAttempt(str(error), may_pass=False)
 
 
 def _root_cause(error: BaseException) -> BaseException:
