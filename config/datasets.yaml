@@ -77,7 +77,7 @@ datasets:
   reuters:
     loader: reuters
     title: Reuters-10K
-    options: {rows: 10000, words: 2000, seed: 0}
+    options: {rows: 10000, test_rows: 2000, words: 2000, seed: 1234}
     files: # no checksum is known, so the documents are counted
       rcv1/lyrl2004_tokens_test_pt0.dat.gz:
         urls:

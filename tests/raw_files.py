@@ -41,7 +41,7 @@ def make(name, folder, rows=120):
         write_cifar_tarball(folder, [cifar_batch(images[part], labels[part]) for part in parts])
     elif name == "reuters":
         write_rcv1(folder, stories(2 * rows))
-        return {**spec_for(name, folder), "options": {"rows": rows, "words": 40, "seed": 0}}
+        return {**spec_for(name, folder), "options": {"rows": rows, "test_rows": rows // 4, "words": 40, "seed": 0}}
     elif name == "reuters_attribute":
         write_author_inputs(folder, rows)
     elif name == "adult":

@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import os
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from raw_files import assert_same, prepared
 from sklearn.datasets import load_diabetes, load_digits
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from knowclust.experiments.datasets import LOADERS, Dataset, locate, prepare, sources
+from knowclust.experiments.datasets import LOADERS, Dataset, locate, prepare, reuters, sources
 from knowclust.experiments.datasets import dataset as dataset_module
 
 CONFIGURED = raw_files.configured()
@@ -200,13 +201,58 @@ def test_reuters_matches_scikit_learn_on_the_whole_corpus(tmp_path):
     X = oracle.fit_transform(" ".join(stories[index][2]) for index in single).toarray() * np.sqrt(20)
     y = np.array([["CCAT", "GCAT", "MCAT", "ECAT"].index(roots[index][0]) for index in single])
 
-    for rows in (100, len(single)):
-        spec = {**raw_files.spec_for("reuters", tmp_path), "options": {"rows": rows, "words": 20, "seed": 3}}
-        dataset = prepared(spec, tmp_path)
-        order = np.random.RandomState(3).permutation(rows)
+    for rows, test_rows, held_out in [(100, 30, 30), (100, 0, 0), (len(single) - 5, 30, 5), (len(single), 30, 0)]:
+        options = {"rows": rows, "test_rows": test_rows, "words": 20, "seed": 3}
+        dataset = prepared({**raw_files.spec_for("reuters", tmp_path), "options": options}, tmp_path)
+        order = np.random.RandomState(3).permutation(rows + held_out)
         assert dataset.vocabulary == oracle.get_feature_names_out().tolist()
-        np.testing.assert_allclose(dataset.X, X[order], rtol=1e-5)
-        np.testing.assert_array_equal(dataset.y, y[order])
+        np.testing.assert_allclose(dataset.X, X[order[:rows]], rtol=1e-5)
+        np.testing.assert_array_equal(dataset.y, y[order[:rows]])
+        if held_out:
+            np.testing.assert_allclose(dataset.X_test, X[order[rows:]], rtol=1e-5)
+            np.testing.assert_array_equal(dataset.y_test, y[order[rows:]])
+        else:
+            assert dataset.X_test is None
+        assert "Reuters built with seed=3 instead of 1234" in dataset.notes
+        assert not any("author" in note for note in dataset.notes)
+
+
+def in_file_order(labels):
+    """The classes of 12,000 stories whose training part, by the thesis's split, is `labels`; -1 for the test part."""
+    classes = np.full(12_000, -1)
+    classes[np.random.RandomState(1234).permutation(12_000)[:10_000]] = labels
+    return classes
+
+
+def reuters_notes(folder, labels, **options):
+    classes = [*in_file_order(labels), 0, 1]
+    made = [(index + 1, [raw_files.ROOT_TOPICS[label]], [f"w{index % 2000}"]) for index, label in enumerate(classes)]
+    raw_files.write_rcv1(folder, made)
+    spec = raw_files.spec_for("reuters", folder)
+    return prepared({**spec, "options": spec["options"] | options}, folder).notes
+
+
+def test_reuters_says_when_its_labels_are_not_the_authors(tmp_path, monkeypatch):
+    labels = np.arange(10_000, dtype=np.uint8) % 4
+    monkeypatch.setattr(reuters, "AUTHOR_LABELS_SHA256", hashlib.sha256(labels.tobytes()).hexdigest())
+    assert reuters_notes(tmp_path, labels) == []
+    words, order = reuters_notes(tmp_path, labels[::-1], words=10)
+    assert words == "Reuters built with words=10 instead of 2000"
+    assert "differ from the thesis author's" in order
+    assert "[2500, 2500, 2500, 2500]" in order
+
+
+def test_the_authors_labels_fit_the_reuters_recipe(tmp_path):
+    files = locate(CONFIGURED["reuters_attribute"], os.environ.get("KNOWCLUST_DATA"), "no-cache")
+    if not (path := files["reuters-attribute/test00/label"]).exists():
+        pytest.skip("KNOWCLUST_DATA does not hold the author's labels")
+    labels = np.loadtxt(path, dtype=int)
+    assert reuters_notes(tmp_path, labels) == []
+    assert np.bincount(labels).tolist() == reuters.AUTHOR_CLASS_SIZES
+    # Stories come in runs of one topic, which only the right shuffle brings back. By chance, 30% of neighbours agree.
+    classes = in_file_order(labels)
+    known = (classes[1:] >= 0) & (classes[:-1] >= 0)
+    assert np.mean((classes[1:] == classes[:-1])[known]) == pytest.approx(0.517, abs=0.001)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
-"""Reuters-10K, built from RCV1's token and topic files by the recipe of DEC (Xie, Girshick and Farhadi 2016)."""
+"""Reuters-10K, built from RCV1's token and topic files as the thesis has it: DEC's features in DCC's split."""
 
 import gzip
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from knowclust.arguments import whole_number
 from knowclust.experiments.datasets.dataset import Dataset
 
 TOPICS_FILE = "rcv1-v2.topics.qrels.gz"
@@ -16,10 +18,20 @@ TOKEN_FILES = [f"lyrl2004_tokens_{part}.dat.gz" for part in ("test_pt0", "test_p
 ROOT_TOPICS = ("CCAT", "GCAT", "MCAT", "ECAT")
 _NO_ROOT, _SEVERAL_ROOTS = -1, -2
 _WORD = re.compile(r"\w\w+")  # as scikit-learn's CountVectorizer, which the recipe uses
+THESIS_OPTIONS = {"rows": 10_000, "test_rows": 2_000, "words": 2_000, "seed": 1234}
+# Of the thesis author's training labels (reuters-attribute/test00/label), one byte for each.
+AUTHOR_LABELS_SHA256 = "9306e9a16547147bd50204b9d58f8f2b24d15f6e9b643cedd93743756badb533"
+AUTHOR_CLASS_SIZES = [4066, 2888, 2202, 844]
 
 
-def load(files: Mapping[str, Path], rows: int = 10_000, words: int = 2_000, seed: int = 0) -> Dataset:
-    """Word statistics come from every single-topic story, but only the first `rows` stories stay in memory."""
+def load(
+    files: Mapping[str, Path], rows: int = 10_000, words: int = 2_000, seed: int = 1234, test_rows: int = 2_000
+) -> Dataset:
+    """Shuffle the first `rows + test_rows` single-topic stories and split them; too few shorten the test part.
+
+    Word statistics come from every single-topic story, but only those first ones stay in memory.
+    """
+    test_rows = whole_number("test_rows", test_rows, 0)
     occurrences: Counter[str] = Counter()
     stories_with: Counter[str] = Counter()
     kept: list[tuple[int, Counter[str]]] = []
@@ -28,7 +40,7 @@ def load(files: Mapping[str, Path], rows: int = 10_000, words: int = 2_000, seed
         total += 1
         occurrences.update(tokens)
         stories_with.update(set(tokens))
-        if len(kept) < rows:
+        if len(kept) < rows + test_rows:
             kept.append((label, Counter(tokens)))
     if not (1 <= rows <= total and 1 <= words <= len(occurrences)):
         raise ValueError(
@@ -39,17 +51,39 @@ def load(files: Mapping[str, Path], rows: int = 10_000, words: int = 2_000, seed
     vocabulary = sorted(sorted(occurrences, key=lambda word: (-occurrences[word], word))[:words])
     idf = 1 + np.log((1 + total) / (1 + np.array([stories_with[word] for word in vocabulary])))
     feature = {word: index for index, word in enumerate(vocabulary)}
-    X = np.zeros((rows, words), dtype=np.float32)
+    X = np.zeros((len(kept), words), dtype=np.float32)
     for row, (_, counts) in zip(X, kept, strict=True):
         if present := [word for word in counts if word in feature]:
             indices = [feature[word] for word in present]
             weights = (1 + np.log([counts[word] for word in present])) * idf[indices]
             row[indices] = weights * np.sqrt(words) / np.linalg.norm(weights)
 
-    order = np.random.RandomState(seed).permutation(rows)  # its stream is the same in every numpy release
+    order = np.random.RandomState(seed).permutation(len(kept))  # its stream is the same in every numpy release
+    train, test = order[:rows], order[rows:]
     y = np.array([label for label, _ in kept])
-    notes = ["Reuters is rebuilt from RCV1, so its stories and their order may differ from the thesis's"]
-    return Dataset(X[order], y[order], n_clusters=len(ROOT_TOPICS), notes=notes, vocabulary=vocabulary)
+    return Dataset(
+        X[train],
+        y[train],
+        n_clusters=len(ROOT_TOPICS),
+        notes=_departures({"rows": rows, "test_rows": len(test), "words": words, "seed": seed}, y[train]),
+        X_test=X[test] if len(test) else None,
+        y_test=y[test] if len(test) else None,
+        vocabulary=vocabulary,
+    )
+
+
+def _departures(options: Mapping[str, int], y: np.ndarray) -> list[str]:
+    """Other labels are a note and not an error: the files passed their checks, so they are still a sample of RCV1."""
+    changed = {name: value for name, value in options.items() if value != THESIS_OPTIONS[name]}
+    notes = [f"Reuters built with {name}={value} instead of {THESIS_OPTIONS[name]}" for name, value in changed.items()]
+    same_stories_expected = changed.keys() <= {"words"}
+    if same_stories_expected and hashlib.sha256(y.astype(np.uint8).tobytes()).hexdigest() != AUTHOR_LABELS_SHA256:
+        sizes = np.bincount(y, minlength=len(ROOT_TOPICS)).tolist()
+        notes.append(
+            "Reuters's labels differ from the thesis author's, so its stories or their order are not the thesis's "
+            f"(class sizes {sizes}, the author's {AUTHOR_CLASS_SIZES})"
+        )
+    return notes
 
 
 def _single_topic_stories(files: Mapping[str, Path]) -> Iterator[tuple[int, list[str]]]:
