@@ -57,6 +57,7 @@ costs:
     reuters_attribute: {rows: 10000, features: 4, download_mb: 1}
     adult: {rows: 48842, features: 5, download_mb: 6}
     birdsong: {rows: 4998, features: 38, download_mb: 2}
+    msrcv2: {rows: 1758, features: 48, download_mb: 0.4}
     rcv1_standin: {rows: 10000, features: 2000}
     digits: {rows: 1797, features: 64}
     digits_hard: {rows: 901, features: 64}

@@ -160,12 +160,17 @@ datasets:
           - https://raw.githubusercontent.com/hbzju/OPLL/cc82214d62424f3227bdbc82bf3bb00604ee5fa4/BirdSong.mat
         sha256: 35d71717fe1ce39833317379209ac0116da95b8d2b2f1b78deb93e445792b0dd
 
-  # The features of these two are not published. Each is left out until it is given a `path`.
-  msrcv2:
-    loader: table
+  msrcv2: # a table under `path` takes the place of the download
+    loader: msrcv2
     title: MSRCv2
     options: {scale: none}
+    files:
+      msrcv2/MSRCv2.mat:
+        urls:
+          - https://raw.githubusercontent.com/Chongjie-Si/PL-CL/e7aa8c7b7fa530c831f293eda9e043f65c269b4b/dataset/MSRCv2.mat
+        sha256: 948e4d443a5450308f05aa689bc82d9bcc7af699a113a6a81c40ef337a20c393
 
+  # Its features are not published, so it is left out until it is given a `path`.
   voc12:
     loader: table
     title: Voc12

@@ -2,6 +2,8 @@
 preset: demo
 stand_ins:
   {mnist: digits, fashion: digits_hard, reuters: digits_four, cifar10: digits_small, adult: diabetes, birdsong: digits_hard}
+datasets:
+  msrcv2: {loader: table} # not downloaded: left out, unless it is given a `path`
 device: cpu
 
 stages:

@@ -307,7 +307,7 @@ def test_malformed_adult(tmp_path, line, message):
     assert message in str(caught.value)
 
 
-@pytest.mark.parametrize(("name", "shape"), [("mnist", (60_000, 784)), ("adult", (48_842, 5))])
+@pytest.mark.parametrize(("name", "shape"), [("mnist", (60_000, 784)), ("adult", (48_842, 5)), ("msrcv2", (1758, 48))])
 def test_real_files_where_they_are_at_hand(name, shape):
     files = locate(CONFIGURED[name], os.environ.get("KNOWCLUST_DATA"), "no-cache")
     if not all(path.exists() for path in files.values()):
@@ -317,7 +317,8 @@ def test_real_files_where_they_are_at_hand(name, shape):
     if name == "adult":
         assert dataset.columns["female"].sum() == 16_192
     else:
-        assert (np.bincount(dataset.y).min(), np.bincount(dataset.y).max()) == (5421, 6742)
+        sizes = np.bincount(dataset.y)
+        assert (sizes.min(), sizes.max()) == {"mnist": (5421, 6742), "msrcv2": (3, 255)}[name]
 
 
 # Bundled data

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from knowclust.experiments.configuration import Config, entry
+from knowclust.experiments.datasets.sources import is_supplied
 from knowclust.experiments.departures import departure
 from knowclust.experiments.fingerprints import code_hash, fingerprint
 from knowclust.experiments.steps import Draw, Run, Step, View
@@ -58,8 +59,7 @@ class Plan:
 
     def _not_supplied(self, source: str) -> bool:
         """A table that nobody has named a file for."""
-        spec = entry(self._config, "datasets", source)
-        return spec["loader"] == "table" and "path" not in spec and "files" not in spec
+        return not is_supplied(entry(self._config, "datasets", source))
 
     def _draws(self, view: View, experiment: Config) -> Iterator[Draw | None]:
         if "knowledge" not in experiment:

@@ -21,6 +21,7 @@ LOADERS = (
     "diabetes",
     "digits",
     "idx",
+    "msrcv2",
     "rcv1_standin",
     "reuters",
     "reuters_attribute",
@@ -33,6 +34,8 @@ def prepare(spec: Mapping[str, Any], files: Mapping[str, str | Path]) -> Dataset
     loader, options = spec.get("loader"), spec.get("options") or {}
     if loader not in LOADERS:
         raise ValueError(f"loader={loader!r} is unknown; choose one of {', '.join(LOADERS)}")
+    if loader == "msrcv2" and not str(spec.get("path", ".mat")).endswith(".mat"):
+        loader = "table"  # a feature table of the user's takes the place of the download
     load = import_module(f"{__package__}.{loader}").load
     known = list(inspect.signature(load).parameters)[1:]
     for option in options:

@@ -33,6 +33,12 @@ def locate(spec: Mapping[str, Any], data_folder: str | Path | None, cache: str |
     return located
 
 
+def is_supplied(spec: Mapping[str, Any]) -> bool:
+    """False for a table that nobody has named a file for. A MATLAB file, left from another loader, is no table."""
+    tables = [name for name in spec.get("files") or {} if not name.endswith(".mat")]
+    return spec["loader"] != "table" or "path" in spec or bool(tables)
+
+
 def file_specs(spec: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
     """What is known of every file that `locate` may return."""
     specs = dict(spec.get("files") or {})

@@ -32,8 +32,6 @@ def load(
     """The options are described in docs/data.md."""
     if len(files) != 1:
         raise ValueError(f"the table loader reads one file, not {len(files)}; name it under `path`")
-    if scale not in SCALES:
-        raise ValueError(f"scale={scale!r} is unknown; choose one of {', '.join(SCALES)}")
     (path,) = files.values()
     if path.suffix.lower() == ".npz":
         if ignore or decimal or encoding:
@@ -50,7 +48,7 @@ def load(
     if y.max() + 1 == len(y):
         raise ValueError(f"{path}, column {label!r}: no two rows share a class; set `label` to the true classes")
     facts = {name: _fact(path, name, source, column) for name, source in (columns or {}).items()}
-    return Dataset(_scaled(path, X, scale), y, int(y.max()) + 1 if n_clusters is None else n_clusters, columns=facts)
+    return Dataset(scaled(path, X, scale), y, int(y.max()) + 1 if n_clusters is None else n_clusters, columns=facts)
 
 
 def _read_columns(
@@ -141,7 +139,9 @@ def _fact(path: Path, name: str, source: str | Mapping[str, Any], column: Column
     return mask
 
 
-def _scaled(path: Path, X: np.ndarray, scale: str) -> np.ndarray:
+def scaled(path: Path, X: np.ndarray, scale: str) -> np.ndarray:
+    if scale not in SCALES:
+        raise ValueError(f"scale={scale!r} is unknown; choose one of {', '.join(SCALES)}")
     if (largest := np.abs(X).max()) > np.finfo(np.float32).max:
         raise ValueError(f"{path} holds {largest:g}, too large for 32-bit floats; rescale its column")
     if scale == "none":
