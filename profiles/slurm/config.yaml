@@ -10,6 +10,7 @@ latency-wait: 60 # a shared file system may show a node's files late
 scheduler: greedy # Slurm does the packing
 
 # Without these, jobs go to the cluster's default partition and account.
+# Ask for no GPU here: every job would get one, and a `gres` would be sent beside config/gpu.yaml's `gpu`.
 # default-resources:
 #   slurm_partition: compute
 #   slurm_account: my_project

@@ -10,6 +10,8 @@ import yaml
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
+from knowclust.experiments.gpus import one_gpu_request
+
 Config = dict[str, Any]
 
 _PROTOCOL_FILES = ("config", "chapter_4", "chapter_5", "counts", "datasets", "paper", "beyond")
@@ -37,6 +39,8 @@ def load_config(folder: Path, overrides: Mapping[str, Any]) -> Config:
     error = best_match(Draft202012Validator(_read(folder / "schema.yaml")).iter_errors(config))
     if error:
         raise ValueError(f"configuration, at {'.'.join(map(str, error.absolute_path)) or 'the top'}: {error.message}")
+    for stage, spec in config["stages"].items():
+        config["stages"][stage] = {**spec, "resources": one_gpu_request(stage, spec["resources"])}
     _add_datasets(config)
     return config
 
