@@ -43,7 +43,7 @@ def raw_files(source):
 
 
 def downloads_of(source):
-    return [path for path in raw_files(source).values() if path.is_relative_to(DOWNLOADS)]
+    return [path for path in [*raw_files(source).values(), *model_copies(source)] if path.is_relative_to(DOWNLOADS)]
 
 
 def download_of(wildcards):

@@ -1,3 +1,19 @@
+from knowclust.experiments.datasets.pretrained import locate_model
+
+
+def model_copies(source):
+    """The folder with the hub's model that a data set needs, if it needs one."""
+    folder = locate_model(SETTINGS["datasets"][source], LOCAL_DATA, DOWNLOADS)
+    return [folder] if folder else []
+
+
+def spec_to_prepare(wildcards):
+    spec = SETTINGS["datasets"][wildcards.source]
+    if folders := model_copies(wildcards.source):
+        return {**spec, "options": {**spec["options"], "model_copy": str(folders[0])}}
+    return spec
+
+
 rule download_file:
     localrule: True
     output:
@@ -16,9 +32,30 @@ rule download_file:
         "../workflow_scripts/download_file.py"
 
 
+rule download_model:
+    localrule: True
+    output:
+        directory(str(DOWNLOADS / "models" / "{model}")),
+    log:
+        str(Path("results") / "download_logs" / "models" / "{model}.log"),
+    wildcard_constraints:
+        model=r"[^/]+",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **resources_of("download"),
+    script:
+        "../workflow_scripts/download_model.py"
+
+
+ruleorder: download_model > download_file
+
+
 rule prepare_data:
     input:
         lambda wildcards: [str(path) for path in raw_files(wildcards.source).values()],
+        lambda wildcards: [str(path) for path in model_copies(wildcards.source)],
     output:
         str(LAYOUT.data("{source}")),
     log:
@@ -31,7 +68,7 @@ rule prepare_data:
     params:
         fingerprint=lambda wildcards: PLAN.data_fingerprint(wildcards.source),
         version=lambda wildcards: table_version(wildcards.source),
-        spec=untracked(lambda wildcards: SETTINGS["datasets"][wildcards.source]),
+        spec=untracked(spec_to_prepare),
         files=untracked(lambda wildcards: raw_files(wildcards.source)),
     script:
         "../workflow_scripts/prepare_data.py"

@@ -1,4 +1,5 @@
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from workflow import REPOSITORY, plan
 from knowclust import check
 from knowclust.experiments.configuration import load_config, load_protocol
 from knowclust.experiments.datasets import Dataset, cifar10_features
+from knowclust.experiments.datasets.pretrained import download_model
 from knowclust.experiments.generators import noisy_pairs
 from knowclust.experiments.plan import Plan
 
@@ -51,6 +53,9 @@ def test_features_come_from_a_model_in_a_folder(batch, tmp_path):
     expected = model(torch.tensor(pixels, dtype=torch.float32).permute(0, 3, 1, 2)).last_hidden_state[:, 0]
     np.testing.assert_allclose(data.X, expected.detach().numpy(), atol=1e-4)
     assert data.notes[-1] == "features of the pretrained tiny, at 32 pixels in float32"
+    copied = cifar10_features.load(batch, model="some/name", model_copy=str(tmp_path / "tiny"), size=32, device="cpu")
+    np.testing.assert_array_equal(copied.X, data.X)
+    assert "pretrained some/name," in copied.notes[-1]
     with pytest.raises(ValueError, match="a folder with its"):
         cifar10_features.load(batch, model=str(tmp_path), size=32)
 
@@ -59,3 +64,21 @@ def test_a_missing_extra_is_named(batch, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(ValueError, match=r"\.\[features\]"):
         cifar10_features.load(batch, model="facebook/dinov2-small", size=224)
+
+
+def test_a_model_is_copied_whole_or_not_at_all(tmp_path, monkeypatch):
+    hub, copy = tmp_path / "hub" / "some" / "name", tmp_path / "models" / "some--name"
+    hub.mkdir(parents=True)
+    client = SimpleNamespace(snapshot_download=lambda model, allow_patterns: tmp_path / "hub" / model)
+    monkeypatch.setitem(sys.modules, "huggingface_hub", client)
+    (hub / "config.json").write_text("{}")
+    with pytest.raises(ValueError, match=r"(?s)the model some/name.*KNOWCLUST_DATA/models/some--name"):
+        download_model(copy)
+    assert not copy.exists()
+    for weights in ("pytorch_model.bin", "model.safetensors"):
+        (hub / weights).write_text(weights)
+        download_model(copy)
+        assert {file.name: file.read_text() for file in copy.iterdir()} == {"config.json": "{}", weights: weights}
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    with pytest.raises(ValueError, match=r"\.\[features\]"):
+        download_model(copy)

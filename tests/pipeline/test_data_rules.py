@@ -88,3 +88,21 @@ def test_a_missing_data_set_says_how_to_go_on(workspace, served):
     lines = (workspace.results / "tables" / "table_5_1.md").read_text().splitlines()
     assert all("not available" in line for line in lines if line.startswith("| MNIST"))
     assert any("(for Reuters) | SDAE+Kmeans | 1 | 0." in line for line in lines)
+
+
+def test_a_model_on_the_hub_is_a_download_unless_it_is_at_hand(workspace, tmp_path):
+    def dry_run(target, model):
+        config = {"also": {"beyond_features": ["cifar10_dinov2"]}, "only": ["beyond_features"]}
+        config["datasets"] = {"cifar10_dinov2": {"options": {"model": model}}}
+        return workspace.snakemake(target, "--dry-run", config=config)
+
+    features = "results/demo/data/cifar10_dinov2.npz"
+    for target in ("download", features):
+        assert "rule download_model:" in dry_run(target, "some/name")
+    (workspace.work / "my" / "folder").mkdir(parents=True)
+    assert "download_model" not in dry_run(features, "my/folder")
+    (tmp_path / "raw" / "models" / "some--name").mkdir(parents=True)
+    workspace.environment["KNOWCLUST_DATA"] = str(tmp_path / "raw")
+    output = dry_run(features, "some/name")
+    assert "download_model" not in output
+    assert str(tmp_path / "raw" / "models" / "some--name") in output

@@ -19,9 +19,20 @@ _MEAN, _DEVIATION = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
 _BATCH_IMAGES = 32
 
 
-def load(files: Mapping[str, Path], *, model: str, size: int, precision: str = "auto", device: str = "auto") -> Dataset:
-    """`model` is a name on the Hugging Face hub, or a folder. Images are enlarged to `size` pixels a side."""
-    network, place = _pretrained(model), choose_device(device)
+def load(
+    files: Mapping[str, Path],
+    *,
+    model: str,
+    size: int,
+    precision: str = "auto",
+    device: str = "auto",
+    model_copy: str | None = None,
+) -> Dataset:
+    """`model` is a name on the Hugging Face hub, or a folder. Images are enlarged to `size` pixels a side.
+
+    `model_copy` is a folder that is read in place of the hub. The pipeline sets it to what it has downloaded.
+    """
+    network, place = _pretrained(model_copy or model), choose_device(device)
     size = whole_number("size", size, network.config.patch_size)
     precision = choose_precision(precision, place, network.num_parameters())
     network.to(place, getattr(torch, precision))
