@@ -106,3 +106,11 @@ def test_a_model_on_the_hub_is_a_download_unless_it_is_at_hand(workspace, tmp_pa
     output = dry_run(features, "some/name")
     assert "download_model" not in output
     assert str(tmp_path / "raw" / "models" / "some--name") in output
+
+
+def test_no_download_is_queued(workspace):
+    with (workspace.home / "Snakefile").open("a") as file:
+        print('\nprint("local:", *workflow._localrules)', file=file)
+    local = workspace.snakemake("download", "--dry-run").split("local:")[1].splitlines()[0].split()
+    assert {"download_file", "download_model"} <= set(local)
+    assert "extract_features" not in local
