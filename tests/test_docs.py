@@ -17,7 +17,7 @@ import pytest
 from knowclust.methods.deep import sizing
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "config" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 LINKING = [
     *PAGES,
     *sorted(page for top in ("examples", "figures", "data") for page in ROOT.glob(f"{top}/**/README.md")),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from knowclust.experiments.configuration import Config, ConfigError, entry, not_among, revision
+from knowclust.experiments.datasets.sources import is_supplied
 from knowclust.experiments.departures import Departure, departure
 from knowclust.experiments.estimators import short_name
 from knowclust.experiments.fingerprints import fingerprint
@@ -121,8 +122,7 @@ class Plan:
 
     def _not_supplied(self, source: str) -> bool:
         """A table that nobody has named a file for."""
-        spec = entry(self._config, "datasets", source)
-        return spec["loader"] == "table" and "path" not in spec and "files" not in spec
+        return not is_supplied(entry(self._config, "datasets", source))
 
     def _draws(self, view: View, experiment: Config) -> Iterator[Draw | None]:
         if "knowledge" not in experiment:
