@@ -6,6 +6,7 @@ from snakemake.exceptions import WorkflowError
 from knowclust.experiments.comparisons import comparison_items
 from knowclust.experiments.configuration import ConfigError, load_config, load_protocol
 from knowclust.experiments.datasets import locate
+from knowclust.experiments.datasets.pretrained import locate_model
 from knowclust.experiments.estimators import FOLDERS_VARIABLE, user_folders
 from knowclust.experiments.fingerprints import fingerprint, source_hash
 from knowclust.experiments.plan import Plan
@@ -52,6 +53,19 @@ def raw_files(source):
         return files
     places = {name: [path, *(folder / path for folder in FOLDERS)] for name, path in files.items()}
     return {name: next(filter(Path.exists, paths), paths[0]) for name, paths in places.items()}
+
+
+def model_copies(source):
+    """The folder with the hub's model that a data set needs, if it needs one."""
+    folder = locate_model(SETTINGS["datasets"][source], LOCAL_DATA, DOWNLOADS)
+    return [folder] if folder else []
+
+
+def spec_to_prepare(wildcards):
+    spec = SETTINGS["datasets"][wildcards.source]
+    if folders := model_copies(wildcards.source):
+        return {**spec, "options": {**spec["options"], "model_copy": str(folders[0])}}
+    return spec
 
 
 def downloads_of(source):

@@ -1,19 +1,3 @@
-from knowclust.experiments.datasets.pretrained import locate_model
-
-
-def model_copies(source):
-    """The folder with the hub's model that a data set needs, if it needs one."""
-    folder = locate_model(SETTINGS["datasets"][source], LOCAL_DATA, DOWNLOADS)
-    return [folder] if folder else []
-
-
-def spec_to_prepare(wildcards):
-    spec = SETTINGS["datasets"][wildcards.source]
-    if folders := model_copies(wildcards.source):
-        return {**spec, "options": {**spec["options"], "model_copy": str(folders[0])}}
-    return spec
-
-
 rule download_file:
     localrule: True
     output:
