@@ -22,13 +22,21 @@ def summary(record):
     }
 
 
+def has_network(record):
+    return bool(record.precision) or "pretrain_acc" in record.metrics
+
+
+def is_repeatable(record):
+    """On the harder digits, rounding decides between local optima of k-means, and moves ACC by 0.1."""
+    drawn_from_a_network = record.knowledge == "implications"
+    return not drawn_from_a_network and (record.source in ("digits_four", "digits_small") or not has_network(record))
+
+
 def outdated(records, stored=None):
     complaints = []
     for name, then in (stored or json.loads(STORED.read_text())).items():
         now = summary(records[name])
-        tolerance = (
-            NETWORK_TOLERANCE if "pretrain_acc" in records[name].metrics or records[name].precision else TOLERANCE
-        )
+        tolerance = NETWORK_TOLERANCE if has_network(records[name]) else TOLERANCE
         if now["fingerprint"] != then["fingerprint"]:
             complaints.append(f"{name} has new settings or revisions: store its results with tests/demo_results.py")
         elif any(not math.isclose(now[key], then[key], abs_tol=tolerance) for key in METRICS if key in then):
@@ -40,5 +48,6 @@ if __name__ == "__main__":
     firsts = {}
     for path in sorted(Path("results/demo/runs").glob("*/*.jsonl")):
         for record in read_records(path):
-            firsts.setdefault(record.method_name, record)
+            if is_repeatable(record):
+                firsts.setdefault(record.method_name, record)
     STORED.write_text(json.dumps({record.run: summary(record) for record in firsts.values()}, indent=1) + "\n")

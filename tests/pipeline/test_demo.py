@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -67,7 +68,10 @@ def test_editing_one_plot_redraws_no_other(demo):
 
 
 def test_the_stored_demo_results_are_still_those_of_their_revisions(demo):
-    assert outdated(demo.records()) == []
+    records = demo.records()
+    assert outdated(records) == []
+    worse = {name: replace(run, metrics=run.metrics | {"acc": 0.1}) for name, run in records.items()}
+    assert "raise the `revision`" in outdated(worse)[0]
 
 
 def test_a_changed_setting_reruns_what_depends_on_it(demo):
