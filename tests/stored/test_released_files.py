@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import knowclust as kc
+from knowclust.cli import main
 from knowclust.experiments.datasets.dataset import Dataset
 from knowclust.experiments.records import read_records
 from knowclust.methods.storage import load_with_notes
@@ -76,3 +77,9 @@ def test_every_kind_of_rule_keeps_its_meaning():
     assert {int(label.split()[0]) for label in broken} == {
         number for number, line in enumerate(lines, start=1) if line.endswith("# broken")
     }
+
+
+def test_a_model_of_the_command_labels_its_rows_as_it_did(tmp_path):
+    files = [str(path) for path in (HERE / "fit_model_1.knowclust", HERE / "people_1.csv")]
+    assert main(["predict", *files, "--id", "name", "-o", str(tmp_path / "labels.csv")]) == 0
+    assert pd.read_csv(tmp_path / "labels.csv")["cluster"].tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
