@@ -10,6 +10,7 @@ dependencies:
   - jinja2
   - jsonschema
   - lark
+  - lazy-loader
   - matplotlib-base
   - numba
   - numpy>=2
@@ -24,10 +25,12 @@ dependencies:
   - scikit-learn>=1.6
   - scipy
   - seaborn-base
+  - tabulate
   - tqdm
   - urllib3>=2
   - pip
   - pip:
+      - chardet>=7
       - highspy>=1.16.1
       - pulp>=3.3.2,<3.4
       - pysdd

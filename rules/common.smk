@@ -11,8 +11,8 @@ from knowclust.experiments.estimators import FOLDERS_VARIABLE, user_folders
 from knowclust.experiments.fingerprints import fingerprint, source_hash
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.steps import Layout, Run
-from knowclust.report.files import PAGE_TEMPLATES, item_files, ledger_files
-from knowclust.report.ledger.claims import read_claims
+from knowclust.experiments.paper.files import PAGE_TEMPLATES, item_files, ledger_files
+from knowclust.experiments.paper.ledger.claims import read_claims
 
 HOME = Path(workflow.basedir)  # a checkout, or the installed wheel
 # The user's modules and tables may lie beside their configuration file.

@@ -24,7 +24,7 @@ rule ledger:
         **reading(CLAIMED_RUNS),
         preset=PRESET,
         unavailable=PLAN.unsupplied,
-        code=source_hash("report"),
+        code=source_hash("experiments/paper"),
         published=untracked(lambda _: PUBLISHED),
     script:
         "../workflow_scripts/write_ledger.py"

@@ -20,7 +20,7 @@ for batch in item_batches(SETTINGS["paper"]):
         params:
             **reading(runs_of(batch)),
             specs={name: SETTINGS["paper"][name] for name in batch},
-            code=source_hash("report"),
+            code=source_hash("experiments/paper"),
             preset=PRESET,
             home=untracked(lambda _: HOME),
         script:
@@ -45,6 +45,6 @@ rule report:
     params:
         specs=PAPER_ITEMS,
         preset=PRESET,
-        code=source_hash("report"),
+        code=source_hash("experiments/paper"),
     script:
         "../workflow_scripts/write_report.py"

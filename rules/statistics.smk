@@ -14,6 +14,6 @@ rule statistics:
     params:
         **reading(PAPERS_PLAN.experiments),
         baselines=PAPERS_PLAN.baselines,
-        code=source_hash("report"),
+        code=source_hash("experiments/paper"),
     script:
         "../workflow_scripts/write_statistics.py"

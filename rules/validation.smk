@@ -1,5 +1,5 @@
 # Mistakes in the configuration stop Snakemake before any job starts, also in a dry run.
-from knowclust.report.validation import check_references, try_changes
+from knowclust.experiments.paper.validation import check_references, try_changes
 
 TRIED = Path(".snakemake") / "tried"
 

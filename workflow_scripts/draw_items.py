@@ -1,8 +1,8 @@
 from typing import TYPE_CHECKING
 
 from knowclust.experiments.joblog import logged
+from knowclust.experiments.paper.items import draw_item
 from knowclust.experiments.recording import complete
-from knowclust.report.items import draw_item
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

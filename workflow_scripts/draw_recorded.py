@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
 from knowclust.experiments.joblog import logged
-from knowclust.report.gallery import draw_gallery
+from knowclust.experiments.paper.gallery import draw_gallery
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -2,8 +2,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from knowclust.experiments.joblog import logged
+from knowclust.experiments.paper.ledger.writing import write_ledger
 from knowclust.experiments.recording import complete
-from knowclust.report.ledger.writing import write_ledger
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

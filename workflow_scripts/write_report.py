@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from knowclust.experiments.joblog import logged
-from knowclust.report.page import write_report
+from knowclust.experiments.paper.page import write_report
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -1,8 +1,8 @@
 from typing import TYPE_CHECKING
 
 from knowclust.experiments.joblog import logged
+from knowclust.experiments.paper.statistics import write_statistics
 from knowclust.experiments.recording import complete
-from knowclust.report.statistics import write_statistics
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -12,12 +12,12 @@ from knowclust.experiments.comparisons import comparison_items
 from knowclust.experiments.configuration import load_config, load_protocol, merged
 from knowclust.experiments.datasets import locate, prepare
 from knowclust.experiments.drawing import draw_all, load_drawn
+from knowclust.experiments.paper.validation import check_references, try_changes
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.recording import finished, keep
 from knowclust.experiments.records import read_records, write_records
 from knowclust.experiments.running import run_all
 from knowclust.experiments.steps import Baseline, Layout
-from knowclust.report.validation import check_references, try_changes
 
 MODULE = """
 import numpy as np

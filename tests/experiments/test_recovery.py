@@ -75,7 +75,7 @@ def test_only_the_finished_run_with_damaged_arrays_is_redone(job, capsys):
 
 
 def test_circuits_are_drawn_without_torch():
-    script = "import sys, knowclust.report.circuits; sys.exit('torch' in sys.modules)"
+    script = "import sys, knowclust.experiments.paper.circuits; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 0
 
 

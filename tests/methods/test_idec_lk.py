@@ -5,9 +5,9 @@ from interruption import break_fit
 from sklearn.datasets import make_blobs
 
 import knowclust as kc
-from knowclust.methods.deep.consequences import Consequences
+from knowclust.methods.deep.conclusions import RuleConclusions
 from knowclust.methods.deep.reseeding import reseeded
-from knowclust.methods.deep.syllabus import Syllabus
+from knowclust.methods.deep.selector import ConstraintSelector
 
 schedules = pytest.mark.parametrize("schedule", ["guided", "joint", "separate"])
 
@@ -131,13 +131,13 @@ def test_epsilon_restricts_the_count_unless_nothing_would_be_left(tiny, blobs, i
 
 def test_a_point_always_keeps_its_likeliest_cluster():
     log_S = torch.tensor([[0.5, 0.3, 0.2], [0.4, 0.3, 0.3]]).log()
-    syllabus = Syllabus([kc.Together(0, 1)], 2, 3, "B", close=False, drop_share=0, epsilon=0.9)
-    assert syllabus.allowed(log_S, syllabus.loss(log_S)).tolist() == [[True, False, False]] * 2
+    selector = ConstraintSelector([kc.Together(0, 1)], 2, 3, "B", close=False, drop_share=0, epsilon=0.9)
+    assert selector.allowed(log_S, selector.loss(log_S)).tolist() == [[True, False, False]] * 2
 
 
 def test_a_rule_demands_its_conclusion_only_where_its_premise_holds():
     knowledge = [kc.Soft(kc.Together(0, [1, 2]).implies(kc.Apart([2, 1], 3)), [2, 5]), kc.In(0, 1)]
-    loss, weights = Consequences(knowledge, kc.SemanticLoss(knowledge, 2)).under(np.array([0, 0, 1, 1]))
+    loss, weights = RuleConclusions(knowledge, kc.SemanticLoss(knowledge, 2)).under(np.array([0, 0, 1, 1]))
     S = np.random.default_rng(0).dirichlet([1, 1], 4)
     assert weights.tolist() == [2, 1]
     assert loss(S).item() == pytest.approx(-2 * np.log(1 - S[2] @ S[3]) - np.log(S[0, 1]))

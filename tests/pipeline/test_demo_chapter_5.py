@@ -1,5 +1,5 @@
 import pytest
-from report.made_up import read_csv
+from paper.made_up import read_csv
 
 
 def rows_of(demo, table):

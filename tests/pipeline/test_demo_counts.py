@@ -1,5 +1,5 @@
 import pytest
-from report.made_up import read_csv
+from paper.made_up import read_csv
 
 
 def test_the_mean_row_averages_the_pairs_and_dccc_beats_k_means(demo):

@@ -24,8 +24,10 @@ from knowclust import (
     Triplet,
     refine,
 )
+from knowclust.constraints import ConstraintSet
 from knowclust.postprocess import auto, conflicts
-from knowclust.postprocess.problem import Deadline, Outcome
+from knowclust.postprocess.conflicts.search import find_arithmetic_conflict, find_pattern_conflict
+from knowclust.postprocess.problem import Deadline, SolverResult
 
 
 def error_of(knowledge, n_points, n_clusters, **options):
@@ -42,7 +44,7 @@ def all_apart(rows):
 def idle_solver(monkeypatch):
     """A solver that always runs out of time, and the list of its calls."""
     calls = []
-    monkeypatch.setattr(auto, "solve", lambda problem, deadline, gap: calls.append(problem) or Outcome(None))
+    monkeypatch.setattr(auto, "solve", lambda problem, deadline, gap: calls.append(problem) or SolverResult(None))
     return calls
 
 
@@ -99,8 +101,10 @@ def test_patterns_clash_and_are_minimal():
         atoms = [("together" if rng.random() < joining else "apart", [a], [b]) for a, b in pairs]
         atoms += [("in", [rng.randrange(n)], rng.sample(range(k), max(k - 1, 1))) for _ in range(rng.choice([0, 4]))]
         rules = [formula_rule(atom, 1) for atom in atoms] + [size(rng, n, k) for _ in range(rng.choice([0, 1]))]
-        knowledge, cost = [rule.constraint for rule in rules], np.zeros((n, k))
-        if not conflicts.evident(knowledge, cost) and (error := conflicts.recognise(knowledge, cost)):
+        knowledge, cost = ConstraintSet(rule.constraint for rule in rules), np.zeros((n, k))
+        if not find_arithmetic_conflict(knowledge, cost) and (
+            error := find_pattern_conflict(knowledge, cost, Deadline(0))
+        ):
             assert optimum(rules, cost.tolist()) == math.inf, seed
             assert not error.minimal or is_minimal_conflict(error.conflict, rules, cost.tolist()), seed
             found |= {
@@ -123,7 +127,7 @@ def test_one_contradiction_among_60000_pairs(n_clusters, planted, idle_solver):
     a, b = np.random.default_rng(0).integers(20, 60_000, size=(2, 60_000))
     same = a % n_clusters == b % n_clusters
     knowledge = [Together(a[same], b[same]), Apart(7, a[0]), *planted, Apart(a[~same], b[~same])]
-    error = conflicts.explain(knowledge, np.zeros((60_000, n_clusters)), Deadline())
+    error = conflicts.explain(ConstraintSet(knowledge), np.zeros((60_000, n_clusters)), Deadline())
     assert error.conflict == planted and error.minimal and not idle_solver
 
 
@@ -146,7 +150,7 @@ def test_a_conflict_keeps_the_overlap_that_gives_it_meaning():
 @pytest.mark.parametrize("seconds", [0, None])
 def test_a_conflict_that_could_not_be_narrowed_still_clashes_and_says_so(seconds, idle_solver):
     knowledge = [Triplet(0, 1, 2), Together(0, 2), Apart(0, 1), Apart(0, 3)]
-    error = conflicts.explain(knowledge, np.zeros((4, 2)), Deadline(seconds))
+    error = conflicts.explain(ConstraintSet(knowledge), np.zeros((4, 2)), Deadline(seconds))
     assert error.conflict == knowledge and not error.minimal and "Time ran out" in str(error)
 
 

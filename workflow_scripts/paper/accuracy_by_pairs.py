@@ -3,10 +3,10 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from knowclust.report.accuracy_panels import accuracy_panels, count_axis, draw_curve, published_curves
-from knowclust.report.few_pairs import curves_on
-from knowclust.report.item import Item
-from knowclust.report.quantities import ACC
+from knowclust.experiments.paper.accuracy_panels import accuracy_panels, count_axis, draw_curve, published_curves
+from knowclust.experiments.paper.few_pairs import curves_on
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import ACC
 
 
 def draw(item: Item) -> Figure:

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from knowclust.report.accuracy_panels import accuracy_panels, draw_curve, published_curves
-from knowclust.report.few_pairs import curves_on, with_whole_times
-from knowclust.report.item import Item
-from knowclust.report.quantities import ACC, SECONDS
-from knowclust.report.style import MUTED
+from knowclust.experiments.paper.accuracy_panels import accuracy_panels, draw_curve, published_curves
+from knowclust.experiments.paper.few_pairs import curves_on, with_whole_times
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import ACC, SECONDS
+from knowclust.experiments.paper.style import MUTED
 
 _COUNT_TEXT: dict[str, Any] = {"textcoords": "offset points", "size": 7, "color": MUTED}
 

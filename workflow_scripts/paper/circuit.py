@@ -3,9 +3,9 @@
 from matplotlib.figure import Figure
 
 from knowclust import constraints
+from knowclust.experiments.paper.circuits import draw_diagram
+from knowclust.experiments.paper.item import Item
 from knowclust.logic import compile_formula
-from knowclust.report.circuits import draw_diagram
-from knowclust.report.item import Item
 
 
 def draw(item: Item) -> Figure:

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from knowclust.report.comparison import compare
-from knowclust.report.item import Item
-from knowclust.report.quantities import METHOD, SOLVER_SECONDS, Key, Metric
-from knowclust.report.table import Table
+from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import METHOD, SOLVER_SECONDS, Key, Metric
+from knowclust.experiments.paper.table import PaperTable
 
 METRICS = [
     Metric("sdd_size", "SDD size", decimals=1),
@@ -15,7 +15,7 @@ METRICS = [
 ]
 
 
-def draw(item: Item) -> Table:
+def draw(item: Item) -> PaperTable:
     length = Key("variant", "Clauses", lambda run: item.options["lengths"].get(run.knowledge, str(run.knowledge)))
     clauses = [replace(run, metrics=clause) for run in item.runs() for clause in run.details["clauses"]]
     return compare(item, clauses, keys=[length, METHOD], metrics=METRICS)

@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
-from knowclust.report.curves import curves
-from knowclust.report.item import Item
-from knowclust.report.quantities import ACC, NMI, count_key
+from knowclust.experiments.paper.curves import curves
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import ACC, NMI, count_key
 
 
 def draw(item: Item) -> Figure:

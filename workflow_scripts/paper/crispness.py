@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.special import entr
 
-from knowclust.report.item import Item
-from knowclust.report.style import MUTED, panels, shared_legend
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.style import MUTED, panels, shared_legend
 
 DRAWS = (2, 3, 5, 10)
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import METHOD, NMI, SECONDS, Key, group_runs
+from knowclust.experiments.paper.table import PaperTable
 from knowclust.experiments.records import Record
-from knowclust.report.comparison import compare
-from knowclust.report.item import Item
-from knowclust.report.quantities import METHOD, NMI, SECONDS, Key, group_runs
-from knowclust.report.table import Table
 
 DIGITS = Key("variant", "Digits", lambda run: str(run.knowledge).removeprefix("digits_"))
 REPETITION = Key("set", "Repetition", lambda run: f"{run.constraint_set}.{run.seed}")
@@ -22,7 +22,7 @@ def means_over_pairs(runs: Sequence[Record]) -> Iterator[Record]:
             yield replace(group[0], metrics={NMI.name: fmean(NMI.values(group))}, seconds=seconds)
 
 
-def draw(item: Item) -> Table:
+def draw(item: Item) -> PaperTable:
     runs = item.runs()
     table = compare(item, [*runs, *means_over_pairs(runs)], keys=[DIGITS, METHOD], metrics=[NMI, SECONDS])
     sample = [f"Each run draws {run.rows // 2:,} images of each digit; the slides give no number." for run in runs[:1]]

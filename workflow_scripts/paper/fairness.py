@@ -1,9 +1,9 @@
 """The price of individual and group fairness (Table 4.8)."""
 
-from knowclust.report.comparison import compare
-from knowclust.report.item import Item
-from knowclust.report.quantities import METHOD, SECONDS, Metric
-from knowclust.report.table import Table
+from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import METHOD, SECONDS, Metric
+from knowclust.experiments.paper.table import PaperTable
 
 METRICS = [
     Metric("wcs", "WCS", decimals=2),
@@ -13,5 +13,5 @@ METRICS = [
 ]
 
 
-def draw(item: Item) -> Table:
+def draw(item: Item) -> PaperTable:
     return compare(item, item.runs(), keys=[METHOD], metrics=METRICS)

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import ACC, METHOD, NMI, UNSATISFIED, Key, Metric, count_key
+from knowclust.experiments.paper.table import PaperTable
 from knowclust.experiments.records import Record
-from knowclust.report.comparison import compare
-from knowclust.report.item import Item
-from knowclust.report.quantities import ACC, METHOD, NMI, UNSATISFIED, Key, Metric, count_key
-from knowclust.report.table import Table
 
 KNOWLEDGE = Key("knowledge", "Knowledge", lambda run: str(run.knowledge).replace("_", " "))
 TEST_METRICS = [
@@ -22,7 +22,7 @@ def counted(run: Record, counting: str) -> Record:
     return replace(run, method=run.method + COUNTINGS[counting], metrics=own)
 
 
-def draw(item: Item) -> Table:
+def draw(item: Item) -> PaperTable:
     groups = [counted(run, counting) for run in item.runs("cluster_groups") for counting in COUNTINGS]
     runs = [*item.runs_except("cluster_groups"), *groups]
     keys = [KNOWLEDGE, count_key("Count"), METHOD]

@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from knowclust.report.bars import cluster_bars
-from knowclust.report.item import Item
-from knowclust.report.style import MUTED, panels, shared_legend, show_missing
+from knowclust.experiments.paper.bars import cluster_bars
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.style import MUTED, panels, shared_legend, show_missing
 
 
 def draw(item: Item) -> Figure:

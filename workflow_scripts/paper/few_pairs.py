@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from knowclust.report.comparison import compare
-from knowclust.report.few_pairs import WRONG_ANSWERS, with_whole_times
-from knowclust.report.item import Item
-from knowclust.report.quantities import ACC, METHOD, NMI, SECONDS, count_key
-from knowclust.report.table import Row, Table
+from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.few_pairs import WRONG_ANSWERS, with_whole_times
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import ACC, METHOD, NMI, SECONDS, count_key
+from knowclust.experiments.paper.table import PaperTable, Row
 
 
-def draw(item: Item) -> Table:
+def draw(item: Item) -> PaperTable:
     keys, metrics = [count_key("Pairs"), WRONG_ANSWERS, METHOD], [ACC, NMI, replace(SECONDS, decimals=0)]
     table = compare(item, with_whole_times(item), keys=keys, metrics=metrics)
     if "cases" not in item.options:

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from knowclust.arguments import one_of
-from knowclust.report.item import Item
-from knowclust.report.style import COLOURS, panels, shared_legend, show_missing
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.style import COLOURS, panels, shared_legend, show_missing
 
 COUNTINGS = {"corrected": "", "unmatched": "\nCounted as published, with unmatched cluster numbers before training"}
 

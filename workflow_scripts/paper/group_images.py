@@ -5,9 +5,9 @@ import math
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.style import COLOURS, show_missing
 from knowclust.experiments.thumbnails import unpack
-from knowclust.report.item import Item
-from knowclust.report.style import COLOURS, show_missing
 
 COLUMNS = 10
 ROW_HEIGHT = 1.15  # in column widths

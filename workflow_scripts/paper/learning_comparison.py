@@ -1,12 +1,12 @@
 """Methods that learn from constraints, against each other and against a baseline (Tables A.5 to A.7)."""
 
-from knowclust.report.comparison import compare
-from knowclust.report.item import Item
-from knowclust.report.quantities import ACC, METHOD, NMI, SECONDS, UNSATISFIED, count_key
-from knowclust.report.table import Table
+from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import ACC, METHOD, NMI, SECONDS, UNSATISFIED, count_key
+from knowclust.experiments.paper.table import PaperTable
 
 
-def draw(item: Item) -> Table:
+def draw(item: Item) -> PaperTable:
     baseline, runs = item.baseline()
     return compare(
         item,

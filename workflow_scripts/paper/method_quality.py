@@ -1,10 +1,10 @@
 """NMI and ACC of each method (Tables 4.4, 5.1 and A.4)."""
 
-from knowclust.report.comparison import compare
-from knowclust.report.item import Item
-from knowclust.report.quantities import ACC, METHOD, NMI
-from knowclust.report.table import Table
+from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import ACC, METHOD, NMI
+from knowclust.experiments.paper.table import PaperTable
 
 
-def draw(item: Item) -> Table:
+def draw(item: Item) -> PaperTable:
     return compare(item, item.runs(), keys=[METHOD], metrics=[NMI, ACC])

@@ -1,12 +1,12 @@
 """The table that any experiment of a user's gets."""
 
-from knowclust.report.comparison import compare
-from knowclust.report.item import Item
-from knowclust.report.quantities import ACC, ARI, KNOWLEDGE, METHOD, NMI, SECONDS, UNSATISFIED, count_key
-from knowclust.report.table import Table
+from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import ACC, ARI, KNOWLEDGE, METHOD, NMI, SECONDS, UNSATISFIED, count_key
+from knowclust.experiments.paper.table import PaperTable
 
 
-def draw(item: Item) -> Table:
+def draw(item: Item) -> PaperTable:
     baseline, runs = item.baseline()
     kinds = {run.knowledge for run in item.runs()} - {None}
     keys = [*([KNOWLEDGE] if len(kinds) > 1 else []), *([count_key()] if kinds else []), METHOD]

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from knowclust.report.comparison import compare
-from knowclust.report.item import Item
-from knowclust.report.quantities import METHOD, NMI, SECONDS
-from knowclust.report.table import Table
+from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import METHOD, NMI, SECONDS
+from knowclust.experiments.paper.table import PaperTable
 
 
-def draw(item: Item) -> Table:
+def draw(item: Item) -> PaperTable:
     table = compare(item, item.runs(), keys=[METHOD], metrics=[NMI, SECONDS])
     advice = [
         f"To supply {scale.paper_title}, name a feature table in the configuration (see docs/data.md): "

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from knowclust.report.comparison import compare
-from knowclust.report.item import Item
-from knowclust.report.quantities import ACC, MEAN_SCORE, METHOD, UNSATISFIED, Metric, count_key
-from knowclust.report.table import Table
+from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import ACC, MEAN_SCORE, METHOD, UNSATISFIED, Metric, count_key
+from knowclust.experiments.paper.table import PaperTable
 
 METRICS = [
     replace(MEAN_SCORE, title="Mean score B"),
@@ -16,5 +16,5 @@ METRICS = [
 ]
 
 
-def draw(item: Item) -> Table:
+def draw(item: Item) -> PaperTable:
     return compare(item, item.runs(), keys=[count_key("Rules"), METHOD], metrics=METRICS)

@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from knowclust.report.item import Item
-from knowclust.report.style import COLOURS, MARKERS, panels
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.style import COLOURS, MARKERS, panels
 from knowclust.scores import student_t
 
 CENTRES = np.array([[0.0, 0.0], [2.4, 0.2], [1.3, 1.9]])

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from matplotlib.figure import Figure
 
-from knowclust.report.curves import curves
-from knowclust.report.item import Item
-from knowclust.report.quantities import ACC, MEAN_SCORE, NMI, UNSATISFIED, Key
+from knowclust.experiments.paper.curves import curves
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.quantities import ACC, MEAN_SCORE, NMI, UNSATISFIED, Key
 
 
 def draw(item: Item) -> Figure:

@@ -31,8 +31,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
     with working(f"Checking {arguments.labels}"):
         import numpy as np
 
+        from knowclust.cli.checked_labels import CheckedLabels
         from knowclust.cli.knowledge import read_knowledge, refuse_misfits
-        from knowclust.cli.result import Result
         from knowclust.cli.tables import SideData, read_labels
 
         table, labels, memberships = read_labels(arguments.labels, arguments.id, arguments.clusters)
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         shown = memberships.shape[1]
         n_clusters = arguments.clusters or max([shown, *(constraint.clusters_named() for constraint in knowledge)])
         refuse_misfits(knowledge, len(table), n_clusters)
-        result = Result(table.ids, labels, np.pad(memberships, [(0, 0), (0, n_clusters - shown)]), knowledge)
+        result = CheckedLabels(table.ids, labels, np.pad(memberships, [(0, 0), (0, n_clusters - shown)]), knowledge)
         result.facts["status"] = "satisfied" if result.ok else "violated"
         if arguments.report:
             with outputs.staged() as scratch:

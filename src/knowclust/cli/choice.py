@@ -20,12 +20,12 @@ class Choice:
     settings: dict[str, Any] = field(default_factory=dict)
 
 
-def choose(X: np.ndarray, n_clusters: int, constraints: Sequence[Constraint], hurried: bool = False) -> Choice:
+def choose(X: np.ndarray, n_clusters: int, constraints: Sequence[Constraint], has_time_limit: bool = False) -> Choice:
     if _counts_tell_clusters_apart(constraints, len(X)):
         return Choice("DCCC", "the knowledge is exact counts for subgroups, from which it learns what each cluster is")
     n_formulas = sum(len(constraint) for constraint in constraints if isinstance(constraint, Formula | Soft))
     if len(X) in _GRAPH_ROWS and X.shape[1] >= _GRAPH_COLUMNS and n_formulas >= _GRAPH_FORMULAS_A_CLUSTER * n_clusters:
-        if not hurried:
+        if not has_time_limit:
             return Choice("GraphLK", "there are many columns, and enough pairs or rules to learn what makes rows alike")
         return Choice("ConstrainedKMeans", "it has valid labels whenever --time-limit ends the search")
     if not constraints:

@@ -13,15 +13,14 @@ from sklearn.cluster import KMeans
 import knowclust
 from knowclust.cli.choice import Choice
 from knowclust.cli.progress import COMPILING, stopped_after, working
-from knowclust.constraints import Constraint, Size, check
-from knowclust.constraints.base import counted
-from knowclust.constraints.checking import refuse_compound_formulas
+from knowclust.constraints import Constraint, ConstraintSet, Size, check
 from knowclust.methods.centres import CentreClusterer, moved_centres
 from knowclust.methods.linear.estimator import LinearClusterer
 from knowclust.postprocess import refine
-from knowclust.postprocess.conflicts import evident, recognise
+from knowclust.postprocess.conflicts import precheck
 from knowclust.postprocess.problem import Deadline
 from knowclust.scores import from_estimator
+from knowclust.wording import counted
 
 
 @dataclass(frozen=True)
@@ -80,10 +79,7 @@ def _costs(model: Any, X: np.ndarray) -> np.ndarray:
 
 def _refuse_plain_conflicts(knowledge: Sequence[Constraint], n_rows: int, n_clusters: int) -> None:
     """Most methods would train to the end before `refine` met these."""
-    refuse_compound_formulas(knowledge)
-    no_costs = np.zeros((n_rows, n_clusters))
-    if error := evident(knowledge, no_costs) or recognise(knowledge, no_costs):
-        raise error
+    precheck(ConstraintSet(knowledge).validated(n_rows, n_clusters), np.zeros((n_rows, n_clusters)))
 
 
 def _learnable(model: Any, knowledge: Sequence[Constraint], n_rows: int) -> list[Constraint]:

@@ -9,9 +9,9 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from knowclust.constraints.base import counted, listing
 from knowclust.files import Table
 from knowclust.methods.scaling import MIXED_UNITS_RATIO
+from knowclust.wording import counted, listing
 
 MOST_CATEGORIES, MOST_CATEGORIES_IF_NAMED = 100, 1000
 _FEW = 10  # so few distinct values are no sign of an id

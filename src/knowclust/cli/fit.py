@@ -6,17 +6,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import knowclust
 from knowclust.cli import options
 from knowclust.cli.outcome import Outcome
 from knowclust.cli.outputs import Outputs
 from knowclust.cli.progress import working
 
-# Read from the package's list of names, because importing the estimators would load torch.
 METHODS = [
-    name
-    for name, home in knowclust._HOME_OF.items()
-    if home.startswith("methods.") and name[0].isupper() and not name.endswith("Error")
+    "ConstrainedKMeans",
+    "COPKMeans",
+    "DCC",
+    "DCCC",
+    "GraphLK",
+    "IDEC",
+    "IDECLK",
+    "MMC",
+    "MPCKMeans",
+    "PCKMeans",
+    "RIM",
+    "SCANLK",
+    "SDAEKMeans",
 ]
 
 
@@ -54,10 +62,10 @@ def run(arguments: argparse.Namespace) -> Outcome:
     outputs = Outputs(paths, [arguments.data, *arguments.constraints])
     with working(f"Reading {arguments.data}"):
         from knowclust.cli import clustering, model_file
+        from knowclust.cli.checked_labels import CheckedLabels
         from knowclust.cli.choice import Choice, choose
         from knowclust.cli.encoding import for_distance_rules, learn_encoding
         from knowclust.cli.knowledge import in_own_words, read_knowledge
-        from knowclust.cli.result import Result
         from knowclust.files import read_table
 
         table, n_clusters = read_table(arguments.data, arguments.id), arguments.clusters
@@ -67,12 +75,14 @@ def run(arguments: argparse.Namespace) -> Outcome:
         features = partial(for_distance_rules, X, arguments.scale)
         knowledge = read_knowledge(arguments.constraints, table.ids, n_clusters, table, features)
 
-    hurried = arguments.time_limit is not None
-    choice = Choice(arguments.method, "as asked") if arguments.method else choose(X, n_clusters, knowledge, hurried)
+    has_time_limit = arguments.time_limit is not None
+    choice = (
+        Choice(arguments.method, "as asked") if arguments.method else choose(X, n_clusters, knowledge, has_time_limit)
+    )
     with in_own_words(knowledge):
         fitted = clustering.fit(choice, X, n_clusters, knowledge, arguments.seed, arguments.time_limit)
 
-    result = Result(table.ids, fitted.labels, fitted.memberships, knowledge)
+    result = CheckedLabels(table.ids, fitted.labels, fitted.memberships, knowledge)
     result.warn_of_empty_clusters()
     result.note("Method", f"{choice.method}: {choice.reason}", method=choice.method, reason=choice.reason)
     result.note("Features", encoding.describe(), features=encoding.columns, seed=arguments.seed)

@@ -10,9 +10,10 @@ import numpy as np
 
 from knowclust.cli.outcome import Exit, Failure
 from knowclust.constraints import Constraint
-from knowclust.constraints.base import RowNames, counted
+from knowclust.constraints.base import RowNames
 from knowclust.files import KnowledgeFiles, Table, read_constraints
-from knowclust.postprocess.infeasible import InfeasibleError
+from knowclust.postprocess.conflicts import InfeasibleError
+from knowclust.wording import counted
 
 
 def read_knowledge(

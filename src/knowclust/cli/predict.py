@@ -29,13 +29,13 @@ def run(arguments: argparse.Namespace) -> Outcome:
         import numpy as np
 
         from knowclust.cli import model_file
-        from knowclust.cli.result import Result
+        from knowclust.cli.checked_labels import CheckedLabels
         from knowclust.files import read_table
 
         model, encoding = model_file.load(arguments.model)
         table = read_table(arguments.data, arguments.id)
         labels = model.predict(encoding.apply(table))
-        result = Result(table.ids, labels, labels[:, None] == np.arange(model.n_clusters))
+        result = CheckedLabels(table.ids, labels, labels[:, None] == np.arange(model.n_clusters))
         result.note("Method", type(model).__name__, method=type(model).__name__, status="done")
         with outputs.staged() as scratch:
             result.write_labels(scratch["--output"])

@@ -39,8 +39,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
     paths = {"--output": arguments.output, "--report": arguments.report}
     outputs = Outputs(paths, [arguments.scores, arguments.data, *arguments.constraints])
     with working(f"Reading {arguments.scores}"):
+        from knowclust.cli.checked_labels import CheckedLabels
         from knowclust.cli.knowledge import in_own_words, read_knowledge
-        from knowclust.cli.result import Result
         from knowclust.cli.tables import SideData, read_costs
         from knowclust.postprocess import refine
 
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     with in_own_words(knowledge), working("Enforcing the constraints", COMPILING):
         refined = refine(knowledge, cost=cost, time_limit=arguments.time_limit, gap=arguments.gap)
 
-    result = Result(table.ids, refined.labels, refined.memberships, knowledge)
+    result = CheckedLabels(table.ids, refined.labels, refined.memberships, knowledge)
     result.warn_of_empty_clusters()
     proof = "optimal" if refined.status == "optimal" else "feasible, but time ran out before a proof"
     proof += f": the cost is {refined.cost:.6g}, and no valid labels cost less than {refined.bound:.6g}"

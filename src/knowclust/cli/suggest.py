@@ -33,9 +33,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
     with working(f"Choosing pairs of {arguments.data}"):
         from knowclust.cli import model_file
         from knowclust.cli.knowledge import read_knowledge
-        from knowclust.constraints.base import counted
         from knowclust.files import read_table, write_table
         from knowclust.methods.suggest import suggest_pairs
+        from knowclust.wording import counted
 
         _refuse_answers(arguments.output)
         model, encoding = model_file.load(arguments.model)

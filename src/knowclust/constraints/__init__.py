@@ -1,8 +1,9 @@
 """What a constraint is, whether labels satisfy it, and its solver-neutral linear rows."""
 
 from knowclust.constraints.balance import Balance
-from knowclust.constraints.base import Constraint, Knowledge, as_constraints
+from knowclust.constraints.base import Constraint, Knowledge
 from knowclust.constraints.checking import CheckReport, check
+from knowclust.constraints.constraint_set import ConstraintSet
 from knowclust.constraints.formula import Apart, Formula, In, Together, Triplet
 from knowclust.constraints.max_diameter import MaxDiameter
 from knowclust.constraints.min_split import MinSplit
@@ -18,6 +19,7 @@ __all__ = [
     "Balance",
     "CheckReport",
     "Constraint",
+    "ConstraintSet",
     "Formula",
     "In",
     "Knowledge",
@@ -31,6 +33,5 @@ __all__ = [
     "Span",
     "Together",
     "Triplet",
-    "as_constraints",
     "check",
 ]

@@ -6,9 +6,10 @@ import numpy as np
 
 from knowclust.arguments import number
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, RowNames, brief, counted
+from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.ranges import ALLOWANCE, fraction_from
 from knowclust.constraints.totals import Totals
+from knowclust.wording import brief, counted
 
 
 class Balance(Constraint):
@@ -41,7 +42,7 @@ class Balance(Constraint):
         sizes = assignment.totals()
         return f"cluster {sizes.argmin()} holds {sizes.min():,} and cluster {sizes.argmax()} holds {sizes.max():,}"
 
-    def obstacle(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
+    def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         smallest, spare = divmod(n_points, n_clusters)
         if joins > 1 or not spare or self._allows(smallest, smallest + 1):
             return ""

@@ -37,9 +37,13 @@ class Constraint(ABC):
         """How an assignment breaks the constraint, where the demand alone does not show it."""
         return ""
 
-    def obstacle(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
+    def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         """Why this constraint alone cannot hold, where arithmetic shows it. A point joins at most `joins` clusters."""
         return ""
+
+    def obstacle(self, *arguments: Any, **options: Any) -> str:
+        """The name that `why_infeasible` had in 0.1."""
+        return self.why_infeasible(*arguments, **options)
 
     def clusters_named(self) -> int:
         """How many clusters there must be for every cluster that the constraint speaks of to exist."""
@@ -104,45 +108,3 @@ class Constraint(ABC):
 
 
 Knowledge = Constraint | Iterable["Knowledge"] | None
-
-
-def as_constraints(knowledge: Knowledge) -> list[Constraint]:
-    """Flatten one constraint, nested lists of them or None into a list."""
-    if knowledge is None:
-        return []
-    if isinstance(knowledge, Constraint):
-        return [knowledge]
-    if isinstance(knowledge, str | bytes) or not isinstance(knowledge, Iterable):
-        raise TypeError(
-            f"constraints must be objects such as Together(0, 1) or Size(min=5), or a list of them, not {knowledge!r}"
-        )
-    return [constraint for entry in knowledge for constraint in as_constraints(entry)]
-
-
-def brief(values: Any, most: int = 6) -> str:
-    """A number or a list of numbers as one would type it, cut short if long."""
-    array = np.asarray(values)
-    if array.ndim == 0:
-        return f"{array.item():.12g}"
-    more = f", ... {len(array)} in all" if len(array) > most else ""
-    return f"[{', '.join(map(brief, array[:most]))}{more}]"
-
-
-def listing(words: Sequence[str], last: str = "and", most: int = 8) -> str:
-    """Join words as in a sentence.
-
-    >>> listing(["4", "7", "9"])
-    '4, 7 and 9'
-    """
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def counted(count: float, noun: str) -> str:
-    """A number with its noun.
-
-    >>> counted(1, "cluster"), counted(1200, "point")
-    ('1 cluster', '1,200 points')
-    """
-    return f"{count:,.12g} {noun}{'' if count == 1 else 's'}"

@@ -8,10 +8,8 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import numeric_array, whole_number, whole_numbers
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, Knowledge, RowNames, as_constraints
-from knowclust.constraints.formula import Formula
-from knowclust.constraints.overlap import overlaps_in
-from knowclust.constraints.shapes import ARITY
+from knowclust.constraints.base import Constraint, Knowledge, RowNames
+from knowclust.constraints.constraint_set import ConstraintSet
 from knowclust.constraints.soft import Soft
 
 
@@ -71,19 +69,17 @@ def check(constraints: Knowledge, labels: ArrayLike, n_clusters: int | None = No
     >>> check([Together(0, 1), Apart([0, 1], 2)], [0, 1, 1]).violated
     [Together(0, 1), Apart(1, 2)]
     """
-    constraints = as_constraints(constraints)
+    constraints = ConstraintSet(constraints)
     chosen = _labels_or_memberships(labels)
     shown = chosen.shape[1] if chosen.ndim == 2 else int(chosen.max()) + 1
     if n_clusters is None:
-        n_clusters = shown if chosen.ndim == 2 else max([shown, *(each.clusters_named() for each in constraints)])
+        n_clusters = shown if chosen.ndim == 2 else max(shown, constraints.clusters_named())
     elif whole_number("n_clusters", n_clusters, 1) < shown or (chosen.ndim == 2 and n_clusters != shown):
         raise ValueError(f"labels show {shown} clusters, but n_clusters is {n_clusters}")
-    for constraint in constraints:
-        constraint.validate(len(chosen), int(n_clusters))
     if chosen.ndim == 2 and (chosen.sum(axis=1) == 1).all():
         chosen = chosen.argmax(axis=1)
-    refuse_compound_formulas(constraints, overlapping=chosen.ndim == 2)
-    if chosen.ndim == 2 and not chosen.any(axis=1).all() and not overlaps_in(constraints):
+    constraints.validated(len(chosen), int(n_clusters), overlapping=chosen.ndim == 2)
+    if chosen.ndim == 2 and not chosen.any(axis=1).all() and not constraints.overlap:
         raise ValueError(f"labels has no True in row {chosen.any(axis=1).argmin()}, but every point needs a cluster")
     return CheckReport(constraints, Assignment(chosen, int(n_clusters)))
 
@@ -102,16 +98,3 @@ def _labels_or_memberships(labels: ArrayLike) -> np.ndarray:
             "refine(labels=...) can choose one"
         )
     return whole_numbers("labels", array.astype(int) if array.dtype == bool else array)
-
-
-def refuse_compound_formulas(constraints: Sequence[Constraint], overlapping: bool = False) -> None:
-    """Raise a ValueError for a compound formula, if clusters overlap or the constraints allow them to."""
-    if not overlapping and min((overlap.max for overlap in overlaps_in(constraints)), default=1) == 1:
-        return
-    for constraint in constraints:
-        formula = constraint.formula if isinstance(constraint, Soft) else constraint
-        if isinstance(formula, Formula) and formula.tree[0] not in ARITY:
-            raise ValueError(
-                f"{formula!r} is a compound formula, which has no meaning where clusters overlap; "
-                "with Overlap use plain Together, Apart, Triplet and In"
-            )

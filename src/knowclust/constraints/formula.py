@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import numeric_array, whole_numbers
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, RowNames, brief, listing
+from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.shapes import ARITY, Tree, holds, shape_of
+from knowclust.wording import brief, listing
 
 MAX_DEPTH = 100
 

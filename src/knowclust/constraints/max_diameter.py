@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import number
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, RowNames, brief, counted, listing
+from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import APART, Clauses
 from knowclust.constraints.distances import Pairs, coordinates, distance, far_pairs
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.parts import LazyPart, Part
 from knowclust.constraints.ranges import ALLOWANCE
+from knowclust.wording import brief, counted, listing
 
 _MOST_LISTED = 200_000
 _PARTNERS = 4
@@ -52,7 +53,7 @@ class MaxDiameter(Constraint):
             return f"rows {name(a)} and {name(b)} share a cluster at a distance of {distance(self.X, a, b):.9g}"
         return ""
 
-    def obstacle(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
+    def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         """Looks for more mutually far points than clusters, by taking the farthest from those taken so far."""
         from scipy.spatial.distance import cdist
 

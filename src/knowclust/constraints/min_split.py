@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import number
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, RowNames, brief
+from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import TOGETHER, Clauses
 from knowclust.constraints.distances import Pairs, close_pairs, coordinates, distance
 from knowclust.constraints.ranges import ALLOWANCE
+from knowclust.wording import brief
 
 
 class MinSplit(Constraint):

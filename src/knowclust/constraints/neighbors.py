@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import number, numeric_array, whole_number
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, RowNames, brief, counted, listing
+from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.checking import check
 from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.ranges import ALLOWANCE
+from knowclust.wording import brief, counted, listing
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -87,7 +88,7 @@ class Neighbors(Constraint):
         cases = [f"row {name(row)} is with {company[row]:,} of {degrees[row]:,}" for row in rows[:3]]
         return listing(cases + [f"{len(rows) - 3:,} more fall short"] * (len(rows) > 3))
 
-    def obstacle(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
+    def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         degrees = np.diff(self.starts)
         row = int(degrees.argmin())
         if self.count is None or degrees[row] >= self.count:

@@ -1,15 +1,16 @@
 """Points that join several clusters (thesis 4.3.1)."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from knowclust.arguments import whole_number
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, RowNames, counted, listing
+from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.parts import Part
 from knowclust.constraints.ranges import range_code, range_words, refuse_crossed
+from knowclust.wording import counted, listing
 
 
 class Overlap(Constraint):
@@ -33,13 +34,13 @@ class Overlap(Constraint):
         self._store(min=low, max=high)
 
     def validate(self, n_points: int, n_clusters: int) -> None:
-        """Bounds that the clusters cannot meet are an obstacle, not a mistake."""
+        """Bounds that the clusters cannot meet are infeasible, not a mistake."""
 
     def satisfied(self, assignment: Assignment) -> np.ndarray:
         return np.array([not self._outside(assignment).size])
 
     def parts(self, n_points: int, n_clusters: int) -> Sequence[Part]:
-        """None: solvers read `joins_of`."""
+        """None: solvers read `ConstraintSet.joins`."""
         return []
 
     def describe(self, name: RowNames = str) -> str:
@@ -51,7 +52,7 @@ class Overlap(Constraint):
         cases = [f"row {name(row)} joins {assignment.members[row].sum()}" for row in rows[:3]]
         return listing(cases + [f"{len(rows) - 3:,} more are outside the bounds"] * (len(rows) > 3))
 
-    def obstacle(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
+    def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         return f"a row cannot join {self.min} of {counted(n_clusters, 'cluster')}" if self.min > n_clusters else ""
 
     def __repr__(self) -> str:
@@ -60,13 +61,3 @@ class Overlap(Constraint):
     def _outside(self, assignment: Assignment) -> np.ndarray:
         joined = assignment.members.sum(axis=1)
         return np.flatnonzero((joined < self.min) | (joined > self.max))
-
-
-def overlaps_in(constraints: Iterable[Constraint]) -> list[Overlap]:
-    return [constraint for constraint in constraints if type(constraint) is Overlap]
-
-
-def joins_of(constraints: Iterable[Constraint], n_clusters: int) -> tuple[int, int]:
-    """The fewest and the most clusters that a point joins. Every Overlap holds, so the two may cross."""
-    overlaps = overlaps_in(constraints) or [Overlap(1, 1)]
-    return max(each.min for each in overlaps), int(min(n_clusters, *(each.max for each in overlaps)))

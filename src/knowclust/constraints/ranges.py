@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knowclust.constraints.base import brief
+from knowclust.wording import brief
 
 ALLOWANCE = 1e-9  # so that 3 of 10 meets a bound typed as 0.1 + 0.2
 

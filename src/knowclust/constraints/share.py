@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import number, numeric_array
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, RowNames, brief, counted, listing
+from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.ranges import ALLOWANCE, fraction_from, range_code, range_words, refuse_crossed
 from knowclust.constraints.totals import Totals
+from knowclust.wording import brief, counted, listing
 
 
 class Share(Constraint):
@@ -62,7 +63,7 @@ class Share(Constraint):
         clusters = np.flatnonzero(self._outside(members, sizes))
         return "it makes up " + listing([f"{_ratio(members[h], sizes[h])} in cluster {h}" for h in clusters])
 
-    def obstacle(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
+    def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         members = self.mask.sum(keepdims=True)
         if joins > 1 or not self._outside(members, np.array([n_points])).any():
             return ""

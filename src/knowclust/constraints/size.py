@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import non_negative
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, RowNames, brief, counted, listing
+from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.ranges import ALLOWANCE, range_code, range_words, refuse_crossed
 from knowclust.constraints.totals import Totals
+from knowclust.wording import brief, counted, listing
 
 _LARGEST_WHOLE_WEIGHT = 10_000  # above this, solvers' integrality tolerance could hide a unit
 _SCALED_BOUND = 4e4  # half the allowance on this is more than any solver's tolerance
@@ -106,7 +107,7 @@ class Size(Constraint):
         totals = assignment.totals(self.weights)
         return listing([f"cluster {cluster} holds {totals[cluster]:,.12g}" for cluster in self._outside(assignment)])
 
-    def obstacle(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
+    def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         weights, (low, high) = self.point_weights(n_points), self.limits(n_clusters)
         total, clusters = weights.sum(), counted(n_clusters, "cluster")
         everything = self.amount(f"{total:,.12g}")

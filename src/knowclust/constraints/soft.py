@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import non_negative
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, RowNames, brief
+from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.formula import Formula
+from knowclust.wording import brief
 
 
 class Soft(Constraint):

@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import numeric_array, whole_number, whole_numbers
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, RowNames, brief, counted, listing
+from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.ranges import range_code, range_words, refuse_crossed
 from knowclust.constraints.shapes import FALSE
+from knowclust.wording import brief, counted, listing
 
 
 class Span(Constraint):
@@ -71,7 +72,7 @@ class Span(Constraint):
         clusters = assignment.touched(self.points)
         return f"the group spans {len(clusters)}: {brief(clusters)}"
 
-    def obstacle(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
+    def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         if self.min > n_clusters:
             return f"a group cannot span {self.min} clusters out of {n_clusters}"
         if self.min > len(self.points) * joins:

@@ -12,7 +12,7 @@ from knowclust.constraints import Constraint, Formula, Soft
 from knowclust.files.ids import Ids, refuse_repeats
 from knowclust.files.origin import Origin
 from knowclust.files.pairs import read_pairs
-from knowclust.files.rules import Subject, read_rules
+from knowclust.files.rules import RuleContext, read_rules
 from knowclust.files.spelling import trimmed
 from knowclust.files.table import Table, read_table
 
@@ -86,16 +86,16 @@ def read_constraints(
         # Data without ids of its own is taken in its order, unless `ids` are its row numbers.
         if table is not None and (table.id_column is not None or len(names) != len(table) or {*names} == {*table.ids}):
             table = table.aligned_to(names)
-    subject = Subject(Ids(names), table, features)
+    context = RuleContext(Ids(names), table, features)
     origins, unanswered = [], 0
     for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
         if path.name.lower().endswith((".rules", ".rules.txt")):  # Notepad adds .txt
-            origins += read_rules(path, subject)
+            origins += read_rules(path, context)
         else:
-            pairs, blank = read_pairs(path, subject.ids)
+            pairs, blank = read_pairs(path, context.ids)
             origins += pairs
             unanswered += blank
-    return KnowledgeFiles(origins, subject.ids, unanswered)
+    return KnowledgeFiles(origins, context.ids, unanswered)
 
 
 def _table(data: Any, id_column: str | None) -> Table | None:

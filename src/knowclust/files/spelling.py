@@ -4,7 +4,7 @@ import difflib
 import unicodedata
 from collections.abc import Sequence
 
-from knowclust.constraints.base import listing
+from knowclust.wording import listing
 
 PADDING = " \t\r\n\v\f\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _MOST_COMPARED = 20_000

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 
 from knowclust.constraints import Constraint, Share, Size
-from knowclust.constraints.base import brief
 from knowclust.logic.saddle import log_probability
 from knowclust.logic.tally import Tally, tally_of
 from knowclust.logic.term import DrawOrder, Term
 from knowclust.logic.weights import Weights
+from knowclust.wording import brief
 
 
 class Counts(Term):

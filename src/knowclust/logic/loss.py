@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from knowclust.arguments import numeric_array, one_of, whole_number, whole_numbers
-from knowclust.constraints import Knowledge, as_constraints
+from knowclust.constraints import ConstraintSet, Knowledge
 from knowclust.logic.assembly import assemble
 from knowclust.logic.compiler import FORMULATIONS
 from knowclust.logic.counts import rows_covered
@@ -56,7 +56,7 @@ class SemanticLoss(torch.nn.Module):
         super().__init__()
         self.n_clusters = whole_number("n_clusters", n_clusters, low=1)
         self.formulation = one_of("formulation", formulation, FORMULATIONS)
-        constraints = as_constraints(constraints)
+        constraints = ConstraintSet(constraints)
         if n_points is None:
             self._covered = rows_covered(constraints, self.n_clusters)
         else:

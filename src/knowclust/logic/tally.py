@@ -57,7 +57,7 @@ class Tally:
 
 def tally_of(constraint: Size | Share, n_points: int, n_clusters: int) -> Tally:
     constraint.validate(n_points, n_clusters)
-    if obstacle := constraint.obstacle(n_points, n_clusters):
+    if obstacle := constraint.why_infeasible(n_points, n_clusters):
         raise ValueError(f"{constraint!r} can never hold: {obstacle}; correct it or leave it out")
     return (
         _of_size(constraint, n_points, n_clusters)

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 
 from knowclust.arguments import InvalidSettingError, whole_number
-from knowclust.constraints import Constraint, Formula, Knowledge, Overlap, Share, Size, Soft, as_constraints
-from knowclust.constraints.base import listing
+from knowclust.constraints import Constraint, ConstraintSet, Formula, Knowledge, Overlap, Share, Size, Soft
+from knowclust.wording import listing
 
 
 def is_logical(constraint: Constraint) -> bool:
@@ -28,8 +28,8 @@ def counts_to_learn(constraints: Sequence[Constraint], n_points: int, n_clusters
         return []
     counts = [constraint for constraint in constraints if isinstance(constraint, Size | Share)]
     for count in counts:
-        if obstacle := count.obstacle(n_points, n_clusters):
-            from knowclust.postprocess.infeasible import InfeasibleError
+        if obstacle := count.why_infeasible(n_points, n_clusters):
+            from knowclust.postprocess.conflicts import InfeasibleError
 
             raise InfeasibleError(obstacle, [count])
     return counts
@@ -71,18 +71,16 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _can_use(self, constraint: Constraint) -> bool:
         return False
 
-    def _checked_constraints(self, knowledge: Knowledge, y: Any, n_points: int) -> list[Constraint]:
+    def _checked_constraints(self, knowledge: Knowledge, y: Any, n_points: int) -> ConstraintSet:
         if isinstance(y[0] if isinstance(y, list | tuple) and y else y, Constraint):
             raise TypeError("the constraints were passed as y, which is ignored; write fit(X, constraints=...)")
         n_clusters = whole_number("n_clusters", self.n_clusters, 1)
         if n_points < n_clusters:
             raise ValueError(f"n_clusters={n_clusters} is more than n_samples={n_points}; ask for fewer clusters")
-        constraints = [constraint for constraint in as_constraints(knowledge) if len(constraint)]
+        constraints = ConstraintSet(each for each in ConstraintSet(knowledge) if len(each))
         if unusable := [constraint for constraint in constraints if not self._can_use(constraint)]:
             self._refuse(unusable)
-        for constraint in constraints:
-            constraint.validate(n_points, n_clusters)
-        return constraints
+        return constraints.validated(n_points, n_clusters)
 
     def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
         kinds = listing(list(dict.fromkeys(type(constraint).__name__ for constraint in constraints)), "or")

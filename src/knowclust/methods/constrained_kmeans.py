@@ -13,14 +13,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm.auto import tqdm
 
 from knowclust.arguments import number, one_of, whole_number
-from knowclust.constraints import Constraint, Knowledge, Soft, check
-from knowclust.constraints.checking import refuse_compound_formulas
+from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
 from knowclust.methods.centres import CentreClusterer, assignment_costs
-from knowclust.methods.kmeans.descent import Clustering, Descent, NoLabelsExist
+from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist
 from knowclust.methods.kmeans.hints import Hints
 from knowclust.methods.kmeans.seeding import seed_centres
 from knowclust.methods.kmeans.steps import RefineStep, SizeStep
-from knowclust.postprocess.conflicts import evident, explain, recognise
+from knowclust.postprocess.conflicts import explain, precheck
 from knowclust.postprocess.problem import Deadline, Problem
 from knowclust.postprocess.transport import size_bounds
 from knowclust.scores import fit_student_t, student_t
@@ -80,20 +79,21 @@ class ConstrainedKMeans(CentreClusterer):
         if not math.isfinite(4 * float(row_norms(X, squared=True).sum())):
             raise ValueError("X is too large for its squared distances to fit in float64; scale it down")
         no_costs = np.zeros((X.shape[0], int(self.n_clusters)))
-        refuse_compound_formulas(constraints)
-        if error := evident(constraints, no_costs):
-            raise error
+        constraints = ConstraintSet(constraints)
+        precheck(constraints, no_costs, patterns=False)
         problem = Problem.of(no_costs, constraints)
         hints, sizes_alone = Hints.of(problem), size_bounds(problem) is not None
         step = SizeStep(hints) if sizes_alone else RefineStep(problem, gap)
-        soft = [constraint for constraint in constraints if isinstance(constraint, Soft)]
         n_starts = self._n_starts((_ENTRIES_WITH_SIZES_ALONE if sizes_alone else _ENTRIES) // no_costs.size)
         try:
-            best = self._best_start(Descent(X, hints, step, soft, max_iter, tol), n_starts, generator, deadline)
+            best = self._best_start(
+                Descent(X, hints, step, constraints.soft, max_iter, tol), n_starts, generator, deadline
+            )
         except NoLabelsExist:
             raise explain(constraints, no_costs, deadline) from None
         if best is None:
-            raise recognise(constraints, no_costs) or TimeoutError(
+            precheck(constraints, no_costs)
+            raise TimeoutError(
                 "time ran out before any labels satisfied the constraints, though some may exist; "
                 f"allow more time (time_limit is {self.time_limit})"
             )
@@ -111,11 +111,11 @@ class ConstrainedKMeans(CentreClusterer):
 
     def _best_start(
         self, descent: Descent, n_starts: int, generator: np.random.Generator, deadline: Deadline
-    ) -> Clustering | None:
+    ) -> Iterate | None:
         best = None
         with tqdm(desc=type(self).__name__, unit=" iterations", disable=not self.verbose) as progress:
 
-            def report(clustering: Clustering) -> None:
+            def report(clustering: Iterate) -> None:
                 progress.set_postfix_str(f"objective {clustering.objective:.6g}", refresh=False)
                 progress.update()
 

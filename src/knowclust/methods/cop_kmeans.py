@@ -9,10 +9,10 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from knowclust.arguments import InvalidSettingError, whole_number
-from knowclust.constraints import Apart, Constraint, Together
-from knowclust.constraints.base import listing
+from knowclust.constraints import Apart, Constraint, ConstraintSet, Together
 from knowclust.methods.centres import CentreClusterer, assignment_costs, moved_centres
 from knowclust.methods.pair_closure import ClosureError, linked_groups
+from knowclust.wording import listing
 
 
 class DeadEndError(RuntimeError):
@@ -49,10 +49,9 @@ class COPKMeans(CentreClusterer):
         n_starts = 1 + whole_number("n_restarts", self.n_restarts)
         try:
             group, rivals = linked_groups(constraints, X.shape[0])
-        except ClosureError as error:
-            from knowclust.postprocess.conflicts import recognise
-
-            raise recognise(constraints, np.zeros((X.shape[0], self.n_clusters))) or error from None
+        except ClosureError:
+            precheck(ConstraintSet(constraints), np.zeros((X.shape[0], self.n_clusters)))
+            raise
         for _ in range(n_starts):
             order = generator.permutation(len(group))
             leaders = order[np.sort(np.unique(group[order], return_index=True)[1])]

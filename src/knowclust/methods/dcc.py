@@ -10,7 +10,7 @@ from torch.nn.functional import mse_loss
 
 from knowclust.arguments import number, whole_number
 from knowclust.constraints import Apart, Constraint, Formula, Together, Triplet
-from knowclust.methods.deep.clustering import Clustering, ClusteringSettings
+from knowclust.methods.deep.clustering import ClusteringPhase, ClusteringSettings
 from knowclust.methods.deep.inputs import row_batches
 from knowclust.methods.deep.loop import Phase
 from knowclust.methods.deep.model import Model
@@ -46,7 +46,7 @@ class DCC(IDEC):
         return PairClustering(model, settings, constraints, weight, margin, batch_size)
 
 
-class PairClustering(Clustering):
+class PairClustering(ClusteringPhase):
     """After each IDEC pass, steps on batches of must-links, then of cannot-links, then of triplets."""
 
     def __init__(

@@ -10,7 +10,7 @@ import torch
 from knowclust.arguments import number, whole_number
 from knowclust.constraints import Constraint
 from knowclust.methods.deep import sizing
-from knowclust.methods.deep.clustering import CLUSTERING, Clustering, ClusteringSettings
+from knowclust.methods.deep.clustering import CLUSTERING, ClusteringPhase, ClusteringSettings
 from knowclust.methods.deep.estimator import DeepClusterer
 from knowclust.methods.deep.loop import Phase, Progress
 from knowclust.methods.deep.model import Model
@@ -70,7 +70,7 @@ class IDEC(DeepClusterer):
         return None if self.init is None else [model.state_dict(), self.offset_, self.factor_]
 
     def _last_phase(self, model: Model, constraints: list[Constraint]) -> Phase:
-        return Clustering(model, self._clustering_settings(len(model.inputs)))
+        return ClusteringPhase(model, self._clustering_settings(len(model.inputs)))
 
     def _clustering_settings(self, n_rows: int) -> ClusteringSettings:
         batch_size = self._batch_size(n_rows)

@@ -9,13 +9,13 @@ import torch
 from knowclust.arguments import number, one_of, whole_number
 from knowclust.constraints import Constraint
 from knowclust.methods.base import counts_to_learn, is_learnable, is_logical
-from knowclust.methods.deep.clustering import Clustering
-from knowclust.methods.deep.count_pull import CountPull
+from knowclust.methods.deep.clustering import ClusteringPhase
+from knowclust.methods.deep.count_gradient import CountGradient
 from knowclust.methods.deep.guidance import GuidedSteps
 from knowclust.methods.deep.knowledge import JointSteps, SeparateSteps
 from knowclust.methods.deep.loop import Phase
 from knowclust.methods.deep.model import Model
-from knowclust.methods.deep.syllabus import Syllabus
+from knowclust.methods.deep.selector import ConstraintSelector
 from knowclust.methods.idec import IDEC
 
 SCHEDULES = {"guided": GuidedSteps, "joint": JointSteps, "separate": SeparateSteps}
@@ -55,22 +55,24 @@ class IDECLK(IDEC):
         batch_size = whole_number("constraint_batch_size", self.constraint_batch_size, 1)
         schedule = SCHEDULES[one_of("schedule", self.schedule, SCHEDULES)]
         drop_share, epsilon = number("drop_share", self.drop_share, 0, 0.99), number("epsilon", self.epsilon, 0, 1)
-        settings = replace(settings, counts=self._count_pull(constraints, n_points, weight))
+        settings = replace(settings, counts=self._count_gradient(constraints, n_points, weight))
         if not any(map(is_logical, constraints)):
-            return Clustering(model, settings)
+            return ClusteringPhase(model, settings)
         began = time.perf_counter()
-        syllabus = Syllabus(constraints, n_points, self.n_clusters, formulation, self.close_pairs, drop_share, epsilon)
+        selector = ConstraintSelector(
+            constraints, n_points, self.n_clusters, formulation, self.close_pairs, drop_share, epsilon
+        )
         self.compile_seconds_ = time.perf_counter() - began
-        return schedule(model, settings, syllabus, weight, batch_size)
+        return schedule(model, settings, selector, weight, batch_size)
 
-    def _count_pull(self, constraints: list[Constraint], n_points: int, weight: float) -> CountPull | None:
+    def _count_gradient(self, constraints: list[Constraint], n_points: int, weight: float) -> CountGradient | None:
         counts = counts_to_learn(constraints, n_points, self.n_clusters)
-        return CountPull(counts, n_points, self.n_clusters, weight) if counts else None
+        return CountGradient(counts, n_points, self.n_clusters, weight) if counts else None
 
     def _final_labels(self, log_proba: np.ndarray, constraints: list[Constraint], phase: Phase) -> np.ndarray:
         self.dropped_: list[Constraint] = []
         if isinstance(phase, SeparateSteps):
-            constraints, self.dropped_ = phase.syllabus.split(torch.from_numpy(log_proba))
+            constraints, self.dropped_ = phase.selector.split(torch.from_numpy(log_proba))
         if not (self.enforce and constraints):
             return super()._final_labels(log_proba, constraints, phase)
         from knowclust.postprocess import refine

@@ -10,12 +10,12 @@ from scipy import sparse
 
 from knowclust.arguments import InvalidSettingError, non_negative, number, whole_number
 from knowclust.constraints import Apart, Constraint, Soft, Together
-from knowclust.constraints.base import listing
 from knowclust.methods.centres import CentreClusterer, assignment_costs, moved_centres
 from knowclust.methods.pair_closure import linked_groups
 from knowclust.methods.penalised_pairs import PenalisedPairs
 from knowclust.scores import distances
 from knowclust.scores.inputs import dense
+from knowclust.wording import listing
 
 
 class Geometry:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from knowclust.arguments import whole_number
 from knowclust.constraints import Constraint
-from knowclust.methods.deep.clustering import Clustering, ClusteringSettings
+from knowclust.methods.deep.clustering import ClusteringPhase, ClusteringSettings
 from knowclust.methods.deep.estimator import DeepClusterer
 from knowclust.methods.deep.loop import Phase, Progress
 from knowclust.methods.deep.model import Model
@@ -24,7 +24,7 @@ class SDAEKMeans(DeepClusterer):
         start_only = ClusteringSettings(
             epochs=0, tol=0, rate=0, clustering_weight=0, batch_size=1, shuffle=False, n_init=n_init
         )
-        return Clustering(model, start_only)
+        return ClusteringPhase(model, start_only)
 
     def _epochs_run(self, progress: Progress) -> int:
         return len(progress.losses[WHOLE])

@@ -12,7 +12,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from knowclust.arguments import whole_number
-from knowclust.constraints import Apart, Constraint, Knowledge, Soft, Together, as_constraints
+from knowclust.constraints import Apart, Constraint, ConstraintSet, Knowledge, Soft, Together
 from knowclust.methods.pair_closure import hard_pairs, linked_groups
 
 _SAMPLED_ROWS, _CANDIDATES = 5000, 2000
@@ -42,7 +42,7 @@ def suggest_pairs(
     X = X.tocsr() if hasattr(X, "tocsr") else X
     n_points = X.shape[0] if hasattr(X, "shape") else len(X)
     generator = np.random.default_rng(None if random_state is None else whole_number("random_state", random_state))
-    knowledge = as_constraints(constraints)
+    knowledge = ConstraintSet(constraints)
     answers = _Answers(knowledge, n_points)
 
     rows = np.union1d(

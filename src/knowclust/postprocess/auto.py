@@ -5,14 +5,14 @@ from dataclasses import replace
 from knowclust.constraints.clauses import batched
 from knowclust.constraints.parts import LazyPart
 from knowclust.postprocess import highs, overlapping
-from knowclust.postprocess.problem import Deadline, Outcome, Problem
+from knowclust.postprocess.problem import Deadline, Problem, SolverResult
 from knowclust.postprocess.programs import solve_whole
 
 # HiGHS solves a table with this few entries in less time than it takes to load compiled code.
 SMALL = 400
 
 
-def solve(problem: Problem, deadline: Deadline, gap: float) -> Outcome:
+def solve(problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
     """Lazy parts are left out at first; what a solution breaks of them is added for the next."""
     lazy = [part for part in problem.parts if isinstance(part, LazyPart)]
     parts = [part for part in problem.parts if not isinstance(part, LazyPart)]
@@ -24,11 +24,11 @@ def solve(problem: Problem, deadline: Deadline, gap: float) -> Outcome:
         if not violations:
             return outcome
         if deadline.expired:
-            return Outcome(None)
+            return SolverResult(None)
         parts = batched([*parts, *violations])
 
 
-def _solve_listed(problem: Problem, deadline: Deadline, gap: float) -> Outcome:
+def _solve_listed(problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
     if problem.cost.size <= SMALL:
         return solve_whole(highs.solve, problem, deadline, gap)
     if problem.joins != (1, 1):

@@ -10,14 +10,14 @@ import pulp
 
 from knowclust.constraints.linear import Program
 from knowclust.postprocess import highs
-from knowclust.postprocess.problem import Deadline, Outcome, Problem
+from knowclust.postprocess.problem import Deadline, Problem, SolverResult
 from knowclust.postprocess.programs import Solution, solve_whole
 
 # A solver that has used more of its time than this may have been cut short, whatever status PuLP gives.
 _TRUSTED_SHARE_OF_TIME = 0.8
 
 
-def solve(problem: Problem, deadline: Deadline, gap: float, solver: pulp.LpSolver | None = None) -> Outcome:
+def solve(problem: Problem, deadline: Deadline, gap: float, solver: pulp.LpSolver | None = None) -> SolverResult:
     """Solve with HiGHS, or with a copy of `solver` that is given this gap and no more than the time left."""
     if solver is not None and not solver.available():
         raise ValueError(f"solver {solver.name} is not installed; PuLP finds {pulp.listSolvers(onlyAvailable=True)}")

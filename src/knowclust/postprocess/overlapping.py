@@ -5,13 +5,13 @@ import numpy as np
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.parts import LocalPart
 from knowclust.postprocess import highs
-from knowclust.postprocess.problem import Deadline, Outcome, Problem
+from knowclust.postprocess.problem import Deadline, Problem, SolverResult
 from knowclust.postprocess.programs import solve_whole
 
 _MOST_ROUNDS = 10  # after which all demands are taken at once
 
 
-def solve(problem: Problem, deadline: Deadline, gap: float) -> Outcome:
+def solve(problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
     cost, (fewest, most) = problem.cost, problem.joins
     rank = cost.argsort(axis=1, kind="stable").argsort(axis=1)
     members = (rank < fewest) | ((cost < 0) & (rank < most))
@@ -24,7 +24,7 @@ def solve(problem: Problem, deadline: Deadline, gap: float) -> Outcome:
             break
         new = [part.broken(assignment) & ~taken for part, taken in zip(local, active, strict=True)]
         if not any(demands.any() for demands in new):
-            return Outcome(assignment, bound)
+            return SolverResult(assignment, bound)
         active = [taken | demands for taken, demands in zip(active, new, strict=True)]
         parts = [part.take(np.flatnonzero(taken)) for part, taken in zip(local, active, strict=True) if taken.any()]
         named = np.zeros(len(cost), bool)

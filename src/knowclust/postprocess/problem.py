@@ -8,11 +8,11 @@ from typing import Self
 
 import numpy as np
 
+from knowclust.constraints import ConstraintSet
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint
 from knowclust.constraints.clauses import batched
 from knowclust.constraints.linear import LinearModel
-from knowclust.constraints.overlap import joins_of
 from knowclust.constraints.parts import Part
 
 
@@ -30,7 +30,7 @@ class Problem:
     @classmethod
     def of(cls, cost: np.ndarray, constraints: Sequence[Constraint]) -> Self:
         parts = batched(part for constraint in constraints for part in constraint.parts(*cost.shape))
-        joins = joins_of(constraints, cost.shape[1])
+        joins = ConstraintSet(constraints).joins(cost.shape[1])
         return cls(cost - cost.min(axis=1, keepdims=True) if joins == (1, 1) else cost, parts, joins)
 
     def price(self, members: np.ndarray) -> float:
@@ -73,7 +73,7 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class SolverResult:
     """No assignment and not `infeasible` means that time ran out."""
 
     assignment: Assignment | None

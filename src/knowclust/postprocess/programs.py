@@ -8,7 +8,7 @@ import numpy as np
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.linear import Program
-from knowclust.postprocess.problem import Deadline, Outcome, Problem
+from knowclust.postprocess.problem import Deadline, Problem, SolverResult
 
 _TOLERANCE = 1e-5  # a little above solvers' own
 # Costs as a solver sees them. A wider range lets the rounding of the largest costs blur the bound.
@@ -28,15 +28,15 @@ class Solution:
 Backend = Callable[[Program, Deadline, float, np.ndarray | None], Solution]
 
 
-def solve_whole(backend: Backend, problem: Problem, deadline: Deadline, gap: float) -> Outcome:
+def solve_whole(backend: Backend, problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
     """Solve a problem as one program."""
     model = problem.model()
     solution = solve_program(backend, model.program(), deadline, gap)
     if solution.values is None:
-        return Outcome(None, infeasible=solution.infeasible)
+        return SolverResult(None, infeasible=solution.infeasible)
     members = model.members(solution.values)
     chosen = members if model.overlapping else members.argmax(axis=1)
-    return Outcome(Assignment(chosen, members.shape[1]), max(solution.bound, 0.0))
+    return SolverResult(Assignment(chosen, members.shape[1]), max(solution.bound, 0.0))
 
 
 def solve_program(

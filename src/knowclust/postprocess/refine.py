@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from knowclust.arguments import number, one_of
-from knowclust.constraints import Knowledge, as_constraints, check
-from knowclust.constraints.checking import refuse_compound_formulas
+from knowclust.constraints import ConstraintSet, Knowledge, check
 from knowclust.postprocess import auto
-from knowclust.postprocess.conflicts import evident, explain, recognise
+from knowclust.postprocess.conflicts import explain, precheck
 from knowclust.postprocess.costs import cost_matrix
-from knowclust.postprocess.problem import Deadline, Outcome, Problem
+from knowclust.postprocess.problem import Deadline, Problem, SolverResult
 
 if TYPE_CHECKING:
     from pulp import LpSolver
@@ -73,17 +72,10 @@ def refine(
     deadline = Deadline(None if time_limit is None else number("time_limit", time_limit))
     gap = number("gap", gap, 0, 1)
     solve = _solver(solver)
-    constraints = as_constraints(constraints)
-    named = max((constraint.clusters_named() for constraint in constraints), default=0)
-    table = cost_matrix(proba, cost, labels, n_clusters, named)
-    for constraint in constraints:
-        constraint.validate(*table.shape)
-    refuse_compound_formulas(constraints)
-    if error := evident(constraints, table):
-        raise error
-    # Beside the literal program this search costs nothing; beside "auto" it would be felt.
-    if solver != "auto" and recognise(constraints, table):
-        raise explain(constraints, table, deadline)
+    constraints = ConstraintSet(constraints)
+    table = cost_matrix(proba, cost, labels, n_clusters, constraints.clusters_named())
+    # Beside the literal program the search for patterns costs nothing; beside "auto" it would be felt.
+    precheck(constraints.validated(*table.shape), table, patterns=solver != "auto", seconds=deadline.remaining)
 
     # Solvers see only the price of the knowledge, so their relative gap is the one promised above.
     problem = Problem.of(table, constraints)
@@ -91,7 +83,8 @@ def refine(
     if outcome.infeasible:
         raise explain(constraints, table, deadline)
     if outcome.assignment is None:
-        raise recognise(constraints, table) or TimeoutError(
+        precheck(constraints, table)
+        raise TimeoutError(
             "the solver stopped before it found labels that satisfy the constraints, though some may exist; "
             f"allow more time (time_limit is {time_limit})"
         )
@@ -116,7 +109,7 @@ def refine(
     )
 
 
-def _solver(solver: "str | LpSolver") -> Callable[[Problem, Deadline, float], Outcome]:
+def _solver(solver: "str | LpSolver") -> Callable[[Problem, Deadline, float], SolverResult]:
     if isinstance(solver, str) and one_of("solver", solver, ("auto", "pulp")) == "auto":
         return auto.solve
     from pulp import LpSolver

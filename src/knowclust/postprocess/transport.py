@@ -13,7 +13,7 @@ from numba import njit
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.totals import TOLERANCE, Totals
-from knowclust.postprocess.problem import Deadline, Outcome, Problem
+from knowclust.postprocess.problem import Deadline, Problem, SolverResult
 
 _THINNING = 8  # points for each one in a sample
 _STEPS_PER_CALL = 20_000_000  # native code returns this often, so that Python sees the clock and Ctrl-C
@@ -41,7 +41,7 @@ def size_bounds(problem: Problem) -> tuple[np.ndarray, np.ndarray] | None:
     return _whole(low, high, n_points)
 
 
-def solve_problem(problem: Problem, deadline: Deadline, prices: np.ndarray | None = None) -> Outcome:
+def solve_problem(problem: Problem, deadline: Deadline, prices: np.ndarray | None = None) -> SolverResult:
     """Solve a problem that `size_bounds` recognises."""
     bounds = size_bounds(problem)
     if bounds is None:
@@ -49,13 +49,13 @@ def solve_problem(problem: Problem, deadline: Deadline, prices: np.ndarray | Non
     try:
         solution = solve(problem.cost, *bounds, prices, deadline)
     except TimeoutError:
-        return Outcome(None)
+        return SolverResult(None)
     if solution is None:
-        return Outcome(None, infeasible=True)
+        return SolverResult(None, infeasible=True)
     labels, prices = solution
     paid = float(problem.cost[np.arange(len(labels)), labels].sum())
     _, unproven = _duality_gap(problem.cost, *bounds, labels, prices)
-    return Outcome(Assignment(labels, len(prices)), max(paid - unproven, 0.0))
+    return SolverResult(Assignment(labels, len(prices)), max(paid - unproven, 0.0))
 
 
 def solve(

@@ -1,1 +1,1 @@
-"""Tables, figures and the HTML report, drawn from run records alone."""
+"""The user's HTML page about a clustering, and the templating that all pages share."""

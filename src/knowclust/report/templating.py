@@ -6,10 +6,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 
-def render(template: str, filters: Mapping[str, Callable[..., str]] | None = None, /, **values: Any) -> str:
-    """A file of `templates/` as text. Every value is escaped, and one that is missing is an error."""
+def render(
+    package: str, template: str, filters: Mapping[str, Callable[..., str]] | None = None, /, **values: Any
+) -> str:
+    """A file of the package's `templates/` as text. Every value is escaped, and one that is missing is an error."""
     environment = Environment(
-        loader=PackageLoader("knowclust.report"),
+        loader=PackageLoader(package),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

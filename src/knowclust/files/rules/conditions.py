@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from lark import Token, Tree
 
-from knowclust.files.rules.subject import Subject
+from knowclust.files.rules.context import RuleContext
 from knowclust.files.rules.syntax import blaming, text_of
 from knowclust.files.spelling import quoted, quoted_list, suggestion
 
@@ -21,41 +21,41 @@ def symbol_of(token: Token) -> str:
     return SYMBOLS.get(text, text)
 
 
-def chosen_rows(condition: Tree, subject: Subject) -> np.ndarray:
+def chosen_rows(condition: Tree, context: RuleContext) -> np.ndarray:
     """A mask with at least one row."""
     with blaming(condition):
-        if not (mask := _mask(condition, subject)).any():
-            raise ValueError(f"no row of {subject.table.path} meets this condition")
+        if not (mask := _mask(condition, context)).any():
+            raise ValueError(f"no row of {context.table.path} meets this condition")
     return mask
 
 
-def _mask(node: Tree, subject: Subject) -> np.ndarray:
+def _mask(node: Tree, context: RuleContext) -> np.ndarray:
     parts: list[Any] = node.children
     match node.data:
         case "condition":
-            return reduce(np.logical_or, (_mask(part, subject) for part in parts))
+            return reduce(np.logical_or, (_mask(part, context) for part in parts))
         case "all_tests":
-            return reduce(np.logical_and, (_mask(part, subject) for part in parts))
+            return reduce(np.logical_and, (_mask(part, context) for part in parts))
         case "not_test":
-            return ~_mask(parts[0], subject)
+            return ~_mask(parts[0], context)
         case "one_of" | "none_of":
-            column = subject.column(parts[0])
-            mask = reduce(np.logical_or, (_equal(column, value, subject) for value in parts[1].children))
+            column = context.column(parts[0])
+            mask = reduce(np.logical_or, (_equal(column, value, context) for value in parts[1].children))
             return mask if node.data == "one_of" else ~mask
-    column, symbol, value = subject.column(parts[0]), symbol_of(parts[1]), parts[2]
+    column, symbol, value = context.column(parts[0]), symbol_of(parts[1]), parts[2]
     if symbol not in _ORDERS:
-        return _equal(column, value, subject) == (symbol == "==")
+        return _equal(column, value, context) == (symbol == "==")
     with blaming(value):
         if not _NUMBER.fullmatch(text_of(value)):
             raise ValueError(f"{symbol} compares numbers, and {quoted(text_of(value))} is not one; use == or in")
     with blaming(parts[0]):
-        return _ORDERS[symbol](subject.table.numbers(column), float(text_of(value)))
+        return _ORDERS[symbol](context.table.numbers(column), float(text_of(value)))
 
 
-def _equal(column: str, token: Token, subject: Subject) -> np.ndarray:
-    table, value = subject.table, text_of(token)
-    codes, rows = subject.categories(column)
-    mask = rows == codes.get(subject.key(column, value), -1)
+def _equal(column: str, token: Token, context: RuleContext) -> np.ndarray:
+    table, value = context.table, text_of(token)
+    codes, rows = context.categories(column)
+    mask = rows == codes.get(context.key(column, value), -1)
     # 2 is 2.0 too, but ids, quoted values, 007 and codes too long for a float are text.
     is_code = token.type == "QUOTED" or column == table.id_column or re.match(r"0\d|\d{16}", value)
     if not is_code and _NUMBER.fullmatch(value):

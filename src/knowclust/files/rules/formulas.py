@@ -11,27 +11,27 @@ from lark import Tree
 from knowclust.constraints import Formula, In, Triplet
 from knowclust.files.limits import refuse_past
 from knowclust.files.rules.conditions import chosen_rows
+from knowclust.files.rules.context import RuleContext
 from knowclust.files.rules.groups import groups_by, linked
-from knowclust.files.rules.subject import Subject
 from knowclust.files.rules.syntax import RuleError, blaming, text_of, whole_number_of
 from knowclust.files.spelling import quoted
 
 
-def formulas_of(node: Tree, subject: Subject) -> Formula:
+def formulas_of(node: Tree, context: RuleContext) -> Formula:
     """A whole statement, which may stand for many single constraints."""
     parts: list[Any] = node.children
     match node.data:
         case "pairs_by":
-            return linked(parts[0].type == "TOGETHER", *groups_by(parts[1:], subject))
+            return linked(parts[0].type == "TOGETHER", *groups_by(parts[1:], context))
         case "pairs_where":
-            rows = np.flatnonzero(chosen_rows(parts[1], subject))
+            rows = np.flatnonzero(chosen_rows(parts[1], context))
             return linked(parts[0].type == "TOGETHER", rows, np.array([len(rows)]))
         case "in_where":
-            return In(chosen_rows(parts[1], subject), _clusters(parts[0]))
+            return In(chosen_rows(parts[1], context), _clusters(parts[0]))
         case "pairs":
-            return _pairs(node, subject)
+            return _pairs(node, context)
     refuse_past("terms in a formula", sum(map(_n_terms, node.iter_subtrees())), "the rule", "split it into several")
-    return _formula(node, subject)
+    return _formula(node, context)
 
 
 def _n_terms(node: Any) -> int:
@@ -41,17 +41,17 @@ def _n_terms(node: Any) -> int:
     return n_ids - 1 if together else n_ids * (n_ids - 1) // 2
 
 
-def _formula(node: Tree, subject: Subject) -> Formula:
+def _formula(node: Tree, context: RuleContext) -> Formula:
     parts: list[Any] = node.children
     with blaming(node):
         match node.data:
             case "pairs":
-                return _all_of(_pairs(node, subject))
+                return _all_of(_pairs(node, context))
             case "triplet":
-                return Triplet(*map(subject.row, parts))
+                return Triplet(*map(context.row, parts))
             case "member":
-                return In(subject.row(parts[0]), _clusters(parts[1]))
-        operands = [_formula(part, subject) for part in parts]
+                return In(context.row(parts[0]), _clusters(parts[1]))
+        operands = [_formula(part, context) for part in parts]
         match node.data:
             case "negation":
                 return ~operands[0]
@@ -66,9 +66,9 @@ def _all_of(formulas: Iterable[Formula]) -> Formula:
     return reduce(operator.and_, formulas)
 
 
-def _pairs(node: Tree, subject: Subject) -> Formula:
+def _pairs(node: Tree, context: RuleContext) -> Formula:
     parts: list[Any] = node.children
-    together, rows = parts[0].type == "TOGETHER", [subject.row(token) for token in parts[1:]]
+    together, rows = parts[0].type == "TOGETHER", [context.row(token) for token in parts[1:]]
     seen = set()
     for row, token in zip(rows, parts[1:], strict=True):
         if row in seen and not together:

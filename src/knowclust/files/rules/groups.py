@@ -10,23 +10,23 @@ from lark import Token, Tree
 from knowclust.constraints import Apart, Formula, Together
 from knowclust.files.limits import refuse_past
 from knowclust.files.numerals import MISSING_WORDS
-from knowclust.files.rules.subject import Subject
+from knowclust.files.rules.context import RuleContext
 from knowclust.files.rules.syntax import blaming, number_of, whole_number_of
 from knowclust.files.spelling import quoted
 
 _ROWS_AT_ONCE = 256
 
 
-def groups_by(columns: Sequence[Token], subject: Subject) -> tuple[np.ndarray, np.ndarray]:
+def groups_by(columns: Sequence[Token], context: RuleContext) -> tuple[np.ndarray, np.ndarray]:
     """The rows with no blank in these columns, sorted into groups of equal values, and the groups' sizes."""
     keys, filled = [], []
-    for column in map(subject.column, columns):
-        codes, rows = subject.categories(column)
+    for column in map(context.column, columns):
+        codes, rows = context.categories(column)
         keys.append(rows)
         filled.append(rows != codes.get("", -1))
         for word in MISSING_WORDS:
             if word and (rows == codes.get(word, -1)).sum() > 1:
-                place = f"{subject.table.path}, column {quoted(column)}"
+                place = f"{context.table.path}, column {quoted(column)}"
                 warnings.warn(f"{place}: the rows with {word!r} form a group; blank them if they do not", stacklevel=2)
     rows = np.flatnonzero(np.all(filled, axis=0))
     _, group, sizes = np.unique(np.column_stack(keys)[rows], axis=0, return_inverse=True, return_counts=True)
@@ -51,22 +51,22 @@ def _all_pairs(rows: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndar
     return rows[first], rows[first + steps]
 
 
-def graph_of(node: Tree, subject: Subject) -> Any:
+def graph_of(node: Tree, context: RuleContext) -> Any:
     """A sparse matrix whose row i marks i's neighbours."""
     from scipy import sparse
 
     parts: list[Any] = node.children
     with blaming(node):
         if node.data == "same":
-            rows, sizes = groups_by(parts, subject)
+            rows, sizes = groups_by(parts, context)
             refuse_past("neighbours", int((sizes * (sizes - 1)).sum()), "the rule", "use smaller groups")
             pairs = _all_pairs(rows, sizes)
-            half = sparse.csr_array((np.ones(len(pairs[0]), bool), pairs), shape=(len(subject.table),) * 2)
+            half = sparse.csr_array((np.ones(len(pairs[0]), bool), pairs), shape=(len(context.table),) * 2)
             return half + half.T
 
         from sklearn.neighbors import NearestNeighbors
 
-        X = subject.features
+        X = context.features
         index = NearestNeighbors().fit(X)
         if node.data == "nearest":
             if not 0 < (count := whole_number_of(parts[0])) < len(X):

@@ -7,8 +7,8 @@ from pathlib import Path
 from knowclust.files.encoding import open_text
 from knowclust.files.limits import existing_file, refuse_past
 from knowclust.files.origin import Origin
+from knowclust.files.rules.context import RuleContext
 from knowclust.files.rules.statements import constraint_of
-from knowclust.files.rules.subject import Subject
 from knowclust.files.rules.syntax import parse
 from knowclust.files.spelling import trimmed
 
@@ -18,7 +18,7 @@ _SHOWN_AROUND = 80
 _LONGEST_LABEL = 120
 
 
-def read_rules(path: Path, subject: Subject) -> list[Origin]:
+def read_rules(path: Path, context: RuleContext) -> list[Origin]:
     refuse_past("bytes of rules", existing_file(path).stat().st_size, path, "put long lists of pairs in a pair file")
     with open_text(path) as file:
         lines = list(map(trimmed, file))
@@ -34,7 +34,7 @@ def read_rules(path: Path, subject: Subject) -> list[Origin]:
         elif line.strip() and not line.lstrip().startswith("#"):
             try:
                 tree = parse(line)
-                constraint = constraint_of(tree, subject)
+                constraint = constraint_of(tree, context)
                 refuse_past("pairs", n_pairs := n_pairs + len(constraint), "the file")
             except ValueError as error:
                 raise ValueError(

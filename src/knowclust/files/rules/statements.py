@@ -17,53 +17,53 @@ from knowclust.constraints import (
     Span,
 )
 from knowclust.files.rules.conditions import chosen_rows, symbol_of
+from knowclust.files.rules.context import RuleContext
 from knowclust.files.rules.formulas import formulas_of
 from knowclust.files.rules.groups import graph_of
-from knowclust.files.rules.subject import Subject
 from knowclust.files.rules.syntax import RuleError, blaming, number_of, whole_number_of
 
 _SIDES = {"==": ("min", "max"), ">=": ("min",), ">": ("min",), "<=": ("max",), "<": ("max",)}
 _STRICT_STEP = {">": 1, "<": -1}
 
 
-def constraint_of(node: Tree, subject: Subject) -> Constraint:
+def constraint_of(node: Tree, context: RuleContext) -> Constraint:
     parts: list[Any] = node.children
     first, last = parts[0], parts[-1]
     with blaming(node):
         match node.data:
             case "soft":
-                return Soft(formulas_of(last, subject), number_of(first))
+                return Soft(formulas_of(last, context), number_of(first))
             case "size":
                 return Size(**_bounds(last, whole=True, lists=True))
             case "count":
-                return Size(weights=chosen_rows(first, subject), **_bounds(last, whole=True, lists=True))
+                return Size(weights=chosen_rows(first, context), **_bounds(last, whole=True, lists=True))
             case "sum":
-                return Size(weights=_weights(first, subject), **_bounds(last, lists=True))
+                return Size(weights=_weights(first, context), **_bounds(last, lists=True))
             case "share":
-                return Share(chosen_rows(first, subject), **_bounds(last, ratio=True))
+                return Share(chosen_rows(first, context), **_bounds(last, ratio=True))
             case "span":
-                return Span(chosen_rows(first, subject), **_bounds(last, whole=True))
+                return Span(chosen_rows(first, context), **_bounds(last, whole=True))
             case "overlap":
                 return Overlap(**_bounds(last, whole=True))
             case "balance":
                 return Balance(_one_bound(last, "min", ratio=True))
             case "diameter":
-                return MaxDiameter(diameter=_one_bound(last, "max"), X=subject.features)
+                return MaxDiameter(diameter=_one_bound(last, "max"), X=context.features)
             case "split":
-                return MinSplit(split=_one_bound(last, "min"), X=subject.features)
+                return MinSplit(split=_one_bound(last, "min"), X=context.features)
             case "neighbor_share":
-                return Neighbors(share=_one_bound(last, "min", ratio=True), graph=graph_of(first, subject))
+                return Neighbors(share=_one_bound(last, "min", ratio=True), graph=graph_of(first, context))
             case "neighbor_count":
-                return Neighbors(count=_one_bound(last, "min", whole=True), graph=graph_of(first, subject))
-        return formulas_of(node, subject)
+                return Neighbors(count=_one_bound(last, "min", whole=True), graph=graph_of(first, context))
+        return formulas_of(node, context)
 
 
-def _weights(token: Any, subject: Subject) -> Any:
-    column = subject.column(token)
+def _weights(token: Any, context: RuleContext) -> Any:
+    column = context.column(token)
     with blaming(token):
-        weights = subject.table.numbers(column)
+        weights = context.table.numbers(column)
         if weights[row := int(weights.argmin())] < 0:
-            raise ValueError(f"{subject.table.place(row)} has {weights[row]:g} here, but sum needs numbers from 0 up")
+            raise ValueError(f"{context.table.place(row)} has {weights[row]:g} here, but sum needs numbers from 0 up")
     return weights
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
-from knowclust.constraints.base import listing
 from knowclust.files.limits import refuse_past
 from knowclust.files.spelling import quoted, suggestion, trimmed
+from knowclust.wording import listing
 
 _IN_WORDS = {
     "$END": "the end of the line",

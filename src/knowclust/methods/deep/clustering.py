@@ -14,7 +14,7 @@ from knowclust.methods.deep.network import log_target
 from knowclust.methods.deep.optimizers import Adam, Optimizer
 
 if TYPE_CHECKING:
-    from knowclust.methods.deep.count_pull import CountPull
+    from knowclust.methods.deep.count_gradient import CountGradient
 
 CLUSTERING = "clustering"
 
@@ -28,10 +28,10 @@ class ClusteringSettings:
     batch_size: int
     shuffle: bool
     n_init: int | None  # None keeps the centres that the model has
-    counts: "CountPull | None" = None
+    counts: "CountGradient | None" = None
 
 
-class Clustering(Phase):
+class ClusteringPhase(Phase):
     """Reconstruction error plus a weight times KL(target || S). The target is fixed within an epoch."""
 
     name = CLUSTERING
@@ -74,3 +74,6 @@ class Clustering(Phase):
         self._labels, self._log_target = self.log_assigned.argmax(dim=1), log_target(self.log_assigned)
         if self.settings.counts:
             self._pull = self.settings.counts.towards(self.log_assigned)
+
+
+Clustering = ClusteringPhase  # the name that subclasses written for 0.1 import

@@ -10,11 +10,11 @@ from torch.nn.functional import one_hot
 
 from knowclust.logic import SemanticLoss
 from knowclust.methods.deep.clustering import ClusteringSettings
-from knowclust.methods.deep.consequences import Consequences
+from knowclust.methods.deep.conclusions import RuleConclusions
 from knowclust.methods.deep.knowledge import JointSteps
 from knowclust.methods.deep.model import Model
 from knowclust.methods.deep.reseeding import reseeded
-from knowclust.methods.deep.syllabus import Syllabus
+from knowclust.methods.deep.selector import ConstraintSelector
 
 NEIGHBOURS = 10
 LEAST_CLUSTER_IN_NEIGHBOURHOODS = 4  # so that on small data a point's neighbours are still mostly of its cluster
@@ -33,10 +33,10 @@ class GuidedSteps(JointSteps):
     """
 
     def __init__(
-        self, model: Model, settings: ClusteringSettings, syllabus: Syllabus, weight: float, batch_size: int
+        self, model: Model, settings: ClusteringSettings, selector: ConstraintSelector, weight: float, batch_size: int
     ) -> None:
-        super().__init__(model, settings, syllabus, weight, batch_size)
-        self._consequences: Consequences | None = None
+        super().__init__(model, settings, selector, weight, batch_size)
+        self._conclusions: RuleConclusions | None = None
         mean_size = len(model.inputs) // len(model.centres)
         count = min(max(mean_size // LEAST_CLUSTER_IN_NEIGHBOURHOODS, 1), NEIGHBOURS)
         # Among the starting codes, the point itself included. They are kept in the model, to reach its checkpoint.
@@ -45,12 +45,12 @@ class GuidedSteps(JointSteps):
 
     def initialise(self, seed: int) -> None:
         super().initialise(seed)
-        codes, rows = self.model.codes().cpu().numpy(), self.syllabus.rows
+        codes, rows = self.model.codes().cpu().numpy(), self.selector.rows
         search = NearestNeighbors(n_neighbors=self._neighbours.shape[1]).fit(codes)
         self._neighbours[rows] = torch.from_numpy(search.kneighbors(codes[rows])[1]).to(self._neighbours)
 
     def losses(self, epoch: int) -> Iterator[Tensor]:
-        loss = self.syllabus.loss(self.log_assigned)
+        loss = self.selector.loss(self.log_assigned)
         self._spreading = epoch < int(SPREADING_SHARE * self.epochs)
         if not self._spreading:
             sharpened = (SHARPENING * self.log_assigned).log_softmax(dim=1)
@@ -67,9 +67,9 @@ class GuidedSteps(JointSteps):
         return self._joint_losses(batches, SPREADING_WEIGHT * min(len(batches) / self._n_steps, 1))
 
     def _demands(self, loss: SemanticLoss) -> tuple[SemanticLoss, np.ndarray]:
-        if self._consequences is None or self._consequences.source is not loss:
-            self._consequences = Consequences(self.syllabus.taught, loss)
-        return self._consequences.under(self._labels.cpu().numpy())
+        if self._conclusions is None or self._conclusions.source is not loss:
+            self._conclusions = RuleConclusions(self.selector.taught, loss)
+        return self._conclusions.under(self._labels.cpu().numpy())
 
     def _constrained_inputs(self, rows: Tensor) -> Tensor:
         if self._spreading:

@@ -9,28 +9,28 @@ import torch
 from torch import Tensor
 
 from knowclust.logic import SemanticLoss
-from knowclust.methods.deep.clustering import Clustering, ClusteringSettings
+from knowclust.methods.deep.clustering import ClusteringPhase, ClusteringSettings
 from knowclust.methods.deep.model import Model
-from knowclust.methods.deep.syllabus import Syllabus
+from knowclust.methods.deep.selector import ConstraintSelector
 
 Batch = tuple[Tensor, SemanticLoss, Tensor | None]  # rows, their constraints, and the clusters allowed to them
 
 
-class SeparateSteps(Clustering):
+class SeparateSteps(ClusteringPhase):
     """The thesis's schedule: a step on each constraint batch, and then IDEC's pass."""
 
     def __init__(
-        self, model: Model, settings: ClusteringSettings, syllabus: Syllabus, weight: float, batch_size: int
+        self, model: Model, settings: ClusteringSettings, selector: ConstraintSelector, weight: float, batch_size: int
     ) -> None:
         super().__init__(model, settings)
-        self.syllabus, self.weight, self.batch_size = syllabus, weight, batch_size
+        self.selector, self.weight, self.batch_size = selector, weight, batch_size
 
     def losses(self, epoch: int) -> Iterator[Tensor]:
-        yield from map(self._knowledge_loss, self._batches(self.syllabus.loss(self.log_assigned)))
+        yield from map(self._knowledge_loss, self._batches(self.selector.loss(self.log_assigned)))
         yield from self._idec_pass()
 
     def _batches(self, loss: SemanticLoss) -> list[Batch]:
-        allowed = self.syllabus.allowed(self.log_assigned, loss)
+        allowed = self.selector.allowed(self.log_assigned, loss)
         # Unshuffled batches are mixed too, always alike: a long run of one kind of pair can collapse the clusters.
         mixer = None if self.settings.shuffle else np.random.default_rng(0)
         return [
@@ -51,7 +51,7 @@ class JointSteps(SeparateSteps):
     """Each of IDEC's steps takes a constraint batch too."""
 
     def losses(self, epoch: int) -> Iterator[Tensor]:
-        return self._joint_losses(self._batches(self.syllabus.loss(self.log_assigned)))
+        return self._joint_losses(self._batches(self.selector.loss(self.log_assigned)))
 
     @property
     def _n_steps(self) -> int:

@@ -16,7 +16,7 @@ _RATE = 0.3
 _SAMPLED_ROWS, _SAMPLED_FORMULAS = 768, 1000
 
 
-class Evidence:
+class FormulaScorer:
     """The formulas, scored under several heads at once: each head gets its own copy, on its own block of rows."""
 
     def __init__(self, constraints: Sequence[Constraint], n_clusters: int) -> None:
@@ -52,10 +52,10 @@ class Batch:
             copies.append(formula.with_points(places.reshape(-1, places.shape[2])))
         self._loss = SemanticLoss(copies, n_clusters)
 
-    def log_likelihoods(self, log_proba: Tensor, doubt: float) -> Tensor:
+    def log_likelihoods(self, log_proba: Tensor, noise_rate: float) -> Tensor:
         """Formulas x heads, from the heads' output on `rows`."""
         scores = self._loss.log_scores(log_proba.flatten(0, 1), log=True).exp().view(-1, log_proba.shape[1])
-        return (doubt + (1 - 2 * doubt) * scores).log()
+        return (noise_rate + (1 - 2 * noise_rate) * scores).log()
 
 
 def log_assignments(heads: Tensor, features: Tensor) -> Tensor:
@@ -77,7 +77,7 @@ def _penalties(heads: Tensor, priors: Tensor, sample: Tensor) -> Tensor:
     )
 
 
-class Trainer:
+class HeadTrainer:
     def __init__(
         self,
         features: Tensor,
@@ -87,8 +87,8 @@ class Trainer:
         generator: np.random.Generator,
     ) -> None:
         """`nearby` lists, for each row, the rows that may stand in for it in a formula."""
-        self.features, self.evidence = features, Evidence(constraints, n_clusters)
-        self._nearby, self._generator, self._doubt = nearby, generator, LEAST_DOUBT
+        self.features, self.evidence = features, FormulaScorer(constraints, n_clusters)
+        self._nearby, self._generator, self._noise_rate = nearby, generator, LEAST_DOUBT
         counts = [constraint for constraint in constraints if isinstance(constraint, Size | Share)]
         self._counts = SemanticLoss(counts, n_clusters, n_points=len(features))
         self.has_counts = bool(counts)
@@ -112,7 +112,7 @@ class Trainer:
             if batches:
                 batch = batches[step % len(batches)]
                 rows = batch.rows if literal else self._stand_ins(batch.rows)
-                likelihoods = batch.log_likelihoods(log_assignments(heads, self.features[rows]), self._doubt)
+                likelihoods = batch.log_likelihoods(log_assignments(heads, self.features[rows]), self._noise_rate)
                 loss = loss - len(batches) * (weights[batch.positions] * likelihoods).sum()
             if literal and self.has_counts:
                 loss = loss + self._count_loss(heads)
@@ -127,16 +127,16 @@ class Trainer:
         result = torch.empty(len(self.evidence), len(heads))
         for batch in self.evidence.batches(len(heads), self._generator):
             result[batch.positions] = batch.log_likelihoods(
-                log_assignments(heads, self.features[batch.rows]), self._doubt
+                log_assignments(heads, self.features[batch.rows]), self._noise_rate
             )
         return result * self.evidence.weights[:, None]
 
-    def adapt_doubt(self, head: Tensor) -> None:
+    def adapt_noise_rate(self, head: Tensor) -> None:
         """Allow for more wrong formulas than this head breaks, since it has learned some of them by heart."""
         weights = self.evidence.weights
         broken = self.log_likelihoods(head)[:, 0] < weights * np.log(0.5)
         share = weights[broken].sum() / weights.sum().clamp(min=1e-12)
-        self._doubt = float((1.5 * share).clamp(LEAST_DOUBT, _MOST_DOUBT))
+        self._noise_rate = float((1.5 * share).clamp(LEAST_DOUBT, _MOST_DOUBT))
 
     def objectives(self, heads: Tensor, priors: Tensor, sample: Tensor) -> Tensor:
         """What `train` minimises for each head, with the priors judged on the features in `sample`."""

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from knowclust.constraints import Constraint, Formula, Size, Soft
 from knowclust.logic import SemanticLoss
-from knowclust.methods.deep.count_pull import CountPull
+from knowclust.methods.deep.count_gradient import CountGradient
 
 
 def renumbered(heads: Tensor, features: Tensor, constraints: Sequence[Constraint]) -> Tensor:
@@ -24,7 +24,7 @@ def renumbered(heads: Tensor, features: Tensor, constraints: Sequence[Constraint
         fits = [gains.T @ (features[loss.rows] @ head.T).softmax(dim=1) for head in heads]
         orders = [linear_sum_assignment(fit.numpy(), maximize=True)[1] for fit in fits]
     elif sizes := [constraint for constraint in naming if isinstance(constraint, Size)]:
-        pull = CountPull(sizes, len(features), n_clusters, weight=1)
+        pull = CountGradient(sizes, len(features), n_clusters, weight=1)
         orders = [pull.numbering((features @ head.T).argmax(dim=1).numpy()) for head in heads]
     else:
         return heads

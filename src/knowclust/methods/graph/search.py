@@ -10,7 +10,7 @@ from torch import Tensor
 
 from knowclust.constraints import Constraint
 from knowclust.methods.centres import assignment_costs, moved_centres
-from knowclust.methods.graph.heads import Trainer
+from knowclust.methods.graph.heads import HeadTrainer
 from knowclust.methods.graph.numbering import renumbered
 
 # A prior is a weight decay, then the weights of confidence and of balance for each cluster. Firm ones outvote wrong
@@ -33,7 +33,7 @@ def best_head(
     generator: np.random.Generator,
 ) -> np.ndarray:
     """Clusters x coordinates."""
-    trainer = Trainer(torch.from_numpy(features), nearby, constraints, n_clusters, generator)
+    trainer = HeadTrainer(torch.from_numpy(features), nearby, constraints, n_clusters, generator)
     units = torch.tensor([1, n_clusters, n_clusters])
     sample = features[generator.permutation(len(features))[:_SEEDING_ROWS]]
     # The first start is spectral clustering, which finds shapes that k-means on all coordinates would cut through.
@@ -45,7 +45,7 @@ def best_head(
     head = restarts[trainer.objectives(restarts, prior, torch.from_numpy(sample)).argmin()][None]
 
     if len(trainer.evidence) >= _FOLDS:
-        trainer.adapt_doubt(head)
+        trainer.adapt_noise_rate(head)
         priors = torch.tensor(_PRIORS) * units
         trust = _trust(trainer, head, priors, steps, generator)[None]
         # Heads from one start share their clusters, so they can be averaged.
@@ -54,7 +54,7 @@ def best_head(
     return trainer.train(renumbered(head, trainer.features, constraints), prior, steps, literal=True)[0].numpy()
 
 
-def _trust(trainer: Trainer, head: Tensor, priors: Tensor, steps: int, generator: np.random.Generator) -> Tensor:
+def _trust(trainer: HeadTrainer, head: Tensor, priors: Tensor, steps: int, generator: np.random.Generator) -> Tensor:
     """Each prior's share of the likelihood of the formulas, each predicted by a head that goes on without it."""
     folds = torch.from_numpy(generator.permutation(len(trainer.evidence)) % _FOLDS)
     held_out = folds[:, None] == torch.arange(_FOLDS).repeat(len(priors))

@@ -22,7 +22,7 @@ class NoLabelsExist(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Clustering:
+class Iterate:
     assignment: Assignment
     centres: np.ndarray  # the means of the clusters
     objective: float  # squared distances plus the weights of broken soft constraints
@@ -39,8 +39,8 @@ class Descent:
     tol: float
 
     def run(
-        self, centres: np.ndarray, deadline: Deadline, report: Callable[[Clustering], None] = lambda _: None
-    ) -> Clustering | None:
+        self, centres: np.ndarray, deadline: Deadline, report: Callable[[Iterate], None] = lambda _: None
+    ) -> Iterate | None:
         """Improve on `centres` until they settle or time runs out. None if it ran out before the first labels."""
         last = None
         for n_iter in range(1, self.max_iter + 1):
@@ -77,7 +77,7 @@ class Descent:
     def _soft_cost(self, assignment: Assignment) -> float:
         return float(sum(soft.weight[~soft.satisfied(assignment)].sum() for soft in self.soft))
 
-    def _recentred(self, assignment: Assignment, centres: np.ndarray, n_iter: int) -> Clustering:
+    def _recentred(self, assignment: Assignment, centres: np.ndarray, n_iter: int) -> Iterate:
         sizes = assignment.totals()
         if assignment.overlapping:
             sums = (self.X.T @ assignment.members.astype(float)).T
@@ -87,7 +87,7 @@ class Descent:
         inertia = max(assignment.totals(self._squared_lengths).sum() - (sums * centres).sum(), 0.0)
         if not sizes.all():
             self._reseed(centres, np.flatnonzero(sizes == 0), assignment)
-        return Clustering(assignment, centres, float(inertia) + self._soft_cost(assignment), n_iter)
+        return Iterate(assignment, centres, float(inertia) + self._soft_cost(assignment), n_iter)
 
     def _reseed(self, centres: np.ndarray, empty: np.ndarray, assignment: Assignment) -> None:
         """Put each empty cluster on the must-link group that gains most by moving there."""

@@ -13,13 +13,13 @@ from knowclust.constraints.linear import ONE
 from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.totals import Totals
 from knowclust.postprocess import highs, transport
-from knowclust.postprocess.problem import Deadline, Outcome, Problem
+from knowclust.postprocess.problem import Deadline, Problem, SolverResult
 from knowclust.postprocess.programs import solve_program
 
 
 def solve(
     cost: np.ndarray, local: Sequence[LocalPart], totals: Sequence[Totals], deadline: Deadline, gap: float
-) -> Outcome:
+) -> SolverResult:
     n_clusters = cost.shape[1]
     weights = np.column_stack([part.weights for part in totals])
     loose = np.isfinite(cost).sum(axis=1) > 1
@@ -42,11 +42,11 @@ def solve(
 
     solution = solve_program(highs.solve, program, deadline, gap)
     if solution.values is None:
-        return Outcome(None, infeasible=solution.infeasible)
+        return SolverResult(None, infeasible=solution.infeasible)
     labels = model.members(solution.values).argmax(axis=1)
     for nodes, count in zip(kinds, counts, strict=True):
         taken = solution.values[count - (ONE + 1)]
         placed = transport.solve(cost[nodes], taken, taken)
         assert placed is not None  # HiGHS has placed them in fractions, and then whole nodes can be placed too
         labels[nodes] = placed[0]
-    return Outcome(Assignment(labels, n_clusters), max(solution.bound, 0.0))
+    return SolverResult(Assignment(labels, n_clusters), max(solution.bound, 0.0))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from knowclust.constraints.totals import Totals
-from knowclust.postprocess.problem import Deadline, Outcome
+from knowclust.postprocess.problem import Deadline, SolverResult
 from knowclust.postprocess.structured import counted
 from knowclust.postprocess.structured.factors import touching
 from knowclust.postprocess.structured.incumbent import Incumbent
@@ -22,7 +22,7 @@ _ROUNDS_BEFORE_PROOF = 2
 
 def solve(
     cost: np.ndarray, relaxation: Relaxation, totals: Sequence[Totals], deadline: Deadline, gap: float
-) -> Outcome:
+) -> SolverResult:
     best, coupling = Incumbent(cost, relaxation, gap, totals), Coupling(cost, totals)
     prices = _prices(coupling, relaxation, deadline.within(_PRICING_SHARE * deadline.remaining), gap)
     best.prove(prices.bound)
@@ -33,7 +33,7 @@ def solve(
     for multipliers in [*(multipliers for multipliers, _ in prices.mix), prices.multipliers]:
         relaxed = relaxation.solve(coupling.priced(multipliers))
         if relaxed.value == np.inf:
-            return Outcome(None, infeasible=True)
+            return SolverResult(None, infeasible=True)
         solutions.append(relaxed.labels)
         best.offer(relaxed.labels)
     nodes = np.arange(len(cost))

@@ -16,7 +16,7 @@ _LARGEST_TABLE = 20_000
 _MOST_ENTRIES = 40_000_000  # in all tables of a plan: 320 MB
 
 
-class Plan(NamedTuple):
+class EliminationOrder(NamedTuple):
     """Buckets in the order of elimination. A bucket's parent removes the last node of its separator."""
 
     nodes: np.ndarray
@@ -30,8 +30,8 @@ class Plan(NamedTuple):
     message_starts: np.ndarray
 
 
-def plan(factors: Factors, chosen: np.ndarray, nodes: np.ndarray, n_nodes: int, n_clusters: int) -> Plan:
-    """Plan for those components of the `chosen` factors, over `nodes`, that can be wholly eliminated."""
+def plan(factors: Factors, chosen: np.ndarray, nodes: np.ndarray, n_nodes: int, n_clusters: int) -> EliminationOrder:
+    """EliminationOrder for those components of the `chosen` factors, over `nodes`, that can be wholly eliminated."""
     widest = max(1, int(math.log(_LARGEST_TABLE, max(n_clusters, 2))) - 1)
     position = np.empty(n_nodes, np.int64)
     position[nodes] = np.arange(len(nodes))
@@ -54,7 +54,7 @@ def plan(factors: Factors, chosen: np.ndarray, nodes: np.ndarray, n_nodes: int, 
     pairs[wide_child] = -1
     labellings = n_clusters**widths
     table_starts = np.concatenate([[0], np.cumsum(np.where(pairs < 0, labellings * n_clusters, 0))])
-    made = Plan(
+    made = EliminationOrder(
         nodes[order],
         widths,
         separators,
@@ -190,7 +190,12 @@ def _family(widths: np.ndarray, separators: np.ndarray) -> tuple[np.ndarray, np.
 
 @njit(cache=True)
 def _fill_tables(
-    made: Plan, factors: Factors, chosen: np.ndarray, bucket_of: np.ndarray, labels: np.ndarray, n_clusters: int
+    made: EliminationOrder,
+    factors: Factors,
+    chosen: np.ndarray,
+    bucket_of: np.ndarray,
+    labels: np.ndarray,
+    n_clusters: int,
 ) -> None:
     tables, digits = made.tables, np.empty(made.separators.shape[1] + 1, np.int64)
     for factor, bucket in zip(chosen, bucket_of):  # noqa: B905 (numba has no strict=)
@@ -215,7 +220,9 @@ def _count_up(labels: np.ndarray, digits: np.ndarray, width: int, n_clusters: in
 
 
 @njit(cache=True, nogil=True)
-def eliminate(made: Plan, factors: Factors, buckets: np.ndarray, cost: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def eliminate(
+    made: EliminationOrder, factors: Factors, buckets: np.ndarray, cost: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Solve the components that `buckets` make up; `cost` has a row for each of those.
 
     Returns their labels, and the least cost of each component at its last bucket (0 at the others).
@@ -264,7 +271,7 @@ def eliminate(made: Plan, factors: Factors, buckets: np.ndarray, cost: np.ndarra
 
 
 @njit(cache=True, inline="always")
-def _place(made: Plan, bucket: int, labels: np.ndarray, n_clusters: int) -> int:
+def _place(made: EliminationOrder, bucket: int, labels: np.ndarray, n_clusters: int) -> int:
     place = 0
     for slot in range(made.widths[bucket]):
         place = place * n_clusters + labels[made.separators[bucket, slot]]

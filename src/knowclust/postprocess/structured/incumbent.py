@@ -6,7 +6,7 @@ import numpy as np
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.totals import Totals
-from knowclust.postprocess.problem import Outcome
+from knowclust.postprocess.problem import SolverResult
 from knowclust.postprocess.structured.relaxation import Relaxation
 
 _ROUNDING = 1e-10
@@ -38,7 +38,7 @@ class Incumbent:
     def settled(self) -> bool:
         return self.bound == np.inf or (self.assignment is not None and self.bound >= self.sufficient_bound)
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> SolverResult:
         if self.assignment is None:
-            return Outcome(None, infeasible=self.bound == np.inf)
-        return Outcome(self.assignment, min(self.bound, self.price))
+            return SolverResult(None, infeasible=self.bound == np.inf)
+        return SolverResult(self.assignment, min(self.bound, self.price))

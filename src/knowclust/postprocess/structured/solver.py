@@ -6,13 +6,13 @@ import numpy as np
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.postprocess import transport
-from knowclust.postprocess.problem import Deadline, Outcome, Problem
+from knowclust.postprocess.problem import Deadline, Problem, SolverResult
 from knowclust.postprocess.structured import coupled, spans, uncoupled
 from knowclust.postprocess.structured.presolve import Nodes, presolve
 from knowclust.postprocess.structured.relaxation import PricedCost, Relaxation
 
 
-def solve(problem: Problem, deadline: Deadline, gap: float) -> Outcome:
+def solve(problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
     """For a problem without overlap or lazy parts."""
     if spans.worth_branching(problem):
         return spans.solve(problem, solve, deadline, gap)
@@ -25,7 +25,7 @@ def solve(problem: Problem, deadline: Deadline, gap: float) -> Outcome:
     return replace(outcome, assignment=Assignment(outcome.assignment.chosen[nodes.node_of], problem.cost.shape[1]))
 
 
-def _solve_nodes(nodes: Nodes, deadline: Deadline, gap: float) -> Outcome:
+def _solve_nodes(nodes: Nodes, deadline: Deadline, gap: float) -> SolverResult:
     cost = nodes.cost
     relaxation = Relaxation(nodes.local, *cost.shape)
     if not nodes.totals:
@@ -37,7 +37,7 @@ def _solve_nodes(nodes: Nodes, deadline: Deadline, gap: float) -> Outcome:
 
     relaxed = relaxation.solve(PricedCost.plain(cost))
     if relaxed.value == np.inf:
-        return Outcome(None, infeasible=True)
+        return SolverResult(None, infeasible=True)
     if meets_totals(Assignment(relaxed.labels, cost.shape[1])):
         outcome = uncoupled.solve(cost, relaxation, deadline, gap)
         if outcome.assignment is None or meets_totals(outcome.assignment):

@@ -10,7 +10,7 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.parts import Part
 from knowclust.constraints.span import Spans
-from knowclust.postprocess.problem import Deadline, Outcome, Problem
+from knowclust.postprocess.problem import Deadline, Problem, SolverResult
 
 _FEWEST_ENTRIES = 10_000  # points x clusters of a group; HiGHS is quick below it
 _MOST_SETS = 1000
@@ -31,8 +31,8 @@ def _is_large(part: Part, n_clusters: int) -> bool:
 
 
 def solve(
-    problem: Problem, solve_rest: Callable[[Problem, Deadline, float], Outcome], deadline: Deadline, gap: float
-) -> Outcome:
+    problem: Problem, solve_rest: Callable[[Problem, Deadline, float], SolverResult], deadline: Deadline, gap: float
+) -> SolverResult:
     """Depth first, cheapest set first. A branch is a cost table in which the other clusters are forbidden."""
     n_clusters = problem.cost.shape[1]
     large = [part for part in problem.parts if isinstance(part, Spans) and _is_large(part, n_clusters)]
@@ -74,7 +74,7 @@ def solve(
             proven = min(proven, max(bound, outcome.bound + lowest.sum()))
         if outcome.assignment is not None and (found := _price(problem, outcome.assignment)) < price:
             best, price = outcome.assignment, found
-    return Outcome(best, proven) if best else Outcome(None, infeasible=proven == np.inf)
+    return SolverResult(best, proven) if best else SolverResult(None, infeasible=proven == np.inf)
 
 
 def _price(problem: Problem, assignment: Assignment) -> float:

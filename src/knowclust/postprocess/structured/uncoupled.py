@@ -6,7 +6,7 @@ import numpy as np
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.postprocess import highs
-from knowclust.postprocess.problem import Deadline, Outcome, Problem
+from knowclust.postprocess.problem import Deadline, Problem, SolverResult
 from knowclust.postprocess.programs import solve_whole
 from knowclust.postprocess.structured import search
 from knowclust.postprocess.structured.components import join
@@ -17,17 +17,17 @@ from knowclust.postprocess.structured.relaxation import PricedCost, Relaxation
 _REPAIR_SHARE = 0.1  # of a time limit, kept for mending the labels of an unfinished round
 
 
-def solve(cost: np.ndarray, relaxation: Relaxation, deadline: Deadline, gap: float) -> Outcome:
+def solve(cost: np.ndarray, relaxation: Relaxation, deadline: Deadline, gap: float) -> SolverResult:
     best, plain = Incumbent(cost, relaxation, gap), PricedCost.plain(cost)
     exact_deadline = deadline.within((1 - _REPAIR_SHARE) * deadline.remaining)
-    solved: dict[tuple[int, int], Outcome] = {}  # by root and number of demands, which only grow
+    solved: dict[tuple[int, int], SolverResult] = {}  # by root and number of demands, which only grow
     for round_number in itertools.count():
         relaxed = relaxation.solve(plain)
         if relaxed.value == np.inf:
-            return Outcome(None, infeasible=True)
+            return SolverResult(None, infeasible=True)
         labels, hard = relaxed.labels, relaxation.hard
         if not hard.any():
-            return Outcome(Assignment(labels, cost.shape[1]), relaxed.value)
+            return SolverResult(Assignment(labels, cost.shape[1]), relaxed.value)
         if round_number == 0:
             best.offer(search.repair(relaxation.factors, cost, labels, deadline))
             best.prove(max(relaxed.value, _forest_bound(relaxation, plain)))
@@ -61,9 +61,9 @@ def solve(cost: np.ndarray, relaxation: Relaxation, deadline: Deadline, gap: flo
 
 def _solve_component(
     cost: np.ndarray, relaxation: Relaxation, inside: np.ndarray, demands: np.ndarray, deadline: Deadline, gap: float
-) -> Outcome:
+) -> SolverResult:
     if deadline.expired:
-        return Outcome(None)
+        return SolverResult(None)
     position = np.cumsum(inside) - 1
     parts = [renumbered for part in relaxation.select(demands) for renumbered in part.merged(position, inside.sum())]
     return solve_whole(highs.solve, Problem(cost[inside], parts), deadline, gap)

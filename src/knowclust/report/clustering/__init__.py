@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from knowclust.constraints import Knowledge
-from knowclust.constraints.base import counted
 from knowclust.report.clustering.bounds import bounds_table
 from knowclust.report.clustering.changes import moves, prices
+from knowclust.report.clustering.report_input import ReportInput
 from knowclust.report.clustering.scatter import scatter
 from knowclust.report.clustering.states import states
-from knowclust.report.clustering.subject import Subject
 from knowclust.report.templating import render
+from knowclust.wording import counted
 
 
 def render_report(
@@ -45,8 +45,9 @@ def render_report(
     >>> "Rows Ann and Bo must be apart" in page
     True
     """
-    subject = Subject(ids, labels, n_clusters, constraints, sources, X, cost, memberships, before)
+    subject = ReportInput(ids, labels, n_clusters, constraints, sources, X, cost, memberships, before)
     return render(
+        "knowclust.report",
         "clustering.html",
         {"counted": counted, "commas": "{:,}".format},
         title=title,

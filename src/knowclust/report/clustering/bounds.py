@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 
 from knowclust.constraints import Share, Size
-from knowclust.constraints.base import counted
 from knowclust.constraints.ranges import ALLOWANCE, range_words
-from knowclust.report.clustering.subject import Subject
+from knowclust.report.clustering.report_input import ReportInput
+from knowclust.wording import counted
 
 MOST_CLUSTERS = 200
 MOST_COLUMNS = 8
 _IN_VIEW = 10
 
 
-def bounds_table(subject: Subject) -> dict[str, Any]:
+def bounds_table(subject: ReportInput) -> dict[str, Any]:
     """A column for the size, and one for each Size with weights and each Share. Broken bounds are the last cut."""
     sizes = subject.assignment.totals()
     low, high = np.zeros(len(sizes)), np.full(len(sizes), np.inf)
@@ -43,7 +43,7 @@ def bounds_table(subject: Subject) -> dict[str, Any]:
     }
 
 
-def _group_column(subject: Subject, constraint: Size | Share, source: str, sizes: np.ndarray) -> dict[str, Any]:
+def _group_column(subject: ReportInput, constraint: Size | Share, source: str, sizes: np.ndarray) -> dict[str, Any]:
     if isinstance(constraint, Share):
         return _shares(constraint, source, subject.assignment.totals(constraint.mask), sizes)
     totals = subject.assignment.totals(constraint.weights)

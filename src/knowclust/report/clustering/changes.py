@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from knowclust.report.clustering.subject import Subject
+from knowclust.report.clustering.report_input import ReportInput
 
 MOST_LISTED = 500
 _CHUNK_ENTRIES = 2**20
 
 
-def moves(subject: Subject) -> dict[str, Any] | None:
+def moves(subject: ReportInput) -> dict[str, Any] | None:
     if subject.before is None:
         return None
     rows = np.flatnonzero(subject.moved)
@@ -32,7 +32,7 @@ def moves(subject: Subject) -> dict[str, Any] | None:
     return {"count": len(rows), "share": _percent(share), "entries": entries, "priced": extra is not None}
 
 
-def prices(subject: Subject) -> list[dict[str, str]]:
+def prices(subject: ReportInput) -> list[dict[str, str]]:
     """Each measure of cost that the arguments allow, without the knowledge and with it."""
     lines = []
     if subject.cost is not None:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from knowclust.constraints.base import counted
 from knowclust.report.clustering.projection import cost_features, project
-from knowclust.report.clustering.subject import Subject
+from knowclust.report.clustering.report_input import ReportInput
+from knowclust.wording import counted
 
 MOST_ROWS = 4000
 _MOST_MOVED = 150
@@ -15,7 +15,7 @@ _WIDTH, _HEIGHT, _MARGIN = 800, 520, 24
 _NUMBER_ROOM = (24, 18)  # a cluster's number that is nearer to another shows only when the cluster is chosen
 
 
-def scatter(subject: Subject) -> dict[str, Any] | None:
+def scatter(subject: ReportInput) -> dict[str, Any] | None:
     table = subject.cost if subject.X is None else subject.X
     if table is None:
         return None
@@ -52,7 +52,7 @@ def scatter(subject: Subject) -> dict[str, Any] | None:
     }
 
 
-def _sample(subject: Subject) -> np.ndarray:
+def _sample(subject: ReportInput) -> np.ndarray:
     """A random sample, in which moved rows and small clusters are sure of a place."""
     n_rows = len(subject.labels)
     if n_rows <= MOST_ROWS:
@@ -78,12 +78,12 @@ def _on_page(places: np.ndarray) -> tuple[np.ndarray, int]:
     return pixels.round().astype(int), int((near != places).any(axis=1).sum())
 
 
-def _tip(subject: Subject, row: int) -> str:
+def _tip(subject: ReportInput, row: int) -> str:
     origin = f", moved from {subject.before[row]}" if subject.before is not None and subject.moved[row] else ""
     return f"{subject.name(row)}: cluster {subject.clusters_of(row)}{origin}"
 
 
-def _notes(subject: Subject, rows: np.ndarray, n_axes: int, n_far: int) -> list[str]:
+def _notes(subject: ReportInput, rows: np.ndarray, n_axes: int, n_far: int) -> list[str]:
     what = "scores" if subject.X is None else "features"
     if n_axes == 1:
         notes = [f"The {what} vary in one direction only, left to right. Heights are random, to keep rows apart."]

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from knowclust.constraints import Formula, Soft, check
-from knowclust.constraints.base import listing
-from knowclust.report.clustering.subject import Subject
+from knowclust.report.clustering.report_input import ReportInput
+from knowclust.wording import listing
 
 MOST_LISTED = 300  # of each of the three states
 _LONGEST_TEXT = 600
 
 
-def states(subject: Subject) -> dict[str, Any]:
+def states(subject: ReportInput) -> dict[str, Any]:
     met, lengths = subject.report.satisfied, np.diff(subject.starts)
     soft = np.repeat(np.array([isinstance(each, Soft) for each in subject.constraints], bool), lengths)
     logical = np.repeat(np.array([isinstance(each, Formula | Soft) for each in subject.constraints], bool), lengths)
@@ -40,7 +40,7 @@ def states(subject: Subject) -> dict[str, Any]:
     }
 
 
-def _entry(subject: Subject, single: int) -> dict[str, str]:
+def _entry(subject: ReportInput, single: int) -> dict[str, str]:
     owner = int(np.searchsorted(subject.starts, single, side="right")) - 1
     constraint = subject.constraints[owner].take(np.array([single - subject.starts[owner]]))
     formula = constraint.formula if isinstance(constraint, Soft) else constraint
@@ -52,7 +52,7 @@ def _entry(subject: Subject, single: int) -> dict[str, str]:
     return {"demand": _cut(demand), "found": _cut(found), "source": _cut(subject.source(single))}
 
 
-def _places(subject: Subject, rows: list[int]) -> str:
+def _places(subject: ReportInput, rows: list[int]) -> str:
     names_in = defaultdict(list)
     for row in rows:
         names_in[subject.clusters_of(row)].append(subject.name(row))

@@ -1,0 +1,108 @@
+"""Labels, checked once more against the knowledge, and the forms in which they reach the user."""
+
+import warnings
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from knowclust.cli.knowledge import worded
+from knowclust.cli.outcome import Exit, Outcome
+from knowclust.cli.outputs import Outputs
+from knowclust.cli.tables import membership_column
+from knowclust.constraints import CheckReport, ConstraintSet, Soft, check
+from knowclust.files import KnowledgeFiles, write_table
+from knowclust.wording import counted, listing
+
+_MOST_SHOWN = 20
+
+
+class CheckedLabels:
+    def __init__(
+        self, ids: list[str], labels: np.ndarray, memberships: np.ndarray, knowledge: KnowledgeFiles | None = None
+    ) -> None:
+        self.ids, self.labels, self.memberships, self.knowledge = ids, labels, memberships, knowledge
+        self.n_clusters = memberships.shape[1]
+        self.overlapping = bool(ConstraintSet(knowledge).overlap) or bool(memberships.sum() > len(labels))
+        self.notes: dict[str, str] = {}  # for people, by heading
+        self.facts: dict[str, Any] = {}  # for --json
+
+    def note(self, heading: str, text: str, **facts: Any) -> None:
+        self.notes[heading] = text
+        self.facts |= facts
+
+    @cached_property
+    def _checked(self) -> CheckReport:
+        return check(self.knowledge, self.memberships if self.overlapping else self.labels, self.n_clusters)
+
+    @property
+    def ok(self) -> bool:
+        return self._checked.ok
+
+    def warn_of_empty_clusters(self) -> None:
+        if n_empty := int((~self.memberships.any(axis=0)).sum()):
+            message = f"{n_empty:,} of {self.n_clusters:,} clusters stayed empty; the rule `size >= 1` forbids that"
+            warnings.warn(message, stacklevel=1)
+
+    def write_labels(self, path: Path) -> None:
+        columns: dict[str, Any] = {"id": self.ids, "cluster": self.labels}
+        if self.overlapping:
+            columns |= {membership_column(number): row.astype(int) for number, row in enumerate(self.memberships.T)}
+        write_table(path, columns)
+
+    def write_report(self, path: Path, title: str, **shown: Any) -> None:
+        from knowclust.report.clustering import render_report
+
+        page = render_report(
+            title=title,
+            ids=self.ids,
+            labels=self.labels,
+            n_clusters=self.n_clusters,
+            constraints=list(self.knowledge or []),
+            sources=self.knowledge.labels() if self.knowledge else None,
+            memberships=self.memberships if self.overlapping else None,
+            facts=self.notes,
+            **shown,
+        )
+        path.write_text(page, encoding="utf-8")
+
+    def outcome(self, outputs: Outputs) -> Outcome:
+        sizes, written = self.memberships.sum(axis=0).tolist(), [str(path) for path in outputs.paths.values()]
+        lines = [f"{heading}: {text}" for heading, text in self.notes.items()]
+        spread = listing([f"{size:,}" for size in sizes], most=_MOST_SHOWN)
+        lines.append(f"Sizes: {spread} ({counted(len(self.labels), 'row')} in {counted(self.n_clusters, 'cluster')})")
+        facts = self.facts | {"rows": len(self.labels), "clusters": self.n_clusters, "sizes": sizes, "written": written}
+        if self.knowledge is not None:
+            checked, violated = self._checked, self._violated(self.knowledge)
+            facts |= {"ok": self.ok, "constraints": checked.n_constraints, "violated": violated}
+            facts["soft_cost"] = checked.soft_cost
+            lines += self._verdict(violated) if checked.n_constraints else []
+        if written:
+            lines.append(f"Wrote {listing(written)}")
+        return Outcome("\n".join(lines), facts, Exit.DONE if self.ok else Exit.VIOLATED)
+
+    def _violated(self, knowledge: KnowledgeFiles) -> list[dict[str, Any]]:
+        """The broken constraints, hard ones first."""
+        checked = self._checked
+        sources = knowledge.labels() if checked.n_violated else []
+        broken = [
+            worded(single, sources[position], knowledge.name)
+            | {"fault": single.fault(checked.assignment, knowledge.name), "soft": isinstance(single, Soft)}
+            for position, single in zip(np.flatnonzero(~checked.satisfied), checked.violated, strict=True)
+        ]
+        return sorted(broken, key=lambda entry: entry["soft"])
+
+    def _verdict(self, violated: list[dict[str, Any]]) -> list[str]:
+        total, n_soft = self._checked.n_constraints, sum(entry["soft"] for entry in violated)
+        if not violated:
+            return [f"Constraints: {total:,} of {total:,} hold"]
+        hard = "every hard one holds" if self.ok else f"{counted(len(violated) - n_soft, 'hard one')} violated"
+        soft = f"; {counted(n_soft, 'soft one')} broken, at a cost of {self._checked.soft_cost:g}" if n_soft else ""
+        lines = [f"Constraints: {total - len(violated):,} of {total:,} hold ({hard}{soft})"]
+        for entry in violated[:_MOST_SHOWN]:
+            fault = f", but {entry['fault']}" if entry["fault"] else ""
+            lines.append(f"  {entry['source']}: {entry['constraint']}{fault}")
+        if len(violated) > _MOST_SHOWN:
+            lines.append(f"  and {len(violated) - _MOST_SHOWN:,} more, which --json lists")
+        return lines

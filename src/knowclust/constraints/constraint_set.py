@@ -1,0 +1,85 @@
+"""Knowledge as one flat list, with the few questions that all its users ask of it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Self
+
+from knowclust.constraints.base import Constraint, Knowledge
+from knowclust.constraints.formula import Formula
+from knowclust.constraints.overlap import Overlap
+from knowclust.constraints.shapes import ARITY
+from knowclust.constraints.share import Share
+from knowclust.constraints.size import Size
+from knowclust.constraints.soft import Soft
+
+
+class ConstraintSet(list[Constraint]):
+    """A list of constraints, made from one, from nested lists of them or from None.
+
+    >>> from knowclust import Apart, Size
+    >>> knowledge = ConstraintSet([Apart(0, 1), [Size(min=2)]])
+    >>> knowledge.formulas, knowledge.counts
+    ([Apart(0, 1)], [Size(min=2)])
+    """
+
+    def __init__(self, knowledge: Knowledge = None) -> None:
+        super().__init__(_flattened(knowledge))
+        self._valid_for: tuple[int, int, list[Constraint]] | None = getattr(knowledge, "_valid_for", None)
+
+    @property
+    def formulas(self) -> list[Formula | Soft]:
+        """The logical statements about particular rows, hard or soft."""
+        return [each for each in self if isinstance(each, Formula | Soft)]
+
+    @property
+    def counts(self) -> list[Size | Share]:
+        """The bounds on what each cluster holds."""
+        return [each for each in self if isinstance(each, Size | Share)]
+
+    @property
+    def soft(self) -> list[Soft]:
+        return [each for each in self if isinstance(each, Soft)]
+
+    @property
+    def overlap(self) -> list[Overlap]:
+        """The bounds on how many clusters a row joins. Without any, it joins one."""
+        return [each for each in self if isinstance(each, Overlap)]
+
+    def joins(self, n_clusters: int) -> tuple[int, int]:
+        """The fewest and the most clusters that a row joins. Every Overlap holds, so the two may cross."""
+        overlaps = self.overlap or [Overlap(1, 1)]
+        return max(each.min for each in overlaps), int(min(n_clusters, *(each.max for each in overlaps)))
+
+    def clusters_named(self) -> int:
+        """How many clusters there must be for all that the constraints speak of to exist."""
+        return max((each.clusters_named() for each in self), default=0)
+
+    def validated(self, n_points: int, n_clusters: int, overlapping: bool = False) -> Self:
+        """Raise a ValueError unless the constraints fit data of this size. Asking again costs almost nothing."""
+        if self._valid_for != (n_points, n_clusters, self):
+            for constraint in self:
+                constraint.validate(n_points, n_clusters)
+            self._valid_for = n_points, n_clusters, list(self)
+        if overlapping or min((each.max for each in self.overlap), default=1) > 1:
+            self._refuse_compound_formulas()
+        return self
+
+    def _refuse_compound_formulas(self) -> None:
+        for constraint in self.formulas:
+            formula = constraint.formula if isinstance(constraint, Soft) else constraint
+            if formula.tree[0] not in ARITY:
+                raise ValueError(
+                    f"{formula!r} is a compound formula, which has no meaning where clusters overlap; "
+                    "with Overlap use plain Together, Apart, Triplet and In"
+                )
+
+
+def _flattened(knowledge: Knowledge) -> Iterator[Constraint]:
+    if isinstance(knowledge, Constraint):
+        yield knowledge
+    elif isinstance(knowledge, Iterable) and not isinstance(knowledge, str | bytes):
+        for entry in knowledge:
+            yield from _flattened(entry)
+    elif knowledge is not None:
+        raise TypeError(
+            f"constraints must be objects such as Together(0, 1) or Size(min=5), or a list of them, not {knowledge!r}"
+        )

@@ -1,0 +1,56 @@
+"""The report: one self-contained HTML page made from the files that `draw_item` wrote."""
+
+import base64
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from knowclust.atomic import write_text
+from knowclust.experiments.paper.files import PAGE_PART_FORMAT, item_files
+from knowclust.experiments.paper.item import heading
+from knowclust.experiments.paper.scale import Note, Scale, distinct_notes
+from knowclust.report.templating import render
+
+
+def write_report(
+    path: str | Path, specs: Mapping[str, Mapping[str, Any]], *, preset: str, ledger: Path, tables: Path, figures: Path
+) -> None:
+    """Write the page: the ledger from its JSON file, then the items in the order of `specs`."""
+    sections = [_section(name, spec, item_files(name, tables=tables, figures=figures)) for name, spec in specs.items()]
+    scales = [
+        Scale(**fields | {"notes": [Note(*note) for note in fields["notes"]]})
+        for section in sections
+        for fields in section["scales"]
+    ]
+    page = render(
+        "knowclust.experiments.paper",
+        "report.html",
+        preset=preset,
+        ledger=_read_part(ledger),
+        sections=sections,
+        scales=_distinct_scales(scales),
+        notes=distinct_notes(scales),
+    )
+    write_text(path, page)
+
+
+def _section(name: str, spec: Mapping[str, Any], files: Mapping[str, Path]) -> dict[str, Any]:
+    section = {"name": name, "heading": heading(name, spec["title"]), **_read_part(files["json"])}
+    if "png" in files:
+        section["png"] = base64.b64encode(files["png"].read_bytes()).decode("ascii")
+    return section
+
+
+def _read_part(path: Path) -> dict[str, Any]:
+    part = json.loads(path.read_bytes())
+    if part.get("format") != PAGE_PART_FORMAT:
+        raise ValueError(f"{path} has the unknown format {part.get('format')!r}; draw {path.stem} again")
+    return part
+
+
+def _distinct_scales(scales: list[Scale]) -> list[Scale]:
+    """Each way in which a data set was used; it counts as not available only if no item has it."""
+    used = {scale.dataset for scale in scales if scale.available}
+    distinct = {scale.description: scale for scale in scales if scale.available or scale.dataset not in used}
+    return sorted(distinct.values(), key=lambda scale: (not scale.available, scale.description))

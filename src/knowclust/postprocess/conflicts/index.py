@@ -1,0 +1,78 @@
+"""Single constraints by number, so that subsets of many thousands are quick to form."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from knowclust.constraints import Constraint, Formula
+from knowclust.constraints.shapes import Shape, Tree, shape_of
+
+
+class ConstraintIndex:
+    """Numbers the single constraints in the order given, and keeps formulas that are written alike in one batch."""
+
+    def __init__(self, constraints: Sequence[Constraint]) -> None:
+        lengths = np.array([len(constraint) for constraint in constraints], int)
+        alike: dict[Tree, list[int]] = defaultdict(list)
+        self._batches: list[Constraint] = []
+        batch_of = np.empty(len(constraints), int)
+        for number, constraint in enumerate(constraints):
+            if isinstance(constraint, Formula):
+                alike[constraint.tree].append(number)
+            else:
+                batch_of[number] = len(self._batches)
+                self._batches.append(constraint)
+        n_others = len(self._batches)
+        for numbers in alike.values():
+            formulas = [each for number in numbers if isinstance(each := constraints[number], Formula)]
+            batch_of[numbers] = len(self._batches)
+            self._batches.append(formulas[0].with_points(np.concatenate([each.points for each in formulas])))
+        self._batch = batch_of.repeat(lengths)
+        self._numbers = grouped(np.arange(lengths.sum()), self._batch, len(self._batches))
+        self.is_formula = self._batch >= n_others
+
+    def __len__(self) -> int:
+        return len(self._batch)
+
+    def batches(self, numbers: np.ndarray) -> list[Constraint]:
+        """These singles, in as few constraints as can hold them."""
+        wanted = np.zeros(len(self), bool)
+        wanted[numbers] = True
+        return [
+            self._batches[batch].take(np.flatnonzero(wanted[self._numbers[batch]]))
+            for batch in np.unique(self._batch[numbers])
+        ]
+
+    def listed(self, numbers: np.ndarray) -> list[Constraint]:
+        """These singles one by one, in the order given."""
+        numbers = np.unique(numbers)
+        return [
+            self._batches[batch].take(self._numbers[batch].searchsorted([number]))
+            for number, batch in zip(numbers, self._batch[numbers], strict=True)
+        ]
+
+    def with_numbers(self) -> Iterator[tuple[Constraint, np.ndarray]]:
+        return zip(self._batches, self._numbers, strict=True)
+
+    def shaped(self, n_clusters: int) -> Iterator[tuple[Shape, np.ndarray, np.ndarray]]:
+        """The shape, the points and the numbers of each batch of formulas."""
+        for batch, numbers in self.with_numbers():
+            if isinstance(batch, Formula):
+                yield shape_of(batch.tree, n_clusters), batch.points, numbers
+
+    def components(self, n_points: int) -> np.ndarray:
+        """A number for each single. Formulas that share a point get the same one."""
+        formulas = [(batch, numbers) for batch, numbers in self.with_numbers() if isinstance(batch, Formula)]
+        singles = np.concatenate([numbers.repeat(batch.points.shape[1]) for batch, numbers in formulas])
+        points = np.concatenate([batch.points.ravel() for batch, _ in formulas]) + len(self)
+        graph = csr_array((np.ones(len(points)), (singles, points)), shape=(len(self) + n_points,) * 2)
+        return connected_components(graph, directed=False)[1][: len(self)]
+
+
+def grouped(values: np.ndarray, groups: np.ndarray, n_groups: int) -> list[np.ndarray]:
+    """The values of each group, in their order."""
+    ends = np.bincount(groups, minlength=n_groups).cumsum()
+    return np.split(values[np.argsort(groups, kind="stable")], ends)[:-1]

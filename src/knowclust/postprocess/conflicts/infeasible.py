@@ -1,0 +1,45 @@
+"""The error for knowledge that cannot hold, and its wording."""
+
+from collections.abc import Callable, Iterable
+
+from knowclust.constraints.base import Constraint, RowNames
+
+_MOST_SHOWN = 12
+
+# A sentence that is made only when the rows' names are known.
+Reason = Callable[[RowNames], str]
+
+
+class InfeasibleError(ValueError):
+    """No labels satisfy the constraints.
+
+    `conflict` lists single constraints that cannot all hold. `minimal` says whether it is proven that each is needed.
+    """
+
+    def __init__(self, reason: str | Reason, conflict: Iterable[Constraint] = (), minimal: bool = True) -> None:
+        self._reason, self.conflict, self.minimal = reason, list(conflict), minimal
+        super().__init__(self.worded())
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        # A function cannot be pickled, and scikit-learn's parallel jobs send their errors back that way.
+        reason = self._reason if isinstance(self._reason, str) else self._reason(str)
+        return type(self), (reason, self.conflict, self.minimal)
+
+    def worded(self, name: RowNames = str, label: Callable[[Constraint], str] = repr) -> str:
+        """The message, with `name(row)` for each row and `label(constraint)` heading each constraint's line.
+
+        >>> from knowclust import Apart, refine
+        >>> try:
+        ...     refine(Apart(0, 1), labels=[0, 0])
+        ... except InfeasibleError as error:
+        ...     print(error.worded(["Ann", "Bo"].__getitem__, {Apart(0, 1): "pairs.csv:2"}.__getitem__))
+        With 1 cluster, this constraint cannot hold: rows Ann and Bo must be apart, which takes 2 clusters.
+          pairs.csv:2: rows Ann and Bo must be apart
+        """
+        lines = [self._reason if isinstance(self._reason, str) else self._reason(name)]
+        lines += [f"  {label(single)}: {single.describe(name)}" for single in self.conflict[:_MOST_SHOWN]]
+        if len(self.conflict) > _MOST_SHOWN:
+            lines.append(f"  and {len(self.conflict) - _MOST_SHOWN:,} more")
+        if not self.minimal:
+            lines.append("Time ran out while narrowing this list, so fewer of them may clash.")
+        return "\n".join(lines)

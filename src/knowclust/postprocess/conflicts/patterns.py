@@ -1,0 +1,190 @@
+"""The common contradictions, which a graph search finds without a solver and a sentence explains."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+
+from knowclust.constraints import Size
+from knowclust.constraints.base import RowNames
+from knowclust.constraints.clauses import APART, TOGETHER
+from knowclust.constraints.ranges import ALLOWANCE
+from knowclust.constraints.shapes import Shape
+from knowclust.postprocess.conflicts.index import ConstraintIndex
+from knowclust.postprocess.conflicts.infeasible import Reason
+from knowclust.postprocess.conflicts.pair_graph import Edge, PairGraph
+from knowclust.wording import counted, listing
+
+_TRIES = 16  # starts from which to look for a shorter chain or cycle
+
+
+@dataclass(frozen=True, eq=False)
+class Clash:
+    numbers: np.ndarray  # of single constraints that cannot all hold
+    reason: Reason
+    minimal: bool = True  # each is needed, if no cost is infinite and clusters do not overlap
+
+
+def find_clash(singles: ConstraintIndex, n_points: int, n_clusters: int, overlapping: bool) -> Clash | None:
+    """A contradiction of a known pattern. None proves nothing."""
+    search = _Search(singles, n_points, n_clusters, overlapping)
+    if n_clusters == 1:
+        return search.clique(np.arange(n_points))
+    return (
+        search.chain_against_apart()
+        or search.chain_against_in()
+        or search.group_against_size()
+        or (
+            search.odd_cycle() if n_clusters == 2 else search.clique(np.arange(n_points)) or search.clique(search.group)
+        )
+    )
+
+
+class _Search:
+    def __init__(self, singles: ConstraintIndex, n_points: int, n_clusters: int, overlapping: bool) -> None:
+        self.singles, self.n_points, self.n_clusters, self.overlapping = singles, n_points, n_clusters, overlapping
+        self.together, self.together_numbers = self._pairs(TOGETHER)
+        self.apart, self.apart_numbers = self._pairs(APART)
+        self.links = PairGraph(self.together, self.together_numbers, n_points)
+        self.group = self.links.component
+
+    def chain_against_apart(self) -> Clash | None:
+        joined = np.flatnonzero(self.group[self.apart[:, 0]] == self.group[self.apart[:, 1]])[:_TRIES]
+        if not joined.size:
+            return None
+        chains = [self.links.chains(b, [a]) for a, b in self.apart[joined].tolist()]
+        pair, chain = min(zip(joined, chains, strict=True), key=lambda found: len(found[1]))
+
+        def reason(name: RowNames) -> str:
+            a, b = map(name, self.apart[pair].tolist())
+            return (
+                f"rows {a} and {b} must be apart, but {_join(chain, name)}"
+                if chain
+                else f"row {a} is always with itself"
+            )
+
+        return Clash(np.append(self.links.numbers(chain), self.apart_numbers[pair]), reason)
+
+    def chain_against_in(self) -> Clash | None:
+        """Where clusters overlap, a group could join a cluster from each list."""
+        batches = [batch for batch in self.singles.shaped(self.n_clusters) if batch[0][0] == "in"]
+        if self.overlapping or not batches:
+            return None
+        allowed = np.ones((self.n_points, self.n_clusters), bool)
+        for (_, slot, clusters), points, _ in batches:
+            allowed[self.group[points[:, slot]]] &= np.isin(np.arange(self.n_clusters), clusters)
+        if allowed.any(axis=1).all():
+            return None
+        group = allowed.any(axis=1).argmin()
+        # One demand for each list of clusters will do; then drop those that the others make needless.
+        demands = {}
+        for (_, slot, clusters), points, numbers in batches:
+            if (inside := np.flatnonzero(self.group[points[:, slot]] == group)).size:
+                demands[clusters] = int(points[inside[0], slot]), numbers[inside[0]]
+        for clusters in list(demands):
+            if not set(range(self.n_clusters)).intersection(*(other for other in demands if other != clusters)):
+                del demands[clusters]
+        rows = [row for row, _ in demands.values()]
+        chain = self.links.chains(rows[-1], rows)
+
+        def reason(name: RowNames) -> str:
+            places = [
+                f"row {name(row)} must be in cluster {listing([str(cluster) for cluster in clusters], 'or')}"
+                for clusters, (row, _) in demands.items()
+            ]
+            return f"{listing(places)}, but {_join(chain, name) if chain else 'no cluster is in every list'}"
+
+        return Clash(np.append(self.links.numbers(chain), [number for _, number in demands.values()]), reason)
+
+    def group_against_size(self) -> Clash | None:
+        for size, numbers in self.singles.with_numbers():
+            if not isinstance(size, Size):
+                continue
+            weights, (low, high) = size.point_weights(self.n_points), size.limits(self.n_clusters)
+            room = (high if self.overlapping else np.minimum(high, weights.sum() - low.sum() + low)).max()
+            limit, totals = room + ALLOWANCE * weights.sum(), np.bincount(self.group, weights)
+            if totals.max() <= limit:
+                continue
+            root = int(np.where(self.group == totals.argmax(), weights, -1).argmax())
+            rows = self.links.reached(root)
+            rows = rows[weights[rows] > 0]
+            rows = np.sort(rows[: weights[rows].cumsum().searchsorted(limit, side="right") + 1])
+            verb = "must be together, which makes" if len(rows) > 1 else "has"
+            excess = (
+                f"{verb} {size.amount(f'{weights[rows].sum():,.8g}')}, but a cluster can hold at most {room:,.8g}"
+                f"{' if the others are to have enough' if room < high.max() else ''}"
+            )
+            numbers = np.append(self.links.numbers(self.links.chains(root, rows.tolist())), numbers)
+            # With unequal weights or bounds, smaller groups may not fit either.
+            reason = partial(_about, rows.tolist(), f" {excess}")
+            return Clash(numbers, reason, minimal=size.counts_points and not size.clusters_named())
+        return None
+
+    def odd_cycle(self) -> Clash | None:
+        """With two clusters, node 2i + h says that point i is in cluster h, and each pair ties such nodes."""
+        cover = PairGraph(
+            np.concatenate(
+                [2 * self.together, 2 * self.together + 1, *(2 * self.apart + np.eye(2, dtype=int)[:, None])]
+            ),
+            np.concatenate([self.together_numbers, self.together_numbers, self.apart_numbers, self.apart_numbers]),
+            2 * self.n_points,
+        )
+        torn = np.flatnonzero(cover.component[::2] == cover.component[1::2])
+        if not torn.size:
+            return None
+        starts = [node // 2 for node, _ in _cycle(cover, int(torn[0]))]
+        cycle = min((_cycle(cover, start) for start in starts[:: len(starts) // _TRIES + 1]), key=len)
+        rows, changes = [node // 2 for node, _ in cycle], sum((a + b) % 2 for a, b in cycle)
+
+        def reason(name: RowNames) -> str:
+            return (
+                f"a round trip through {_about(rows, '', name)} must change cluster {changes:,} times, "
+                "but between 2 clusters it takes an even number of changes to come back"
+            )
+
+        return Clash(cover.numbers(cycle), _all_apart(sorted(rows)) if len(cycle) == changes == 3 else reason)
+
+    def clique(self, node_of: np.ndarray) -> Clash | None:
+        """More nodes that are all apart than there are clusters. A node is a point or a must-link group."""
+        graph = PairGraph(node_of[self.apart], np.arange(len(self.apart)), self.n_points)
+        if (nodes := graph.clique(self.n_clusters + 1)) is None:
+            return None
+        pairs = graph.numbers(combinations(nodes, 2))
+        named = np.unique(self.apart[pairs])
+        groups = sorted(named[node_of[named] == node].tolist() for node in nodes)
+        chains = [edge for rows in groups if len(rows) > 1 for edge in self.links.chains(rows[0], rows)]
+        reason = _all_apart([rows[0] for rows in groups], ", with the rows joined to them," if chains else "")
+        return Clash(np.append(self.apart_numbers[pairs], self.links.numbers(chains)), reason)
+
+    def _pairs(self, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
+        batches = [batch for batch in self.singles.shaped(self.n_clusters) if batch[0] == shape]
+        return (
+            np.concatenate([np.empty((0, 2), np.int64), *(points[:, :2] for _, points, _ in batches)]),
+            np.concatenate([np.empty(0, np.int64), *(numbers for _, _, numbers in batches)]),
+        )
+
+
+def _cycle(cover: PairGraph, point: int) -> list[Edge]:
+    """The first loop on a shortest walk that takes a point from one cluster to the other."""
+    walk = cover.chains(2 * point + 1, [2 * point])
+    left_at: dict[int, int] = {}
+    for step, (node, following) in enumerate(walk):
+        left_at[node // 2] = step
+        if following // 2 in left_at:
+            return walk[left_at[following // 2] : step + 1]
+    return walk
+
+
+def _about(rows: Sequence[int], statement: str, name: RowNames) -> str:
+    return f"row{'s' * (len(rows) > 1)} {listing([name(row) for row in rows], most=12)}{statement}"
+
+
+def _join(chain: Sequence[Edge], name: RowNames) -> str:
+    return f"{listing([f'{name(a)}-{name(b)}' for a, b in chain], most=12)} join{'s' * (len(chain) == 1)} them"
+
+
+def _all_apart(rows: Sequence[int], aside: str = "") -> Reason:
+    statement = f"{aside} must {'all ' * (len(rows) > 2)}be apart, which takes {counted(len(rows), 'cluster')}"
+    return partial(_about, rows, statement)

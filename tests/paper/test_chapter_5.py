@@ -1,0 +1,135 @@
+import runpy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from paper.made_up import PUBLISHED, SCRIPTS, SPECS, draw, read_csv, row_of, runs, text
+
+from knowclust import Apart
+from knowclust.experiments.departures import Departure, departure
+from knowclust.experiments.paper.circuits import draw_diagram, positions
+from knowclust.experiments.paper.item import Item
+from knowclust.experiments.thumbnails import pack
+from knowclust.logic import compile_formula
+
+TRAINING = {"truth": [1, 7, 7], "before": [1, 2, 7], "after": [1, 7, 9], "allowed": [1, 7]}
+GROUP = {
+    "classes": [1, 7],
+    "training": TRAINING | {"images": pack(np.ones((3, 2, 2)))},
+    "test": {"images": 100, "corrected": [20, 15], "unmatched": [90, 15]},
+}
+
+
+def group_run():
+    (run,) = runs("IDEC-LK-B", [0.5], dataset="mnist", count=100, knowledge="cluster_groups")
+    metrics = {"test_removed_corrected": 25.0, "test_removed_unmatched": 83.3}
+    return {"cluster_groups": [replace(run, details={"groups": {"G(1,7)": GROUP}}, metrics=metrics)]}
+
+
+def plot(name, records, **changes):
+    item = Item(name, SPECS[name] | changes, records, published=PUBLISHED, preset="trial")
+    return runpy.run_path(str(SCRIPTS / f"{SPECS[name]['script']}.py"))["draw"](item)
+
+
+@pytest.mark.parametrize("name", [name for name in SPECS if name.startswith("table") and "_4_" not in name])
+def test_a_table_without_records_is_still_drawn(tmp_path, name):
+    assert "not available" in text(draw(tmp_path, name, {})["md"])
+
+
+@pytest.mark.parametrize("name", ["figure_5_7", "figure_5_9", "figure_5_11", "figure_a_5"])
+def test_a_figure_without_records_says_so(name):
+    assert {axes.texts[0].get_text() for axes in plot(name, {}).axes} == {"not available"}
+
+
+def test_each_autoencoder_has_a_row_and_so_has_their_average(tmp_path):
+    rows = read_csv(draw(tmp_path, "table_a_2", {"pretraining": runs("SDAE+Kmeans", [0.2, 0.4])})["csv"])
+    assert [row["nmi_mean"] for row in rows] == ["0.2", "0.4", "not run", "not run", "not run", "0.3"]
+    assert rows[-1]["published_nmi_mean"] == "0.5807"
+
+
+def test_compilation_is_averaged_over_clauses_and_a_time_out_has_no_size(tmp_path):
+    clauses = [
+        {"sdd_size": 10, "seconds": 1, "gave_up": 0, "plain_size": 20},
+        {"seconds": 5, "gave_up": 1, "plain_size": 40},
+    ]
+    made = runs("IDEC-LK-A", [0], dataset="reuters", knowledge="long_clauses", details={"clauses": clauses})
+    row = row_of(read_csv(draw(tmp_path, "table_a_8", {"long_clauses": made})["csv"]), method="IDEC-LK-A")
+    fields = ["runs", "gave_up", "sdd_size_mean", "seconds_mean", "plain_size_mean", "published_sdd_size_mean"]
+    assert [float(row[field]) for field in fields] == [2, 1, 10, 3, 30, 481.09]
+    assert "published_plain_size_mean" not in row
+
+
+def test_the_faults_table_counts_one_run_both_ways_and_has_nothing_published(tmp_path):
+    files = draw(tmp_path, "table_faults", group_run())
+    removed = {row["method"]: row["test_removed_mean"] for row in read_csv(files["csv"])}
+    assert removed == {"IDEC-LK-B": "25.0", "IDEC-LK-B (unmatched numbers)": "83.3"}
+    assert "Published" not in text(files["md"])
+
+
+def test_images_are_coloured_by_what_training_did():
+    (axes,) = plot("figure_5_9", group_run()).axes
+    assert [label.get_text() for label in axes.texts] == ["1 1 1", "7 2 7", "7 7 9"]
+    assert [label.get_color() for label in axes.texts] == ["black", "#009E73", "#D55E00"]
+
+
+@pytest.mark.parametrize(("counting", "heights"), [("corrected", [80, 85, 20, 15]), ("unmatched", [10, 85, 90, 15])])
+def test_the_published_count_is_drawn_only_on_request_and_says_so(counting, heights):
+    (axes,) = plot("figure_5_11", group_run(), options={"counting": counting}).axes
+    assert [bar.get_height() for bar in axes.patches] == heights
+    assert ("as published" in axes.get_title()) == (counting == "unmatched")
+
+
+@pytest.mark.parametrize("left", [0, 7])
+def test_generalisation_is_flagged_if_training_left_violations(left):
+    records = group_run()
+    records["cluster_groups"][0].metrics["unsatisfied"] = left
+    (axes,) = plot("figure_5_11", records).axes
+    assert (f"with {left} of its own constraints violated" in axes.get_title()) == bool(left)
+
+
+def test_the_weight_sweep_is_one_curve():
+    made = [
+        run
+        for weight in (1, 0.01)
+        for run in runs(f"at {weight}", [weight], count=9, settings={"formulation": "A", "constraint_weight": weight})
+    ]
+    (curve,) = plot("figure_a_5", {"weights_a": made}).axes[0].containers
+    assert (curve.get_label(), list(curve[0].get_ydata())) == ("IDEC-LK-A", [0.01, 1])
+
+
+def test_a_circuit_shows_every_element_with_children_below_parents():
+    diagram = compile_formula(Apart(0, 1), 3, "A")
+    places = positions(diagram)
+    for node, elements in diagram.decisions.items():
+        assert all(places[child][1] < places[node][1] for pair in elements for child in pair if child in places)
+    (axes,) = draw_diagram(diagram, "A", ["u", "v"]).axes
+    assert len({box.get_xy() for box in axes.patches}) == 2 * diagram.size
+
+
+def noted(*notes):
+    return {"notes": list(map(str, notes)), "departures": [note for note in notes if isinstance(note, Departure)]}
+
+
+def test_departures_are_merged_and_name_their_data_sets_once(tmp_path):
+    everywhere = [departure("epochs", 10, 200), departure("epochs", 10, 100)]
+    made = runs("IDEC", [0.1], **noted(*everywhere)) + runs(
+        "IDEC", [0.1], dataset="mnist", **noted("a", *everywhere, "b")
+    )
+    footnote = text(draw(tmp_path, "table_a_4", {"idec": made})["md"]).splitlines()[-1]
+    assert footnote.endswith(": epochs 10 instead of 200 or 100; on MNIST: a, b.")
+
+
+def test_a_shortened_setting_is_told_once_when_some_methods_have_no_usual_value(tmp_path):
+    made = runs("IDEC", [0.1], **noted(departure("max_epochs", 7), "batch size 8", departure("max_epochs", 7, 200)))
+    footnote = text(draw(tmp_path, "table_a_4", {"idec": made})["md"]).splitlines()[-1]
+    assert footnote.endswith(": batch size 8; max epochs 7 instead of 200.")
+
+
+def test_a_setting_with_several_values_names_whose_each_is(tmp_path):
+    start, own = departure("max_epochs", 10, 200), departure("max_epochs", 6, 100)
+    records = {"pairs": runs("DCC", [0.1], count=100, **noted(start, own), settings={"max_epochs": 6}), "idec": []}
+    footnote = text(draw(tmp_path, "table_a_5", records)["md"]).splitlines()[-1]
+    assert footnote.endswith(f": {start} for the starting model; {own} for DCC.")
+    records["idec"] = runs("IDEC", [0.1], **noted(start), settings={"max_epochs": 10})
+    footnote = text(draw(tmp_path, "table_a_5", records)["md"]).splitlines()[-1]
+    assert footnote.endswith(f": {start} for IDEC; {own} for DCC.")

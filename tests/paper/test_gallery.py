@@ -1,0 +1,61 @@
+from paper.made_up import CLAIMS, PUBLISHED, SCRIPTS, SPECS, read_csv, row_of, runs, text
+
+from knowclust.experiments.paper.gallery import draw_gallery
+from knowclust.experiments.records import write_records
+
+IDEC = runs("IDEC", [0.5], dataset="mnist")
+
+
+def gallery(folder, name, recorded):
+    """Draw one item from records by "preset/experiment", and return its line of the index."""
+    for place, records in recorded.items():
+        write_records(folder / "recorded" / place / f"{records[0].dataset}.jsonl", records)
+    sources = {"scripts": SCRIPTS, "published": PUBLISHED, "claims": CLAIMS}
+    draw_gallery(
+        folder, {name: SPECS[name]}, folder / "recorded", **sources, baselines=["post_start"], unavailable=["voc12"]
+    )
+    return text(folder / "README.md").splitlines()[-1]
+
+
+def test_an_item_with_only_its_baseline_is_not_recorded_yet(tmp_path):
+    assert "not recorded yet" in gallery(tmp_path, "table_4_4", {"pilot/post_start": IDEC})
+    assert not (tmp_path / "table_4_4.md").exists()
+    assert "(ledger.md)" in text(tmp_path / "README.md")
+    assert "not run yet" in text(tmp_path / "ledger.md")
+
+
+def test_own_runs_outweigh_baselines(tmp_path):
+    recorded = {
+        "thesis/post_start": runs("IDEC", [0.5] * 5, dataset="mnist"),
+        "laptop/size": runs("IDEC-Post", [0.6], dataset="mnist"),
+    }
+    assert "| laptop |" in gallery(tmp_path, "table_4_4", recorded)
+
+
+def test_only_data_that_cannot_be_had_reads_not_available(tmp_path):
+    gallery(tmp_path, "table_dccc_multiclass", {"thesis/multiclass": runs("RIM", [0.4], dataset="msrcv2")})
+    rows = read_csv(tmp_path / "table_dccc_multiclass.csv")
+    cells = {row["dataset"]: row["nmi_mean"] for row in rows if row["method"] == "RIM"}
+    assert cells == {"birdsong": "not run", "msrcv2": "0.4", "voc12": "not available"}
+    page = text(tmp_path / "table_dccc_multiclass.md")
+    assert "HJA bird song: not run" in page
+    assert "To supply HJA" not in page
+
+
+def test_a_larger_preset_that_is_run_in_part_is_drawn_apart(tmp_path):
+    scores = {"pilot": [0.1], "laptop": [0.2, 0.2], "thesis": [0.3]}
+    line = gallery(
+        tmp_path, "table_4_4", {f"{k}/size": runs("IDEC-Post", v, dataset="mnist") for k, v in scores.items()}
+    )
+
+    def nmi(path):
+        return row_of(read_csv(path), dataset="mnist", method="IDEC-Post")["nmi_mean"]
+
+    assert (nmi(tmp_path / "table_4_4.csv"), nmi(tmp_path / "thesis" / "table_4_4.csv")) == ("0.2", "0.3")
+    assert "(thesis/table_4_4.md)" in line
+    assert not (tmp_path / "pilot").exists()
+
+    line = gallery(tmp_path, "table_4_4", {"thesis/size": runs("IDEC-Post", [0.3, 0.3], dataset="mnist")})
+    assert nmi(tmp_path / "table_4_4.csv") == "0.3"
+    assert "thesis/" not in line
+    assert not any((tmp_path / "thesis").iterdir())
