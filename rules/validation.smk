@@ -7,7 +7,8 @@ TRIED = Path(".snakemake") / "tried"
 def validate():
     check_references(SETTINGS, PLAN, HOME)
     # Trying takes seconds, so it is done once for each configuration that changes more than which parts to run.
-    passed = TRIED / fingerprint(SETTINGS, [table_version(source) for source in PLAN.sources])
+    modules = {str(path): path.stat().st_mtime_ns for folder in FOLDERS for path in folder.glob("*.py") if path.exists()}
+    passed = TRIED / fingerprint(SETTINGS, modules, [table_version(source) for source in PLAN.sources])
     if set(config) - {"preset", "only", "without", "device", "starts", "stages"} and not passed.exists():
         try_changes(SETTINGS, PLAN, HOME, raw_files)
         write_text(passed, "")

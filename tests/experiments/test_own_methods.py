@@ -18,6 +18,8 @@ from knowclust.experiments.recording import finished, keep
 from knowclust.experiments.records import read_records, write_records
 from knowclust.experiments.running import run_all
 from knowclust.experiments.steps import Baseline, Layout
+from knowclust.experiments.tasks import State
+from knowclust.metrics import accuracy
 
 MODULE = """
 import numpy as np
@@ -41,6 +43,16 @@ class Pairs:
 class Short:
     def fit(self, X):
         self.labels_ = [0]
+
+class NeedsY:
+    def fit(self, X, y):
+        pass
+
+def pipeline():
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from knowclust import ConstrainedKMeans
+    return make_pipeline(StandardScaler(), ConstrainedKMeans())
 
 class NoFit:
     pass
@@ -116,10 +128,13 @@ def test_a_method_that_no_experiment_names_is_compared_on_the_users_data():
     assert config["paper"]["table_comparison"]["options"] == {"baseline_method": "plain_kmeans"}
 
 
-def test_a_baseline_that_takes_no_knowledge_is_added_and_runs_once():
+def test_a_baseline_that_takes_no_knowledge_is_added_and_runs_once_for_each_seed():
     _, plan = planned({"estimator": "a.B"}, experiments={"own": {"baseline": "idec"}})
     assert plan.baselines["own"] == Baseline("own", "idec")
-    assert [run.name for run in plan.experiments["own"] if run.label == "IDEC"] == ["mine.idec.seed0"]
+    assert [run.name for run in plan.experiments["own"] if run.label == "IDEC"] == [
+        "mine.idec.seed0",
+        "mine.idec.seed1",
+    ]
     assert plan.baselines["pairs"] == Baseline("idec")
 
 
@@ -130,7 +145,9 @@ def test_an_estimator_gets_the_constraints_its_own_rows_and_a_seed(tmp_path):
     shape, constraints = sys.modules["my_module"].SEEN[0]
     assert (shape, constraints) == ((90, 6), load_drawn(plan.alone("mine.pairs.20.set0"), layout).constraints)
     first, kmeans, second, _ = records
-    assert first.metrics["acc"] == second.metrics["acc"] < 0.5 < kmeans.metrics["acc"]
+    assert first.metrics["acc"] < 0.5 < kmeans.metrics["acc"]
+    assert (first.seed, second.seed) == (0, 1)
+    assert first.metrics["acc"] == accuracy(np.arange(90) % 3, np.random.RandomState(0).randint(3, size=90))
     assert (first.saw_knowledge, kmeans.saw_knowledge) == (True, False)
 
 
@@ -151,8 +168,28 @@ def test_scikit_learns_clusterers_get_the_number_of_classes(tmp_path, estimator)
         assert set(arrays["labels"]) == {0, 1, 2}
 
 
+def test_the_last_step_of_a_pipeline_gets_the_number_of_classes_and_the_constraints(tmp_path):
+    _, plan, layout = executed(tmp_path, {"estimator": "my_module.pipeline", "keep": True})
+    state = State(layout.state(plan.alone(plan.experiments["own"][0].name)))
+    assert (set(state.array("labels")), state.record.metrics["unsatisfied"]) == ({0, 1, 2}, 0)
+
+
+def test_a_method_can_join_the_papers_baseline_experiment():
+    validated(
+        PLAIN,
+        only=["idec", "pairs"],
+        experiments={"idec": {"methods": ["idec", "mine"]}, "pairs": {"methods": ["pck_means"]}},
+    )
+
+
 def test_noise_counts_as_a_cluster_and_the_record_says_so(tmp_path):
-    records, *_ = executed(tmp_path, {"estimator": "sklearn.cluster.DBSCAN", "settings": {"eps": 1.5}})
+    records, *_ = executed(
+        tmp_path,
+        {
+            "estimator": "sklearn.cluster.DBSCAN",
+            "settings": {"eps": 0.9, "metric": "minkowski", "metric_params": {"p": float("inf")}},
+        },
+    )
     assert records[0].notes == ["the rows that DBSCAN calls noise count as one cluster"]
 
 
@@ -205,6 +242,11 @@ OTHER = {"datasets": ["mine"], "methods": ["other"], "knowledge": {"pairs": [20]
         ({"estimator": "my_modul.Plain"}, {}, "No module named 'my_modul'"),
         ({"estimator": "broken.Plain"}, {}, "No module named 'not_installed'"),
         ({"estimator": "my_module.Plane"}, {}, "did you mean Plain"),
+        ({"estimator": "my_module.NeedsY"}, {}, "requires y"),
+        ({"estimator": "sklearn.decomposition.PCA"}, {}, "only transforms"),
+        ({"estimator": "my_module.pipeline", "settings": {"standardscaler__mean": 1}}, {}, "Invalid parameter 'mean'"),
+        ({"estimator": "PCKMeans", "settings": {"n_clusters": 500}}, {}, "more than n_samples"),
+        (PLAIN | {"measures": ["mean_score"]}, {}, "has no predict_proba"),
         ({"estimator": "Plain"}, {}, "name its module too"),
         ({"estimator": "my_module.NoFit"}, {}, "no `fit` method"),
         (PLAIN | {"sweep": {"shrinc": [1]}}, {}, "did you mean shrink"),
@@ -220,7 +262,7 @@ OTHER = {"datasets": ["mine"], "methods": ["other"], "knowledge": {"pairs": [20]
         (
             {"estimator": "PCKMeans"},
             {"experiments": {"own": {"knowledge": {"triplets": [5]}}}},
-            "cannot learn from Triplet",
+            "not Triplet",
         ),
         ({"estimator": "my_module.Pairs"}, {"experiments": {"own": {"knowledge": {"size": [0]}}}}, "takes only pairs"),
         (PLAIN, {"knowledge": {"pairs": {"settings": {"frist_seed": 1}}}}, "frist_seed"),

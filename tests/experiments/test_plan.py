@@ -76,7 +76,7 @@ def test_a_parents_revision_counts_though_the_child_has_its_own():
     before, after = (
         plan(methods=own | parent).experiments["stability"][0] for parent in ({}, {"network": {"revision": 2}})
     )
-    assert (before.revision, after.revision) == ([3], [2, 3])
+    assert (before.revision, after.revision) == ([3], [2, 3, 2])  # its start is a network too
 
 
 def test_names_for_people_and_module_paths_are_no_part_of_a_run():

@@ -51,13 +51,19 @@ def test_each_count_is_tested_against_the_baseline_at_that_count(tmp_path):
     assert [row_of(rows, method="New", count=count)["nmi_above_baseline"] for count in (100, 200)] == ["True", "False"]
 
 
-def test_seeds_on_one_set_count_once_and_equal_differences_count_by_sign():
+def test_seeds_on_one_set_count_once_and_equal_differences_are_not_tested():
     ours, theirs = on_sets("A", [0.5, 0.7]), on_sets("B", [0.4, 0.4])
     # With one degree of freedom the t distribution is Cauchy's, and here t = 2.
     assert paired_test(NMI, ours * 5, theirs * 5) == pytest.approx(1 - 2 * math.atan(2) / math.pi)
     assert paired_test(NMI, ours[:1] * 5, theirs) is None
     assert paired_test(NMI, ours, ours) == 1
-    assert paired_test(NMI, on_sets("A", [0.5] * 5), on_sets("B", [0.4] * 5)) == 2 / 32
+    assert paired_test(NMI, on_sets("A", [0.5] * 5), on_sets("B", [0.4] * 5)) is None
+
+
+def test_one_fit_scored_on_many_sets_is_one_run_and_settings_sort_as_numbers(tmp_path):
+    made = [run for k in (10, 2) for run in on_sets(f"A (k={k})", [k / 20] * 9, saw_knowledge=False)]
+    two, ten = read_csv(compared(tmp_path, made, baseline_method="a (k=2)")["csv"])
+    assert (two["method"], ten["nmi_p"], ten["nmi_enough_runs"]) == ("A (k=2)", "1.0", "False")
 
 
 def test_holm_never_lowers_a_later_p_value_or_passes_one():

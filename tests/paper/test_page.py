@@ -81,7 +81,7 @@ def test_a_data_set_of_ones_own_goes_by_its_title(tmp_path):
 
 def test_a_redraw_has_the_same_bytes_in_another_process_order_and_matplotlibrc(drawn, tmp_path):
     (tmp_path / "matplotlibrc").write_text("axes.facecolor: red\nfont.family: serif\n")
-    code = "from pathlib import Path; from report.test_page import draw_all; draw_all(Path('again'), backwards=True)"
+    code = "from pathlib import Path; from paper.test_page import draw_all; draw_all(Path('again'), backwards=True)"
     run_python(code, tmp_path)
     first, second = (
         {path.name: path.read_bytes() for path in folder.iterdir()} for folder in (drawn, tmp_path / "again")

@@ -59,7 +59,7 @@ def test_the_file_tests_each_group_against_the_baseline_on_its_own_data(tmp_path
     ("baseline", "message"),
     [
         (runs("IDEC", IDEC_SCORES, rows=60000), "60000 rows"),
-        (runs("IDEC", IDEC_SCORES) + runs("Kmeans", [0.2]), "mixes.*IDEC.*Kmeans"),
+        (runs("DEC", IDEC_SCORES) + runs("Kmeans", [0.2]), "mixes.*DEC.*Kmeans"),
     ],
 )
 def test_an_unfit_baseline_is_refused(tmp_path, baseline, message):

@@ -64,7 +64,7 @@ def _add_default_experiment(config: Config, protocol: Config) -> None:
     for spec in [*config["methods"].values(), *config["knowledge"].values()]:
         named |= {spec.get("start"), spec.get("extends")}
     own = [name for name in config["methods"] if name not in protocol["methods"] and name not in named]
-    if unused := [name for name in own if "estimator" in config["methods"][name]]:
+    if unused := [name for name in own if "estimator" in entry(config, "methods", name)]:
         default = config["default_experiment"]
         datasets = [name for name in config["datasets"] if name not in protocol["datasets"]] or default["datasets"]
         experiment = default | {"datasets": datasets, "methods": [*default["methods"], *unused]}

@@ -59,10 +59,18 @@ def build(path: str, offered: Mapping[str, Any], settings: Mapping[str, Any]) ->
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     if not takes_any and (unknown := [key for key in arguments if key not in parameters]):
         raise not_among(unknown[0], f"settings of {path}", list(parameters))
-    estimator = factory(**arguments)
+    try:
+        estimator = factory(**arguments)
+        if hasattr(estimator, "get_params"):  # a function may have returned a Pipeline, whose steps need them too
+            left = {key: value for key, value in offered.items() if key not in parameters and key != "n_components"}
+            inner = {key: left[name] for key in estimator.get_params() if (name := key.rpartition("__")[2]) in left}
+            nested = inner | nested
+        estimator = estimator.set_params(**nested) if nested else estimator
+    except (ValueError, AttributeError) as error:
+        raise ConfigError(f"the estimator {path} cannot be built: {error}") from error
     if not hasattr(estimator, "fit"):
         raise ConfigError(f"the estimator {path} has no `fit` method")
-    return estimator.set_params(**nested) if nested else estimator
+    return estimator
 
 
 def _is_our_module(module: str) -> bool:

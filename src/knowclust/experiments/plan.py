@@ -112,7 +112,11 @@ class Plan:
             if {dataset, source} & set(self._config["without"]) or self._not_supplied(source):
                 continue
             view = View(dataset, source, spec.get("rows"))
-            grid = itertools.product(self._draws(view, spec), methods.values(), range(spec.get("seeds", 1)))
+            grid = (
+                (draw, method, seed)
+                for draw, method in itertools.product(self._draws(view, spec), methods.values())
+                for seed in self._seeds(name, draw)
+            )
             runs = (
                 self._run(view, method, seed, None if method.get("unconstrained") else draw)
                 for draw, method, seed in grid
@@ -120,12 +124,19 @@ class Plan:
             for run in {run.name: run for run in runs}.values():
                 yield run if run.label == labels[run.method] else replace(run, label=labels[run.method])
 
+    def _seeds(self, experiment: str, draw: Draw | None) -> Iterable[int]:
+        """Unless it gives `seeds`, a new experiment has a seed for each set, so that its tests cover both."""
+        spec = self._config["experiments"][experiment]
+        if draw and "seeds" not in spec and experiment not in self._paper_experiments:
+            return [draw.constraint_set]
+        return range(spec.get("seeds", 1))
+
     def _not_supplied(self, source: str) -> bool:
         """A table that nobody has named a file for."""
         return not is_supplied(entry(self._config, "datasets", source))
 
     def _draws(self, view: View, experiment: Config) -> Iterator[Draw | None]:
-        if "knowledge" not in experiment:
+        if not experiment.get("knowledge"):
             yield None
         for knowledge, counts in experiment.get("knowledge", {}).items():
             fixed = entry(self._config, "knowledge", knowledge).get("fixed")
@@ -148,6 +159,7 @@ class Plan:
             start=start,
             departures=[*(start.departures if start else []), *departures],
             fingerprint=fingerprint(fields, recipe, self.data_fingerprint(view.source), start and start.fingerprint),
+            revision=[*revision(self._config, "knowledge", knowledge), *(start.revision if start else [])],
             knowledge=knowledge,
             count=count,
             constraint_set=constraint_set,
@@ -194,7 +206,12 @@ class Plan:
             method=spec["name"],
             label=spec["label"],
             source_title=self._config["datasets"][view.source]["title"],
-            revision=spec["revision"],
+            revision=[
+                *spec["revision"],
+                *(each for each in measures.values() if each != 1),
+                *revision(self._config, "datasets", view.source),
+                *(each for step in earlier for each in step.revision),
+            ],
             runner=spec["runner"],
             estimator=estimator,
             settings=settings,

@@ -75,5 +75,6 @@ def keep(experiments: Mapping[str, Sequence[Run]], layout: Layout, folder: Path)
 def _replaces(new: Record, old: Record) -> bool:
     """A run from another start stays beside the new one, as other records may rest on that start too."""
     other_data = (old.source, old.rows) != (new.source, new.rows)
-    changed = old.method_name == new.method_name and (old.settings, old.revision) != (new.settings, new.revision)
+    alike = (old.method_name, old.knowledge) == (new.method_name, new.knowledge)
+    changed = alike and (old.settings, old.revision) != (new.settings, new.revision)
     return other_data or changed or (old.run == new.run and not have_different_starts(old, new))

@@ -36,7 +36,7 @@ class Record:
     constraint_set: int = 0
     seed: int = 0
     settings: dict[str, Any] = field(default_factory=dict)
-    revision: list[int] = field(default_factory=list)  # those of the method and its ancestors that were raised
+    revision: list[int] = field(default_factory=list)  # all the raised ones behind the run
     saw_knowledge: bool = True  # false if the constraints were only measured
     metrics: dict[str, float] = field(default_factory=dict)
     seconds: float = 0.0

@@ -1,5 +1,6 @@
 """Running the runs of one job, and scoring them. A job takes up the runs that any job has finished before."""
 
+import json
 import os
 import platform
 import shutil
@@ -153,7 +154,7 @@ def planned_fields(run: Run) -> dict[str, Any]:
         "count": run.draw.count if run.draw else 0,
         "constraint_set": run.draw.constraint_set if run.draw else 0,
         "seed": run.seed,
-        "settings": run.settings,
+        "settings": json.loads(json.dumps(run.settings, default=str), parse_constant=str),  # JSON has no infinity
         "revision": run.revision,
         "departures": run.departures,
         "fingerprint": run.fingerprint,

@@ -28,6 +28,7 @@ class Step:
     view: View
     start: "Run | None"
     departures: list[Departure]
+    revision: list[int]  # all the raised ones behind the step
     fingerprint: str
 
     @property
@@ -53,7 +54,6 @@ class Run(Step):
     method: str  # its name in the configuration
     label: str
     source_title: str
-    revision: list[int]
     runner: str
     estimator: str | None
     settings: dict[str, Any]

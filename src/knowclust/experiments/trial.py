@@ -25,7 +25,7 @@ _EFFORT = re.compile(r".*_epochs|max_iter|n_init")
 
 
 class Trial:
-    """Tries each kind of step once, in `folder`. `sample_of(source)` gives the data to try a source's steps on."""
+    """Tries each kind of step once, in `folder`. `sample_of(step)` gives the data to try it on."""
 
     def __init__(self, folder: Path, sample_of: Callable[[Step], Dataset]) -> None:
         self._folder, self._sample_of = folder, sample_of
@@ -43,11 +43,11 @@ class Trial:
             }
             try:
                 self._outcomes[kind] = self._try(step, earlier)
-            except (ConfigError, TypeError, KeyError) as error:  # TypeError covers every setting that is out of range
-                what = f"it needs the setting {error}" if isinstance(error, KeyError) else error.args[0]
-                raise ConfigError(f"{'.'.join(name)}, on {step.view.dataset}: {what}") from error
-            except (ValueError, ArithmeticError, TimeoutError):
-                pass  # the sample may be too small for the step
+            except (ValueError, TypeError, KeyError, ArithmeticError) as error:
+                # TypeError covers every setting that is out of range. Others may only mean that the sample is small.
+                if isinstance(error, ConfigError | TypeError | KeyError) or len(self._sample_of(step).y) < _ROWS:
+                    what = f"it needs the setting {error}" if isinstance(error, KeyError) else error.args[0]
+                    raise ConfigError(f"{'.'.join(name)}, on {step.view.dataset}: {what}") from error
         return self._outcomes[kind]
 
     def records(self, runs: Sequence[Run]) -> list[Record] | None:
@@ -86,11 +86,7 @@ class Trial:
             result = import_module(f"knowclust.experiments.runners.{run.runner}").run(task)
         else:
             return None
-        finish(
-            replace(task, run=replace(task.run, measures=[])) if result.model is None and run.runner == "fit" else task,
-            result,
-            state,
-        )
+        finish(task, result, state)
         return state
 
 

@@ -50,6 +50,8 @@ class COPKMeans(CentreClusterer):
         try:
             group, rivals = linked_groups(constraints, X.shape[0])
         except ClosureError:
+            from knowclust.postprocess.conflicts import precheck
+
             precheck(ConstraintSet(constraints), np.zeros((X.shape[0], self.n_clusters)))
             raise
         for _ in range(n_starts):

@@ -14,6 +14,8 @@ from knowclust.experiments.paper.quantities import (
     Metric,
     baseline_for,
     group_runs,
+    independent,
+    natural_order,
     start_of,
 )
 from knowclust.experiments.paper.scale import Scale
@@ -118,7 +120,7 @@ def _group_published(
 
 def _row_order(item: Item, ours: Mapping[KeyValues, object], published: Mapping[KeyValues, object]) -> list[KeyValues]:
     """Numbers ascend; names come in the paper's order, and those that it lacks follow alphabetically."""
-    own = sorted(value for values in ours for value in values if isinstance(value, str))
+    own = sorted((value for values in ours for value in values if isinstance(value, str)), key=natural_order)
     names = list(dict.fromkeys([*item.scales, *(value for values in published for value in values), *own]))
     return sorted(
         {*ours, *published},
@@ -165,7 +167,7 @@ def _mark(values: list[float], rivals: list[list[float]]) -> Mark:
 
 def _test_cell(metric: Metric, runs: Sequence[Record], baseline: Sequence[Record], scale: Scale) -> Cell:
     others = baseline_for(scale.dataset, runs[0].knowledge, runs[0].count, baseline) if runs else []
-    values, reference = metric.values(runs), metric.values(others)
+    values, reference = metric.values(independent(runs)), metric.values(independent(others))
     names = [f"{metric.name}_{suffix}" for suffix in ("p", "above_baseline", "enough_runs")]
     named = {"baseline": _name_of(baseline)}
     if runs and runs == others:

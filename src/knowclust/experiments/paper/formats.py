@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from knowclust.experiments.paper.item import Item
 from knowclust.experiments.paper.scale import Scale
-from knowclust.experiments.paper.table import PaperTable
+from knowclust.experiments.paper.table import PaperColumn, PaperTable
 
 _MARKDOWN_MARKS = {"best": "**{}**", "tied": "*{}*"}
 _LATEX_MARKS = {

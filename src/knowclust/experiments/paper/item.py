@@ -7,6 +7,7 @@ from typing import Any
 
 from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.paper.published import PublishedNumber, read_published
+from knowclust.experiments.paper.quantities import named_baseline
 from knowclust.experiments.paper.scale import footnote, scale_of
 from knowclust.experiments.records import Record
 from knowclust.experiments.starts import with_one_start
@@ -74,10 +75,11 @@ class Item:
 
     def baseline(self) -> tuple[list[Record], list[Record]]:
         """The runs of the option `baseline`, an experiment, or of `baseline_method`; and all other runs."""
-        if "baseline" in self.options:
-            return self.runs(self.options["baseline"]), self.runs_except(self.options["baseline"])
-        runs, method = self.runs(), self.options.get("baseline_method")
-        return [run for run in runs if run.method_name == method], [run for run in runs if run.method_name != method]
+        if name := self.options.get("baseline"):
+            chosen = {run.run for run in named_baseline(name, self.runs(name))}
+        else:
+            chosen = {run.run for run in self.runs() if run.method_name == self.options.get("baseline_method")}
+        return [run for run in self.runs() if run.run in chosen], [run for run in self.runs() if run.run not in chosen]
 
     def published(self) -> list[PublishedNumber]:
         """The option `published_as` maps a data set to the one whose published numbers stand beside it."""

@@ -11,6 +11,7 @@ from knowclust.atomic import write_text
 from knowclust.experiments.paper.files import PAGE_PART_FORMAT, item_files
 from knowclust.experiments.paper.formats import to_csv, to_latex, to_markdown
 from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.table import PaperTable
 from knowclust.experiments.records import Record
 
 _TABLE_FORMATS = {"csv": to_csv, "md": to_markdown, "tex": to_latex}

@@ -1,6 +1,7 @@
 """What is read from a record: keys, which tell rows apart, and metrics, which are averaged within a row."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -49,6 +50,22 @@ GAVE_UP = Metric("gave_up", "Gave up")  # 1 for a run that ended without a resul
 def untimed(run: Record) -> Record:
     """For the starting model in a table of post-processing times, where its training time would mislead."""
     return replace(run, seconds=math.nan)
+
+
+def natural_order(label: str) -> list[str | float]:
+    """A sort key that puts "k=2" before "k=10"."""
+    parts = re.split(r"((?:(?<==)-)?\d+(?:\.\d+)?(?:e-?\d+)?)", label)
+    return [float(part) if position % 2 else part for position, part in enumerate(parts)]
+
+
+def independent(runs: Sequence[Record]) -> list[Record]:
+    """A method that was not shown the constraints made one fit for each seed, however many sets it was scored on."""
+    return list({run.seed if not run.saw_knowledge else -1 - place: run for place, run in enumerate(runs)}.values())
+
+
+def named_baseline(name: str, runs: Sequence[Record]) -> list[Record]:
+    """Of a baseline's experiment, the runs of the method with this name if there is one, and else all."""
+    return [run for run in runs if run.method_name == name] or list(runs)
 
 
 def start_of(runs: Sequence[Record]) -> str:

@@ -23,6 +23,8 @@ from knowclust.experiments.paper.quantities import (
     baseline_for,
     count_key,
     group_runs,
+    independent,
+    named_baseline,
     start_of,
 )
 from knowclust.experiments.paper.scale import scale_of
@@ -73,8 +75,7 @@ def paired_test(metric: Metric, runs: Sequence[Record], others: Sequence[Record]
     if len(differences) < 2:
         return None
     if statistics.pstdev(differences) < 1e-12:
-        # The t statistic is undefined, so only the signs count.
-        return 1.0 if abs(differences[0]) < 1e-12 else 2 / 2 ** len(differences)
+        return 1.0 if abs(differences[0]) < 1e-12 else None  # the sets made no difference, so they are no replicates
     from scipy.stats import ttest_1samp
 
     return float(ttest_1samp(differences, 0).pvalue)
@@ -128,9 +129,7 @@ def write_statistics(
         name, reference = "", []
         if baseline := baselines.get(experiment):
             name = baseline.method or baseline.experiment
-            reference = [
-                run for run in records.get(baseline.experiment, ()) if baseline.method in (None, run.method_name)
-            ]
+            reference = named_baseline(name, records.get(baseline.experiment, ()))
         rows += [{"experiment": experiment, "baseline": name, **row} for row in _experiment_rows(runs, reference)]
     write_text(path, csv_text(_FIELDS, rows))
 
@@ -149,8 +148,8 @@ def _experiment_rows(records: Sequence[Record], baseline: Sequence[Record]) -> I
             ours = metric.values(runs)
             mean, sd = mean_and_sd(ours)
             row = {**shared, "metric": name, "runs": len(ours), "mean": mean, "sd": sd}
-            if theirs := metric.values(others):
-                test = ks_test(ours, theirs)
+            if theirs := metric.values(independent(others)):
+                test = ks_test(metric.values(independent(runs)), theirs)
                 row |= {"baseline_runs": len(theirs), "ks_p": test.p, "ks_enough_runs": test.enough_runs}
             if values in paired.get(name, {}):
                 row |= {"paired_with": reference[0].method, "paired_holm_p": paired[name][values]}

@@ -17,6 +17,7 @@ from matplotlib.rcsetup import cycler
 from PIL import Image
 
 from knowclust.atomic import atomic_path
+from knowclust.experiments.paper.quantities import natural_order
 
 # Okabe and Ito's colour-blind safe palette, less its yellow, which is faint on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -55,7 +56,7 @@ def series_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     present = set(names)
     slots = {name: slot for slot, name in enumerate(_RECURRING) if name in present}
     free = [slot for slot in range(len(COLOURS) * len(MARKERS)) if slot not in slots.values()]
-    slots.update(zip(sorted(present - set(slots)), cycle(free)))
+    slots.update(zip(sorted(present - set(slots), key=natural_order), cycle(free)))
     return {
         name: {"color": COLOURS[slot % len(COLOURS)], "marker": MARKERS[slot % len(MARKERS)]}
         for name, slot in slots.items()
@@ -80,6 +81,9 @@ def shared_legend(figure: Figure, title: str) -> None:
         label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     if handles:
+        figure.set_figheight(max(figure.get_figheight(), 0.21 * len(handles) + 1.2))
+        longest = max(map(len, handles))
+        figure.set_figwidth(figure.get_figwidth() + 0.07 * max(longest - 24, 0))
         figure.legend(handles.values(), handles.keys(), loc="outside right center", title=title, alignment="left")
 
 

@@ -40,7 +40,7 @@ def check_references(config: Config, plan: Plan, home: Path) -> None:
     for name, baseline in plan.baselines.items():
         others = plan.experiments.get(baseline.experiment, [])
         if not baseline.method and plan.experiments[name]:
-            if len(methods := {run.method for run in others}) > 1:
+            if len(methods := {run.method for run in others}) > 1 and baseline.experiment not in methods:
                 raise ConfigError(f"experiments.{name}.baseline has the methods {', '.join(sorted(methods))}; name one")
             _check_comparable(
                 f"experiments.{name} with its baseline", {run.name: run for run in [*others, *plan.experiments[name]]}

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.pipeline import Pipeline
 
 from knowclust.constraints import Apart, Constraint, Together
 from knowclust.experiments.configuration import ConfigError
@@ -53,7 +55,7 @@ def prepare_fit(task: Task) -> tuple[Any, np.ndarray, dict[str, Any]]:
     constraints = [constraint for constraint in task.drawn.constraints if type(constraint).__name__ not in ignored]
     factory = estimator_of(task)
     init = inspect.signature(factory).parameters.get("init")
-    if task.start and is_ours(factory) and init and init.default is None:
+    if task.start and is_ours(factory) and init and init.default is None and task.start.model_file.exists():
         settings["init"] = load(task.start.model_file)
     elif task.start:
         X = task.start.array("codes")
@@ -68,16 +70,17 @@ def run(task: Task) -> Result:
     np.random.seed(task.run.seed)
     began = time.perf_counter()
     model.fit(X, **knowledge)
-    if not hasattr(model, "labels_") and not hasattr(model, "predict"):
+    last = _last_step(model)[1]
+    if not hasattr(last, "labels_") and not hasattr(model, "predict"):
         raise ConfigError(f"{task.run.estimator} has neither `labels_` nor `predict` after its fit")
-    labels = model.labels_ if hasattr(model, "labels_") else model.predict(X)
+    labels = last.labels_ if hasattr(last, "labels_") else model.predict(X)
     seconds = time.perf_counter() - began
     if isinstance(model, Clusterer) and hasattr(model, "fit_seconds_"):
         seconds = model.fit_seconds_ + model.pretrain_seconds_  # with the time before an interruption, and no compiling
-    result = Result(None, seconds, model, saw_knowledge=bool(knowledge))
+    result = Result(None, seconds, model if isinstance(model, Clusterer) else None, saw_knowledge=bool(knowledge))
     result.labels, result.notes = _numbered(labels, len(X), task.run.label)
     result.device = str(getattr(model, "device_", "cpu"))
-    if task.run.keep:
+    if task.run.keep or (task.run.measures and result.model is None):
         result.arrays = outputs(model, X)
     if isinstance(getattr(model, "n_iter_", None), int | np.integer):
         result.metrics["epochs"] = model.n_iter_
@@ -91,17 +94,27 @@ def outputs(model: Any, X: np.ndarray) -> dict[str, np.ndarray]:
     return arrays
 
 
+def _last_step(model: Any) -> tuple[str, Any]:
+    """The estimator that clusters, and the prefix by which a Pipeline hands it arguments."""
+    return (f"{model.steps[-1][0]}__", model[-1]) if isinstance(model, Pipeline) else ("", model)
+
+
 def _knowledge_arguments(model: Any, constraints: Sequence[Constraint]) -> dict[str, Any]:
+    prefix, model = _last_step(model)
+    if isinstance(model, TransformerMixin) and not (hasattr(model, "predict") or hasattr(model, "fit_predict")):
+        raise ConfigError(f"{type(model).__name__} only transforms rows; name an estimator that gives labels")
     parameters = inspect.signature(model.fit).parameters
+    if "y" in parameters and parameters["y"].default is inspect.Parameter.empty:
+        raise ConfigError(f"{type(model).__name__}.fit requires y, which is never given; write y=None")
     if "constraints" in parameters:
-        return {"constraints": list(constraints)}
+        return {f"{prefix}constraints": list(constraints)}
     kinds = {name: kind for name, kind in _PAIR_ARGUMENTS.items() if name in parameters}
     if kinds and (others := [each for each in constraints if not isinstance(each, Together | Apart)]):
         raise ConfigError(
             f"{type(model).__name__}.fit takes only pairs, but its knowledge has {type(others[0]).__name__}"
         )
     return {
-        name: [tuple(pair) for each in constraints if isinstance(each, kind) for pair in each.points.tolist()]
+        prefix + name: [tuple(pair) for each in constraints if isinstance(each, kind) for pair in each.points.tolist()]
         for name, kind in kinds.items()
     }
 

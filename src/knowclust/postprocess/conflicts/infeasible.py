@@ -6,7 +6,7 @@ from knowclust.constraints.base import Constraint, RowNames
 
 _MOST_SHOWN = 12
 
-# A sentence that is made only when the rows' names are known.
+# A sentence that is made only when the rows' names are known. No lambda, as errors must pickle.
 Reason = Callable[[RowNames], str]
 
 
@@ -19,11 +19,6 @@ class InfeasibleError(ValueError):
     def __init__(self, reason: str | Reason, conflict: Iterable[Constraint] = (), minimal: bool = True) -> None:
         self._reason, self.conflict, self.minimal = reason, list(conflict), minimal
         super().__init__(self.worded())
-
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        # A function cannot be pickled, and scikit-learn's parallel jobs send their errors back that way.
-        reason = self._reason if isinstance(self._reason, str) else self._reason(str)
-        return type(self), (reason, self.conflict, self.minimal)
 
     def worded(self, name: RowNames = str, label: Callable[[Constraint], str] = repr) -> str:
         """The message, with `name(row)` for each row and `label(constraint)` heading each constraint's line.

@@ -56,15 +56,7 @@ class _Search:
             return None
         chains = [self.links.chains(b, [a]) for a, b in self.apart[joined].tolist()]
         pair, chain = min(zip(joined, chains, strict=True), key=lambda found: len(found[1]))
-
-        def reason(name: RowNames) -> str:
-            a, b = map(name, self.apart[pair].tolist())
-            return (
-                f"rows {a} and {b} must be apart, but {_join(chain, name)}"
-                if chain
-                else f"row {a} is always with itself"
-            )
-
+        reason = partial(_apart_yet_joined, self.apart[pair].tolist(), chain)
         return Clash(np.append(self.links.numbers(chain), self.apart_numbers[pair]), reason)
 
     def chain_against_in(self) -> Clash | None:
@@ -88,14 +80,7 @@ class _Search:
                 del demands[clusters]
         rows = [row for row, _ in demands.values()]
         chain = self.links.chains(rows[-1], rows)
-
-        def reason(name: RowNames) -> str:
-            places = [
-                f"row {name(row)} must be in cluster {listing([str(cluster) for cluster in clusters], 'or')}"
-                for clusters, (row, _) in demands.items()
-            ]
-            return f"{listing(places)}, but {_join(chain, name) if chain else 'no cluster is in every list'}"
-
+        reason = partial(_no_common_cluster, {clusters: row for clusters, (row, _) in demands.items()}, chain)
         return Clash(np.append(self.links.numbers(chain), [number for _, number in demands.values()]), reason)
 
     def group_against_size(self) -> Clash | None:
@@ -137,13 +122,7 @@ class _Search:
         starts = [node // 2 for node, _ in _cycle(cover, int(torn[0]))]
         cycle = min((_cycle(cover, start) for start in starts[:: len(starts) // _TRIES + 1]), key=len)
         rows, changes = [node // 2 for node, _ in cycle], sum((a + b) % 2 for a, b in cycle)
-
-        def reason(name: RowNames) -> str:
-            return (
-                f"a round trip through {_about(rows, '', name)} must change cluster {changes:,} times, "
-                "but between 2 clusters it takes an even number of changes to come back"
-            )
-
+        reason = partial(_odd_round_trip, rows, changes)
         return Clash(cover.numbers(cycle), _all_apart(sorted(rows)) if len(cycle) == changes == 3 else reason)
 
     def clique(self, node_of: np.ndarray) -> Clash | None:
@@ -175,6 +154,25 @@ def _cycle(cover: PairGraph, point: int) -> list[Edge]:
         if following // 2 in left_at:
             return walk[left_at[following // 2] : step + 1]
     return walk
+
+
+def _apart_yet_joined(pair: Sequence[int], chain: Sequence[Edge], name: RowNames) -> str:
+    a, b = map(name, pair)
+    return f"rows {a} and {b} must be apart, but {_join(chain, name)}" if chain else f"row {a} is always with itself"
+
+
+def _no_common_cluster(demands: dict[tuple[int, ...], int], chain: Sequence[Edge], name: RowNames) -> str:
+    places = [
+        f"row {name(row)} must be in cluster {listing(list(map(str, own)), 'or')}" for own, row in demands.items()
+    ]
+    return f"{listing(places)}, but {_join(chain, name) if chain else 'no cluster is in every list'}"
+
+
+def _odd_round_trip(rows: Sequence[int], changes: int, name: RowNames) -> str:
+    return (
+        f"a round trip through {_about(rows, '', name)} must change cluster {changes:,} times, "
+        "but between 2 clusters it takes an even number of changes to come back"
+    )
 
 
 def _about(rows: Sequence[int], statement: str, name: RowNames) -> str:

@@ -46,14 +46,18 @@ def find_arithmetic_conflict(constraints: ConstraintSet, cost: np.ndarray) -> In
         row, left = int(allowed.argmin()), allowed.min()
         if not left:
             return InfeasibleError(
-                lambda name: f"cost is inf in every column of row {name(row)}; allow each row some cluster"
+                partial(_naming, "cost is inf in every column of row {}; allow each row some cluster", [row])
             )
         if left < fewest <= n_clusters:
             return _error(
-                setting[:1], n_clusters, lambda name: f"infinite costs leave row {name(row)} only {left} to join"
+                setting[:1], n_clusters, partial(_naming, f"infinite costs leave row {{}} only {left} to join", [row])
             )
     if most < fewest <= n_clusters:
-        return _error(setting, n_clusters, lambda _: f"a row cannot join at least {fewest} clusters and at most {most}")
+        return _error(
+            setting,
+            n_clusters,
+            partial(_naming, f"a row cannot join at least {fewest} clusters and at most {most}", []),
+        )
     for constraint in [*setting, *constraints]:
         reason = partial(constraint.why_infeasible, n_points, n_clusters, joins=most)
         if reason(str):
@@ -133,4 +137,12 @@ def _error(
     clusters = counted(n_clusters, "cluster") + ", less those that an infinite cost forbids" * forbidding
     subject = "this constraint cannot" if len(conflict) == 1 else f"these {len(conflict):,} constraints cannot all"
     opening = f"With {clusters}, {subject} hold:"
-    return InfeasibleError(lambda name: f"{opening} {reason(name)}." if reason else opening, conflict, minimal)
+    return InfeasibleError(partial(_sentence, opening, reason) if reason else opening, conflict, minimal)
+
+
+def _naming(template: str, rows: Sequence[int], name: RowNames) -> str:
+    return template.format(*map(name, rows))
+
+
+def _sentence(opening: str, reason: Reason, name: RowNames) -> str:
+    return f"{opening} {reason(name)}."
