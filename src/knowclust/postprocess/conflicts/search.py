@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from knowclust.constraints import Constraint, ConstraintSet, Formula, Overlap, Soft
+from knowclust.constraints.base import RowNames
 from knowclust.postprocess import auto
 from knowclust.postprocess.conflicts.index import ConstraintIndex
 from knowclust.postprocess.conflicts.infeasible import InfeasibleError, Reason
