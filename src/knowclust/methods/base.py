@@ -2,6 +2,7 @@
 
 import numbers
 import warnings
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NoReturn, Self
 
@@ -12,6 +13,10 @@ from sklearn.utils import Tags
 from knowclust.arguments import InvalidSettingError, whole_number
 from knowclust.constraints import Constraint, ConstraintSet, Formula, Knowledge, Overlap, Share, Size, Soft
 from knowclust.wording import listing
+
+
+class EmptyClustersWarning(UserWarning):
+    """A fit left some of its clusters without a row."""
 
 
 def is_logical(constraint: Constraint) -> bool:
@@ -45,6 +50,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     n_clusters: int
     random_state: int | np.random.RandomState | None
     labels_: np.ndarray
+    memberships_: np.ndarray
 
     def fit_predict(self, X: Any, y: Any = None, constraints: Knowledge = None) -> np.ndarray:
         """Fit, and return `labels_`. `y` is ignored."""
@@ -104,11 +110,31 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return int(self.random_state)
 
     def _warn_of_empty_clusters(self) -> None:
-        empty = np.setdiff1d(np.arange(self.n_clusters), self.labels_)
-        if empty.size:
+        used = self.memberships_.nonzero()[1] if hasattr(self, "memberships_") else self.labels_
+        if (empty := np.setdiff1d(np.arange(self.n_clusters), used)).size:
             warnings.warn(
                 f"{type(self).__name__} left {empty.size} of {self.n_clusters} clusters empty "
                 f"({listing([str(cluster) for cluster in empty])}). Ask for fewer clusters, or give Size(min=1) to "
                 "knowclust.refine or IDECLK(enforce=True)",
+                EmptyClustersWarning,
                 stacklevel=3,
             )
+
+
+class SoftClusterer(Clusterer):
+    """A clusterer whose model gives each row a probability for each cluster."""
+
+    @abstractmethod
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """log of the soft assignment, points x clusters."""
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The soft assignment, points x clusters."""
+        return np.exp(self.predict_log_proba(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The likeliest cluster. The constraints given to `fit` do not bind these rows."""
+        return self.predict_log_proba(X).argmax(axis=1)
+
+    def _set_labels(self, log_proba: np.ndarray, constraints: list[Constraint]) -> None:
+        self.labels_ = log_proba.argmax(axis=1)

@@ -13,15 +13,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knowclust.arguments import one_of, whole_number
 from knowclust.constraints import Knowledge
+from knowclust.methods.enforce import EnforceMixin
 from knowclust.methods.graph.embedding import Embedding, coordinates, embed, is_of, nearby_rows, training_coordinates
 from knowclust.methods.graph.search import best_head
-from knowclust.methods.learner import Learner
 
 _ACCEPTED_DATA = {"accept_sparse": "csr", "dtype": np.float64}
 
 
 @dataclass(eq=False, repr=False)
-class GraphLK(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
+class GraphLK(ClassNamePrefixFeaturesOutMixin, TransformerMixin, EnforceMixin):
     """Learns from formulas, hard or Soft, and from Size and Share. docs/graph.md explains each setting.
 
     Learning may leave constraints violated, and outvotes a few wrong ones. `enforce=True` ends with `refine`, so that
@@ -57,7 +57,7 @@ class GraphLK(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Learner):
         self.coef_ = best_head(features, nearby, knowledge, int(self.n_clusters), n_init, steps, generator)
         self.fit_seconds_, self.n_iter_ = time.perf_counter() - began, steps
         self._say(f"the head took {self.fit_seconds_:.1f} s")
-        self.labels_ = self._final_labels(self._log_proba(features), knowledge)
+        self._set_labels(self._log_proba(features), knowledge)
         self._warn_of_empty_clusters()
         return self
 

@@ -8,7 +8,7 @@ import torch
 
 from knowclust.arguments import number, one_of, whole_number
 from knowclust.constraints import Constraint
-from knowclust.methods.base import counts_to_learn, is_learnable, is_logical
+from knowclust.methods.base import counts_to_learn, is_logical
 from knowclust.methods.deep.clustering import ClusteringPhase
 from knowclust.methods.deep.count_gradient import CountGradient
 from knowclust.methods.deep.guidance import GuidedSteps
@@ -16,13 +16,14 @@ from knowclust.methods.deep.knowledge import JointSteps, SeparateSteps
 from knowclust.methods.deep.loop import Phase
 from knowclust.methods.deep.model import Model
 from knowclust.methods.deep.selector import ConstraintSelector
+from knowclust.methods.enforce import EnforceMixin
 from knowclust.methods.idec import IDEC
 
 SCHEDULES = {"guided": GuidedSteps, "joint": JointSteps, "separate": SeparateSteps}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class IDECLK(IDEC):
+class IDECLK(EnforceMixin, IDEC):
     """IDEC that also learns from formulas over Together, Apart, Triplet and In, hard or Soft, and from Size and Share.
 
     Each constraint adds `constraint_weight` times minus the log of its score in `formulation` (eq. 5.7 or 5.8).
@@ -43,9 +44,6 @@ class IDECLK(IDEC):
     drop_share: float = 0.0
     epsilon: float = 0.0
     enforce: bool = False
-
-    def _can_use(self, constraint: Constraint) -> bool:
-        return self.enforce or is_learnable(constraint)
 
     def _last_phase(self, model: Model, constraints: list[Constraint]) -> Phase:
         n_points = len(model.inputs)
@@ -69,12 +67,8 @@ class IDECLK(IDEC):
         counts = counts_to_learn(constraints, n_points, self.n_clusters)
         return CountGradient(counts, n_points, self.n_clusters, weight) if counts else None
 
-    def _final_labels(self, log_proba: np.ndarray, constraints: list[Constraint], phase: Phase) -> np.ndarray:
+    def _trusted(self, constraints: list[Constraint], log_proba: np.ndarray, phase: Phase) -> list[Constraint]:
         self.dropped_: list[Constraint] = []
         if isinstance(phase, SeparateSteps):
             constraints, self.dropped_ = phase.selector.split(torch.from_numpy(log_proba))
-        if not (self.enforce and constraints):
-            return super()._final_labels(log_proba, constraints, phase)
-        from knowclust.postprocess import refine
-
-        return refine(constraints, cost=-log_proba).labels
+        return constraints

@@ -23,8 +23,8 @@ from knowclust.methods.deep.hardware import seeded
 from knowclust.methods.deep.inputs import Inputs, map_rows, row_batches
 from knowclust.methods.deep.loop import Phase, Trainer
 from knowclust.methods.deep.optimizers import Adam, Optimizer
+from knowclust.methods.enforce import EnforceMixin
 from knowclust.methods.graph.neighbours import nearest_neighbours
-from knowclust.methods.learner import Learner
 from knowclust.methods.scaling import automatic_scaling
 
 _ACCEPTED_DATA = {"accept_sparse": "csr", "dtype": [np.float32, np.float64]}
@@ -116,7 +116,7 @@ class Scan(Phase):
 
 
 @dataclass(eq=False, repr=False)
-class SCANLK(Learner):
+class SCANLK(EnforceMixin):
     """Trains a small network so that nearest neighbours share a cluster, clusters are even, and the knowledge holds.
 
     It learns from formulas, hard or Soft, and from Size and Share. `n_heads` heads train for a third of the epochs,
@@ -163,7 +163,7 @@ class SCANLK(Learner):
         log_proba = self._log_proba(whole.inputs)
         self.n_iter_, self.fit_seconds_ = whole.epochs, time.perf_counter() - began
 
-        self.labels_ = self._final_labels(log_proba, knowledge)
+        self._set_labels(log_proba, knowledge)
         self._warn_of_empty_clusters()
         return self
 

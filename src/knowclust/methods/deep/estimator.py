@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from knowclust.arguments import number, one_of, whole_number
 from knowclust.constraints import Constraint, Knowledge
-from knowclust.methods.base import Clusterer
+from knowclust.methods.base import SoftClusterer
 from knowclust.methods.deep import sizing
 from knowclust.methods.deep.checkpoint import Checkpoint
 from knowclust.methods.deep.hardware import Hardware, choose_device, choose_precision, seeded
@@ -34,7 +34,7 @@ _UNSIGNED = ("init", "device", "verbose", "checkpoint", "checkpoint_seconds", "r
 
 # A dataclass writes the constructor that scikit-learn reads, so that a subclass lists only its own settings.
 @dataclass(eq=False, repr=False)
-class DeepClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+class DeepClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SoftClusterer):
     """Pretrains an autoencoder, then runs the subclass's phase on it. docs/methods.md explains each setting."""
 
     n_clusters: int = 8
@@ -76,14 +76,13 @@ class DeepClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer
         log_proba = model.log_assignments().cpu().numpy()
         if not np.isfinite(log_proba).all():
             raise FloatingPointError("the codes became NaN or infinite; lower the rate, or use scale='auto'")
-        labels = self._final_labels(log_proba, knowledge, last)
 
         self.network_, self.cluster_centers_ = model.network.cpu(), model.centres.detach().cpu().numpy()
         self.precision_, self.device_ = model.hardware.precision, model.hardware.device.type
         self.loss_curves_, self.n_iter_ = progress.losses, self._epochs_run(progress)
         self.fit_seconds_ = progress.seconds[last.name]
         self.pretrain_seconds_ = sum((progress.seconds[phase.name] for phase in pretraining), 0.0)
-        self.labels_ = labels
+        self._set_labels(log_proba, self._trusted(knowledge, log_proba, last))
         if checkpoint:
             checkpoint.remove()
         self._warn_of_empty_clusters()
@@ -98,14 +97,6 @@ class DeepClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer
         codes, centres = self._codes(X), torch.tensor(self.cluster_centers_)
         return map_rows(lambda chunk: log_assignment(chunk, centres, self.exponent), codes).numpy()
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The soft assignment S, points x clusters."""
-        return np.exp(self.predict_log_proba(X))
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The cluster of the nearest centre. The constraints given to `fit` do not bind these rows."""
-        return self.predict_log_proba(X).argmax(axis=1)
-
     @abstractmethod
     def _last_phase(self, model: Model, constraints: list[Constraint]) -> Phase:
         """The phase that follows pretraining and leaves the centres in place."""
@@ -114,8 +105,9 @@ class DeepClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer
     def _epochs_run(self, progress: Progress) -> int:
         """The value of `n_iter_`."""
 
-    def _final_labels(self, log_proba: np.ndarray, constraints: list[Constraint], phase: Phase) -> np.ndarray:
-        return log_proba.argmax(axis=1)
+    def _trusted(self, constraints: list[Constraint], log_proba: np.ndarray, phase: Phase) -> list[Constraint]:
+        """The constraints that training did not drop as noise."""
+        return constraints
 
     def _starting_model(self, X: Any, seed: int) -> tuple[Model, list[Phase]]:
         """A model to train, and the phases that pretrain it."""
