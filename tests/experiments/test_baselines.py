@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 
 from knowclust.experiments.baselines.fairlets import decompose
 from knowclust.experiments.baselines.k_medians import k_medians
-from knowclust.experiments.baselines.most_vote import most_vote
 from knowclust.experiments.runners.fairlet import fair_clusters
+from knowclust.experiments.runners.most_vote import most_vote
 
 
 def balanced(colours, p, q):

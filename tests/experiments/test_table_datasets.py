@@ -3,7 +3,9 @@ import pytest
 import raw_files
 from raw_files import prepared
 from sklearn.preprocessing import StandardScaler
+from workflow import REPOSITORY
 
+from knowclust.experiments.configuration import load_config
 from knowclust.experiments.datasets import locate
 
 CLEAN = "größe,weight,label\n1.5,-2,oak\n2.25,1000,elm\n3,4,oak\n"
@@ -121,3 +123,16 @@ def test_npz_errors(tmp_path, arrays, message):
     np.savez(tmp_path / "t.npz", **arrays)
     with pytest.raises(ValueError, match=message):
         table(tmp_path / "t.npz")
+
+
+@pytest.mark.parametrize(
+    ("column", "wanted"), [("paid", "True"), ("paid", True), ("code", "007"), ("x", "1"), ("x", 1)]
+)
+def test_equals_from_a_configuration_matches_text_and_numbers(tmp_path, column, wanted):
+    options = {"ignore": ["paid", "code"], "columns": {"mask": {"column": column, "equals": wanted}}}
+    config = load_config(
+        REPOSITORY / "config", {"datasets": {"t": {"loader": "table", "title": "T", "options": options}}}
+    )
+    content = "x,paid,code,label\n1,True,007,a\n5,maybe,x7,b\n3,False,b,b\n"
+    dataset = table(tmp_path / "t.csv", content, **config["datasets"]["t"]["options"])
+    assert dataset.columns["mask"].tolist() == [True, False, False]

@@ -7,7 +7,6 @@ saddle-point approximation to log p(counts), and the tilted rows less the given 
 import math
 
 import numpy as np
-from numba import njit
 
 from knowclust.arguments import one_of
 from knowclust.cardinality.bags import Bags
@@ -15,6 +14,7 @@ from knowclust.cardinality.counts import METHODS, CountStep
 from knowclust.cardinality.exact import forward_backward, refuse_large_table, table_size
 from knowclust.cardinality.posterior import Posterior
 from knowclust.cardinality.tilting import softmax, tilt, tilted_by
+from knowclust.compiled import njit
 
 BAG_METHODS = ("auto", *METHODS, "saddle")
 # "auto" is exact where the table has no more entries than this for each row, as it then costs about as little.

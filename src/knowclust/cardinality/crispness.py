@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from knowclust.arguments import whole_number
 from knowclust.cardinality.posterior import Posterior, log_probabilities
 from knowclust.cardinality.tilting import softmax
+from knowclust.compiled import njit
 
 _NEGLIGIBLE = 1e-150
 

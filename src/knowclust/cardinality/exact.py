@@ -6,10 +6,10 @@ A state is the counts among the first points, so its total says which point come
 import math
 
 import numpy as np
-from numba import njit
 
 from knowclust.cardinality.posterior import Posterior
 from knowclust.cardinality.tilting import Tilt, softmax
+from knowclust.compiled import njit
 
 MOST_STATES = 100_000_000  # 8 bytes each
 _NEGLIGIBLE = 1e-150

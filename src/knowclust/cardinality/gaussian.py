@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from knowclust.cardinality.posterior import Posterior, chunks
 from knowclust.cardinality.tilting import Tilt, softmax
+from knowclust.compiled import njit
 
 _RIDGE = 1e-6
 _BLOCK = 64  # rows factorised side by side, so that the processor's vector units do them at once

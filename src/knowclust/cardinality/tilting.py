@@ -7,9 +7,9 @@ exact table cannot underflow, and the Gaussian approximation is at its best.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from knowclust.cardinality.posterior import chunks
+from knowclust.compiled import njit
 
 _TOLERANCE = 1e-2  # in points or, if they are larger, standard deviations
 _STEPS_BEFORE_RESTART, _MOST_STEPS = 15, 200

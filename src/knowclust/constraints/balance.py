@@ -13,7 +13,19 @@ from knowclust.wording import brief, counted
 
 
 class Balance(Constraint):
-    """The smallest cluster's size is at least `ratio` times the largest's. An empty cluster has size 0."""
+    """A bound on how unequal the clusters' sizes are. An empty cluster has size 0.
+
+    Parameters
+    ----------
+    ratio : float
+        The least that the smallest size divided by the largest may be, from 0 to 1.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> kc.check(kc.Balance(0.5), [0, 0, 1]).ok
+    True
+    """
 
     ratio: float
 

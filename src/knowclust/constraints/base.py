@@ -13,7 +13,17 @@ RowNames = Callable[[int], str]
 
 
 class Constraint(ABC):
-    """One or several single constraints of one kind; `len` counts them. Immutable, and compared by value."""
+    """The base of all knowledge: one or several single constraints of one kind.
+
+    `len` counts the singles, and iterating gives them. Constraints are immutable, and compared by value. A new kind
+    implements `validate`, `satisfied`, `parts` and `describe`.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> [single.describe() for single in kc.Apart([0, 1], 2)]
+    ['rows 0 and 2 must be apart', 'rows 1 and 2 must be apart']
+    """
 
     __array_ufunc__ = None  # so that `mask & constraint` is an error and not an array
 

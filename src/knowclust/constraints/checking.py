@@ -14,7 +14,31 @@ from knowclust.constraints.soft import Soft
 
 
 class CheckReport:
-    """What `check` found. Soft constraints appear in `violated`, but never make `ok` False."""
+    """What `check` found.
+
+    Parameters
+    ----------
+    constraints : list of Constraint
+        Already validated.
+    assignment : Assignment
+        The labels or memberships.
+
+    Attributes
+    ----------
+    ok : bool
+        Whether every hard constraint holds. Soft ones never make it False.
+    n_constraints, n_violated : int
+        Counts of single constraints, soft ones too.
+    soft_cost : float
+        The weights of the broken soft constraints.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> print(kc.check(kc.Apart(0, 1), [0, 0]))
+    1 of 1 constraints are violated (1 hard, 0 soft at a cost of 0):
+      Apart(0, 1): rows 0 and 1 must be apart
+    """
 
     def __init__(self, constraints: Sequence[Constraint], assignment: Assignment) -> None:
         self.assignment = assignment
@@ -35,6 +59,7 @@ class CheckReport:
         return [single for constraint, met in self._states for single in _broken(constraint, met)]
 
     def summary(self, name: RowNames = str, most: int = 10) -> str:
+        """The report in words, with `name(row)` for each row, listing at `most` so many constraints."""
         if not self.n_violated:
             return f"All {self.n_constraints:,} constraints hold."
         soft = sum(int((~met).sum()) for constraint, met in self._states if isinstance(constraint, Soft))
@@ -62,11 +87,24 @@ def _broken(constraint: Constraint, met: np.ndarray, most: int | None = None) ->
 def check(constraints: Knowledge, labels: ArrayLike, n_clusters: int | None = None) -> CheckReport:
     """Find which constraints the labels break.
 
-    `labels` holds a cluster number for each point or, where clusters overlap, a points x clusters boolean matrix.
-    Give `n_clusters` if the last clusters may be empty.
+    Parameters
+    ----------
+    constraints : Constraint, nested lists of them, or None
+        The knowledge.
+    labels : array-like of shape (n_points,) or (n_points, n_clusters)
+        A cluster number for each row or, where clusters overlap, booleans. Noise (-1) is refused.
+    n_clusters : int, optional
+        Needed only if the last clusters may be empty.
 
-    >>> from knowclust import Apart, Together
-    >>> check([Together(0, 1), Apart([0, 1], 2)], [0, 1, 1]).violated
+    Returns
+    -------
+    CheckReport
+        True if every hard constraint holds; printing it explains the others.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> kc.check([kc.Together(0, 1), kc.Apart([0, 1], 2)], [0, 1, 1]).violated
     [Together(0, 1), Apart(1, 2)]
     """
     constraints = ConstraintSet(constraints)

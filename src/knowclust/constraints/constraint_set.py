@@ -13,10 +13,17 @@ from knowclust.constraints.soft import Soft
 
 
 class ConstraintSet(list[Constraint]):
-    """A list of constraints, made from one, from nested lists of them or from None.
+    """A flat list of constraints, which also gives them by kind.
 
-    >>> from knowclust import Apart, Size
-    >>> knowledge = ConstraintSet([Apart(0, 1), [Size(min=2)]])
+    Parameters
+    ----------
+    knowledge : Constraint, nested lists of them, or None
+        The constraints.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> knowledge = kc.ConstraintSet([kc.Apart(0, 1), [kc.Size(min=2)]])
     >>> knowledge.formulas, knowledge.counts
     ([Apart(0, 1)], [Size(min=2)])
     """

@@ -17,7 +17,24 @@ MAX_DEPTH = 100
 
 
 class Formula(Constraint):
-    """One logical statement for each row of `points`. Combine formulas with `&`, `|`, `~` and `implies`."""
+    """A logical statement about particular rows, made from atoms with `&`, `|`, `~` and `implies`.
+
+    Python's `and`, `or` and `not` raise a TypeError. Arrays make one statement for each position, with broadcasting.
+
+    Attributes
+    ----------
+    points : ndarray of shape (n_statements, n_slots)
+        The rows of each statement, in the order that its atoms are written.
+    tree : tuple
+        The operators and atoms, nested as they are written.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> rule = kc.Together(0, 1).implies(kc.Apart(2, 3))
+    >>> kc.check(rule, [0, 0, 1, 1]).ok
+    False
+    """
 
     tree: Tree
     points: np.ndarray  # statements x slots, in the order that the atoms are written
@@ -33,6 +50,7 @@ class Formula(Constraint):
         return _compound("not", self)
 
     def implies(self, conclusion: "Formula") -> "Formula":
+        """The formula that holds where this one is false or `conclusion` is true."""
         return _compound("implies", self, conclusion)
 
     def __bool__(self) -> NoReturn:
@@ -83,8 +101,15 @@ class Formula(Constraint):
 
 
 class Together(Formula):
-    """Rows `a` and `b` share a cluster (a must-link). Arrays make one constraint a position.
+    """Two rows share a cluster: a must-link.
 
+    Parameters
+    ----------
+    a, b : int or array-like of int
+        Row numbers. Arrays make one constraint for each position.
+
+    Examples
+    --------
     >>> list(Together([0, 5], [3, 9]))
     [Together(0, 3), Together(5, 9)]
     """
@@ -94,7 +119,18 @@ class Together(Formula):
 
 
 class Apart(Formula):
-    """Rows `a` and `b` are in different clusters (a cannot-link)."""
+    """Two different rows are in different clusters: a cannot-link.
+
+    Parameters
+    ----------
+    a, b : int or array-like of int
+        Row numbers. Arrays make one constraint for each position.
+
+    Examples
+    --------
+    >>> list(Apart(0, [1, 2]))
+    [Apart(0, 1), Apart(0, 2)]
+    """
 
     def __init__(self, a: ArrayLike, b: ArrayLike) -> None:
         self._set_atom(("apart",), a=a, b=b)
@@ -104,14 +140,40 @@ class Apart(Formula):
 
 
 class Triplet(Formula):
-    """The anchor is nearer the positive: if it is with the negative, it is with the positive too (eq. 5.18)."""
+    """The anchor is nearer the positive: if it is with the negative, it is with the positive too (eq. 5.18).
+
+    Parameters
+    ----------
+    anchor, positive, negative : int or array-like of int
+        Row numbers. Arrays make one constraint for each position.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> kc.check(kc.Triplet(0, 1, 2), [0, 1, 0]).ok
+    False
+    """
 
     def __init__(self, anchor: ArrayLike, positive: ArrayLike, negative: ArrayLike) -> None:
         self._set_atom(("triplet",), anchor=anchor, positive=positive, negative=negative)
 
 
 class In(Formula):
-    """Each of `points` (row numbers or a mask) is in one of `clusters`: the m-cluster group of eq. 5.19."""
+    """Each of some rows is in one of some clusters: the m-cluster group of eq. 5.19.
+
+    Parameters
+    ----------
+    points : int or array-like
+        Row numbers or a boolean mask. Each row makes one constraint.
+    clusters : int or array-like of int
+        The clusters that are allowed.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> kc.check(kc.In([0, 2], [0, 1]), [1, 0, 2]).n_violated
+    1
+    """
 
     def __init__(self, points: ArrayLike, clusters: ArrayLike) -> None:
         allowed = tuple(np.unique(whole_numbers("In's clusters", clusters)).tolist())

@@ -22,10 +22,19 @@ _PARTNERS = 4
 
 
 class MaxDiameter(Constraint):
-    """No two rows of `X` in one cluster are more than `diameter` apart, by Euclidean distance.
+    """No two rows of one cluster are far apart.
 
-    >>> from knowclust import check
-    >>> check(MaxDiameter([[0], [1], [5]], 2), [0, 0, 1]).ok
+    Parameters
+    ----------
+    X : array-like of shape (n_points, n_features)
+        The coordinates of the rows.
+    diameter : float
+        The largest Euclidean distance that is allowed.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> kc.check(kc.MaxDiameter([[0], [1], [5]], 2), [0, 0, 1]).ok
     True
     """
 

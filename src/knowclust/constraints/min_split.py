@@ -16,10 +16,19 @@ from knowclust.wording import brief
 
 
 class MinSplit(Constraint):
-    """Rows of `X` in different clusters are at least `split` apart, by Euclidean distance.
+    """Rows that are close share a cluster.
 
-    >>> from knowclust import check
-    >>> check(MinSplit([[0], [1], [5]], 2), [0, 1, 1]).ok
+    Parameters
+    ----------
+    X : array-like of shape (n_points, n_features)
+        The coordinates of the rows.
+    split : float
+        The least Euclidean distance between rows of different clusters.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> kc.check(kc.MinSplit([[0], [1], [5]], 2), [0, 1, 1]).ok
     False
     """
 

@@ -19,11 +19,19 @@ if TYPE_CHECKING:
 
 
 class Neighbors(Constraint):
-    """Each point's cluster holds at least a `share` of its neighbours, or a `count` of them.
+    """Each row's cluster holds enough of that row's neighbours.
 
-    `graph` is points x points, sparse or dense. The non-zero entries of row i, off the diagonal, are i's neighbours;
-    it need not be symmetric. A row with no neighbours satisfies `share` and fails `count`.
+    Parameters
+    ----------
+    graph : array-like or sparse matrix of shape (n_points, n_points)
+        The non-zero entries of row i, off the diagonal, are i's neighbours. It need not be symmetric.
+    share : float, optional
+        The least share of its neighbours that a row is with. A row with none satisfies it.
+    count : int, optional
+        The least number instead. A row with too few neighbours fails it.
 
+    Examples
+    --------
     >>> Neighbors([[0, 1, 1], [1, 0, 0], [1, 0, 0]], share=0.5).unmet([0, 0, 1]).tolist()
     [2]
     """

@@ -14,13 +14,22 @@ from knowclust.wording import counted, listing
 
 
 class Overlap(Constraint):
-    """Each point joins between `min` and `max` clusters; without `max`, as many as there are.
+    """Let each row join several clusters.
 
     It changes what other constraints mean: Together is the same clusters, Apart is none shared, and In is at least one
     of its clusters. Compound formulas are refused.
 
-    >>> from knowclust import check
-    >>> check(Overlap(max=2), [[True, True, False], [False, False, True]]).ok
+    Parameters
+    ----------
+    min : int, default=1
+        The fewest clusters that a row joins.
+    max : int, optional
+        The most; by default, as many as there are.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> kc.check(kc.Overlap(max=2), [[True, True, False], [False, False, True]]).ok
     True
     """
 

@@ -14,10 +14,19 @@ from knowclust.wording import brief, counted, listing
 
 
 class Share(Constraint):
-    """The rows in `mask` make up between `min` and `max` of every cluster that is not empty.
+    """Bounds on a group's share of every cluster that is not empty.
 
-    >>> from knowclust import check
-    >>> check(Share([True, False, True, False], min=0.5), [0, 0, 1, 1]).ok
+    Parameters
+    ----------
+    mask : array-like of shape (n_points,)
+        True for the rows of the group.
+    min, max : float, optional
+        Shares between 0 and 1.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> kc.check(kc.Share([True, False, True, False], min=0.5), [0, 0, 1, 1]).ok
     True
     """
 

@@ -17,12 +17,21 @@ _SCALED_BOUND = 4e4  # half the allowance on this is more than any solver's tole
 
 
 class Size(Constraint):
-    """Every cluster holds between `min` and `max` points, or `exact`ly so many: a number, or one for each cluster.
+    """Bounds on how much every cluster holds. Without one, clusters may be empty.
 
-    With `weights`, a mask or a non-negative number for each point, the bounds are on the sum of the members' weights.
+    Parameters
+    ----------
+    min, max : float or array-like, optional
+        The least and the most: one number, or one for each cluster.
+    exact : float or array-like, optional
+        Both bounds at once.
+    weights : array-like of shape (n_points,), optional
+        A mask or non-negative numbers. The bounds are then on the sum of the members' weights.
 
-    >>> from knowclust import check
-    >>> check(Size(min=1, weights=[True, True, False]), [0, 0, 1]).ok
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> kc.check(kc.Size(min=1, weights=[True, True, False]), [0, 0, 1]).ok
     False
     """
 

@@ -14,7 +14,21 @@ from knowclust.wording import brief
 
 
 class Soft(Constraint):
-    """Breaking a row of `formula` costs `weight`: one number, or one for each row."""
+    """A formula that may be broken, at a cost.
+
+    Parameters
+    ----------
+    formula : Formula
+        One statement or several.
+    weight : float or array-like, default=1
+        What breaking a statement costs, in the units of `refine`'s costs: one number, or one for each.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> kc.check(kc.Soft(kc.Apart(0, 1), 2.5), [0, 0]).soft_cost
+    2.5
+    """
 
     formula: Formula
     weight: np.ndarray

@@ -19,10 +19,19 @@ from knowclust.wording import brief, counted, listing
 
 
 class Span(Constraint):
-    """The `points`, row numbers or a mask, lie in at least `min` and at most `max` different clusters.
+    """Bounds on how many different clusters a group of rows lies in.
 
-    >>> from knowclust import check
-    >>> check(Span([0, 1, 2], max=2), [0, 1, 2, 0]).ok
+    Parameters
+    ----------
+    points : array-like
+        Row numbers or a boolean mask.
+    min, max : int, optional
+        Numbers of clusters.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> kc.check(kc.Span([0, 1, 2], max=2), [0, 1, 2, 0]).ok
     False
     """
 

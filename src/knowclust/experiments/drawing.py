@@ -1,14 +1,15 @@
-"""Drawing constraint sets. They are pickled, as only this pipeline reads them."""
+"""Loading a step's rows, and drawing constraint sets. Those are pickled, as only this pipeline reads them."""
 
 import pickle
 from collections.abc import Sequence
+from functools import lru_cache
 from importlib import import_module
 
 from knowclust.atomic import atomic_path
+from knowclust.experiments.datasets import Dataset
 from knowclust.experiments.sizes import record_sizes
-from knowclust.experiments.steps import Draw, Layout
+from knowclust.experiments.steps import Draw, Layout, View
 from knowclust.experiments.tasks import Drawn, State
-from knowclust.experiments.views import load_view
 
 
 def draw_all(draws: Sequence[Draw], layout: Layout) -> None:
@@ -24,3 +25,9 @@ def draw_all(draws: Sequence[Draw], layout: Layout) -> None:
 
 def load_drawn(draw: Draw | None, layout: Layout) -> Drawn:
     return pickle.loads(layout.state(draw).read_bytes()) if draw else Drawn([])
+
+
+@lru_cache(maxsize=1)
+def load_view(layout: Layout, view: View) -> Dataset:
+    data = Dataset.load(layout.data(view.source))
+    return data if view.rows is None else data.head(view.rows)

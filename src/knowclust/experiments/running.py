@@ -20,13 +20,12 @@ import knowclust
 from knowclust import metrics
 from knowclust.atomic import atomic_path
 from knowclust.constraints import check
-from knowclust.experiments.drawing import load_drawn
+from knowclust.experiments.drawing import load_drawn, load_view
 from knowclust.experiments.fingerprints import arrays_hash, commit, fingerprint
 from knowclust.experiments.records import Record, Start, read_records, write_records
 from knowclust.experiments.sizes import check_sizes, checksums, record_sizes, sizes_file
 from knowclust.experiments.steps import Layout, Run
 from knowclust.experiments.tasks import Result, State, Task
-from knowclust.experiments.views import load_view
 
 _DISTRIBUTIONS = ("knowclust", "numpy", "scipy", "scikit-learn", "torch", "pysdd", "highspy", "pulp", "numba")
 

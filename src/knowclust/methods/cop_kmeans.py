@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from knowclust.arguments import InvalidSettingError, whole_number
+from knowclust.compiled import njit
 from knowclust.constraints import Apart, Constraint, ConstraintSet, Together
 from knowclust.methods.centres import CentreClusterer, assignment_costs, moved_centres
 from knowclust.methods.pair_closure import ClosureError, linked_groups

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numba import njit
 
+from knowclust.compiled import njit
 from knowclust.constraints import Apart, Constraint, Soft, Together
 from knowclust.methods.pair_closure import closed_if_possible
 

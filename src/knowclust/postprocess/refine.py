@@ -23,14 +23,36 @@ _ROUNDING = 1e-9  # a solver and numpy add the same costs in different orders
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RefineResult:
-    """Labels that satisfy every hard constraint, and how near their cost is to the least possible."""
+    """Labels that satisfy every hard constraint, and how near their cost is to the least possible.
 
-    labels: np.ndarray  # under Overlap, each point's cheapest cluster among its own
-    memberships: np.ndarray  # points x clusters, boolean
-    cost: float  # the chosen entries plus the weights of broken soft constraints
-    bound: float  # no valid labels cost less
-    status: Literal["optimal", "feasible"]  # whether the bound proves the gap that was asked for
-    moved: np.ndarray  # the rows that are not in a cheapest cluster of theirs
+    Parameters
+    ----------
+    labels : ndarray of shape (n_points,)
+        Under Overlap, each row's cheapest cluster among its own.
+    memberships : ndarray of shape (n_points, n_clusters)
+        Booleans.
+    cost : float
+        The chosen entries plus the weights of broken soft constraints.
+    bound : float
+        No valid labels cost less.
+    status : "optimal" or "feasible"
+        Whether the bound proves the gap that was asked for.
+    moved : ndarray
+        The rows that are not in a cheapest cluster of theirs.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> kc.refine(kc.Apart(0, 1), cost=[[0, 5], [0, 2]])
+    RefineResult(status='optimal', cost=2, bound=2, moved=1 of 2 rows)
+    """
+
+    labels: np.ndarray
+    memberships: np.ndarray
+    cost: float
+    bound: float
+    status: Literal["optimal", "feasible"]
+    moved: np.ndarray
 
     def __repr__(self) -> str:
         return (
@@ -52,20 +74,44 @@ def refine(
 ) -> RefineResult:
     """Find the cheapest labels that satisfy the constraints (thesis 4.2).
 
-    Give one of:
+    Give exactly one of `proba`, `cost` and `labels`.
 
-    - `proba`, points x clusters: the cost is `-log(proba)`. A zero is very costly (about 744), not forbidden.
-    - `cost`, points x clusters: `inf` forbids.
-    - `labels`, with `n_clusters` if they do not show it: each change costs 1, and -1 means no preference.
+    Parameters
+    ----------
+    constraints : Constraint, nested lists of them, or None
+        The knowledge.
+    proba : array-like of shape (n_points, n_clusters), optional
+        The cost is ``-log(proba)``. A zero is very costly (about 744), not forbidden.
+    cost : array-like of shape (n_points, n_clusters), optional
+        Of any sign; ``inf`` forbids.
+    labels : array-like of shape (n_points,), optional
+        Each change costs 1, and -1 means no preference.
+    n_clusters : int, optional
+        Needed if `labels` do not show it.
+    solver : "auto", "pulp" or a PuLP solver, default="auto"
+        The last two solve the thesis's literal program, on HiGHS or on that solver.
+    time_limit : float, optional
+        Seconds, after which the best valid labels so far are returned.
+    gap : float, default=1e-3
+        The result is optimal once ``cost - bound <= gap * (cost - floor)``; 0 is exact. `floor` is the sum of row
+        minima or, under Overlap, of each row's cheapest allowed set of clusters.
 
-    `solver` is "auto", "pulp" (the thesis's literal program, on HiGHS) or a PuLP solver object for that program.
-    With `floor` the sum of row minima, the status is "optimal" if `cost - bound <= gap * (cost - floor)`, and
-    "feasible" if `time_limit` (seconds) came first. Under Overlap, `floor` sums each row's cheapest allowed set.
+    Returns
+    -------
+    RefineResult
+        Its labels are verified by `check`.
 
-    Raises InfeasibleError if no labels can satisfy the constraints, and TimeoutError if none were found in time.
+    Raises
+    ------
+    InfeasibleError
+        If no labels can satisfy the constraints.
+    TimeoutError
+        If none were found in time.
 
-    >>> from knowclust import Apart
-    >>> result = refine(Apart(0, 1), cost=[[0, 5], [0, 2], [3, 1]])
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> result = kc.refine(kc.Apart(0, 1), cost=[[0, 5], [0, 2], [3, 1]])
     >>> result.labels.tolist(), result.cost, result.moved.tolist()
     ([0, 1, 1], 3.0, [1])
     """

@@ -9,8 +9,8 @@ a point from a to b. Prices taken from a sample leave about `sqrt(points * clust
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from knowclust.compiled import njit
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.totals import TOLERANCE, Totals
 from knowclust.postprocess.problem import Deadline, Problem, SolverResult

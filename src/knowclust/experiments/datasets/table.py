@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from knowclust.experiments.datasets.dataset import Dataset
 from knowclust.files.blocks import Options
@@ -130,7 +131,12 @@ def _fact(path: Path, name: str, source: str | Mapping[str, Any], column: Column
     if set(source) != {"column", "equals"}:
         raise ValueError(f"columns.{name}={dict(source)} must be a column's name or {{column: NAME, equals: VALUE}}")
     values = column(source["column"])
-    mask = np.array([value == source["equals"] for value in values.tolist()])
+    # The command line gives text where a file gives a number, and YAML reads an unquoted true as a boolean.
+    wanted = source["equals"]
+    if values.dtype.kind == "U":
+        mask = np.char.lower(values) == str(wanted).lower() if isinstance(wanted, bool) else values == str(wanted)
+    else:
+        mask = values == pd.to_numeric(wanted, errors="coerce")
     if not mask.any():
         raise ValueError(
             f"{path}, column {source['column']!r}: no row equals {source['equals']!r}; "

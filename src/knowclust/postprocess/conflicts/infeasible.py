@@ -13,7 +13,23 @@ Reason = Callable[[RowNames], str]
 class InfeasibleError(ValueError):
     """No labels satisfy the constraints.
 
-    `conflict` lists single constraints that cannot all hold. `minimal` says whether it is proven that each is needed.
+    Parameters
+    ----------
+    reason : str or callable
+        The first line of the message, or a function that makes it from the rows' names.
+    conflict : list of Constraint
+        Single constraints that cannot all hold.
+    minimal : bool
+        Whether it is proven that each of them is needed.
+
+    Examples
+    --------
+    >>> import knowclust as kc
+    >>> try:
+    ...     kc.refine([kc.Apart(0, 1), kc.Together(0, 1), kc.Apart(0, 2)], labels=[0, 1, 1])
+    ... except kc.InfeasibleError as error:
+    ...     print(error.conflict)
+    [Apart(0, 1), Together(0, 1)]
     """
 
     def __init__(self, reason: str | Reason, conflict: Iterable[Constraint] = (), minimal: bool = True) -> None:

@@ -1,7 +1,8 @@
 """Connected components that grow as demands are added: a union-find forest in `parent`."""
 
 import numpy as np
-from numba import njit
+
+from knowclust.compiled import njit
 
 
 @njit(cache=True, inline="always")

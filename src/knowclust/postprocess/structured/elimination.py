@@ -8,8 +8,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from knowclust.compiled import njit
 from knowclust.postprocess.structured.factors import OPAQUE, PAIR_APART, PAIR_TOGETHER, Factors, is_broken
 
 _LARGEST_TABLE = 20_000

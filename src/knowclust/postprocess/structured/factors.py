@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from knowclust.compiled import njit
 from knowclust.constraints.clauses import APART, TOGETHER, Clauses
 from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.shapes import Shape

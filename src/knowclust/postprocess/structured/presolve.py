@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from knowclust.compiled import njit
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import TOGETHER, Clauses, batched
 from knowclust.constraints.parts import LocalPart, Part

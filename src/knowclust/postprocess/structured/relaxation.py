@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from knowclust.compiled import njit
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.parts import LocalPart
 from knowclust.postprocess.structured import elimination

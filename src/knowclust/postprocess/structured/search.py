@@ -1,8 +1,8 @@
 """Local search for valid labels, so that a time limit has something to return. It proves nothing."""
 
 import numpy as np
-from numba import njit
 
+from knowclust.compiled import njit
 from knowclust.postprocess.problem import Deadline
 from knowclust.postprocess.structured.factors import Factors, is_broken
 
