@@ -3,7 +3,8 @@
 import pickle
 import random
 import re
-from functools import cache
+import warnings
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import knowclust as kc
+from knowclust.methods.base import EmptyClustersWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*clusters empty")
 every_estimator = pytest.mark.parametrize("method", NAMES)
@@ -26,27 +28,38 @@ X, TRUTH = make_blobs([15, 20, 25], 5, random_state=0, shuffle=False)
 X = np.maximum(X, 0)
 TABLE = pd.DataFrame(X, columns=list("abcde"), index=range(200, 140, -1))
 NOISE = np.random.default_rng(0).normal(size=X.shape)  # no clusters, so the seed decides
-KINDS = {
-    "Together": kc.Together([0, 15], [1, 16]),
-    "Apart": kc.Apart([0, 15], [17, 40]),
-    "exact Size": kc.Size(exact=[15, 20, 25]),
-    "Triplet": kc.Triplet(2, 3, 50),
-    "In": kc.In(4, clusters=[0, 1]),
-    "Formula": kc.Together(5, 6).implies(kc.Apart(6, 55)),
-    "Soft": kc.Soft(kc.Apart(7, 30), 2),
-    "Size": kc.Size(min=5),
-    "Share": kc.Share(np.arange(60) % 2 == 0, min=0.2),
-    "Span": kc.Span([8, 9, 10], max=2),
-    "Neighbors": kc.Neighbors(np.eye(60)[np.arange(60) ^ 1], share=1),
-    "Balance": kc.Balance(0.2),
-    "MaxDiameter": kc.MaxDiameter(X, 100),
-    "MinSplit": kc.MinSplit(X, 0.01),
-    "Overlap": kc.Overlap(max=2),
-}
+HELPFUL = [kc.Together([0, 15], [1, 16]), kc.Apart([0, 15], [17, 40]), kc.Size(exact=[15, 20, 25])]
+
+
+def broken_by(labels):
+    """One constraint of each kind that these labels break, and that other labels can meet."""
+    largest = np.bincount(labels).argmax()
+    (a, same, *_), other = np.flatnonzero(labels == largest), np.flatnonzero(labels != largest)[0]
+    thirds = (np.arange(60) % 3)[:, None]
+    return {
+        "Together": kc.Together(a, other),
+        "Apart": kc.Apart(a, same),
+        "exact Size": kc.Size(exact=[3, 5, 52]),
+        "Triplet": kc.Triplet(a, other, same),
+        "In": kc.In(a, clusters=[(largest + 1) % 3]),
+        "Formula": kc.Together(a, same).implies(kc.Together(a, other)),
+        "Soft": kc.Soft(kc.Apart(a, same), 1000),
+        "Size": kc.Size(max=np.where(np.arange(3) == largest, 10, 60)),
+        "Share": kc.Share(labels == largest, max=0.9 if np.mean(labels == largest) < 0.9 else 0.99),
+        "Span": kc.Span([a, other], max=1),
+        "Neighbors": kc.Neighbors(np.eye(60)[(np.arange(60) + 30) % 60], share=1),
+        "Balance": kc.Balance(1),
+        "MaxDiameter": kc.MaxDiameter(thirds, 0.5),
+        "MinSplit": kc.MinSplit(thirds, 0.5),
+        "Overlap": kc.Overlap(2, 2),
+    }
+
+
+KINDS = broken_by(TRUTH)
 
 
 def knowledge(method):
-    return [kind for kind in list(KINDS.values())[:3] if quick(method)._can_use(kind)]
+    return [kind for kind in HELPFUL if quick(method)._can_use(kind)]
 
 
 def fit(method, data, **settings):
@@ -129,9 +142,22 @@ def test_the_seed_decides_and_the_global_generators_are_untouched(method):
 
 
 @cache
+def unconstrained(method):
+    return quick(method).fit(X)
+
+
+@cache
 def takes(method, enforce, kind):
-    model = quick(method, **({"enforce": True} if enforce else {}))
-    return len(model.fit_predict(X, constraints=KINDS[kind])) == len(X)
+    """Whether a constraint that the plain fit breaks then holds or, where it is only learned, changes the model."""
+    plain, model = unconstrained(method), quick(method, **({"enforce": True} if enforce else {}))
+    constraint = broken_by(plain.labels_)[kind]
+    if "weight" in model.get_params():
+        model.set_params(weight=1000)
+    model.fit(X, constraints=constraint)
+    assert kc.check(constraint, plain.labels_, 3).n_violated
+    if enforce or method in ("ConstrainedKMeans", "COPKMeans", "PCKMeans", "MPCKMeans"):
+        return not kc.check(constraint, getattr(model, "memberships_", model.labels_), 3).n_violated
+    return not np.array_equal(outputs(model, X), outputs(plain, X))
 
 
 @every_estimator
@@ -144,6 +170,32 @@ def test_each_kind_is_taken_or_sent_to_a_method_that_takes_it(method):
             others = [(name, bool(enforce)) for name, enforce in named if enforce or name != method]
             taken = others and all(takes(name, enforce, kind) for name, enforce in others)
         assert taken, kind
+
+
+@pytest.mark.parametrize("method", ["IDECLK", "SCANLK", "GraphLK"])
+@pytest.mark.parametrize("constraints", [[kc.Overlap(2, 2)], [kc.Overlap(max=2), kc.Size(min=30)]], ids=str)
+def test_enforcing_keeps_the_memberships(method, constraints):
+    model = quick(method, enforce=True).fit(X, constraints=constraints)
+    assert kc.check(constraints, model.memberships_).ok
+    assert model.memberships_[np.arange(60), model.labels_].all()
+
+
+def test_a_cluster_is_empty_only_if_it_has_no_member():
+    with pytest.warns(EmptyClustersWarning, match="1 of 3"):
+        quick("ConstrainedKMeans").fit(X, constraints=kc.Size(max=[60, 60, 0]))
+    with warnings.catch_warnings(action="error"):
+        model = quick("ConstrainedKMeans").fit(X, constraints=kc.Overlap(3, 3))
+    assert len(set(model.labels_)) < 3
+
+
+@pytest.mark.parametrize(("method", "small"), [("IDEC", True), ("IDEC", False), ("SCANLK", True), ("GraphLK", True)])
+def test_small_networks_train_on_one_thread_and_the_setting_returns(method, small, monkeypatch, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    seen, backward = set(), torch.Tensor.backward
+    monkeypatch.setattr(torch.Tensor, "backward", lambda loss: (seen.add(torch.get_num_threads()), backward(loss)))
+    torch.set_num_threads(2)
+    fit(method, X, **{} if small else {"hidden_layers": [400, 400], "max_epochs": 0})
+    assert (seen, torch.get_num_threads()) == ({1 if small else 2}, 2)
 
 
 @every_estimator

@@ -1,5 +1,8 @@
 """GraphLK and its parts. What every estimator must do is in test_common.py."""
 
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -181,6 +184,15 @@ def test_lists_are_full_and_without_the_row_itself(monkeypatch, exact_up_to):
         assert found.shape == (len(X), min(k, len(X) - 1))
         assert found.min() >= 0
         assert (found != np.arange(len(X))[:, None]).all()
+
+
+@pytest.mark.parametrize("platform", ["darwin", "win32"])
+def test_faiss_is_not_loaded_where_it_clashes_with_torch(monkeypatch, platform):
+    monkeypatch.setattr(neighbours, "EXACT_UP_TO", 100)
+    monkeypatch.setattr(neighbours, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setitem(sys.modules, "faiss", None)
+    found, _ = neighbours.nearest_neighbours(CORNERS, 6, seed=0)
+    assert np.array_equal(found, cdist(CORNERS, CORNERS).argsort(axis=1)[:, 1:7])
 
 
 def test_iteration_finds_every_piece_of_a_graph_and_the_dense_eigenvalues():

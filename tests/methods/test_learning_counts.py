@@ -56,4 +56,5 @@ def test_impossible_sizes_are_refused_unless_clusters_overlap(tiny, idec):
     with pytest.raises(kc.InfeasibleError, match="120 points cannot cover 3 clusters with at least 45"):
         tiny("IDECLK").fit(X, constraints=kc.Size(min=45))
     model = tiny("IDECLK", init=idec, enforce=True).fit(X, constraints=[kc.Size(min=45), kc.Overlap(1, 2)])
-    assert len(model.labels_) == 120
+    assert model.memberships_.sum(axis=0).min() >= 45
+    assert set(model.memberships_.sum(axis=1)) == {1, 2}

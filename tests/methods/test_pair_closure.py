@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import knowclust as kc
-from knowclust.methods.pair_closure import ClosureError, close_pairs, hard_pairs
+from knowclust.methods.kmeans.pair_closure import ClosureError, close_pairs, hard_pairs
 
 # Six clusters for six points allow every partition, so no pair is forced by a shortage of clusters.
 LABELLINGS = np.array(list(product(range(6), repeat=6)))

@@ -84,5 +84,5 @@ def test_pickled_arrays_are_refused(saved):
 
 
 def test_storage_and_closure_load_no_torch():
-    code = "import sys, knowclust.methods.storage, knowclust.methods.pair_closure; print('torch' in sys.modules)"
+    code = "import sys, knowclust.methods.storage, knowclust.methods.kmeans.pair_closure; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

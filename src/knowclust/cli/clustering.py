@@ -14,7 +14,7 @@ import knowclust
 from knowclust.cli.choice import Choice
 from knowclust.cli.progress import COMPILING, stopped_after, working
 from knowclust.constraints import Constraint, ConstraintSet, Size, check
-from knowclust.methods.centres import CentreClusterer, moved_centres
+from knowclust.methods.kmeans.centres import CentreClusterer, moved_centres
 from knowclust.methods.linear.estimator import LinearClusterer
 from knowclust.postprocess import refine
 from knowclust.postprocess.conflicts import precheck

@@ -1,17 +1,20 @@
 """What every estimator shares, with or without a network."""
 
+import inspect
 import numbers
 import warnings
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import Any, NoReturn, Self
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knowclust.arguments import InvalidSettingError, whole_number
-from knowclust.constraints import Constraint, ConstraintSet, Formula, Knowledge, Overlap, Share, Size, Soft
+from knowclust.constraints import Constraint, ConstraintSet, Formula, Knowledge, Share, Size, Soft, Span
 from knowclust.wording import listing
 
 
@@ -19,42 +22,110 @@ class EmptyClustersWarning(UserWarning):
     """A fit left some of its clusters without a row."""
 
 
-def is_logical(constraint: Constraint) -> bool:
-    return isinstance(constraint, Formula | Soft)
-
-
 def is_learnable(constraint: Constraint) -> bool:
-    return is_logical(constraint) or isinstance(constraint, Size | Share)
-
-
-def counts_to_learn(constraints: Sequence[Constraint], n_points: int, n_clusters: int) -> list[Size | Share]:
-    """The Sizes and Shares, checked to be possible. None under Overlap, where they count memberships."""
-    if any(isinstance(constraint, Overlap) for constraint in constraints):
-        return []
-    counts = [constraint for constraint in constraints if isinstance(constraint, Size | Share)]
-    for count in counts:
-        if obstacle := count.why_infeasible(n_points, n_clusters):
-            from knowclust.postprocess.conflicts import InfeasibleError
-
-            raise InfeasibleError(obstacle, [count])
-    return counts
+    return isinstance(constraint, Formula | Soft | Size | Share)
 
 
 def is_fitted_name(name: str) -> bool:
     return name.endswith("_") and not name.startswith("_")
 
 
+def refuse_row_numbers_in_fold(constraints: ConstraintSet) -> None:
+    """Raise if scikit-learn's cross-validation passed on these constraints with only some rows, or reordered ones.
+
+    It tells `fit` nothing of the fold, so this reads its frame. Constraints that were made for the fold pass.
+    """
+    naming_rows = {id(each) for each in constraints if isinstance(each, Formula | Soft | Span)}
+    frame = inspect.currentframe() if naming_rows else None
+    while frame := frame and frame.f_back:
+        if not frame.f_globals.get("__name__", "").startswith("sklearn.model_selection"):
+            continue
+        if not {"X", "train", "fit_params"} <= (fold := frame.f_locals).keys():
+            continue
+        rows, passed = np.arange(np.shape(fold["X"])[0]), set[int]()
+        for name, value in (fold["fit_params"] or {}).items():
+            if name.endswith("constraints") and not isinstance(value, Iterator):
+                with suppress(TypeError):  # a wrapper's own form of knowledge
+                    passed.update(map(id, ConstraintSet(value)))
+        if passed & naming_rows and not np.array_equal(rows[fold["train"]], rows):
+            raise ValueError(
+                "the constraints name rows by their position in all the data, but cross-validation fits on a fold, "
+                "where those positions are other rows. To compare settings on all rows, pass cv=[(rows, rows)] "
+                "with rows = numpy.arange(len(X))"
+            )
+
+
 class Clusterer(ClusterMixin, BaseEstimator):
-    """A scikit-learn clusterer whose `fit` takes constraints."""
+    """A scikit-learn clusterer whose `fit` takes constraints.
+
+    Parameters
+    ----------
+    n_clusters : int
+        The number of clusters.
+    random_state : int, RandomState or None
+        Fixes the result. The global generators of numpy and torch are never read or changed.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each training row.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if `X` was a DataFrame.
+    """
 
     n_clusters: int
     random_state: int | np.random.RandomState | None
     labels_: np.ndarray
     memberships_: np.ndarray
+    _dtypes: ClassVar[Sequence[type]] = (np.float64,)  # other data becomes the first
+
+    def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
+        """Cluster the rows of `X`.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
+            The rows.
+        y : None
+            Ignored.
+        constraints : Constraint or list of them, optional
+            They name rows by position in `X`. A kind that the estimator cannot use is a ValueError that names one
+            that can.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        X = self._training_rows(X)
+        self._fit(X, self._checked_constraints(constraints, y, X.shape[0]), self._draw_seed())
+        self._warn_of_empty_clusters()
+        return self
 
     def fit_predict(self, X: Any, y: Any = None, constraints: Knowledge = None) -> np.ndarray:
-        """Fit, and return `labels_`. `y` is ignored."""
+        """Call `fit` with the same `X`, `y` and `constraints`, and return `labels_`."""
         return self.fit(X, y, constraints=constraints).labels_
+
+    @abstractmethod
+    def predict(self, X: Any) -> np.ndarray:
+        """Give each row its best cluster. No constraint binds these rows, so the result can differ from `labels_`.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
+            Rows with the columns seen in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The cluster with the nearest centre, or the highest score.
+        """
+
+    def _fit(self, X: Any, constraints: ConstraintSet, seed: int) -> None:
+        """Set the fitted attributes from checked input, `labels_` last."""
+        raise NotImplementedError
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()
@@ -70,9 +141,15 @@ class Clusterer(ClusterMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _forget_fit(self) -> None:
+    def _training_rows(self, X: Any) -> Any:
+        """Forget any earlier fit, and check `X`."""
         for name in list(filter(is_fitted_name, vars(self))):
             delattr(self, name)
+        return validate_data(self, X, accept_sparse="csr", dtype=self._dtypes)
+
+    def _new_rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, accept_sparse="csr", dtype=self._dtypes)
 
     def _can_use(self, constraint: Constraint) -> bool:
         return False
@@ -86,6 +163,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         constraints = ConstraintSet(each for each in ConstraintSet(knowledge) if len(each))
         if unusable := [constraint for constraint in constraints if not self._can_use(constraint)]:
             self._refuse(unusable)
+        refuse_row_numbers_in_fold(constraints)
         return constraints.validated(n_points, n_clusters)
 
     def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
@@ -126,15 +204,51 @@ class SoftClusterer(Clusterer):
 
     @abstractmethod
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        """log of the soft assignment, points x clusters."""
+        """Give the log of `predict_proba(X)`, computed without underflow."""
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The soft assignment, points x clusters."""
+        """Give each row's probability of each cluster. They are not calibrated, and no constraint binds them.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
+            Rows with the columns seen in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_clusters)
+            Each row sums to 1.
+        """
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Any) -> np.ndarray:
-        """The likeliest cluster. The constraints given to `fit` do not bind these rows."""
         return self.predict_log_proba(X).argmax(axis=1)
 
     def _set_labels(self, log_proba: np.ndarray, constraints: list[Constraint]) -> None:
         self.labels_ = log_proba.argmax(axis=1)
+
+
+class TransformingClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+    """A clusterer that is also a scikit-learn transformer."""
+
+    _output_dtype: ClassVar[str] = "float32"
+
+    @abstractmethod
+    def transform(self, X: Any) -> np.ndarray:
+        """Give the rows as the model sees them.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
+            Rows with the columns seen in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_outputs)
+            A k-means's distances to its centres, an autoencoder's codes, or GraphLK's coordinates.
+        """
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = [self._output_dtype]
+        return tags

@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 
 from knowclust.arguments import number, one_of, whole_number
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
-from knowclust.methods.centres import CentreClusterer, assignment_costs
+from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs
 from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist
 from knowclust.methods.kmeans.hints import Hints
 from knowclust.methods.kmeans.seeding import seed_centres

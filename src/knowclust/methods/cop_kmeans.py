@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from knowclust.arguments import InvalidSettingError, whole_number
 from knowclust.compiled import njit
 from knowclust.constraints import Apart, Constraint, ConstraintSet, Together
-from knowclust.methods.centres import CentreClusterer, assignment_costs, moved_centres
-from knowclust.methods.pair_closure import ClosureError, linked_groups
+from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, moved_centres
+from knowclust.methods.kmeans.pair_closure import ClosureError, linked_groups
 from knowclust.wording import listing
 
 

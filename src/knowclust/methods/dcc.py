@@ -15,7 +15,7 @@ from knowclust.methods.deep.inputs import row_batches
 from knowclust.methods.deep.loop import Phase
 from knowclust.methods.deep.model import Model
 from knowclust.methods.idec import IDEC
-from knowclust.methods.pair_closure import closed_if_possible
+from knowclust.methods.kmeans.pair_closure import closed_if_possible
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -21,12 +21,35 @@ def enforce(constraints: Knowledge, cost: np.ndarray, time_limit: float | None =
 
 
 class EnforceMixin(SoftClusterer):
-    """For an estimator on the semantic loss. With `enforce` it takes every kind, and ends with `refine`."""
+    """For an estimator on the semantic loss, which learns from formulas, hard or Soft, and from Size and Share.
+
+    Parameters
+    ----------
+    enforce : bool
+        Learning may leave constraints violated. If True, the fit ends with `refine(constraints, cost=-log_proba)`, so
+        that no hard one is. Kinds that cannot be learned, such as Span, are then accepted, and only enforced.
+
+    Attributes
+    ----------
+    memberships_ : boolean ndarray of shape (n_samples, n_clusters)
+        The clusters of each training row. Under Overlap this is the result, and `labels_` has each row's likeliest.
+    """
 
     enforce: bool
 
     def _can_use(self, constraint: Constraint) -> bool:
         return self.enforce or is_learnable(constraint)
+
+    def _learned(self, constraints: ConstraintSet, n_points: int) -> ConstraintSet:
+        """What the loss takes. Under Overlap, Sizes and Shares count memberships, so they are only enforced."""
+        if constraints.overlap:
+            return ConstraintSet(constraints.formulas)
+        for count in constraints.counts:
+            if reason := count.why_infeasible(n_points, self.n_clusters):
+                from knowclust.postprocess import InfeasibleError
+
+                raise InfeasibleError(reason, [count])
+        return ConstraintSet(filter(is_learnable, constraints))
 
     def _set_labels(self, log_proba: np.ndarray, constraints: list[Constraint]) -> None:
         self.labels_, self.memberships_ = enforce(constraints if self.enforce else None, -log_proba)

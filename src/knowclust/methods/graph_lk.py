@@ -3,25 +3,22 @@
 import sys
 import time
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from knowclust.arguments import one_of, whole_number
-from knowclust.constraints import Knowledge
+from knowclust.constraints import ConstraintSet
+from knowclust.methods.base import TransformingClusterer
 from knowclust.methods.enforce import EnforceMixin
 from knowclust.methods.graph.embedding import Embedding, coordinates, embed, is_of, nearby_rows, training_coordinates
 from knowclust.methods.graph.search import best_head
 
-_ACCEPTED_DATA = {"accept_sparse": "csr", "dtype": np.float64}
-
 
 @dataclass(eq=False, repr=False)
-class GraphLK(ClassNamePrefixFeaturesOutMixin, TransformerMixin, EnforceMixin):
+class GraphLK(TransformingClusterer, EnforceMixin):
     """Learns from formulas, hard or Soft, and from Size and Share. docs/graph.md explains each setting.
 
     Learning may leave constraints violated, and outvotes a few wrong ones. `enforce=True` ends with `refine`, so that
@@ -41,33 +38,24 @@ class GraphLK(ClassNamePrefixFeaturesOutMixin, TransformerMixin, EnforceMixin):
     verbose: bool = False
     random_state: int | np.random.RandomState | None = None
 
-    def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
-        """Cluster the rows of `X` (points x features; an array, DataFrame or sparse matrix). `y` is ignored."""
-        self._forget_fit()
-        X = validate_data(self, X, **_ACCEPTED_DATA)
-        knowledge = self._checked_constraints(constraints, y, X.shape[0])
+    def _fit(self, X: Any, constraints: ConstraintSet, seed: int) -> None:
         n_init, steps = whole_number("n_init", self.n_init, 1), whole_number("max_iter", self.max_iter, 1)
-        seed = self._draw_seed()
+        learned = self._learned(constraints, X.shape[0])
         self.embedding_, self.pretrain_seconds_ = self._embedding(X, seed)
         self._say(f"graph and coordinates took {self.pretrain_seconds_:.1f} s")
 
         began = time.perf_counter()
         features, generator = training_coordinates(self.embedding_), np.random.default_rng(seed)
         nearby = nearby_rows(self.embedding_)
-        self.coef_ = best_head(features, nearby, knowledge, int(self.n_clusters), n_init, steps, generator)
+        self.coef_ = best_head(features, nearby, learned, int(self.n_clusters), n_init, steps, generator)
         self.fit_seconds_, self.n_iter_ = time.perf_counter() - began, steps
         self._say(f"the head took {self.fit_seconds_:.1f} s")
-        self._set_labels(self._log_proba(features), knowledge)
-        self._warn_of_empty_clusters()
-        return self
+        self._set_labels(self._log_proba(features), constraints)
 
     def transform(self, X: Any) -> np.ndarray:
-        """The coordinates that the head reads."""
-        check_is_fitted(self)
-        return coordinates(validate_data(self, X, reset=False, **_ACCEPTED_DATA), self.embedding_)
+        return coordinates(self._new_rows(X), self.embedding_)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        """log of the head's probabilities, points x clusters."""
         return self._log_proba(np.asarray(self.transform(X)))
 
     def _embedding(self, X: Any, seed: int) -> tuple[Embedding, float]:
@@ -95,8 +83,3 @@ class GraphLK(ClassNamePrefixFeaturesOutMixin, TransformerMixin, EnforceMixin):
     @property
     def _n_features_out(self) -> int:
         return self.coef_.shape[1]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags

@@ -7,8 +7,7 @@ import numpy as np
 import torch
 
 from knowclust.arguments import number, one_of, whole_number
-from knowclust.constraints import Constraint
-from knowclust.methods.base import counts_to_learn, is_logical
+from knowclust.constraints import Constraint, ConstraintSet
 from knowclust.methods.deep.clustering import ClusteringPhase
 from knowclust.methods.deep.count_gradient import CountGradient
 from knowclust.methods.deep.guidance import GuidedSteps
@@ -45,7 +44,7 @@ class IDECLK(EnforceMixin, IDEC):
     epsilon: float = 0.0
     enforce: bool = False
 
-    def _last_phase(self, model: Model, constraints: list[Constraint]) -> Phase:
+    def _last_phase(self, model: Model, constraints: ConstraintSet) -> Phase:
         n_points = len(model.inputs)
         settings = self._clustering_settings(n_points)
         formulation = one_of("formulation", self.formulation, ("A", "B"))
@@ -53,8 +52,9 @@ class IDECLK(EnforceMixin, IDEC):
         batch_size = whole_number("constraint_batch_size", self.constraint_batch_size, 1)
         schedule = SCHEDULES[one_of("schedule", self.schedule, SCHEDULES)]
         drop_share, epsilon = number("drop_share", self.drop_share, 0, 0.99), number("epsilon", self.epsilon, 0, 1)
-        settings = replace(settings, counts=self._count_gradient(constraints, n_points, weight))
-        if not any(map(is_logical, constraints)):
+        if counts := self._learned(constraints, n_points).counts:
+            settings = replace(settings, counts=CountGradient(counts, n_points, self.n_clusters, weight))
+        if not constraints.formulas:
             return ClusteringPhase(model, settings)
         began = time.perf_counter()
         selector = ConstraintSelector(
@@ -62,10 +62,6 @@ class IDECLK(EnforceMixin, IDEC):
         )
         self.compile_seconds_ = time.perf_counter() - began
         return schedule(model, settings, selector, weight, batch_size)
-
-    def _count_gradient(self, constraints: list[Constraint], n_points: int, weight: float) -> CountGradient | None:
-        counts = counts_to_learn(constraints, n_points, self.n_clusters)
-        return CountGradient(counts, n_points, self.n_clusters, weight) if counts else None
 
     def _trusted(self, constraints: list[Constraint], log_proba: np.ndarray, phase: Phase) -> list[Constraint]:
         self.dropped_: list[Constraint] = []

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from knowclust.methods.pairwise_kmeans import Geometry, PairwiseKMeans
-from knowclust.methods.penalised_pairs import PenalisedPairs
+from knowclust.methods.kmeans.pairwise import Geometry, PairwiseKMeans
+from knowclust.methods.kmeans.penalised_pairs import PenalisedPairs
 from knowclust.scores import distances
 from knowclust.scores.inputs import dense
 
@@ -87,15 +86,11 @@ class MPCKMeans(PairwiseKMeans):
     [0, 0, 1, 1]
     """
 
-    def _geometry(self, X: Any, pairs: PenalisedPairs) -> DiagonalMetric:
-        return DiagonalMetric(X, pairs)
+    _geometry = DiagonalMetric
 
     def _keep(self, geometry: DiagonalMetric, labels: np.ndarray, centres: np.ndarray) -> None:
         super()._keep(geometry, labels, centres)
         self.metric_ = geometry.metric
 
     def transform(self, X: Any) -> np.ndarray:
-        """The distances to the centres under `metric_`, points x clusters."""
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
-        return distances(_scaled(X, self.metric_), _scaled(self.cluster_centers_, self.metric_))
+        return distances(_scaled(self._new_rows(X), self.metric_), _scaled(self.cluster_centers_, self.metric_))

@@ -1,9 +1,6 @@
 """PCK-means (Basu, Banerjee and Mooney 2004)."""
 
-from typing import Any
-
-from knowclust.methods.pairwise_kmeans import Geometry, PairwiseKMeans
-from knowclust.methods.penalised_pairs import PenalisedPairs
+from knowclust.methods.kmeans.pairwise import PairwiseKMeans
 
 
 class PCKMeans(PairwiseKMeans):
@@ -16,6 +13,3 @@ class PCKMeans(PairwiseKMeans):
     >>> bool(model.labels_[1] == model.labels_[2]), round(model.objective_, 6)
     (True, 32.0)
     """
-
-    def _geometry(self, X: Any, pairs: PenalisedPairs) -> Geometry:
-        return Geometry(X, pairs)

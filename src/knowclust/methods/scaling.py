@@ -7,8 +7,17 @@ from scipy import sparse
 from sklearn.utils import gen_batches
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
+from knowclust.arguments import one_of
+
 MIXED_UNITS_RATIO = 10
 _CHUNK_ROWS = 1024
+
+
+def chosen_scaling(X: Any, scale: str) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets and factors that an estimator's `scale` asks for."""
+    if one_of("scale", scale, ("auto", "none")) == "auto":
+        return automatic_scaling(X)
+    return np.zeros(X.shape[1]), np.ones(X.shape[1])
 
 
 def automatic_scaling(X: Any) -> tuple[np.ndarray, np.ndarray]:

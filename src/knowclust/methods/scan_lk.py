@@ -4,31 +4,27 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
-from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-from knowclust.arguments import number, one_of, whole_number
-from knowclust.constraints import Constraint, Knowledge
+from knowclust.arguments import number, whole_number
+from knowclust.constraints import ConstraintSet
 from knowclust.logic import SemanticLoss
-from knowclust.methods.base import counts_to_learn, is_learnable, is_logical
 from knowclust.methods.deep import sizing
-from knowclust.methods.deep.hardware import seeded
+from knowclust.methods.deep.hardware import CPU, seeded
 from knowclust.methods.deep.inputs import Inputs, map_rows, row_batches
 from knowclust.methods.deep.loop import Phase, Trainer
 from knowclust.methods.deep.optimizers import Adam, Optimizer
 from knowclust.methods.enforce import EnforceMixin
 from knowclust.methods.graph.neighbours import nearest_neighbours
-from knowclust.methods.scaling import automatic_scaling
+from knowclust.methods.scaling import chosen_scaling
 
-_ACCEPTED_DATA = {"accept_sparse": "csr", "dtype": [np.float32, np.float64]}
-_CPU = torch.device("cpu")
 _WIDEST_SEARCHED, _COMPONENTS = 1024, 128  # wider data, such as words, is searched in so many components
 
 
@@ -141,49 +137,39 @@ class SCANLK(EnforceMixin):
     verbose: bool = False
     random_state: int | np.random.RandomState | None = None
 
-    def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
-        """Cluster the rows of `X` (points x features; an array, DataFrame or sparse matrix). `y` is ignored."""
-        self._forget_fit()
-        X = validate_data(self, X, **_ACCEPTED_DATA)
-        knowledge, seed = self._checked_constraints(constraints, y, X.shape[0]), self._draw_seed()
-        scaled = one_of("scale", self.scale, ("auto", "none")) == "auto"
-        offset, factor = automatic_scaling(X) if scaled else (np.zeros(X.shape[1]), np.ones(X.shape[1]))
-        self.offset_: np.ndarray = offset
-        self.factor_: np.ndarray = factor
-        whole = self._training(X, knowledge, seed)
+    _dtypes = (np.float32, np.float64)
+
+    def _fit(self, X: Any, constraints: ConstraintSet, seed: int) -> None:
+        self.offset_, self.factor_ = chosen_scaling(X, self.scale)
+        whole = self._training(X, constraints, seed)
 
         began, trainer = time.perf_counter(), Trainer(whole.heads, seed, self.verbose, checkpoint=None)
         trial = replace(whole, name="all heads", epochs=-(-whole.epochs // 3))
         trainer.train([trial])
-        with torch.no_grad(), seeded(_CPU, seed, "choosing a head"):
+        with torch.no_grad(), seeded(CPU, seed, "choosing a head"):
             self.head_losses_ = torch.stack(list(trial.head_losses())).mean(dim=0).numpy()
         whole.heads.keep_only(int(self.head_losses_.argmin()))
         self.loss_curves_ = trainer.train([replace(whole, epochs=whole.epochs - trial.epochs)]).losses
         self.layers_ = [tuple(values.detach().numpy() for values in layer.parameters()) for layer in whole.heads.layers]
         log_proba = self._log_proba(whole.inputs)
         self.n_iter_, self.fit_seconds_ = whole.epochs, time.perf_counter() - began
-
-        self._set_labels(log_proba, knowledge)
-        self._warn_of_empty_clusters()
-        return self
+        self._set_labels(log_proba, constraints)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        """log of the soft assignment, points x clusters."""
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **_ACCEPTED_DATA)
-        return self._log_proba(Inputs(X, self.offset_, self.factor_, _CPU))
+        return self._log_proba(Inputs(self._new_rows(X), self.offset_, self.factor_, CPU))
 
-    def _training(self, X: Any, constraints: list[Constraint], seed: int) -> Scan:
+    def _training(self, X: Any, constraints: ConstraintSet, seed: int) -> Scan:
         n_rows, n_features = X.shape
         if np.ndim(self.hidden_layers) != 1:
             raise TypeError(f"hidden_layers must be a list of widths such as [256], or [], not {self.hidden_layers!r}")
         widths = [n_features, *(whole_number("each of hidden_layers", width, 1) for width in self.hidden_layers)]
-        with seeded(_CPU, seed, "weights"):
+        with seeded(CPU, seed, "weights"):
             heads = Heads(widths, whole_number("n_heads", self.n_heads, 1), int(self.n_clusters))
         batch_size = whole_number("batch_size", self.batch_size, 1)
         usual_epochs = sizing.epochs(1400, n_rows, batch_size, fewest=6, most=150)
-        inputs = Inputs(X, self.offset_, self.factor_, _CPU)
+        inputs = Inputs(X, self.offset_, self.factor_, CPU)
         inputs.keep_dense()
+        learned = self._learned(constraints, n_rows)
         return Scan(
             name="best head",
             epochs=usual_epochs if self.max_epochs is None else whole_number("max_epochs", self.max_epochs, 1),
@@ -194,14 +180,9 @@ class SCANLK(EnforceMixin):
             entropy_weight=number("entropy_weight", self.entropy_weight),
             constraint_weight=number("constraint_weight", self.constraint_weight),
             rate=number("learning_rate", self.learning_rate),
-            knowledge=self._semantic_loss(constraints, n_rows),
+            knowledge=SemanticLoss(learned, self.n_clusters, self.formulation, n_points=n_rows),
             neighbours=self._neighbours(X, inputs, seed),  # last, so that no bad setting waits for the search
         )
-
-    def _semantic_loss(self, constraints: list[Constraint], n_rows: int) -> SemanticLoss:
-        counts = counts_to_learn(constraints, n_rows, self.n_clusters)
-        learned = list(filter(is_learnable if counts else is_logical, constraints))
-        return SemanticLoss(learned, self.n_clusters, self.formulation, n_points=n_rows)
 
     def _neighbours(self, X: Any, inputs: Inputs, seed: int) -> Tensor:
         """Each row, then its nearest others. They are fewer where clusters are small."""

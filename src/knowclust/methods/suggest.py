@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from knowclust.arguments import whole_number
 from knowclust.constraints import Apart, Constraint, ConstraintSet, Knowledge, Soft, Together
-from knowclust.methods.pair_closure import hard_pairs, linked_groups
+from knowclust.methods.kmeans.pair_closure import hard_pairs, linked_groups
 
 _SAMPLED_ROWS, _CANDIDATES = 5000, 2000
 _LEAST_DOUBT = 0.1  # a model can be sure and wrong

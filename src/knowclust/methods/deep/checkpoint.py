@@ -23,7 +23,7 @@ def signature(value: Any) -> str:
     if isinstance(value, torch.Tensor):
         value = value.cpu().numpy()
     elif isinstance(value, torch.nn.Module):
-        value = [repr(value), [tensor.double() for tensor in value.state_dict().values()]]
+        value = [repr(value), [tensor.cpu().double() for tensor in value.state_dict().values()]]  # MPS has no float64
     elif sparse.issparse(value):
         rows = value.tocsr()
         value = [rows.shape, rows.indptr, rows.indices, rows.data]

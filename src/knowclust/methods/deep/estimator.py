@@ -4,37 +4,33 @@ import os
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor, nn
 
 from knowclust.arguments import number, one_of, whole_number
-from knowclust.constraints import Constraint, Knowledge
-from knowclust.methods.base import SoftClusterer
+from knowclust.constraints import Constraint, ConstraintSet
+from knowclust.methods.base import SoftClusterer, TransformingClusterer
 from knowclust.methods.deep import sizing
 from knowclust.methods.deep.checkpoint import Checkpoint
-from knowclust.methods.deep.hardware import Hardware, choose_device, choose_precision, seeded
+from knowclust.methods.deep.hardware import CPU, Hardware, choose_device, choose_precision, seeded
 from knowclust.methods.deep.inputs import Inputs, map_rows
 from knowclust.methods.deep.loop import Phase, Progress, Trainer
 from knowclust.methods.deep.model import Model
 from knowclust.methods.deep.network import Autoencoder, Network, log_assignment
 from knowclust.methods.deep.own_network import OwnNetwork
 from knowclust.methods.deep.pretraining import Pretraining
-from knowclust.methods.scaling import automatic_scaling
+from knowclust.methods.scaling import chosen_scaling
 
-_ACCEPTED_DATA = {"accept_sparse": "csr", "dtype": [np.float32, np.float64]}
 # These may change between a break and the resume.
 _UNSIGNED = ("init", "device", "verbose", "checkpoint", "checkpoint_seconds", "random_state")
 
 
 # A dataclass writes the constructor that scikit-learn reads, so that a subclass lists only its own settings.
 @dataclass(eq=False, repr=False)
-class DeepClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SoftClusterer):
+class DeepClusterer(TransformingClusterer, SoftClusterer):
     """Pretrains an autoencoder, then runs the subclass's phase on it. docs/methods.md explains each setting."""
 
     n_clusters: int = 8
@@ -62,16 +58,13 @@ class DeepClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SoftClust
     checkpoint_seconds: float = 60.0
     random_state: int | np.random.RandomState | None = None
 
-    def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
-        """Cluster the rows of `X` (points x features; an array, DataFrame or sparse matrix). `y` is ignored."""
-        self._forget_fit()
-        X = validate_data(self, X, **_ACCEPTED_DATA)
-        knowledge = self._checked_constraints(constraints, y, X.shape[0])
-        seed = self._draw_seed()
+    _dtypes = (np.float32, np.float64)
+
+    def _fit(self, X: Any, constraints: ConstraintSet, seed: int) -> None:
         self.compile_seconds_ = 0.0
         model, pretraining = self._starting_model(X, seed)
-        last = self._last_phase(model, knowledge)
-        checkpoint = self._open_checkpoint(X, knowledge, model, seed)
+        last = self._last_phase(model, constraints)
+        checkpoint = self._open_checkpoint(X, constraints, model, seed)
         progress = Trainer(model, seed, self.verbose, checkpoint).train([*pretraining, last])
         log_proba = model.log_assignments().cpu().numpy()
         if not np.isfinite(log_proba).all():
@@ -82,23 +75,19 @@ class DeepClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SoftClust
         self.loss_curves_, self.n_iter_ = progress.losses, self._epochs_run(progress)
         self.fit_seconds_ = progress.seconds[last.name]
         self.pretrain_seconds_ = sum((progress.seconds[phase.name] for phase in pretraining), 0.0)
-        self._set_labels(log_proba, self._trusted(knowledge, log_proba, last))
+        self._set_labels(log_proba, self._trusted(constraints, log_proba, last))
         if checkpoint:
             checkpoint.remove()
-        self._warn_of_empty_clusters()
-        return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """The codes, points x code_size."""
         return self._codes(X).numpy()
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        """log of the soft assignment S, points x clusters."""
         codes, centres = self._codes(X), torch.tensor(self.cluster_centers_)
         return map_rows(lambda chunk: log_assignment(chunk, centres, self.exponent), codes).numpy()
 
     @abstractmethod
-    def _last_phase(self, model: Model, constraints: list[Constraint]) -> Phase:
+    def _last_phase(self, model: Model, constraints: ConstraintSet) -> Phase:
         """The phase that follows pretraining and leaves the centres in place."""
 
     @abstractmethod
@@ -111,13 +100,9 @@ class DeepClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SoftClust
 
     def _starting_model(self, X: Any, seed: int) -> tuple[Model, list[Phase]]:
         """A model to train, and the phases that pretrain it."""
-        n_rows, n_features = X.shape
-        pretraining = self._pretraining(n_rows)
-        scaled = one_of("scale", self.scale, ("auto", "none")) == "auto"
-        offset, factor = automatic_scaling(X) if scaled else (np.zeros(n_features), np.ones(n_features))
-        self.offset_: np.ndarray = offset
-        self.factor_: np.ndarray = factor
-        with seeded(torch.device("cpu"), seed, "weights"):
+        pretraining = self._pretraining(X.shape[0])
+        self.offset_, self.factor_ = chosen_scaling(X, self.scale)
+        with seeded(CPU, seed, "weights"):
             network = self._new_network(X)
         model = self._model(X, network)
         return model, pretraining.phases(network, model.inputs, model.hardware)
@@ -125,7 +110,7 @@ class DeepClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SoftClust
     def _new_network(self, X: Any) -> Network:
         widths = self._widths(*X.shape)
         if self.encoder is not None:
-            sample = Inputs(X, self.offset_, self.factor_, torch.device("cpu"))[:2]
+            sample = Inputs(X, self.offset_, self.factor_, CPU)[:2]
             return OwnNetwork(self.encoder, self.decoder, widths[1:-1], sample)
         if self.decoder is not None:
             raise ValueError("decoder is given without an encoder; give both, or leave decoder out")
@@ -187,9 +172,8 @@ class DeepClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SoftClust
         return None
 
     def _codes(self, X: Any) -> Tensor:
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **_ACCEPTED_DATA)
-        codes = map_rows(self.network_.encoder, Inputs(X, self.offset_, self.factor_, torch.device("cpu")))
+        inputs = Inputs(self._new_rows(X), self.offset_, self.factor_, CPU)
+        codes = map_rows(self.network_.encoder, inputs)
         if not (finite := codes.square().sum(dim=1).isfinite()).all():
             raise ValueError(
                 f"row {finite.int().argmin()} of X is too large for float32; scale it as the training data"
@@ -199,8 +183,3 @@ class DeepClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, SoftClust
     @property
     def _n_features_out(self) -> int:
         return self.cluster_centers_.shape[1]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags

@@ -1,20 +1,21 @@
 """The default schedule, in which a constraint teaches more than its own points."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
+from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 from torch import Tensor
 from torch.nn.functional import one_hot
 
+from knowclust.constraints import Constraint, Soft, check
 from knowclust.logic import SemanticLoss
 from knowclust.methods.deep.clustering import ClusteringSettings
-from knowclust.methods.deep.conclusions import RuleConclusions
 from knowclust.methods.deep.knowledge import JointSteps
 from knowclust.methods.deep.model import Model
-from knowclust.methods.deep.reseeding import reseeded
 from knowclust.methods.deep.selector import ConstraintSelector
+from knowclust.methods.formula_parts import sides
 
 NEIGHBOURS = 10
 LEAST_CLUSTER_IN_NEIGHBOURHOODS = 4  # so that on small data a point's neighbours are still mostly of its cluster
@@ -23,6 +24,11 @@ SPREADING_WEIGHT = 0.4  # of constraint_weight, for each constraint in each of t
 RESEEDING_SHARES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
 WITNESSES = 3  # constraints for each ordered pair of clusters; with fewer, a wrong merger would go unnoticed
 SHARPENING, SETTLED_SCORE = 4, 0.95  # a constraint is settled if it scores this on S to that power
+SPARES_TRIED = 2
+STANDARD_ERRORS = 2.0  # a smaller gain may be luck
+
+# The cost of each single constraint, given each point's cluster.
+Costs = Callable[[Tensor], Tensor]
 
 
 class GuidedSteps(JointSteps):
@@ -93,3 +99,56 @@ class GuidedSteps(JointSteps):
         if moved is not None:
             centres.copy_(moved)
             self._update_target()
+
+
+class RuleConclusions:
+    """What the rules demand once their premises are settled: merging clusters breaks a premise, but no conclusion."""
+
+    def __init__(self, formulas: Sequence[Constraint], loss: SemanticLoss) -> None:
+        self.source = loss
+        premises, conclusions = zip(*map(sides, formulas), strict=True)
+        self._premises = [premise for premise in premises if premise is not None]
+        self._is_rule = np.repeat([premise is not None for premise in premises], list(map(len, formulas)))
+        self._weights = np.concatenate([f.weight if isinstance(f, Soft) else np.ones(len(f)) for f in formulas])
+        try:
+            self._loss = SemanticLoss(conclusions, loss.n_clusters, loss.formulation) if self._premises else loss
+        except ValueError:  # a conclusion that can never hold is a way of denying the premise
+            self._loss = loss
+
+    def under(self, labels: np.ndarray) -> tuple[SemanticLoss, np.ndarray]:
+        """A loss and its weights. A rule is replaced by its conclusion, or left out if `labels` break its premise."""
+        binding = ~self._is_rule
+        binding[self._is_rule] = check(self._premises, labels, self._loss.n_clusters).satisfied
+        return self._loss.take(binding), self._weights[binding]
+
+
+def reseeded(codes: Tensor, centres: Tensor, costs: Costs, seed: int) -> Tensor | None:
+    """The centres after moving one out of a cluster that the knowledge can spare, into one that it splits.
+
+    Gradients cannot make such a move. None if no move is a clear gain.
+    """
+    if len(centres) < 3:
+        return None
+    distances = torch.cdist(codes, centres)
+    labels, second = distances.topk(2, largest=False).indices.T
+    clusters = range(len(centres))
+    spares = sorted(clusters, key=lambda spare: costs(torch.where(labels == spare, second, labels)).sum().item())
+    halves = {cluster: _halves(codes[labels == cluster], seed) for cluster in clusters}
+    present, best, best_gain = costs(labels), None, 0.0
+    for spare in spares[:SPARES_TRIED]:
+        for split, pair in halves.items():
+            if split == spare or pair is None:
+                continue
+            moved = centres.clone()
+            moved[[split, spare]] = pair
+            gains = present - costs(torch.cdist(codes, moved).argmin(dim=1))
+            if gains.sum() > max(best_gain, STANDARD_ERRORS * gains.norm().item()):
+                best, best_gain = moved, gains.sum().item()
+    return best
+
+
+def _halves(codes: Tensor, seed: int) -> Tensor | None:
+    if not (codes != codes[:1]).any():
+        return None
+    kmeans = KMeans(2, n_init=2, random_state=seed).fit(codes.cpu().double().numpy())
+    return torch.from_numpy(kmeans.cluster_centers_).to(codes)

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from knowclust.arguments import one_of
 
 # A smaller network spends most of a step outside its matrix products, and gains little.
 BFLOAT16_FROM_WEIGHTS = 1_000_000
+THREADS_FROM_WEIGHTS = 250_000
+CPU = torch.device("cpu")
 
 
 def choose_device(device: str) -> torch.device:
@@ -20,7 +22,7 @@ def choose_device(device: str) -> torch.device:
         return torch.device("cuda", torch.cuda.current_device())
     if device == "cuda":
         raise ValueError("device is 'cuda', but torch finds no CUDA device; use 'auto' or 'cpu'")
-    return torch.device("cpu")
+    return CPU
 
 
 def choose_precision(precision: str, device: torch.device, n_weights: int) -> str:
@@ -58,6 +60,23 @@ def seeded(device: torch.device, seed: int, purpose: str, epoch: int = 0) -> Ite
         for gpu in gpus:
             torch.cuda.default_generators[gpu].manual_seed(state)
         yield
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For small steps. Threads wait for each other after every operation, and wait long if a core is busy."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def is_small(network: nn.Module) -> bool:
+    """Whether a step is too short for several threads. A convolution does much work with few weights."""
+    weights = list(network.parameters())
+    return sum(map(torch.numel, weights)) < THREADS_FROM_WEIGHTS and all(weight.ndim <= 2 for weight in weights)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from knowclust.methods.deep.checkpoint import Checkpoint
-from knowclust.methods.deep.hardware import denormals_flushed, seeded
+from knowclust.methods.deep.hardware import denormals_flushed, is_small, one_thread, seeded
 from knowclust.methods.deep.optimizers import Optimizer
 
 
@@ -62,7 +63,7 @@ class Trainer:
             self._progress, self._optimizer_state = Progress(**state["progress"]), state["optimizer"]
 
     def train(self, phases: Sequence[Phase]) -> Progress:
-        with torch.enable_grad():
+        with torch.enable_grad(), one_thread() if is_small(self._weights) else nullcontext():
             for phase in phases:
                 if phase.name not in self._progress.finished:
                     self._train_phase(phase)

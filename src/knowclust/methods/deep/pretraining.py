@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
@@ -10,7 +11,6 @@ from torch.nn.functional import mse_loss
 from knowclust.methods.deep.hardware import Hardware
 from knowclust.methods.deep.inputs import Inputs, map_rows, row_batches
 from knowclust.methods.deep.loop import Phase
-from knowclust.methods.deep.masking import Dropout, masked
 from knowclust.methods.deep.network import Autoencoder, Network
 from knowclust.methods.deep.optimizers import Adam, MomentumSGD, Optimizer
 
@@ -92,3 +92,24 @@ class Decoding(Denoising):
 
     def _loss(self, rows: Tensor) -> Tensor:
         return 0.5 * mse_loss(self.hardware.run(self.layers, self._clean[rows]), self.inputs[rows])
+
+
+def masked(rows: Tensor, share: float) -> Tensor:
+    """`rows` with each entry zeroed with probability `share`. Follows torch's generator."""
+    if not share:
+        return rows
+    if rows.device.type != "cpu":
+        return rows * (torch.rand_like(rows) >= share)
+    # On a CPU, torch draws a mask in about the time of a small layer. 16 bits an entry from numpy cost far less.
+    words = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(-(-rows.numel() // 4))
+    kept = words.view(np.uint16)[: rows.numel()] >= round(share * 2**16)
+    return rows * torch.from_numpy(kept.view(np.uint8)).view(rows.shape).to(rows.dtype)
+
+
+class Dropout(nn.Module):
+    def __init__(self, share: float) -> None:
+        super().__init__()
+        self.share = share
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return masked(rows, self.share) / (1 - self.share)

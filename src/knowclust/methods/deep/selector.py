@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor
 
-from knowclust.constraints import Constraint
+from knowclust.constraints import Constraint, ConstraintSet, Formula, Soft
 from knowclust.logic import SemanticLoss
 from knowclust.logic.weights import LOG_ZERO
-from knowclust.methods.base import is_logical
-from knowclust.methods.pair_closure import closed_if_possible
+from knowclust.methods.kmeans.pair_closure import closed_if_possible
 
 
 class ConstraintSelector:
@@ -25,8 +24,8 @@ class ConstraintSelector:
         drop_share: float,
         epsilon: float,
     ) -> None:
-        self._formulas = [constraint for constraint in constraints if is_logical(constraint)]
-        self._others = [constraint for constraint in constraints if not is_logical(constraint)]
+        self._formulas = ConstraintSet(constraints).formulas
+        self._others = [constraint for constraint in constraints if not isinstance(constraint, Formula | Soft)]
         self._n_points, self._close, self._epsilon = n_points, close, epsilon
         self._given = SemanticLoss(self._formulas, n_clusters, formulation)
         self.rows = self._given.rows

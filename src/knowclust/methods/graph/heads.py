@@ -6,9 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from knowclust.constraints import Constraint, Formula, Share, Size, Soft
+from knowclust.constraints import Constraint, ConstraintSet, Formula, Soft
 from knowclust.logic import SemanticLoss
-from knowclust.methods.base import is_logical
 
 # The chance allowed for a formula's being wrong, which caps what breaking it costs.
 LEAST_DOUBT, _MOST_DOUBT = 0.05, 0.25
@@ -20,9 +19,8 @@ class FormulaScorer:
     """The formulas, scored under several heads at once: each head gets its own copy, on its own block of rows."""
 
     def __init__(self, constraints: Sequence[Constraint], n_clusters: int) -> None:
-        logical = [constraint for constraint in constraints if is_logical(constraint)]
-        formulas = [c.formula if isinstance(c, Soft) else c for c in logical]
-        self._formulas = [formula for formula in formulas if isinstance(formula, Formula)]
+        logical = ConstraintSet(constraints).formulas
+        self._formulas = [c.formula if isinstance(c, Soft) else c for c in logical]
         weights = [c.weight if isinstance(c, Soft) else np.ones(len(c)) for c in logical]
         self.weights = torch.tensor(np.concatenate([np.empty(0), *weights]), dtype=torch.float32)
         self._n_clusters = n_clusters
@@ -89,7 +87,7 @@ class HeadTrainer:
         """`nearby` lists, for each row, the rows that may stand in for it in a formula."""
         self.features, self.evidence = features, FormulaScorer(constraints, n_clusters)
         self._nearby, self._generator, self._noise_rate = nearby, generator, LEAST_DOUBT
-        counts = [constraint for constraint in constraints if isinstance(constraint, Size | Share)]
+        counts = ConstraintSet(constraints).counts
         self._counts = SemanticLoss(counts, n_clusters, n_points=len(features))
         self.has_counts = bool(counts)
 

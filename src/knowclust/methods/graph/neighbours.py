@@ -1,6 +1,7 @@
 """Nearest neighbours by Euclidean distance: exact among few rows, from an inverted file among many."""
 
 import math
+import sys
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
@@ -23,7 +24,8 @@ def nearest_neighbours(X: np.ndarray, k: int, seed: int) -> tuple[np.ndarray, np
 
 def search(X: np.ndarray, queries: np.ndarray, k: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The numbers of the `k` rows of `X` nearest to each query, nearest first, and their distances."""
-    if len(X) <= EXACT_UP_TO:
+    # faiss and torch each bundle OpenMP, and on macOS and Windows a second copy aborts the process.
+    if len(X) <= EXACT_UP_TO or sys.platform != "linux":
         return _exact(X, queries, k)
     import faiss
 

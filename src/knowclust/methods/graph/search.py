@@ -4,14 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import kmeans_plusplus
 from sklearn.preprocessing import normalize
 from torch import Tensor
 
-from knowclust.constraints import Constraint
-from knowclust.methods.centres import assignment_costs, moved_centres
+from knowclust.constraints import Constraint, ConstraintSet
+from knowclust.logic import SemanticLoss
+from knowclust.methods.deep.count_gradient import CountGradient
+from knowclust.methods.deep.hardware import one_thread
 from knowclust.methods.graph.heads import HeadTrainer
-from knowclust.methods.graph.numbering import renumbered
+from knowclust.methods.kmeans.centres import assignment_costs, moved_centres
 
 # A prior is a weight decay, then the weights of confidence and of balance for each cluster. Firm ones outvote wrong
 # constraints, and loose ones allow unequal clusters.
@@ -23,6 +26,7 @@ _SEEDING_ROWS = 4000
 
 
 @torch.enable_grad()
+@one_thread()
 def best_head(
     features: np.ndarray,
     nearby: np.ndarray,
@@ -75,3 +79,22 @@ def _start(sample: np.ndarray, points: np.ndarray, n_clusters: int, generator: n
     gram = sample.T @ sample / len(sample) + 0.01 * np.eye(sample.shape[1])
     targets = np.eye(n_clusters)[labels] - 1 / n_clusters
     return torch.tensor(3 * np.linalg.solve(gram, sample.T @ targets / len(sample)).T, dtype=torch.float32)
+
+
+def renumbered(heads: Tensor, features: Tensor, constraints: Sequence[Constraint]) -> Tensor:
+    """Gradients cannot swap two clusters. Formulas that name clusters number them; without any, the Sizes that do."""
+    naming = ConstraintSet(constraint for constraint in constraints if constraint.clusters_named())
+    n_clusters = heads.shape[1]
+    if formulas := naming.formulas:
+        loss = SemanticLoss(formulas, n_clusters)
+        # Where nothing is known yet, the gradient says which numbers each row would gain from.
+        undecided = torch.full((len(features), n_clusters), 1 / n_clusters, requires_grad=True)
+        gains = -torch.autograd.grad(loss(undecided), undecided)[0][loss.rows]
+        fits = [gains.T @ (features[loss.rows] @ head.T).softmax(dim=1) for head in heads]
+        orders = [linear_sum_assignment(fit.numpy(), maximize=True)[1] for fit in fits]
+    elif sizes := naming.counts:
+        pull = CountGradient(sizes, len(features), n_clusters, weight=1)
+        orders = [pull.numbering((features @ head.T).argmax(dim=1).numpy()) for head in heads]
+    else:
+        return heads
+    return heads[np.arange(len(heads))[:, None], np.array(orders)]

@@ -1,1 +1,1 @@
-"""The parts of ConstrainedKMeans."""
+"""What the estimators with centres share: seeding, descent, and pairs as groups or prices."""

@@ -10,7 +10,7 @@ from sklearn.utils.extmath import row_norms
 
 from knowclust.constraints import Soft
 from knowclust.constraints.assignment import Assignment
-from knowclust.methods.centres import assignment_costs
+from knowclust.methods.kmeans.centres import assignment_costs
 from knowclust.methods.kmeans.hints import Hints
 from knowclust.methods.kmeans.steps import Step
 from knowclust.postprocess.problem import Deadline

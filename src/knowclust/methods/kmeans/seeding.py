@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import kmeans_plusplus
 
-from knowclust.methods.centres import assignment_costs, moved_centres
+from knowclust.methods.kmeans.centres import assignment_costs, moved_centres
 from knowclust.methods.kmeans.descent import Descent, NoLabelsExist
 from knowclust.methods.kmeans.hints import Hints
 from knowclust.methods.kmeans.steps import SizeStep

@@ -4,20 +4,19 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knowclust.arguments import InvalidSettingError, one_of, whole_number
 from knowclust.cardinality.bags import Bags, apportioned, gives_counts, read_bags
 from knowclust.constraints import Constraint, Knowledge, Size
 from knowclust.methods.base import Clusterer
-from knowclust.methods.linear.features import features_of
-
-_ACCEPTED_DATA = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
+from knowclust.methods.scaling import automatic_scaling
 
 
 @dataclass(eq=False, repr=False)
@@ -28,13 +27,11 @@ class LinearClusterer(Clusterer):
     scale: str = "auto"
     random_state: int | np.random.RandomState | None = None
 
-    def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
-        """Cluster the rows of `X`, given `Size(exact=counts)`. Without it, the clusters are taken to be equally large.
+    _dtypes = (np.float64, np.float32)
 
-        `constraints` may be a generator, so that the masks of many bags are never in memory together.
-        """
-        self._forget_fit()
-        X = validate_data(self, X, **_ACCEPTED_DATA)
+    def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
+        # The constraints are read one at a time, so that a generator's masks are never in memory together.
+        X = self._training_rows(X)
         bags, seed = self._bags(constraints, y, X.shape[0]), self._draw_seed()
         n_components = None if self.n_components is None else whole_number("n_components", self.n_components, 1)
         features = features_of(X, n_components, one_of("scale", self.scale, ("auto", "none")) == "auto", seed)
@@ -46,16 +43,11 @@ class LinearClusterer(Clusterer):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The cluster with the highest score. The counts do not bind these rows."""
-        return self._checked_scores(X).argmax(axis=1)
+        return self._scores(self._new_rows(X)).argmax(axis=1)
 
     @abstractmethod
     def _fit_weights(self, features: np.ndarray, bags: Bags, generator: np.random.Generator) -> np.ndarray:
         """The weights, features x clusters. The last feature is the constant 1."""
-
-    def _checked_scores(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return self._scores(validate_data(self, X, reset=False, **_ACCEPTED_DATA))
 
     def _scores(self, X: Any) -> np.ndarray:
         blocks = [X[start : start + 4096] @ self.coef_.T for start in range(0, X.shape[0], 4096)]  # no float64 copy
@@ -88,3 +80,35 @@ def kmeans_by_size(features: np.ndarray, counts: np.ndarray, n_init: int, genera
     ranked = np.bincount(kmeans.labels_, minlength=len(counts)).argsort(kind="stable")
     centres = kmeans.cluster_centers_[ranked[counts.argsort(kind="stable").argsort()]]
     return np.vstack([centres.T, -np.square(centres).sum(axis=1) / 2])
+
+
+class Features(NamedTuple):
+    """The data as the model sees it: centred, in few columns, and with a mean squared row length of 1."""
+
+    values: np.ndarray  # (X - offset) @ projection, and a last column of ones
+    offset: np.ndarray
+    projection: Any
+
+    def in_raw_units(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The coefficients (clusters x columns) and intercepts that give on raw rows what `weights` give on these."""
+        coefficients = self.projection @ weights[:-1]
+        return coefficients.T, weights[-1] - self.offset @ coefficients
+
+
+def features_of(X: Any, n_components: int | None, scale_columns: bool, seed: int) -> Features:
+    offset, factor = automatic_scaling(X)
+    factor = factor if scale_columns else (factor > 0).astype(float)
+    projection = sparse.diags_array(factor)
+    reduced = n_components is not None and n_components < min(X.shape) and factor.any()
+    if sparse.issparse(X) and reduced:
+        values = X @ projection  # PCA centres it without making it dense
+    else:
+        values = X.toarray() if sparse.issparse(X) else X.copy()
+        values -= offset
+        values *= factor
+    if reduced:
+        pca = PCA(n_components, copy=sparse.issparse(values), random_state=seed)
+        values, projection = pca.fit_transform(values), projection @ pca.components_.T
+    values = values.astype(np.float64, copy=False)
+    length = np.sqrt(np.vdot(values, values) / len(values)) or 1.0
+    return Features(np.column_stack([values / length, np.ones(len(values))]), offset, projection / length)

@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 from knowclust.arguments import number, whole_number
 from knowclust.cardinality.bags import Bags
 from knowclust.cardinality.tilting import softmax
+from knowclust.methods.base import SoftClusterer
 from knowclust.methods.linear.estimator import LinearClusterer, kmeans_by_size
 
 # From the log-probabilities and the probabilities to a sum over the points, and its gradient in the logits.
@@ -25,18 +26,14 @@ class Ascent(NamedTuple):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SoftmaxClusterer(LinearClusterer):
+class SoftmaxClusterer(LinearClusterer, SoftClusterer):
     penalty: float | None = None
     n_init: int | None = None
     max_iter: int = 200
     tol: float = 1e-6
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The model's probabilities, points x clusters. The counts do not bind them."""
-        return probabilities(self._checked_scores(X))[1]
-
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        return probabilities(self._checked_scores(X))[0]
+        return probabilities(self._scores(self._new_rows(X)))[0]
 
     def _starts(self, features: np.ndarray, bags: Bags, generator: np.random.Generator) -> Iterator[np.ndarray]:
         """k-means partitions and small random weights, in turn."""

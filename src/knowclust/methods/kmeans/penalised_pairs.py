@@ -9,7 +9,7 @@ import numpy as np
 
 from knowclust.compiled import njit
 from knowclust.constraints import Apart, Constraint, Soft, Together
-from knowclust.methods.pair_closure import closed_if_possible
+from knowclust.methods.kmeans.pair_closure import closed_if_possible
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,18 +1,17 @@
 """The descent that PCK-means and MPCK-means share. They differ in their `Geometry`."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from scipy import sparse
 
 from knowclust.arguments import InvalidSettingError, non_negative, number, whole_number
 from knowclust.constraints import Apart, Constraint, Soft, Together
-from knowclust.methods.centres import CentreClusterer, assignment_costs, moved_centres
-from knowclust.methods.pair_closure import linked_groups
-from knowclust.methods.penalised_pairs import PenalisedPairs
+from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, moved_centres
+from knowclust.methods.kmeans.pair_closure import linked_groups
+from knowclust.methods.kmeans.penalised_pairs import PenalisedPairs
 from knowclust.scores import distances
 from knowclust.scores.inputs import dense
 from knowclust.wording import listing
@@ -46,8 +45,7 @@ class PairwiseKMeans(CentreClusterer):
     max_iter: int = 100
     weight: float = 1.0
 
-    @abstractmethod
-    def _geometry(self, X: Any, pairs: PenalisedPairs) -> Geometry: ...
+    _geometry: ClassVar[type[Geometry]] = Geometry
 
     def _can_use(self, constraint: Constraint) -> bool:
         return isinstance(constraint.formula if isinstance(constraint, Soft) else constraint, Together | Apart)

@@ -2,24 +2,20 @@
 
 from abc import abstractmethod
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.cluster import kmeans_plusplus
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from knowclust.constraints import Constraint, Knowledge
-from knowclust.methods.base import Clusterer
+from knowclust.constraints import Constraint, ConstraintSet
+from knowclust.methods.base import TransformingClusterer
 from knowclust.scores import distances
 from knowclust.scores.inputs import cluster_sums
 
-_ACCEPTED_DATA = {"accept_sparse": "csr", "dtype": np.float64}
-
 
 @dataclass(eq=False, repr=False)
-class CentreClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+class CentreClusterer(TransformingClusterer):
     """Checks the input, has the subclass find labels and centres, and assigns new rows to the nearest centre."""
 
     n_clusters: int = 8
@@ -27,28 +23,21 @@ class CentreClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     max_iter: int = 300
     random_state: int | np.random.RandomState | None = None
 
-    def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
-        """Cluster the rows of `X` (points x features; an array, DataFrame or sparse matrix). `y` is ignored."""
-        self._forget_fit()
-        X = validate_data(self, X, **_ACCEPTED_DATA)
-        knowledge = self._checked_constraints(constraints, y, X.shape[0])
+    _output_dtype = "float64"
+
+    def _fit(self, X: Any, constraints: ConstraintSet, seed: int) -> None:
         # Distances by matrix product lose their digits far from the origin. Sparse data has to stay where it is.
         origin = np.zeros(X.shape[1]) if sparse.issparse(X) else X.mean(axis=0)
         centred = X if sparse.issparse(X) else np.subtract(X, origin, order="C")
-        labels, centres, self.n_iter_ = self._cluster(centred, knowledge, np.random.default_rng(self._draw_seed()))
+        labels, centres, self.n_iter_ = self._cluster(centred, constraints, np.random.default_rng(seed))
         self.cluster_centers_ = centres + origin
         self.inertia_ = float(distances(centred, centres, squared=True)[np.arange(len(labels)), labels].sum())
         self.labels_ = labels
-        self._warn_of_empty_clusters()
-        return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """The distances to the centres, points x clusters."""
-        check_is_fitted(self)
-        return distances(validate_data(self, X, reset=False, **_ACCEPTED_DATA), self.cluster_centers_)
+        return distances(self._new_rows(X), self.cluster_centers_)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The cluster of the nearest centre. The constraints given to `fit` do not bind these rows."""
         return np.asarray(self.transform(X)).argmin(axis=1)
 
     @abstractmethod
