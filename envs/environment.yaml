@@ -15,10 +15,10 @@ dependencies:
   - numba
   - numpy>=2
   - openpyxl
-  - pandas
+  - pandas>=3.1
   - pillow
   - pooch>=1.8
-  - pyarrow
+  - pyarrow>=25
   - pytorch>=2.4
   - pyyaml
   - requests

@@ -27,7 +27,16 @@ def test_suggested_pairs_can_be_filled_in_and_are_not_asked_again(fitted):
     assert {a, b} not in again
 
 
-def test_answers_are_never_overwritten(fitted):
-    fitted.write("ask.csv", "a,b,relation\nAnn,Bo,together\nAnn,Cy,\n")
-    assert "holds answers" in fitted.run(SUGGEST, status=2)
-    assert "together" in Path("ask.csv").read_text()
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a,b,relation\nAnn,Bo,together\nAnn,Cy,\n",
+        "a,b,relation\n0,1,together\n2,3",
+        "a,b,relation\nAnn,Bo,,together\n",
+        "a,b,answer\nAnn,Bo,together\n",
+    ],
+)
+def test_answers_are_never_overwritten(fitted, content):
+    fitted.write("ask.csv", content)
+    assert " answers; " in fitted.run(SUGGEST, status=2)
+    assert Path("ask.csv").read_text() == content

@@ -69,7 +69,7 @@ def test_a_table_is_found_in_the_data_folder_or_the_working_directory(tmp_path):
         (CLEAN.replace("elm", ""), {}, "line 3, column 'label': the value is missing"),
         (CLEAN.replace("elm", "oak"), {}, "same class"),
         (CLEAN, {"label": "weight", "ignore": "label"}, "no two rows share a class"),
-        (CLEAN.replace("größe", "weight"), {}, "two columns are called 'weight'"),
+        (CLEAN.replace("größe", "label"), {}, "two columns are called 'label'"),
         (CLEAN, {"label": "kind"}, "no column 'kind'; .*'weight'"),
         (CLEAN, {"ignore": ["wieght"]}, "no column 'wieght'"),
         (CLEAN, {"ignore": ["weight", "größe"]}, "no column left"),

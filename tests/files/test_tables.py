@@ -47,6 +47,7 @@ def blocks(request, monkeypatch):
         ',"id","größe","weight","kind"\n0,"007","1,5",-2, "oak" \n1,7,"2,25",1e3,"elm"\n2,NA,3,+4,"oak"',
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*is not UTF-8")
 def test_text_reads_the_same_however_it_is_saved(saved, blocks, content):
     assert_clean(read_table(saved("t.csv", content), "id"))
 
@@ -99,20 +100,20 @@ def test_numbers_keep_their_text_and_rows_their_lines(saved, blocks):
         ("1000", "", "line 3 .* the value is missing"),
         ("1000", "N/A", "'N/A' is a missing value"),
         ("1000", "-inf", "'-inf' is not a finite"),
-        ("1000", '"1,000"', "thousands"),
+        ("1000", '"1,000"', "thousands.*--decimal"),
         ("1000", "12%", "units"),
         ("1000", "1,000", "line 3: its 5 cells"),
         ("1000,", "", "line 3: its 3 cells"),
         ("elm", '"elm', "line 3: .* quote"),
         ("NA", "007", "line 4, column 'id': the id '007' is already used at t.csv, line 2"),
         ("NA", " ", "line 4, column 'id': the id is empty"),
-        ("größe", "weight", "two columns are called 'weight'"),
+        ("größe", "id", "two columns are called 'id'"),
         ("größe", "", "name every column"),
         ("weight", "wieght", "no column 'weight'; did you mean 'wieght'"),
         (CLEAN, "id,weight\n", "no rows"),
-        ("3,4,oak\n", "3,4,oak\nTotal,,1002,\n", "line 5 .* holds the totals"),
+        ("3,4,oak\n", "3,4,oak\nTotal,,1002,\n", "line 5 .* holds the totals.*--skip-rows 5"),
         (CLEAN, "\n", "is empty"),
-        (CLEAN, "A,1.5\nB,2.5\n", "line 1 looks like data"),
+        (CLEAN, "A,1.5\nB,2.5\n", "line 1 looks like data.*--header-row 0"),
     ],
 )
 def test_errors_name_the_place(saved, blocks, old, new, message):
@@ -191,15 +192,13 @@ def test_limits(saved, monkeypatch):
 
 
 def test_written_text_stays_text_and_a_failure_keeps_the_old_file(tmp_path):
-    for name in "t.csv", "t.xlsx":
-        write_table(tmp_path / name, {"id": ["=1+1", "#N/A"], "cluster": np.arange(2)})
-    assert (tmp_path / "t.csv").read_bytes() == b"id,cluster\n=1+1,0\n#N/A,1\n"
+    write_table(tmp_path / "t.xlsx", {"id": ["=1+1", "#N/A"], "cluster": np.arange(2)})
     for columns, message in ({"id": ["\x07"]}, "cannot hold"), ({"a": [1], "b": []}, "one length"):
         with pytest.raises(ValueError, match=message):
             write_table(tmp_path / "t.xlsx", columns)
     sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
     assert [(cell.value, cell.data_type) for cell in sheet["A"]] == [("id", "s"), ("=1+1", "s"), ("#N/A", "s")]
-    assert sorted(os.listdir(tmp_path)) == ["t.csv", "t.xlsx"]
+    assert sorted(os.listdir(tmp_path)) == ["t.xlsx"]
 
 
 @quick

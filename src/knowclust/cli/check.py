@@ -35,9 +35,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.cli.knowledge import read_knowledge, refuse_misfits
         from knowclust.cli.tables import SideData, read_labels
 
-        table, labels, memberships = read_labels(arguments.labels, arguments.id, arguments.clusters)
+        table, labels, memberships = read_labels(arguments)
         side = SideData(table, arguments)
-        knowledge = read_knowledge(arguments.constraints, table.ids, None, side.table, side.features)
+        knowledge = read_knowledge(arguments, table.ids, None, side.table, side.features)
         shown = memberships.shape[1]
         n_clusters = arguments.clusters or max([shown, *(constraint.clusters_named() for constraint in knowledge)])
         refuse_misfits(knowledge, len(table), n_clusters)

@@ -66,14 +66,13 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.cli.choice import Choice, choose
         from knowclust.cli.encoding import for_distance_rules, learn_encoding
         from knowclust.cli.knowledge import in_own_words, read_knowledge
-        from knowclust.files import read_table
 
-        table, n_clusters = read_table(arguments.data, arguments.id), arguments.clusters
+        table, n_clusters = options.read_input(arguments, arguments.data, arguments.id), arguments.clusters
         if n_clusters > len(table):
             raise ValueError(f"--clusters {n_clusters} is more than the {len(table):,} rows of {table.path}")
         encoding, X = learn_encoding(table, arguments.columns, arguments.exclude, arguments.scale)
         features = partial(for_distance_rules, X, arguments.scale)
-        knowledge = read_knowledge(arguments.constraints, table.ids, n_clusters, table, features)
+        knowledge = read_knowledge(arguments, table.ids, n_clusters, table, features)
 
     has_time_limit = arguments.time_limit is not None
     choice = (

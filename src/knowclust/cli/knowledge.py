@@ -1,9 +1,9 @@
 """Reading the knowledge files, and telling of faults in their own lines and ids."""
 
+import argparse
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,13 +17,14 @@ from knowclust.wording import counted
 
 
 def read_knowledge(
-    paths: Sequence[Path],
+    arguments: argparse.Namespace,
     ids: list[str],
     n_clusters: int | None,
     data: Table | None,
     features: Callable[[], np.ndarray],
 ) -> KnowledgeFiles:
-    knowledge = read_constraints(paths, data=data, ids=ids, features=features)
+    paths = arguments.constraints
+    knowledge = read_constraints(paths, data=data, ids=ids, features=features, encoding=arguments.encoding)
     if paths and not knowledge:
         warnings.warn(f"there are no constraints in {', '.join(map(str, paths))}", stacklevel=1)
     if knowledge.unanswered:

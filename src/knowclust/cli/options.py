@@ -4,9 +4,13 @@ import argparse
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from knowclust.files import Table
 
 FORMATS = "CSV, TSV, xlsx, Parquet, npy or npz"
+_LAYOUT_FLAGS = ("encoding", "sep", "decimal", "header_row", "skip_rows", "sheet")
 _LONGEST_WAIT = 10**8  # seconds; timers overflow not far above
 
 
@@ -21,7 +25,40 @@ def command(commands: Any, name: str, summary: str, description: str, example: s
     )
     parser.add_argument("--json", action="store_true", help="print the result, or the failure, as one JSON object")
     parser.add_argument("--id", metavar="COLUMN", help="the column that names the rows (default: row numbers from 0)")
+    _add_layout(parser)
     return parser
+
+
+def _add_layout(parser: argparse.ArgumentParser) -> None:
+    about = "For a table that is misread. They describe DATA or, without it, the first file. Lines count from 1."
+    add = parser.add_argument_group("reading the table", textwrap.fill(about, 76)).add_argument
+    add("--encoding", metavar="NAME", help="such as cp1251; also of the other files, unless they are in Unicode")
+    add("--sep", metavar="CHAR", type=_separator, help="the character between cells, or tab")
+    add("--decimal", metavar="CHAR", choices=[".", ","], help="the decimal mark: a point or a comma")
+    line = bounded(int, 0, 10**9, "a line number from 1, or 0 for no header")
+    add("--header-row", metavar="N", type=line, help="the line that names the columns, or 0 if none does")
+    add("--skip-rows", metavar="2,3", type=_lines, action="extend", default=[], help="lines to leave out")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the first that is visible and not empty)")
+
+
+def _separator(text: str) -> str:
+    return "\t" if text.lower() in ("tab", "\\t") else text
+
+
+def _lines(text: str) -> list[int]:
+    return list(map(bounded(int, 1, 10**9, "line numbers from 1, as in 2,3"), text.split(",")))
+
+
+def read_input(arguments: argparse.Namespace, path: Path, id_column: str | None) -> "Table":
+    """One of a command's tables, read as the flags say."""
+    from knowclust.files.options import ReadOptions
+    from knowclust.files.table import table_with_rows
+
+    if arguments.data in (None, path):
+        flags = {name: getattr(arguments, name) for name in _LAYOUT_FLAGS}
+    else:  # labels and scores beside DATA are mostly written by programs, in UTF-8 with one header
+        flags = {"legacy_encoding": arguments.encoding}
+    return table_with_rows(path, ReadOptions(**flags, expected=id_column), id_column)
 
 
 def bounded(kind: type, low: float, high: float, wanted: str) -> Callable[[str], Any]:

@@ -30,10 +30,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
         from knowclust.cli import model_file
         from knowclust.cli.checked_labels import CheckedLabels
-        from knowclust.files import read_table
 
         model, encoding = model_file.load(arguments.model)
-        table = read_table(arguments.data, arguments.id)
+        table = options.read_input(arguments, arguments.data, arguments.id)
         labels = model.predict(encoding.apply(table))
         result = CheckedLabels(table.ids, labels, labels[:, None] == np.arange(model.n_clusters))
         result.note("Method", type(model).__name__, method=type(model).__name__, status="done")

@@ -44,9 +44,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.cli.tables import SideData, read_costs
         from knowclust.postprocess import refine
 
-        table, cost = read_costs(arguments.scores, arguments.id, are_costs=arguments.cost)
+        table, cost = read_costs(arguments)
         side = SideData(table, arguments)
-        knowledge = read_knowledge(arguments.constraints, table.ids, cost.shape[1], side.table, side.features)
+        knowledge = read_knowledge(arguments, table.ids, cost.shape[1], side.table, side.features)
     with in_own_words(knowledge), working("Enforcing the constraints", COMPILING):
         refined = refine(knowledge, cost=cost, time_limit=arguments.time_limit, gap=arguments.gap)
 

@@ -33,15 +33,15 @@ def run(arguments: argparse.Namespace) -> Outcome:
     with working(f"Choosing pairs of {arguments.data}"):
         from knowclust.cli import model_file
         from knowclust.cli.knowledge import read_knowledge
-        from knowclust.files import read_table, write_table
+        from knowclust.files import write_table
         from knowclust.methods.suggest import suggest_pairs
         from knowclust.wording import counted
 
-        _refuse_answers(arguments.output)
+        _refuse_answers(arguments.output, arguments.encoding)
         model, encoding = model_file.load(arguments.model)
-        table = read_table(arguments.data, arguments.id)
+        table = options.read_input(arguments, arguments.data, arguments.id)
         X = encoding.apply(table)
-        knowledge = read_knowledge(arguments.constraints, table.ids, model.n_clusters, table, lambda: X)
+        knowledge = read_knowledge(arguments, table.ids, model.n_clusters, table, lambda: X)
         try:
             pairs = suggest_pairs(model, X, arguments.pairs, knowledge, random_state=arguments.seed)
         except TypeError as error:
@@ -54,14 +54,17 @@ def run(arguments: argparse.Namespace) -> Outcome:
     return Outcome(text, {"status": "done", "pairs": len(a)})
 
 
-def _refuse_answers(path: Path) -> None:
-    """The last round's file may hold an hour of somebody's judgements."""
-    from knowclust.files import read_table
+def _refuse_answers(path: Path, encoding: str | None) -> None:
+    """The last round's file may hold an hour of somebody's judgements, even if it cannot be read."""
+    from knowclust.files.pairs import read_pair_table
 
-    try:
-        table = read_table(path)
-        answered = any(table.text(table.find("relation")))
-    except (OSError, ValueError):
+    if not path.exists() or not path.stat().st_size:
         return
-    if answered:
+    try:
+        table = read_pair_table(path, encoding)
+    except ValueError as error:
+        raise ValueError(f"--output {path} may hold answers; remove it, or choose another name ({error})") from error
+    others = [name for name in table.columns if name.casefold() not in ("a", "b")]  # the heading may have been changed
+    is_pair_file = len(others) < len(table.columns) or "relation" in map(str.casefold, others)
+    if is_pair_file and any(any(table.text(name)) for name in others):
         raise ValueError(f"--output {path} holds answers; pass it as --constraints, and choose another name")

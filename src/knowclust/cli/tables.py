@@ -4,12 +4,12 @@ import argparse
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from knowclust.cli.encoding import for_distance_rules, learn_encoding
-from knowclust.files import Table, read_table
+from knowclust.cli.options import read_input
+from knowclust.files import Table
 from knowclust.postprocess.costs import cost_matrix
 
 
@@ -17,8 +17,9 @@ def membership_column(cluster: int) -> str:
     return f"in_{cluster}"
 
 
-def read_costs(path: Path, id_column: str | None, *, are_costs: bool) -> tuple[Table, np.ndarray]:
-    table = read_table(path, id_column)
+def read_costs(arguments: argparse.Namespace) -> tuple[Table, np.ndarray]:
+    path, id_column = arguments.scores, arguments.id
+    table = read_input(arguments, path, id_column)
     if not table.columns:
         raise ValueError(f"{path} has only ids; give a column of scores for each cluster")
     if id_column is None:
@@ -26,16 +27,17 @@ def read_costs(path: Path, id_column: str | None, *, are_costs: bool) -> tuple[T
         if first.lower() == "id" or not any(map(_is_number, table.text(first))):
             raise ValueError(f"{path}: column {first!r} holds no scores; if it names the rows, add --id {first}")
     scores = table.numbers(table.columns)
-    if are_costs:
+    if arguments.cost:
         return table, scores
     outside = (scores < 0) | (scores > 1 + 1e-5)
     _refuse_cells(table, table.columns, scores, outside, "probabilities lie between 0 and 1; for costs add --cost")
     return table, cost_matrix(scores, None, None, None, 0)
 
 
-def read_labels(path: Path, id_column: str | None, n_clusters: int | None) -> tuple[Table, np.ndarray, np.ndarray]:
-    """The table, its labels and its memberships. Its ids are in the column `id_column` or else in "id"."""
-    table = read_table(path, None)
+def read_labels(arguments: argparse.Namespace) -> tuple[Table, np.ndarray, np.ndarray]:
+    """The table, its labels and its memberships. Its ids are in the column of --id or else in "id"."""
+    path, id_column, n_clusters = arguments.labels, arguments.id, arguments.clusters
+    table = read_input(arguments, path, None)
     if found := _column(table, id_column) or _column(table, "id"):
         table = Table(path, table.sheet, found)
     elif id_column is not None:
@@ -72,7 +74,7 @@ class SideData:
 
     def __init__(self, main: Table, arguments: argparse.Namespace) -> None:
         self._arguments = arguments
-        self.table = None if arguments.data is None else _aligned(arguments.data, arguments.id, main)
+        self.table = None if arguments.data is None else _aligned(arguments, main)
 
     def features(self) -> np.ndarray:
         return for_distance_rules(self._features, self._arguments.scale)
@@ -91,8 +93,9 @@ class SideData:
         return learn_encoding(self.table, self._arguments.columns, self._arguments.exclude, self._arguments.scale)[1]
 
 
-def _aligned(path: Path, id_column: str | None, main: Table) -> Table:
-    table = read_table(path, id_column)
+def _aligned(arguments: argparse.Namespace, main: Table) -> Table:
+    path, id_column = arguments.data, arguments.id
+    table = read_input(arguments, path, id_column)
     if id_column is None and set(main.ids) != set(table.ids):
         if found := _column(table, "id"):
             table = Table(path, table.sheet, found)

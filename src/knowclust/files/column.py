@@ -62,14 +62,10 @@ class Sheet:
     lines: np.ndarray | None = None  # each row's line in the file, where the format has lines
 
 
-def trimmed_cells(cells: pa.Array) -> pa.Array:
-    return pc.utf8_trim(cells, PADDING)
-
-
 def _as_text(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):  # whole numbers become floats beside a gap, and would print as 1e+10
         numbers = np.asarray(values)
         known = numbers[~np.isnan(numbers)]
         if ((known == known.round()) & (np.abs(known) < 2.0**53)).all():
             values = pa.array(numbers, from_pandas=True).cast(pa.int64())
-    return trimmed_cells(pc.fill_null(pc.cast(values, pa.string()), ""))
+    return pc.utf8_trim(pc.fill_null(pc.cast(values, pa.string()), ""), PADDING)

@@ -1,39 +1,28 @@
 """Finding how a text file is encoded."""
 
 import codecs
+import warnings
+from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
 
-_CHUNK_BYTES = 2**22
+import chardet
 
-
-def open_text(path: Path, encoding: str | None = None) -> TextIO:
-    """The file as text, with any line ending read as a newline."""
-    candidates = [encoding] if encoding else _likely(path)
-    for candidate in candidates:
-        if _decodes(path, candidate):
-            return path.open(encoding="utf-8-sig" if codecs.lookup(candidate).name == "utf-8" else candidate)
-    raise ValueError(
-        f"{path} is not text in {' or '.join(candidates)}, or holds NUL characters; save it as UTF-8 CSV or plain text"
-    )
+# With more candidates, short files are often misjudged.
+_CANDIDATES = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_FIX = "name its encoding with --encoding (or encoding=), or save it as UTF-8 CSV or text"
 
 
-def _likely(path: Path) -> list[str]:
-    with path.open("rb") as file:
-        start = file.read(1000)
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return ["utf-32"]
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return ["utf-16"]
-    for offset, name in enumerate(["utf-16-be", "utf-16-le"]):
-        if start[offset::2].count(0) > len(start) / 3:
-            return [name]
-    return ["utf-8"] if start.startswith(codecs.BOM_UTF8) else ["utf-8", "cp1252"]
-
-
-def _decodes(path: Path, encoding: str) -> bool:
-    try:
-        with path.open(encoding=encoding, newline="") as file:
-            return not any("\0" in chunk for chunk in iter(lambda: file.read(_CHUNK_BYTES), ""))
-    except (UnicodeError, LookupError):
-        return False
+def encoding_of(path: Path, encoding: str | None = None, legacy: str | None = None) -> str:
+    """The codec to open the file with. `encoding` names it; `legacy` names it only if the file is not in Unicode."""
+    data = path.read_bytes().removesuffix(b"\n\x1a")  # how DOS programs end a file
+    found = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_CANDIDATES)["encoding"]
+    if legacy and found == "Windows-1252":
+        found = encoding = legacy
+    with suppress(UnicodeError):
+        if found and "\0" not in data.decode(found):
+            if codecs.lookup(found).name in ("ascii", "utf-8", "utf-8-sig"):
+                return "utf-8-sig"
+            if not encoding:
+                warnings.warn(f"{path} is not UTF-8, and is read as {found}; if that is wrong, {_FIX}", stacklevel=2)
+            return found
+    raise ValueError(f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; {_FIX}")

@@ -19,7 +19,7 @@ def refuse_repeats(ids: Sequence[str], place: Callable[[int], str]) -> None:
     first: dict[str, int] = {}
     for row, name in enumerate(ids):
         if not name:
-            raise ValueError(f"{place(row)}: the id is empty; fill it in or remove the row")
+            raise ValueError(f"{place(row)}: the id is empty; fill it in, or leave the row out (--skip-rows)")
         if first.setdefault(name, row) != row:
             raise ValueError(f"{place(row)}: the id {quoted(name)} is already used at {place(first[name])}; rename one")
 

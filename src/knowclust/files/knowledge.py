@@ -10,21 +10,28 @@ import numpy as np
 
 from knowclust.constraints import Constraint, Formula, Soft
 from knowclust.files.ids import Ids, refuse_repeats
+from knowclust.files.options import ReadOptions
 from knowclust.files.origin import Origin
 from knowclust.files.pairs import read_pairs
-from knowclust.files.rules import RuleContext, read_rules
 from knowclust.files.spelling import trimmed
-from knowclust.files.table import Table, read_table
+from knowclust.files.table import Table, table_with_rows
 
 
 class KnowledgeFiles(list[Constraint]):
-    """A list of constraints. `name` and `label` word reports and conflicts in the ids and lines of the files."""
+    """The list of constraints that `read_constraints` returns, which knows their ids and lines.
+
+    Attributes
+    ----------
+    unanswered : int
+        The number of pairs with a blank relation.
+    """
 
     def __init__(self, origins: Sequence[Origin], ids: Ids, unanswered: int) -> None:
         super().__init__(origin.constraint for origin in origins)
         self._origins, self._ids, self.unanswered = origins, ids, unanswered
 
     def name(self, row: int) -> str:
+        """The id of the row with the number `row`."""
         return self._ids.name(row)
 
     def label(self, single: Constraint) -> str:
@@ -69,14 +76,39 @@ def read_constraints(
     id_column: str | None = None,
     ids: Iterable[object] | None = None,
     features: Callable[[], Any] | None = None,
+    encoding: str | None = None,
 ) -> KnowledgeFiles:
     """Read pair files and .rules files.
 
-    `data`, a Table, a DataFrame or a path, has the columns that rules name. Rows are numbered in the order of `ids`,
-    or else of `data`; with neither, ids are row numbers. `features()` gives the matrix for rules on distances, and
-    defaults to the data's numeric columns.
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        A name that ends in .rules is a file of rules; any other is a pair file, in any format of `read_table`.
+    data : Table, DataFrame or path, optional
+        The columns that rules name.
+    id_column : str, optional
+        The column of `data` that holds the ids.
+    ids : iterable, optional
+        Rows are numbered in this order, or else in that of `data`. With neither, ids are row numbers.
+    features : callable, optional
+        Returns the matrix for rules on distances. By default that is the numeric columns of `data`.
+    encoding : str, optional
+        The encoding of those files that are not in UTF-8, UTF-16 or UTF-32. By default, Windows-1252.
+
+    Returns
+    -------
+    KnowledgeFiles
+        A list of constraints. Its `name` and `label` word reports and conflicts in the ids and lines of the files.
+
+    Examples
+    --------
+    >>> _ = Path("pairs.csv").write_text("a,b,relation\\nAnn,Cy,together\\n")
+    >>> knowledge = read_constraints("pairs.csv", ids=["Ann", "Bo", "Cy"])
+    >>> knowledge, knowledge.labels(), knowledge.name(2)
+    ([Together(0, 2)], ['pairs.csv:2'], 'Cy')
     """
-    table = _table(data, id_column)
+    options = ReadOptions(legacy_encoding=encoding, expected=None if id_column is None else str(id_column))
+    table = _table(data, id_column, options)
     names = None if table is None else table.ids
     if ids is not None:
         names = list(map(trimmed, ids))
@@ -86,26 +118,29 @@ def read_constraints(
         # Data without ids of its own is taken in its order, unless `ids` are its row numbers.
         if table is not None and (table.id_column is not None or len(names) != len(table) or {*names} == {*table.ids}):
             table = table.aligned_to(names)
-    context = RuleContext(Ids(names), table, features)
+    rows, context = Ids(names), None
     origins, unanswered = [], 0
     for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
         if path.name.lower().endswith((".rules", ".rules.txt")):  # Notepad adds .txt
-            origins += read_rules(path, context)
+            from knowclust.files.rules import RuleContext, read_rules  # imports lark
+
+            context = context or RuleContext(rows, table, features)
+            origins += read_rules(path, context, encoding)
         else:
-            pairs, blank = read_pairs(path, context.ids)
+            pairs, blank = read_pairs(path, rows, encoding)
             origins += pairs
             unanswered += blank
-    return KnowledgeFiles(origins, context.ids, unanswered)
+    return KnowledgeFiles(origins, rows, unanswered)
 
 
-def _table(data: Any, id_column: str | None) -> Table | None:
+def _table(data: Any, id_column: str | None, options: ReadOptions) -> Table | None:
     if data is None:
         return None
     if isinstance(data, Table):
         same = id_column is None or data.find(id_column) == data.id_column
         return data if same else Table(data.path, data.sheet, id_column)
     if isinstance(data, str | PathLike):
-        return read_table(Path(data), id_column)
+        return table_with_rows(Path(data), options, id_column)
     if not hasattr(data, "iloc") or data.ndim != 2:
         raise ValueError(
             f"data must be a Table, a DataFrame or a path, not {type(data).__name__}; "

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from knowclust.constraints import Apart, Soft, Together
-from knowclust.files.blocks import Options
 from knowclust.files.ids import Ids
+from knowclust.files.options import ReadOptions
 from knowclust.files.origin import Origin
 from knowclust.files.spelling import folded, quoted, quoted_list, suggestion
 from knowclust.files.table import Table, read_sheet
@@ -21,9 +21,13 @@ _RELATIONS = {
 }
 
 
-def read_pairs(path: Path, ids: Ids) -> tuple[list[Origin], int]:
+def read_pair_table(path: Path, encoding: str | None) -> Table:
+    return Table(path, read_sheet(path, ReadOptions(expected="relation", legacy_encoding=encoding, is_pair_file=True)))
+
+
+def read_pairs(path: Path, ids: Ids, encoding: str | None) -> tuple[list[Origin], int]:
     """At most four batches of constraints, and the number of rows with a blank relation."""
-    table = Table(path, read_sheet(path, Options("relation", short_rows=True)))
+    table = read_pair_table(path, encoding)
     names = list(map(folded, table.columns))
     if missing := [name for name in ("a", "b", "relation") if name not in names]:
         raise ValueError(

@@ -2,7 +2,9 @@
 
 import difflib
 import unicodedata
+import warnings
 from collections.abc import Sequence
+from itertools import count
 
 from knowclust.wording import listing
 
@@ -30,6 +32,21 @@ def quoted(text: str, most: int = 60) -> str:
 
 def quoted_list(names: Sequence[str]) -> str:
     return listing([*map(quoted, names[:12]), *names[12:]], most=12)
+
+
+def distinct_names(names: Sequence[str], where: object, once: Sequence[str | None] = ()) -> list[str]:
+    """Repeats of x become x.1, x.2, ..., as in pandas. A name in `once` may not repeat."""
+    taken, seen, distinct = set(names), set(), list(names)
+    for position, name in enumerate(names):
+        if name and name in seen:
+            repeat = f"{where}: two columns are called {quoted(name)}"
+            if folded(name) in map(folded, filter(None, once)):
+                raise ValueError(f"{repeat}; rename one")
+            distinct[position] = new = next(f"{name}.{n}" for n in count(1) if f"{name}.{n}" not in taken)
+            taken.add(new)
+            warnings.warn(f"{repeat}; the later one is now {new!r}", stacklevel=2)
+        seen.add(name)
+    return distinct
 
 
 def suggestion(wanted: str, known: Sequence[str]) -> str:

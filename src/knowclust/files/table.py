@@ -1,6 +1,6 @@
 """A table from any format, with errors that say where a bad value is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,21 +8,37 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from knowclust.files.blocks import Options
 from knowclust.files.column import Column, Sheet
 from knowclust.files.delimited import read_delimited
 from knowclust.files.ids import Ids, refuse_repeats
 from knowclust.files.limits import existing_file
 from knowclust.files.numerals import MISSING_WORDS, is_quantity
+from knowclust.files.options import ReadOptions
 from knowclust.files.spelling import folded, quoted, quoted_list, suggestion, trimmed
 from knowclust.files.typed import read_arrays, read_frame, read_parquet
-from knowclust.files.workbook import read_workbook
 
 _TOTAL_WORDS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal")
 
 
 class Table:
-    """Named columns, and an id for each row. `columns` leaves out the id column, though `find` and `text` know it."""
+    """Named columns, and an id for each row. `read_table` and `Table.from_frame` make one.
+
+    Attributes
+    ----------
+    ids : list of str
+        The rows' names as typed, or else their numbers from 0.
+    columns : list of str
+        The names of the columns. This leaves out the id column, though `find` and `text` know it.
+    path : Path or str
+        What messages call the table.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = Table.from_frame(pd.DataFrame({"id": ["Ann", "Bo"], "Mark": [7, 9]}), "id")
+    >>> table.ids, table.find("mark"), table.aligned_to(["Bo", "Ann"]).numbers("mark").tolist()
+    (['Ann', 'Bo'], 'Mark', [9.0, 7.0])
+    """
 
     def __init__(self, path: Path | str, sheet: Sheet, id_column: str | None = None) -> None:
         self.path, self.sheet, self.id_column = path, sheet, None
@@ -37,6 +53,7 @@ class Table:
 
     @classmethod
     def from_frame(cls, frame: Any, id_column: str | None = None) -> "Table":
+        """The table of a DataFrame. `id_column` may also name its index."""
         if not len(frame):
             raise ValueError("the DataFrame has no rows")
         return cls("the DataFrame", read_frame(frame, "the DataFrame"), id_column)
@@ -100,7 +117,7 @@ class Table:
         elif is_quantity(cell) and np.isnan(column.numbers[row]):
             fault = (
                 f"{quoted(cell)} is not a plain number; the decimal mark is read as {column.mark!r}, "
-                "so use that, and remove thousands separators and units"
+                "so remove thousands separators and units, or give the other mark with --decimal (or decimal=)"
             )
         else:
             fault = f"{quoted(cell)} is not a finite number; correct it, or leave the column out"
@@ -126,14 +143,58 @@ class Table:
 
 
 def read_table(
-    path: str | Path, id_column: str | None = None, *, decimal: str | None = None, encoding: str | None = None
+    path: str | Path,
+    id_column: str | None = None,
+    *,
+    encoding: str | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    header_row: int | None = None,
+    skip_rows: Collection[int] = (),
+    sheet: str | None = None,
 ) -> Table:
-    """Read CSV, TSV, txt, xlsx, Parquet, npy or npz. `decimal` and `encoding` override what is detected in text."""
+    """Read a table as people save it. The options override what is detected in text files and workbooks.
+
+    Parameters
+    ----------
+    path : str or Path
+        Delimited text such as CSV, or an xlsx, Parquet, npy or npz file.
+    id_column : str, optional
+        The column that names the rows; "" is an unnamed first one. By default rows are numbered from 0.
+    encoding : str, optional
+        Any that Python knows, such as "cp1251". UTF-8, UTF-16, UTF-32 and Windows-1252 are detected.
+    sep : str, optional
+        The character between cells.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    header_row : int, optional
+        The line that names the columns, counted from 1 as in an editor. 0 means none: they are "0", "1", ...
+    skip_rows : collection of int, default=()
+        The lines of rows to leave out, counted from 1.
+    sheet : str, optional
+        The name of a workbook's sheet. By default, the first visible one that is not empty.
+
+    Returns
+    -------
+    Table
+
+    Raises
+    ------
+    ValueError
+        If the file is faulty or ambiguous. The message names the line, and the option that settles it.
+
+    Examples
+    --------
+    >>> _ = Path("trees.csv").write_text("tree;height;girth\\n;m;cm\\n007;1,5;20\\n7;2;31\\n")
+    >>> trees = read_table("trees.csv", "tree", skip_rows=[2])
+    >>> trees.ids, trees.numbers("height").tolist()
+    (['007', '7'], [1.5, 2.0])
+    """
     expected = None if id_column is None else str(id_column)
-    return table_with_rows(path, Options(expected, decimal, encoding), id_column)
+    return table_with_rows(path, ReadOptions(encoding, sep, decimal, header_row, skip_rows, sheet, expected), id_column)
 
 
-def table_with_rows(path: str | Path, options: Options, id_column: str | None = None) -> Table:
+def table_with_rows(path: str | Path, options: ReadOptions, id_column: str | None = None) -> Table:
     table = Table(Path(path), read_sheet(path, options), id_column)
     if not len(table):
         raise ValueError(f"{path} has no rows under its header")
@@ -151,20 +212,23 @@ def _refuse_totals(table: Table) -> None:
         column.numbers[-1] and np.isclose(column.numbers[-1], np.nansum(column.numbers[:-1]), rtol=1e-3)
         for column in columns
     ):
-        raise ValueError(f"{table.place(len(table) - 1)} holds the totals of the rows above it; remove that line")
+        fix = f"leave it out with --skip-rows {table.sheet.lines[-1]} (or skip_rows=)"
+        raise ValueError(f"{table.place(len(table) - 1)} holds the totals of the rows above it; {fix}")
 
 
-def read_sheet(path: str | Path, options: Options) -> Sheet:
-    if options.decimal not in (None, ".", ","):
-        raise ValueError(f"decimal={options.decimal!r} must be '.' or ','")
+def read_sheet(path: str | Path, options: ReadOptions) -> Sheet:
     path = existing_file(path)
-    match path.suffix.lower():
-        case ".xlsx" | ".xlsm":
-            return read_workbook(path, options)
-        case ".parquet" | ".pq":
-            return read_parquet(path)
-        case ".npy" | ".npz":
-            return read_arrays(path)
-        case ".xls" | ".xlsb" | ".ods" | ".numbers" | ".json" | ".jsonl" | ".pkl" | ".pickle" | ".gz" | ".zip":
-            raise ValueError(f"{path}: {path.suffix} files are not read; save it as CSV, xlsx, Parquet, npy or npz")
-    return read_delimited(path, options)
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".pkl", ".pickle", ".gz", ".zip"):
+        raise ValueError(f"{path}: {path.suffix} files are not read; save it as CSV, xlsx, Parquet, npy or npz")
+    if suffix in (".xlsx", ".xlsm"):
+        from knowclust.files.workbook import read_workbook  # openpyxl is slow to import
+
+        return read_workbook(path, options)
+    if options.sheet is not None:
+        raise ValueError(f"{path} is not a workbook; leave out --sheet")
+    if suffix not in (".parquet", ".pq", ".npy", ".npz"):
+        return read_delimited(path, options)
+    if options.header_row is not None or len(options.skip_rows):
+        raise ValueError(f"{path} has no lines; --header-row and --skip-rows are for text files and workbooks")
+    return read_arrays(path) if suffix.startswith(".np") else read_parquet(path)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from knowclust.files.column import Column, Sheet
 from knowclust.files.limits import refuse_past, refuse_zip_bomb
-from knowclust.files.spelling import quoted, quoted_list, trimmed
+from knowclust.files.spelling import distinct_names, quoted, quoted_list, trimmed
 
 _Named = Iterable[tuple[Any, Any]]
 
@@ -27,8 +27,15 @@ def read_parquet(path: Path) -> Sheet:
             table = file.read()
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"{path} is damaged or not a Parquet file; save it again") from error
+    # pandas stores the levels of an index without a name as __index_level_0__, ..., and a RangeIndex as its bounds.
     names = ["" if name == "__index_level_0__" else name for name in table.column_names]
-    return _sheet(path, zip(names, table.columns, strict=True))
+    named = [pair for pair in zip(names, table.columns, strict=True) if not pair[0].startswith("__index_level_")]
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict) and (name := index["name"] or "") not in names:
+            ids = range(index["start"], index["stop"], index["step"])
+            if len(ids) == len(table):  # rows may have been dropped since pandas wrote this
+                named.append((name, np.arange(ids.start, ids.stop, ids.step)))
+    return _sheet(path, named)
 
 
 def read_frame(frame: Any, where: str) -> Sheet:
@@ -101,17 +108,14 @@ def _plain(path: Path, array: np.ndarray) -> pa.Array | np.ndarray:
 
 
 def _sheet(where: object, named: _Named) -> Sheet:
-    columns: dict[str, Column] = {}
-    for label, values in named:
-        name = trimmed(label)
-        for part_name, part in _spread(where, name, values):
-            if part_name in columns:
-                raise ValueError(f"{where}: two columns are called {quoted(part_name)}; rename one")
-            refuse_past("columns", len(columns) + 1, where)
-            try:
-                columns[part_name] = Column.of_values(part)
-            except pa.ArrowException as error:
-                raise ValueError(f"{where}, column {quoted(name)} holds {part.type}; save numbers or text") from error
+    parts = [part for label, values in named for part in _spread(where, trimmed(label), values)]
+    refuse_past("columns", len(parts), where)
+    columns = {}
+    for name, (_, values) in zip(distinct_names([name for name, _ in parts], where), parts, strict=True):
+        try:
+            columns[name] = Column.of_values(values)
+        except pa.ArrowException as error:
+            raise ValueError(f"{where}, column {quoted(name)} holds {values.type}; save numbers or text") from error
     return Sheet(columns)
 
 

@@ -1,63 +1,113 @@
-"""Reading the first sheet of an Excel workbook."""
+"""Reading a sheet of an Excel workbook. pandas would lose formats such as 000, and reads formulas as blanks."""
 
 import datetime
+import re
 import warnings
 from collections.abc import Iterator
-from itertools import chain, islice
+from contextlib import contextmanager
+from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
-from knowclust.files.blocks import Block, Options, gathered
+import openpyxl
+from openpyxl.utils import range_boundaries
+
+from knowclust.files.body import block_of, sheet_of
 from knowclust.files.column import Sheet
-from knowclust.files.header import SAMPLE_ROWS, Record, find_header
-from knowclust.files.limits import refuse_past, refuse_zip_bomb
-from knowclust.files.spelling import trimmed
+from knowclust.files.header import SAMPLE_ROWS, Record, find_header, wanted
+from knowclust.files.limits import MOST, refuse_past, refuse_zip_bomb
+from knowclust.files.options import ReadOptions
+from knowclust.files.spelling import folded, quoted, quoted_list, trimmed
 
-_BLOCK_ROWS = 5_000
+_Range = tuple[int, int, int, int]  # left, top, right and bottom, from 1
 
 
-def read_workbook(path: Path, options: Options) -> Sheet:
+def read_workbook(path: Path, options: ReadOptions) -> Sheet:
     refuse_zip_bomb(path, workbook=True)
-    records = _records(path)
-    sample = list(islice(records, SAMPLE_ROWS))
-    header = find_header(path, sample, options.expected)
-    rows = (record for record in chain(sample, records) if record[0] >= header.line + (not header.is_data))
+    with path.open("rb") as file:
+        sheet = _chosen_sheet(path, file, options.sheet)
+        with _reading(path):
+            merged, uncomputed = _merged_and_uncomputed(sheet)
+        rows, n_cells = {}, 0
+        for line, cells in _records(path, sheet):
+            refuse_past("workbook rows", line, path, "save it as CSV")
+            refuse_past("workbook cells", n_cells := n_cells + len(cells), path, "save it as CSV")
+            rows[line] = cells
+    values = [(area, "".join(rows.get(area[1], [])[area[0] - 1 : area[0]])) for area in merged]
+    rows = dict(wanted(rows.items(), options))
+    # Merged cells are filled sideways only under the header, or a title would look like a row of names.
+    for (left, top, _, bottom), value in values:
+        _fill(rows, range(top, bottom + 1), [left - 1], value)
+    header = find_header(path, list(islice(rows.items(), SAMPLE_ROWS)), options)
+    for line, cell in uncomputed:
+        if line >= header.line and line not in options.skip_rows:
+            raise ValueError(
+                f"{path}, cell {cell} holds a formula with no stored value; open the file in a spreadsheet program "
+                "and save it, so that it is computed"
+            )
+    rows = {line: cells for line, cells in rows.items() if line > header.line - header.is_data}
+    for (left, top, right, bottom), value in values:
+        _fill(rows, range(top, bottom + 1), [i for i, name in enumerate(header.names[left:right], left) if name], value)
+    return sheet_of(header, lambda: [block_of(header, rows.items(), short_rows=True)], options)
 
-    def read() -> Iterator[Block]:
-        while batch := list(islice(rows, _BLOCK_ROWS)):
-            yield Block.of_records(header, batch, short_rows=True)
 
-    return gathered(header, read, options)
-
-
-def _records(path: Path) -> Iterator[Record]:
-    """The rows that are not blank, of the first visible sheet that has any."""
-    n_cells, found = 0, False
-    for line, cells in _rows(path):
-        if line == 1 and found:
-            return
-        n_cells += len(cells)
-        refuse_past("workbook rows", line, path, "save it as CSV")
-        refuse_past("workbook cells", n_cells, path, "save it as CSV")
-        if any(cells):
-            found = True
-            yield line, cells
-
-
-def _rows(path: Path) -> Iterator[Record]:
-    import openpyxl
-
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        with path.open("rb") as file:
-            with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no values
-                workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            for sheet in workbook.worksheets:
-                if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()  # programs record them wrongly
-                    for line, row in enumerate(sheet.iter_rows(), start=1):
-                        yield line, list(map(_shown, row))
+        yield
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
         raise ValueError(f"{path} is damaged or not an Excel workbook; save it again as .xlsx or CSV") from error
+
+
+def _chosen_sheet(path: Path, file: Any, name: str | None) -> Any:
+    """The sheet of this name, or else the first visible one that is not empty."""
+    with _reading(path), warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no values
+        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
+    if name is None:
+        shown = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+        chosen = [sheet for sheet in shown if any(any(cells) for _, cells in _records(path, sheet))] or shown[:1]
+    else:
+        chosen = [sheet for sheet in sheets if folded(sheet.title) == folded(str(name))]
+    if not chosen:
+        titles = quoted_list([sheet.title for sheet in sheets])
+        raise ValueError(f"{path} has no sheet {'to show' if name is None else repr(name)}; --sheet takes {titles}")
+    if others := quoted_list([sheet.title for sheet in chosen[1:]]):
+        warnings.warn(f"{path}: the sheet {quoted(chosen[0].title)} is read; for {others} give --sheet", stacklevel=2)
+    return chosen[0]
+
+
+def _records(path: Path, sheet: Any) -> Iterator[Record]:
+    sheet.reset_dimensions()  # programs record them wrongly
+    with _reading(path):
+        for line, row in enumerate(islice(sheet.iter_rows(), MOST["workbook rows"] + 1), start=1):
+            yield line, list(map(_shown, row))
+
+
+def _merged_and_uncomputed(sheet: Any) -> tuple[list[_Range], list[tuple[int, str]]]:
+    """The merged ranges, and the line and name of each formula without a value. openpyxl's fast mode hides both."""
+    with sheet._get_source() as source:
+        xml = source.read()
+    merged: list[Any] = []
+    uncomputed = []
+    for _, node in ElementTree.iterparse(BytesIO(xml)) if re.search(rb"[<:](f|mergeCell)\b", xml) else ():
+        if node.tag.endswith("}mergeCell"):
+            merged.append(tuple(map(int, range_boundaries(node.attrib["ref"]))))
+        elif node.tag.endswith("}row"):
+            for cell in node:
+                # A computed text may be empty.
+                if cell.find("{*}f") is not None and not cell.findtext("{*}v") and cell.get("t", "n") == "n":
+                    uncomputed.append((int(node.get("r", 0)), cell.get("r", "")))
+            node.clear()
+    return merged, uncomputed
+
+
+def _fill(rows: dict[int, list[str]], lines: range, positions: list[int], value: str) -> None:
+    for line in filter(rows.__contains__, lines):
+        for position in positions:
+            rows[line] += [""] * (position + 1 - len(rows[line]))
+            rows[line][position] = value
 
 
 def _shown(cell: Any) -> str:

@@ -1,6 +1,8 @@
 """Writing a table whole or not at all."""
 
 import csv
+import re
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,12 +13,30 @@ import pyarrow as pa
 from knowclust.atomic import atomic_path
 from knowclust.files.limits import refuse_past
 from knowclust.files.spelling import quoted
+from knowclust.wording import counted
 
 _LONGEST_CELL = 32_767
+# Text that a spreadsheet would run: not -5, +47 123 or @ann. Apostrophes count, so that adding one can be undone.
+FORMULA = re.compile(r"['\s]*(=|[-+@](?![\w .,]*\Z|[\d.]+[eE][-+]\d+\Z))")
 
 
 def write_table(path: str | Path, columns: Mapping[str, Iterable[Any]]) -> None:
-    """Comma-separated UTF-8, unless the path ends in .xlsx or .parquet. Text stays text, never a formula."""
+    """Write a table. A failure leaves an earlier file whole.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file is comma-separated UTF-8, unless this ends in .xlsx or .parquet.
+    columns : mapping of str to iterable
+        The cells of each column. Text never becomes a formula: in CSV, a cell such as ``=1+1`` gets an apostrophe
+        before it, with a warning, and `read_table` takes it off.
+
+    Examples
+    --------
+    >>> write_table("labels.csv", {"id": ["Ann", "Bo"], "cluster": [0, 1]})
+    >>> Path("labels.csv").read_text().split()
+    ['id,cluster', 'Ann,0', 'Bo,1']
+    """
     path = Path(path)
     lists = {name: cells.tolist() if isinstance(cells, np.ndarray) else list(cells) for name, cells in columns.items()}
     lengths = {name: len(cells) for name, cells in lists.items()}
@@ -40,8 +60,22 @@ def _rows(columns: dict[str, list]) -> Iterable[Iterable[Any]]:
 
 
 def _csv(path: Path, columns: dict[str, list]) -> None:
+    formulas = []
+
+    def harmless(cell: Any) -> Any:
+        if isinstance(cell, str) and FORMULA.match(cell):
+            formulas.append(cell)
+            return f"'{cell}"
+        return cell
+
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(_rows(columns))
+        csv.writer(file, lineterminator="\n").writerows(map(harmless, row) for row in _rows(columns))
+    if formulas:
+        warnings.warn(
+            f"wrote an apostrophe before {counted(len(formulas), 'cell')} that a spreadsheet would run as a formula, "
+            f"such as {quoted(formulas[0])}; knowclust reads them back without it, and .xlsx needs none",
+            stacklevel=3,
+        )
 
 
 def _parquet(path: Path, columns: dict[str, list]) -> None:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from knowclust.experiments.datasets.dataset import Dataset
-from knowclust.files.blocks import Options
 from knowclust.files.numerals import MISSING_WORDS
+from knowclust.files.options import ReadOptions
 from knowclust.files.table import table_with_rows
 from knowclust.files.typed import load_arrays
 
@@ -29,19 +30,24 @@ def load(
     n_clusters: int | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    sep: str | None = None,
+    header_row: int | None = None,
+    skip_rows: Sequence[int] = (),
+    sheet: str | None = None,
 ) -> Dataset:
     """The options are described in docs/data.md."""
     if len(files) != 1:
         raise ValueError(f"the table loader reads one file, not {len(files)}; name it under `path`")
     (path,) = files.values()
+    options = ReadOptions(encoding, sep, decimal, header_row, skip_rows or (), sheet)
     if path.suffix.lower() == ".npz":
-        if ignore or decimal or encoding:
-            raise ValueError(f"`ignore`, `decimal` and `encoding` are for text files; remove them for {path}")
+        if ignore or options != ReadOptions():
+            raise ValueError(f"`ignore` and options such as `encoding` are for text files; remove them for {path}")
         label = "y" if label is None else label
         X, column = _read_arrays(path, _as_list(features or "X"))
     else:
         label = "label" if label is None else str(label)
-        X, column = _read_columns(path, label, _as_list(features or ()), _as_list(ignore), decimal, encoding)
+        X, column = _read_columns(path, label, _as_list(features or ()), _as_list(ignore), options)
 
     y = _codes(column(label), f"{path}, column {label!r}")
     if not y.any():
@@ -53,9 +59,9 @@ def load(
 
 
 def _read_columns(
-    path: Path, label: str, features: list[str], ignore: list[str], decimal: str | None, encoding: str | None
+    path: Path, label: str, features: list[str], ignore: list[str], options: ReadOptions
 ) -> tuple[np.ndarray, ColumnReader]:
-    table = table_with_rows(path, Options(label, decimal, encoding))
+    table = table_with_rows(path, replace(options, expected=label))
     chosen = [table.find(name) for name in features]
     if table.find(label) in chosen:
         raise ValueError(f"`features` lists the label column {label!r}; remove it, or the classes leak into the data")

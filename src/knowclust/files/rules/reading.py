@@ -4,7 +4,7 @@ import re
 import unicodedata
 from pathlib import Path
 
-from knowclust.files.encoding import open_text
+from knowclust.files.encoding import encoding_of
 from knowclust.files.limits import existing_file, refuse_past
 from knowclust.files.origin import Origin
 from knowclust.files.rules.context import RuleContext
@@ -18,9 +18,9 @@ _SHOWN_AROUND = 80
 _LONGEST_LABEL = 120
 
 
-def read_rules(path: Path, context: RuleContext) -> list[Origin]:
+def read_rules(path: Path, context: RuleContext, encoding: str | None) -> list[Origin]:
     refuse_past("bytes of rules", existing_file(path).stat().st_size, path, "put long lists of pairs in a pair file")
-    with open_text(path) as file:
+    with path.open(encoding=encoding_of(path, legacy=encoding)) as file:
         lines = list(map(trimmed, file))
     refuse_past("lines of rules", len(lines), path, "put long lists of pairs in a pair file")
     origins, n_pairs = [], 0
