@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from knowclust.constraints import Constraint, Formula, Share, Size, Soft
+from knowclust.constraints import Constraint, ConstraintSet, Formula, Share, Size, Soft
 from knowclust.constraints.shapes import Shape, by_repeats
 from knowclust.logic.builder import TooLargeError
 from knowclust.logic.closed_forms import ClosedForm, closed_form
@@ -25,7 +25,7 @@ _ANY_ROWS = sys.maxsize  # rows are checked against P, which comes later
 
 
 def assemble(
-    constraints: list[Constraint], n_clusters: int, formulation: str, fast_paths: bool, n_points: int | None
+    constraints: ConstraintSet, n_clusters: int, formulation: str, fast_paths: bool, n_points: int | None
 ) -> tuple[list[Term], np.ndarray, np.ndarray]:
     """The terms, and each single constraint's term and weight. A term keeps its constraints in the order given."""
     starts = np.cumsum([0, *map(len, constraints)])

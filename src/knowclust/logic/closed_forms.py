@@ -36,6 +36,10 @@ class ClosedForm(Term):
     def points(self) -> np.ndarray:
         return self._formulas.points
 
+    @property
+    def lengths(self) -> np.ndarray:
+        return self._formulas.lengths
+
     def with_points(self, points: np.ndarray) -> Self:
         return type(self)(self._formulas.with_points(points), self._flags)
 

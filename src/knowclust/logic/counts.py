@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from knowclust.constraints import Constraint, Share, Size
+from knowclust.constraints import Share, Size
 from knowclust.logic.saddle import log_probability
 from knowclust.logic.tally import Tally, tally_of
 from knowclust.logic.term import DrawOrder, Term
@@ -27,19 +27,26 @@ class Counts(Term):
     def points(self) -> np.ndarray:
         return np.concatenate([tally.rows for tally in self._tallies])
 
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.array([len(tally.rows) for tally in self._tallies])
+
     def with_points(self, points: np.ndarray) -> "Counts":
-        rows = np.split(points, np.cumsum([len(tally.rows) for tally in self._tallies])[:-1])
+        rows = np.split(points, self.lengths.cumsum()[:-1])
         return Counts([replace(tally, rows=own) for tally, own in zip(self._tallies, rows, strict=True)])
 
     def take(self, singles: np.ndarray) -> "Counts":
         return Counts([self._tallies[single] for single in singles])
 
     def sampled(self, most: int, draw_order: DrawOrder) -> "Counts":
-        if all(len(tally.rows) <= most for tally in self._tallies):
+        if self.lengths.max() <= most:
             return self
         # One order for all, so that tallies over the same rows share their sample.
         priorities = draw_order(int(self.points.max()) + 1)
         return Counts([tally.sampled(priorities[tally.rows], most) for tally in self._tallies])
+
+    def within(self, rows: np.ndarray) -> "Counts":
+        return Counts([tally.of_sample(np.flatnonzero(np.isin(tally.rows, rows))) for tally in self._tallies])
 
     def log_scores(self, weights: Weights) -> Tensor:
         table = weights.log.double()  # sums over thousands of rows need it
@@ -93,6 +100,10 @@ class OpenSizes(Term):
     def points(self) -> np.ndarray:
         return np.empty(0, np.int64)
 
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.zeros(len(self._sizes), np.int64)
+
     def with_points(self, points: np.ndarray) -> "OpenSizes":
         return self
 
@@ -103,14 +114,12 @@ class OpenSizes(Term):
         return Counts([tally_of(size, *weights.log.shape) for size in self._sizes]).log_scores(weights)
 
 
-def rows_covered(constraints: Sequence[Constraint], n_clusters: int) -> tuple[int, str] | None:
+def rows_covered(counts: Sequence[Size | Share], n_clusters: int) -> tuple[int, str] | None:
     """The number of rows and how it follows, if a mask or exact sizes tell it."""
-    for constraint in constraints:
-        if isinstance(constraint, Size | Share):
-            mask = constraint.mask if isinstance(constraint, Share) else constraint.weights
-            if mask is not None:
-                return len(mask), f"{constraint!r} covers {len(mask)}"
-    for size in constraints:
+    for count in counts:
+        if (mask := count.mask if isinstance(count, Share) else count.weights) is not None:
+            return len(mask), f"{count!r} covers {len(mask)}"
+    for size in counts:
         if isinstance(size, Size) and (size.min == size.max).all():
             size.validate(0, n_clusters)
             total = round(np.full(n_clusters, size.min).sum())

@@ -36,6 +36,10 @@ class Formulas(Term):
     def points(self) -> np.ndarray:
         return self._points
 
+    @property
+    def lengths(self) -> np.ndarray:
+        return self._sizes
+
     def with_points(self, points: np.ndarray) -> "Formulas":
         return Formulas(self.circuits, self.kinds, self._sizes, points)
 

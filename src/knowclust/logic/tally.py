@@ -25,12 +25,15 @@ class Tally:
     is_share: bool
 
     def sampled(self, priorities: np.ndarray, most: int) -> "Tally":
-        """The demand on the `most` rows of lowest priority, with slack for the luck of that draw."""
-        if len(self.rows) <= most:
+        """The demand on the `most` rows of lowest priority."""
+        return self if len(self.rows) <= most else self.of_sample(np.sort(priorities.argpartition(most)[:most]))
+
+    def of_sample(self, chosen: np.ndarray) -> "Tally":
+        """The demand on the rows at these places, with slack for the luck of a random draw."""
+        if len(chosen) == len(self.rows):
             return self
-        chosen = np.sort(priorities.argpartition(most)[:most])
         weights, n_clusters = self.weights[chosen], self.low.shape[1]
-        variance = (1 - most / len(self.rows)) * np.square(weights).sum(axis=0)[:, None]
+        variance = (1 - len(chosen) / len(self.rows)) * np.square(weights).sum(axis=0)[:, None]
         if self.is_share:
             slack = SAMPLING_DEVIATIONS * np.sqrt(variance / n_clusters)  # that of a cluster of the mean size
             even = weights.sum(axis=0)[:, None] / n_clusters  # keeps the unluckiest sample possible
@@ -59,11 +62,9 @@ def tally_of(constraint: Size | Share, n_points: int, n_clusters: int) -> Tally:
     constraint.validate(n_points, n_clusters)
     if obstacle := constraint.why_infeasible(n_points, n_clusters):
         raise ValueError(f"{constraint!r} can never hold: {obstacle}; correct it or leave it out")
-    return (
-        _of_size(constraint, n_points, n_clusters)
-        if isinstance(constraint, Size)
-        else _of_share(constraint, n_clusters)
-    )
+    if isinstance(constraint, Size):
+        return _of_size(constraint, n_points, n_clusters)
+    return _of_share(constraint, n_clusters)
 
 
 def _of_size(size: Size, n_points: int, n_clusters: int) -> Tally:

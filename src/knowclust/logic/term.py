@@ -22,6 +22,11 @@ class Term(ABC):
     def points(self) -> np.ndarray:
         """The rows that the constraints name, in one flat array, with repeats."""
 
+    @property
+    @abstractmethod
+    def lengths(self) -> np.ndarray:
+        """How many of `points` each constraint has. They are distinct."""
+
     @abstractmethod
     def with_points(self, points: np.ndarray) -> Self:
         """The same constraints with their rows renumbered."""
@@ -32,6 +37,10 @@ class Term(ABC):
 
     def sampled(self, most: int, draw_order: DrawOrder) -> "Term":
         """The same constraints, but that a count over more than `most` rows is judged on a sample of so many."""
+        return self
+
+    def within(self, rows: np.ndarray) -> "Term":
+        """The same constraints, but that a count is judged on those of its rows that are among `rows`."""
         return self
 
     @abstractmethod
