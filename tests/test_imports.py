@@ -11,7 +11,7 @@ def loaded():
     print(*sorted({"torch", "matplotlib", "sklearn", "pandas", "pulp", "highspy"} & set(sys.modules)))
 
 kc.check(kc.Apart(0, 1), [0, 0])
-kc.metrics.accuracy([0, 1], [1, 0]), kc.metrics.nmi([0, 1], [1, 0]), kc.scores.student_t([[0]], [[1]])
+kc.metrics.accuracy([0, 1], [1, 0]), kc.scores.student_t([[0]], [[1]])
 loaded()
 kc.refine(kc.Apart(0, 1), cost=[[0, 1], [0, 2]])
 loaded()

@@ -2,12 +2,12 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from sklearn.metrics import normalized_mutual_info_score
+from scipy.stats import entropy
 
-from knowclust.metrics import accuracy, best_matching, nmi
+from knowclust.metrics import accuracy, ari, best_matching, nmi
 
 
-def test_against_enumeration_and_scikit_learn():
+def test_against_enumeration_and_entropies():
     rng = np.random.default_rng(0)
     for _ in range(100):
         n_points = rng.integers(1, 25)
@@ -17,16 +17,19 @@ def test_against_enumeration_and_scikit_learn():
         assert accuracy(truth, labels) == best
         assert len(set(matching.values())) == len(matching)
         assert np.mean([matching.get(label) == true for label, true in zip(labels, truth, strict=True)]) == best
-        assert nmi(truth, labels) == pytest.approx(normalized_mutual_info_score(truth, labels), abs=1e-12)
+        one, other, joint = (entropy(np.bincount(values)) for values in (truth, labels, 4 * truth + labels))
+        assert nmi(truth, labels) == pytest.approx(2 - 2 * joint / (one + other) if joint else 1, abs=1e-12)
 
 
+@pytest.mark.filterwarnings("error")
 def test_any_hashable_labels():
     truth, labels = [1, "1", None, (0, 1), 1], ["a", -1, 2.5, "b", "a"]
     assert (accuracy(truth, labels), nmi(truth, labels)) == (1, 1)
+    assert nmi(range(50), map(str, range(50))) == pytest.approx(1)
     assert best_matching(truth, labels) == {"a": 1, -1: "1", 2.5: None, "b": (0, 1)}
 
 
-@pytest.mark.parametrize("metric", [accuracy, nmi, best_matching])
+@pytest.mark.parametrize("metric", [accuracy, nmi, ari, best_matching])
 @pytest.mark.parametrize(
     ("truth", "error", "words"),
     [

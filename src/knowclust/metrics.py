@@ -11,62 +11,109 @@ Labels = Iterable[Hashable]
 def accuracy(truth: Labels, labels: Labels) -> float:
     """The share of points that are right under the best one-to-one matching of clusters to classes (ACC).
 
+    Parameters
+    ----------
+    truth, labels : iterable of hashable
+        Each point's class, and its cluster.
+
+    Returns
+    -------
+    float
+        Between 0 and 1.
+
+    Examples
+    --------
     >>> accuracy(["cat", "cat", "dog", "dog"], [1, 1, 1, 0])
     0.75
     """
-    counts, _, _ = _contingency(truth, labels)
-    return float(counts[_matched(counts)].sum() / counts.sum())
+    return _matched(truth, labels)[1]
 
 
 def best_matching(truth: Labels, labels: Labels) -> dict[Any, Any]:
-    """The class that `accuracy` gives each cluster. Where clusters outnumber classes, some are left out.
+    """The class that `accuracy` gives each cluster.
 
+    Parameters
+    ----------
+    truth, labels : iterable of hashable
+        Each point's class, and its cluster.
+
+    Returns
+    -------
+    dict
+        From cluster to class. Where clusters outnumber classes, some are left out.
+
+    Examples
+    --------
     >>> best_matching(["cat", "cat", "dog", "dog"], [1, 1, 1, 0])
     {1: 'cat', 0: 'dog'}
     """
-    counts, clusters, classes = _contingency(truth, labels)
-    return {clusters[row]: classes[column] for row, column in zip(*_matched(counts), strict=True)}
+    return _matched(truth, labels)[0]
 
 
 def nmi(truth: Labels, labels: Labels) -> float:
-    """Mutual information over the arithmetic mean of the two entropies; 1 if neither side splits the points."""
-    counts, _, _ = _contingency(truth, labels)
-    if counts.size == 1:
-        return 1.0
-    entropies = _entropy(counts.sum(axis=0)) + _entropy(counts.sum(axis=1))
-    return float(np.clip(2 * (entropies - _entropy(counts)) / entropies, 0, 1))
+    """Normalised mutual information: that of the two labellings, over the arithmetic mean of their entropies.
+
+    Parameters
+    ----------
+    truth, labels : iterable of hashable
+        Each point's class, and its cluster.
+
+    Returns
+    -------
+    float
+        Between 0 and 1. It is 1 if neither side splits the points.
+
+    Examples
+    --------
+    >>> round(nmi(["cat", "cat", "dog", "dog"], [1, 1, 1, 0]), 3)
+    0.344
+    """
+    from sklearn.metrics import normalized_mutual_info_score
+
+    return min(float(normalized_mutual_info_score(*_paired(truth, labels)[:2])), 1.0)  # rounding can pass 1
 
 
 def ari(truth: Labels, labels: Labels) -> float:
-    """The adjusted Rand index: 1 for the same partition, and 0 on average for a random one.
+    """The adjusted Rand index.
 
+    Parameters
+    ----------
+    truth, labels : iterable of hashable
+        Each point's class, and its cluster.
+
+    Returns
+    -------
+    float
+        1 for the same partition, and 0 on average for a random one.
+
+    Examples
+    --------
     >>> ari(["cat", "cat", "dog", "dog"], [1, 1, 0, 0])
     1.0
     """
     from sklearn.metrics import adjusted_rand_score
 
-    return float(adjusted_rand_score(_numbered("truth", truth)[0], _numbered("labels", labels)[0]))
+    return float(adjusted_rand_score(*_paired(truth, labels)[:2]))
 
 
-def _entropy(counts: np.ndarray) -> float:
-    shares = counts[counts > 0] / counts.sum()
-    return float(-(shares * np.log(shares)).sum())
+def _matched(truth: Labels, labels: Labels) -> tuple[dict[Any, Any], float]:
+    """The best matching, and its accuracy."""
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    columns, rows, classes, clusters = _paired(truth, labels)
+    counts = np.bincount(rows * len(classes) + columns, minlength=len(clusters) * len(classes))
+    counts = counts.reshape(len(clusters), len(classes))
+    best = linear_sum_assignment(counts, maximize=True)
+    matching = {clusters[row]: classes[column] for row, column in zip(*best, strict=True)}
+    return matching, float(counts[best].sum() / len(rows))
 
 
-def _matched(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    from scipy.optimize import linear_sum_assignment  # slow to import, and nmi does without it
-
-    return linear_sum_assignment(counts, maximize=True)
-
-
-def _contingency(truth: Labels, labels: Labels) -> tuple[np.ndarray, list[Any], list[Any]]:
-    """Counts (clusters x classes), the clusters and the classes."""
-    columns, classes = _numbered("truth", truth)
-    rows, clusters = _numbered("labels", labels)
+def _paired(truth: Labels, labels: Labels) -> tuple[np.ndarray, np.ndarray, list[Any], list[Any]]:
+    """Each point's class number and cluster number, then the classes and the clusters."""
+    (columns, classes), (rows, clusters) = _numbered("truth", truth), _numbered("labels", labels)
     if len(rows) != len(columns):
         raise ValueError(f"truth has {len(columns)} entries and labels has {len(rows)}; give one each for every point")
-    counts = np.bincount(rows * len(classes) + columns, minlength=len(clusters) * len(classes))
-    return counts.reshape(len(clusters), len(classes)), clusters, classes
+    return columns, rows, classes, clusters
 
 
 def _numbered(name: str, values: Any) -> tuple[np.ndarray, list[Any]]:

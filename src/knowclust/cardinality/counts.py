@@ -15,11 +15,25 @@ PLAUSIBLE_DEVIATIONS = 5.0
 
 
 def count_posterior(P: ArrayLike, counts: ArrayLike, method: str = "exact") -> np.ndarray:
-    """p(point i is in cluster c | the clusters' sizes are `counts`), where points draw independently from `P`.
+    """Each point's probabilities, given the sizes of all clusters.
 
-    "exact" takes time and memory in proportion to the product of each count + 1, which may be 100 million at most.
-    "gaussian" is an approximation that is linear in the number of points, and best when there are many.
+    Parameters
+    ----------
+    P : array of shape (n_points, n_clusters)
+        Each point's probabilities, from which it draws independently. Rows sum to 1.
+    counts : array of int of shape (n_clusters,)
+        The sizes, which add up to `n_points`.
+    method : {"exact", "gaussian"}, default="exact"
+        "exact" takes time and memory in proportion to the product of each count + 1, which may be 100 million at most.
+        "gaussian" is an approximation that is linear in the number of points, and best when there are many.
 
+    Returns
+    -------
+    ndarray of shape (n_points, n_clusters)
+        p(point i is in cluster c | the clusters' sizes are `counts`).
+
+    Examples
+    --------
     >>> count_posterior([[0.9, 0.1], [0.6, 0.4]], [1, 1]).round(3).tolist()
     [[0.857, 0.143], [0.143, 0.857]]
     """

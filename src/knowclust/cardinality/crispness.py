@@ -14,8 +14,24 @@ _NEGLIGIBLE = 1e-150
 
 
 def crispness_posterior(P: ArrayLike, s: int = 2, m: int = 0) -> np.ndarray:
-    """p(one given draw of point i is cluster c | at most `m` points have `s` draws that disagree).
+    """Each point's probabilities, given that repeated draws of its cluster seldom disagree.
 
+    Parameters
+    ----------
+    P : array of shape (n_points, n_clusters)
+        Each point's probabilities, from which it draws independently. Rows sum to 1.
+    s : int, default=2
+        The number of draws for each point. More make the result sharper.
+    m : int, default=0
+        The most points whose draws may disagree. Time and memory grow with `n_points * m`.
+
+    Returns
+    -------
+    ndarray of shape (n_points, n_clusters)
+        p(one given draw of point i is cluster c | at most `m` points have draws that disagree).
+
+    Examples
+    --------
     >>> crispness_posterior([[0.75, 0.25]], s=2, m=0).round(3).tolist()
     [[0.9, 0.1]]
     """

@@ -9,9 +9,8 @@ from functools import lru_cache
 from knowclust.arguments import one_of, whole_number
 from knowclust.constraints import Constraint, Formula, Soft
 from knowclust.constraints.shapes import Shape, by_repeats, shape_of
-from knowclust.logic.builder import Builder, TooLargeError
+from knowclust.logic.builder import Builder, TooLargeError, variable_orders
 from knowclust.logic.diagram import Diagram
-from knowclust.logic.ordering import variable_orders
 
 FORMULATIONS = ("A", "B")
 MAX_VARIABLES = 4096
@@ -22,11 +21,28 @@ _stack_size_lock = threading.Lock()
 def compile_formula(
     formula: Formula | Soft, n_clusters: int, formulation: str = "B", *, minimize: bool = False, cache: bool = False
 ) -> Diagram:
-    """The SDD of one formula. Its slots are the formula's distinct points, in the order that they first appear.
+    """Compile one formula to a sentential decision diagram (SDD).
 
-    `minimize` adds PySDD's vtree search, which is slow and which `SemanticLoss` does without. `cache` reuses an earlier
-    result for the same shape, so leave it off to time the compiler.
+    Parameters
+    ----------
+    formula : Formula or Soft
+        A single constraint made of Together, Apart, Triplet and In.
+    n_clusters : int
+        The number of clusters.
+    formulation : {"B", "A"}, default="B"
+        As in `SemanticLoss`.
+    minimize : bool, default=False
+        Add PySDD's vtree search, which is slow and which `SemanticLoss` does without.
+    cache : bool, default=False
+        Reuse an earlier result for the same shape. Leave it off to time the compiler.
 
+    Returns
+    -------
+    Diagram
+        Its slots are the formula's distinct points, in the order that they first appear.
+
+    Examples
+    --------
     >>> from knowclust import Together
     >>> compile_formula(Together(3, 8), n_clusters=2).size
     2

@@ -10,10 +10,25 @@ Elements = tuple[tuple[int, int], ...]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Diagram:
-    """An SDD with a variable for each of `n_slots` points and each cluster.
+    """An SDD with a variable for each point and cluster, as `compile_formula` returns it.
 
     Nodes are numbered: false, true, each variable and then its negation, and last the decisions, children first.
-    A decision is the disjunction of its elements, and an element is the conjunction of two nodes, (prime, sub).
+
+    Parameters
+    ----------
+    n_slots, n_clusters : int
+        The number of distinct points, and of clusters.
+    decisions : dict
+        Each decision's elements. It is their disjunction, and an element is the conjunction of two nodes, (prime, sub).
+    root : int
+        The root's node.
+
+    Examples
+    --------
+    >>> from knowclust import In, logic
+    >>> diagram = logic.compile_formula(In(7, [0]), n_clusters=2)
+    >>> diagram.literal(diagram.root)
+    (0, 0, True)
     """
 
     n_slots: int

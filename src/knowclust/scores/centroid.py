@@ -15,8 +15,24 @@ _ROUNDING = 1e-12
 
 
 def distances(X: Any, centres: Any, *, squared: bool = False) -> np.ndarray:
-    """Euclidean distances, points x clusters: a `cost` for `refine`. Squared, they are k-means's own cost.
+    """The Euclidean distance from each point to each centre.
 
+    Parameters
+    ----------
+    X : array, DataFrame or sparse matrix of shape (n_points, n_features)
+        The points.
+    centres : array of shape (n_clusters, n_features)
+        The clusters' centres, in the same space.
+    squared : bool, default=False
+        Square them, which gives k-means's own cost.
+
+    Returns
+    -------
+    ndarray of shape (n_points, n_clusters)
+        A `cost` for `refine`.
+
+    Examples
+    --------
     >>> distances([[3.0, 4.0]], [[0.0, 0.0], [3.0, 3.0]]).tolist()
     [[5.0, 1.0]]
     """
@@ -36,11 +52,26 @@ def distances(X: Any, centres: Any, *, squared: bool = False) -> np.ndarray:
 
 
 def student_t(X: Any, centres: Any, dof: float | str = 1.0, *, scale: float | None = None) -> np.ndarray:
-    """Points x clusters probabilities, proportional to `(1 + (distance / scale)**2 / dof) ** (-(dof + 1) / 2)`.
+    """Probabilities in proportion to `(1 + (distance / scale)**2 / dof) ** (-(dof + 1) / 2)`.
 
-    Without a `scale` this is eq. 4.1. `dof="auto"` takes both numbers from `fit_student_t`, and the result then
-    does not depend on the data's units.
+    Parameters
+    ----------
+    X : array, DataFrame or sparse matrix of shape (n_points, n_features)
+        The points.
+    centres : array of shape (n_clusters, n_features)
+        The clusters' centres, in the same space.
+    dof : float or "auto", default=1.0
+        The degrees of freedom. "auto" takes them and `scale` from `fit_student_t`, so the data's units do not matter.
+    scale : float, optional
+        The unit of distance. Without it this is eq. 4.1, or eq. 4.2 on codes.
 
+    Returns
+    -------
+    ndarray of shape (n_points, n_clusters)
+        Rows that sum to 1: a `proba` for `refine`.
+
+    Examples
+    --------
     >>> student_t([[0.0]], [[0.0], [1.0]]).round(3).tolist()
     [[0.667, 0.333]]
     """
@@ -48,7 +79,23 @@ def student_t(X: Any, centres: Any, dof: float | str = 1.0, *, scale: float | No
 
 
 def log_student_t(X: Any, centres: Any, dof: float | str = 1.0, *, scale: float | None = None) -> np.ndarray:
-    """The logarithm of `student_t`, which stays finite where a probability would round to 0."""
+    """The logarithm of `student_t`, which stays finite where a probability would round to 0.
+
+    Parameters
+    ----------
+    X, centres, dof, scale
+        As in `student_t`.
+
+    Returns
+    -------
+    ndarray of shape (n_points, n_clusters)
+        Negated, a `cost` for `refine`.
+
+    Examples
+    --------
+    >>> log_student_t([[0.0]], [[0.0], [1.0]]).round(3).tolist()
+    [[-0.405, -1.099]]
+    """
     return log_t_of_squares(distances(X, centres, squared=True), dof, scale)
 
 
@@ -66,9 +113,27 @@ def log_t_of_squares(squares: np.ndarray, dof: float | str, scale: float | None 
 
 
 def fit_student_t(X: Any, centres: Any) -> tuple[float, float]:
-    """The `(dof, scale)` of the half-t distribution under which the distances to the nearest centres are likeliest.
+    """The half-t distribution under which the distances to the nearest centres are likeliest.
 
-    `dof` is one of `AUTOMATIC_DOFS`: 30 for compact clusters, and less as outliers grow common.
+    Parameters
+    ----------
+    X : array, DataFrame or sparse matrix of shape (n_points, n_features)
+        The points.
+    centres : array of shape (n_clusters, n_features)
+        The clusters' centres, in the same space.
+
+    Returns
+    -------
+    dof : float
+        One of `AUTOMATIC_DOFS`: 30 for compact clusters, and less as outliers grow common.
+    scale : float
+        In the data's units.
+
+    Examples
+    --------
+    >>> dof, scale = fit_student_t([[-2.0], [2.0], [8.0], [12.0]], [[0.0], [10.0]])
+    >>> dof, round(scale, 3)
+    (30.0, 2.0)
     """
     return _likeliest_t(distances(X, centres, squared=True))
 

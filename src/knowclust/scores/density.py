@@ -7,9 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from knowclust.arguments import number, numeric_array, whole_numbers
-from knowclust.scores.inputs import cluster_numbers, finite_table, refuse_negative, refuse_oblong, shares
-
-_CHUNK_ROWS = 256
+from knowclust.scores.inputs import check_pairwise, chunks, cluster_numbers, finite_table, shares
 
 
 def fuzzy_borders(
@@ -23,13 +21,35 @@ def fuzzy_borders(
     metric: Any = "euclidean",
     metric_params: dict[str, Any] | None = None,
 ) -> np.ndarray:
-    """Points x clusters probabilities from the core points (`core`: row numbers or a mask) of a clustering.
+    """Probabilities from the core points of a density-based clustering (eq. 4.4 to 4.6).
 
-    A core point belongs wholly to its cluster. A border point's membership of a core point falls linearly from 1 at
-    `eps_min` to 0 at `eps_max`; its score for a cluster is the least positive membership there, and its scores are
-    divided by their sum. Noise (-1) and points in reach of no core point have no preference.
-    `metric` is any of scikit-learn's; with "precomputed", `X` holds distances, dense or sparse.
+    A core point belongs wholly to its cluster. A border point's score for a cluster is its least positive membership
+    of a core point there. Noise and points in reach of no core point have no preference.
 
+    Parameters
+    ----------
+    X : array, DataFrame or sparse matrix of shape (n_points, n_features)
+        The points or, with `metric="precomputed"`, their distances.
+    labels : array of int of shape (n_points,)
+        Each point's cluster, or -1 for noise.
+    core : array of int or bool
+        The core points, as row numbers or a mask.
+    eps_min, eps_max : float
+        Membership of a core point falls linearly from 1 at the distance `eps_min` to 0 at `eps_max`.
+    n_clusters : int, optional
+        By default, the largest label plus 1.
+    metric : str or callable, default="euclidean"
+        Any of scikit-learn's.
+    metric_params : dict, optional
+        The metric's own arguments.
+
+    Returns
+    -------
+    ndarray of shape (n_points, n_clusters)
+        Rows that sum to 1: a `proba` for `refine`.
+
+    Examples
+    --------
     >>> fuzzy_borders([[0], [1], [4]], [0, 0, 1], core=[0, 2], eps_min=0, eps_max=5).round(3).tolist()
     [[1.0, 0.0], [0.667, 0.333], [0.0, 1.0]]
     """
@@ -76,7 +96,8 @@ def _near_pairs(
 
     cores, others = np.flatnonzero(is_core), dict(metric_params)
     index = NearestNeighbors(metric=metric, p=others.pop("p", 2), metric_params=others or None).fit(X[cores])
-    for rows in _chunks(border):
+    for chunk in chunks(len(border)):
+        rows = border[chunk]
         near = index.radius_neighbors_graph(X[rows], radius, mode="distance").tocoo()
         yield rows[near.row], cores[near.col], near.data
 
@@ -85,9 +106,9 @@ def _listed_pairs(
     X: Any, border: np.ndarray, is_core: np.ndarray, radius: float
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """As `_near_pairs`, from a table of distances. What a sparse table leaves out is far."""
-    refuse_oblong("with metric='precomputed', X", X)
-    refuse_negative("X", X, "distances must be 0 or more")
-    for rows in _chunks(border):
+    check_pairwise("with metric='precomputed', X", X, "distances")
+    for chunk in chunks(len(border)):
+        rows = border[chunk]
         block = X[rows]
         if sparse.issparse(block):
             (at, columns), lengths = block.tocoo().coords, block.data
@@ -95,7 +116,3 @@ def _listed_pairs(
             (at, columns), lengths = np.nonzero(block <= radius), block[block <= radius]
         kept = is_core[columns]
         yield rows[at[kept]], columns[kept], lengths[kept]
-
-
-def _chunks(rows: np.ndarray) -> Iterator[np.ndarray]:
-    return (rows[start : start + _CHUNK_ROWS] for start in range(0, len(rows), _CHUNK_ROWS))

@@ -9,21 +9,37 @@ from scipy import sparse
 from knowclust.scores.centroid import distances, log_t_of_squares, student_t
 from knowclust.scores.density import fuzzy_borders
 from knowclust.scores.graph import connectivity
-from knowclust.scores.inputs import cluster_numbers, cluster_sums, dense, finite_table, shares
+from knowclust.scores.inputs import chunks, cluster_numbers, cluster_sums, dense, finite_table, shares
 from knowclust.scores.outputs import from_probabilities
 
 LEAD = 1.01  # how far an estimator's own label is put ahead where the formula does not favour it
-_CHUNK_ROWS = 256
 
 
 def from_estimator(fitted: Any, X: Any, *, dof: float | str = "auto", new_rows: bool = False) -> np.ndarray:
-    """Points x clusters probabilities for the rows of `X`, whose argmax is the estimator's own label.
+    """Probabilities whose argmax is the estimator's own label. docs/scores.md lists the formula for each estimator.
 
-    `fitted` has `predict_proba`, `cluster_centers_` or `labels_`, or is a Pipeline that ends in such a step;
-    docs/scores.md lists the formula for each. `dof` is that of `student_t`, where it is used.
+    Parameters
+    ----------
+    fitted : estimator
+        It has `predict_proba`, `cluster_centers_` or `labels_`, or is a Pipeline that ends in such a step.
+    X : array, DataFrame or sparse matrix of shape (n_points, n_features)
+        Taken for the rows that were fitted, in their order, if it has as many.
+    dof : float or "auto", default="auto"
+        That of `student_t`, where it is used.
+    new_rows : bool, default=False
+        `X` holds other rows, so `labels_` is left aside. This needs `predict_proba` or centres.
 
-    `X` is taken for the rows that were fitted, in their order, if it has as many. Say `new_rows=True` if it is not,
-    so that `labels_` is left aside. Only estimators with `predict_proba` or centres can score new rows.
+    Returns
+    -------
+    ndarray of shape (n_points, n_clusters)
+        Rows that sum to 1: a `proba` for `refine`.
+
+    Examples
+    --------
+    >>> from sklearn.cluster import AgglomerativeClustering
+    >>> X = [[0.0], [2.0], [3.0], [5.0]]
+    >>> from_estimator(AgglomerativeClustering(3).fit(X), X, dof=1).max(axis=1).round(2).tolist()
+    [0.85, 0.73, 0.73, 0.85]
     """
     from sklearn.cluster import KMeans, MiniBatchKMeans
     from sklearn.pipeline import Pipeline
@@ -100,8 +116,7 @@ def _from_fitted_rows(fitted: Any, X: Any, dof: float | str, new_rows: bool) -> 
 
 def _from_dbscan(fitted: Any, X: Any, labels: np.ndarray) -> np.ndarray:
     core = fitted.core_sample_indices_
-    for start in range(0, len(core), _CHUNK_ROWS):
-        chunk = slice(start, start + _CHUNK_ROWS)
+    for chunk in chunks(len(core)):
         if not (same := np.isclose(dense(X[core[chunk]]), dense(fitted.components_[chunk]), atol=0).all(axis=1)).all():
             raise ValueError(
                 f"row {core[chunk][same.argmin()]} of X is not the row that {type(fitted).__name__} was fitted on; "

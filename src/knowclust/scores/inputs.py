@@ -1,5 +1,6 @@
 """Checks of the tables and labels that scores are made from. Sparse tables stay sparse."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,33 +8,40 @@ from scipy import sparse
 
 from knowclust.arguments import matrix, numeric_array, refuse_entries, whole_number, whole_numbers
 
+_CHUNK_ROWS = 256  # so that no n x n table is built
+
 
 def finite_table(name: str, value: Any) -> Any:
     """A float64 array, or a CSR array if `value` is sparse."""
     if not sparse.issparse(value):
-        array = matrix(name, value)
-        refuse_entries(name, array, np.isinf(array), "every entry must be finite")
-        return array
-    if value.ndim != 2 or 0 in value.shape:
+        table = matrix(name, value)
+    elif value.ndim != 2 or 0 in value.shape:
         raise ValueError(f"{name} must be a table with a row for each point, not an array of shape {value.shape}")
-    table = sparse.csr_array(value, dtype=np.float64)
-    _refuse_stored(name, table, ~np.isfinite(table.data), "every entry must be finite")
+    else:
+        table = sparse.csr_array(value, dtype=np.float64)
+    _refuse(name, table, lambda entries: ~np.isfinite(entries), "every entry must be finite")
     return table
 
 
-def refuse_negative(name: str, table: Any, rule: str) -> None:
-    if sparse.issparse(table):
-        _refuse_stored(name, table, table.data < 0, rule)
-    else:
-        refuse_entries(name, table, table < 0, rule)
+def check_pairwise(name: str, table: Any, entries: str) -> None:
+    """Refuse a table that cannot hold the distances or similarities between points."""
+    if table.shape[0] != table.shape[1]:
+        raise ValueError(f"{name} must have a row and a column for each point, not shape {table.shape}")
+    _refuse(name, table, lambda values: values < 0, f"{entries} must be 0 or more")
 
 
-def _refuse_stored(name: str, table: Any, wrong: np.ndarray, rule: str) -> None:
-    if wrong.any():
+def _refuse(name: str, table: Any, is_wrong: Callable[[np.ndarray], np.ndarray], rule: str) -> None:
+    if not sparse.issparse(table):
+        refuse_entries(name, table, is_wrong(table), rule)
+    elif (wrong := is_wrong(table.data)).any():
         place = wrong.argmax()
         row, value = np.searchsorted(table.indptr, place, side="right") - 1, table.data[place]
         shown = "NaN" if np.isnan(value) else value
         raise ValueError(f"{name} has {shown} in row {row}, column {table.indices[place]}: {rule}")
+
+
+def chunks(n_rows: int) -> list[slice]:
+    return [slice(start, start + _CHUNK_ROWS) for start in range(0, n_rows, _CHUNK_ROWS)]
 
 
 def dense(table: Any) -> np.ndarray:
@@ -70,8 +78,3 @@ def shares(weights: np.ndarray) -> np.ndarray:
     """Each row over its sum. A row of zeros has no preference."""
     totals = weights.sum(axis=1, keepdims=True)
     return np.divide(weights, totals, out=np.full(weights.shape, 1 / weights.shape[1]), where=totals > 0)
-
-
-def refuse_oblong(name: str, table: Any) -> None:
-    if table.shape[0] != table.shape[1]:
-        raise ValueError(f"{name} must have a row and a column for each point, not shape {table.shape}")

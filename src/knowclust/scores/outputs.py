@@ -11,7 +11,23 @@ _SUM_SLACK = 0.05  # passes half precision, and tables printed to two decimals
 
 
 def from_probabilities(probabilities: Any) -> np.ndarray:
-    """A classifier's probabilities, points x clusters, checked and rid of rounding so that rows sum to 1."""
+    """A classifier's probabilities, checked and rid of rounding.
+
+    Parameters
+    ----------
+    probabilities : array of shape (n_points, n_clusters)
+        Refused if an entry is negative, or if a row's sum is more than 0.05 from 1.
+
+    Returns
+    -------
+    ndarray of shape (n_points, n_clusters)
+        Rows that sum to 1: a `proba` for `refine`.
+
+    Examples
+    --------
+    >>> from_probabilities([[0.49, 0.49]]).tolist()
+    [[0.5, 0.5]]
+    """
     table = matrix("probabilities", probabilities)
     refuse_entries("probabilities", table, table < 0, "for logits or log-probabilities use from_logits")
     totals = table.sum(axis=1)
@@ -24,8 +40,20 @@ def from_probabilities(probabilities: Any) -> np.ndarray:
 
 
 def from_logits(logits: Any) -> np.ndarray:
-    """The softmax of each row of logits or log-probabilities. -inf stands for probability 0.
+    """The softmax of each row.
 
+    Parameters
+    ----------
+    logits : array of shape (n_points, n_clusters)
+        Logits or log-probabilities. -inf stands for probability 0.
+
+    Returns
+    -------
+    ndarray of shape (n_points, n_clusters)
+        Rows that sum to 1: a `proba` for `refine`.
+
+    Examples
+    --------
     >>> from_logits([[1000.0, 1000.0, -np.inf]]).tolist()
     [[0.5, 0.5, 0.0]]
     """
@@ -36,10 +64,22 @@ def from_logits(logits: Any) -> np.ndarray:
 
 
 def from_labels(labels: Any, n_clusters: int | None = None) -> np.ndarray:
-    """1 for each point's own cluster and 0 for the others. Noise (-1) has no preference.
+    """1 for each point's own cluster and 0 for the others. Noise has no preference.
 
-    With `cost=1 - from_labels(labels)`, `refine` changes as few labels as it can: the thesis's MCM.
+    Parameters
+    ----------
+    labels : array of int of shape (n_points,)
+        Each point's cluster, or -1 for noise.
+    n_clusters : int, optional
+        By default, the largest label plus 1.
 
+    Returns
+    -------
+    ndarray of shape (n_points, n_clusters)
+        With 1 minus this as its `cost`, `refine` changes as few labels as it can: the thesis's MCM.
+
+    Examples
+    --------
     >>> from_labels([1, -1, 0]).tolist()
     [[0.0, 1.0], [0.5, 0.5], [1.0, 0.0]]
     """
