@@ -1,12 +1,9 @@
-"""Every estimator that knowclust exports, with settings that fit in a moment."""
-
-from sklearn.base import BaseEstimator
+"""Every method that knowclust exports, with settings that fit in a moment."""
 
 import knowclust as kc
+from knowclust.methods.names import METHODS
 
-NAMES = sorted(
-    name for name in kc.__all__ if isinstance(found := getattr(kc, name), type) and issubclass(found, BaseEstimator)
-)
+NAMES = sorted(METHODS)
 # Each estimator takes those that it has.
 QUICK = {
     "n_clusters": 3,

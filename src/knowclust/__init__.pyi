@@ -2,6 +2,7 @@
 
 from . import metrics as metrics
 from . import scores as scores
+from .auto import AutoClusterer as AutoClusterer
 from .cardinality import count_posterior as count_posterior
 from .cardinality import crispness_posterior as crispness_posterior
 from .constraints import Apart as Apart
@@ -22,6 +23,7 @@ from .constraints import Span as Span
 from .constraints import Together as Together
 from .constraints import Triplet as Triplet
 from .constraints import check as check
+from .encoding import TableEncoder as TableEncoder
 from .files import read_constraints as read_constraints
 from .files import read_table as read_table
 from .logic import SemanticLoss as SemanticLoss
@@ -39,12 +41,12 @@ from .methods.pck_means import PCKMeans as PCKMeans
 from .methods.rim import RIM as RIM
 from .methods.scan_lk import SCANLK as SCANLK
 from .methods.sdae import SDAEKMeans as SDAEKMeans
-from .methods.storage import load as load
-from .methods.storage import save as save
 from .methods.suggest import suggest_pairs as suggest_pairs
 from .postprocess import InfeasibleError as InfeasibleError
 from .postprocess import RefineResult as RefineResult
 from .postprocess import refine as refine
+from .storage import load as load
+from .storage import save as save
 
 __version__: str
 __all__: list[str]

@@ -1,16 +1,45 @@
-"""numba's decorator, for installs where its cache cannot be written too."""
+"""numba's decorator, put off until the first call, since loading numba takes longer than solving a small problem."""
 
+import sys
+import threading
 from collections.abc import Callable
+from functools import partial, update_wrapper
 from typing import Any
 
-import numba
+import numpy as np
+
+_compiling = threading.RLock()
 
 
-def njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    def decorate(function: Callable[..., Any]) -> Any:
-        try:
-            return numba.njit(**options)(function)
-        except RuntimeError:  # neither the package's folder nor the home is writable, so each process compiles
-            return numba.njit(**options | {"cache": False})(function)
+def njit(python_entries: float = 0, **options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """While numba is not loaded, a function runs as Python for its first `python_entries` entries of argument 0."""
+    return partial(_Deferred, python_entries=python_entries, options=options)
 
-    return decorate
+
+class _Deferred:
+    def __init__(self, function: Callable[..., Any], python_entries: float, options: dict[str, Any]) -> None:
+        update_wrapper(self, function)
+        self._function, self._entries_left, self._options = function, python_entries, options
+        self._dispatcher: Any = None
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        if self._entries_left > 0 and "numba" not in sys.modules:
+            self._entries_left -= arguments[0].size
+            if self._entries_left > 0:
+                with np.errstate(all="ignore"):  # as in compiled code
+                    return self._function(*arguments, **named)
+        return self._compiled()(*arguments, **named)
+
+    def _compiled(self) -> Any:
+        with _compiling:
+            if self._dispatcher is None:
+                import numba
+
+                try:
+                    self._dispatcher = numba.njit(**self._options)(self._function)
+                except RuntimeError:  # neither the package's folder nor the home is writable, so each process compiles
+                    self._dispatcher = numba.njit(**self._options | {"cache": False})(self._function)
+                # Compiled code can call only numba's own objects, which it finds among its module's names.
+                names = self._function.__globals__
+                names.update({key: it._compiled() for key, it in list(names.items()) if isinstance(it, _Deferred)})
+            return self._dispatcher

@@ -1,9 +1,23 @@
 """Numbers and lists as they stand in a message."""
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
+
+IN_COMMAND = ContextVar("IN_COMMAND", default=False)
+
+
+def option(name: str, value: str | None = None) -> str:
+    """A setting as its user types it: a flag while the command runs, and otherwise an argument.
+
+    >>> option("time_limit"), option("scale", "none")
+    ('time_limit=', "scale='none'")
+    """
+    if IN_COMMAND.get():
+        return f"--{name.replace('_', '-')}{f' {value}' if value else ''}"
+    return f"{name}={repr(value) if value else ''}"
 
 
 def brief(values: Any, most: int = 6) -> str:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from knowclust.cli import model_file, progress
+import knowclust as kc
+from knowclust.cli import progress
 
 FIT = "fit people.csv --id name -k 2"
 HELP = """
@@ -66,16 +67,41 @@ def test_an_input_is_never_overwritten(shell, option, target):
     assert "would overwrite the input" in shell.run(f"{FIT} --constraints k.rules -o out.csv {option} {target}", 2)
 
 
-@pytest.mark.parametrize(("fault", "status"), [(OSError("No space left on device"), 2), (KeyboardInterrupt(), 130)])
+@pytest.mark.parametrize(
+    ("fault", "status"), [(OSError("No space left on device"), 2), (KeyboardInterrupt(), 130), (RuntimeError(), 4)]
+)
 def test_a_late_failure_leaves_every_earlier_output_whole(shell, monkeypatch, fault, status):
     def fail(*_):
         raise fault
 
-    monkeypatch.setattr(model_file, "save", fail)
+    monkeypatch.setattr(kc, "save", fail)
     shell.write("out.csv", "earlier")
     shell.run(f"{FIT} -o out.csv --save m", status)
     assert Path("out.csv").read_text() == "earlier"
     assert sorted(os.listdir()) == ["out.csv", "people.csv"]
+
+
+def test_an_internal_error_has_its_own_status_and_a_traceback(shell, monkeypatch):
+    monkeypatch.setattr(kc.AutoClusterer, "fit", lambda *_, **__: 1 / 0)
+    facts = shell.json(f"{FIT} -o out.csv", 4)
+    assert (facts["status"], "ZeroDivisionError" in facts["error"]) == ("internal_error", True)
+    assert "Traceback" in shell.err
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_stdout_is_a_plain_error():
+    command = [sys.executable, "-m", "knowclust", "fit", "--json"]
+    with open("/dev/full", "w") as full:
+        run = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, timeout=60)
+    assert run.returncode == 2
+    assert run.stderr.endswith("cannot be printed: No space left on device\n")
+
+
+def test_a_small_fit_loads_no_compiler_and_no_network(shell):
+    shell.write("k.rules", "apart(Ann, Bo)\nsize between 3 and 3\n")
+    code = "import sys, knowclust.cli as c; print(c.main(), {'numba', 'torch', 'matplotlib'} & set(sys.modules))"
+    command = [sys.executable, "-c", code, *f"{FIT} -o out.csv --constraints k.rules --save m".split()]
+    assert subprocess.run(command, capture_output=True, text=True, timeout=120).stdout.endswith("0 set()\n")
 
 
 def test_outputs_go_through_links_and_into_new_folders(shell):

@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist
 from sklearn.datasets import load_digits, load_wine
 from sklearn.decomposition import PCA
 
-from knowclust.cli.encoding import learn_encoding
+from knowclust import TableEncoder
 from knowclust.files import read_table
 
 FIT = "fit people.csv --id name -k 2 -o out.csv"
@@ -16,7 +16,7 @@ PIXELS = load_digits().data[:200]
 
 def encoded(folder, values, scale="auto"):
     np.save(folder / "X.npy", values)
-    return learn_encoding(read_table(folder / "X.npy", None), [], [], scale)[1]
+    return TableEncoder(scale=scale).fit_transform(read_table(folder / "X.npy"))
 
 
 @pytest.mark.parametrize("values", [PIXELS, PCA(50, svd_solver="full").fit_transform(PIXELS)], ids=["pixels", "pca"])
@@ -36,7 +36,7 @@ def test_scale_overrides_the_guess(tmp_path):
 
 def test_named_columns_are_standardised_and_categories_ignore_case(tmp_path):
     (tmp_path / "t.csv").write_text("age,mark,same,kind\n10,1,5,A\n20,3,5,a\n10,1,5,b\n20,3,5,\n")
-    X = learn_encoding(read_table(tmp_path / "t.csv", None), [], [], "auto")[1]
+    X = TableEncoder().fit_transform(read_table(tmp_path / "t.csv"))
     assert X.tolist() == [[-1, -1, 0, 0, 1, 0], [1, 1, 0, 0, 1, 0], [-1, -1, 0, 0, 0, 1], [1, 1, 0, 1, 0, 0]]
 
 

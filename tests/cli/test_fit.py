@@ -9,9 +9,8 @@ import pandas as pd
 import pytest
 
 import knowclust as kc
-from knowclust.cli.choice import choose
-from knowclust.cli.fit import METHODS
 from knowclust.methods.base import Clusterer
+from knowclust.methods.names import METHODS
 
 FIT = "fit people.csv --id name -k 2 -o out.csv"
 
@@ -30,6 +29,7 @@ def test_without_id_rows_are_numbered_and_names_are_left_out(shell):
     assert facts["features"] == ["age", "income", "role"]
     assert shell.err.splitlines()[-1] == f"warning: {facts['warnings'][0]}"
     assert "'name' is left out" in shell.err
+    assert "--columns or --exclude" in shell.err
 
 
 def test_ids_stay_as_typed_and_check_reads_them_back(shell):
@@ -42,7 +42,7 @@ def test_ids_stay_as_typed_and_check_reads_them_back(shell):
 
 
 def test_the_methods_offered_are_the_estimators():
-    classes = {name: getattr(kc, name) for name in kc.__all__}
+    classes = {name: getattr(kc, name) for name in kc.__all__ if name != "AutoClusterer"}
     assert set(METHODS) == {name for name, it in classes.items() if isinstance(it, type) and issubclass(it, Clusterer)}
 
 
@@ -78,20 +78,27 @@ def test_a_greedy_dead_end_still_gives_valid_labels(shell, monkeypatch):
     assert shell.labels()["Ann"] != shell.labels()["Bo"]
 
 
-def test_dccc_is_chosen_only_where_counts_can_teach():
-    X, first = np.zeros((8, 2)), np.arange(8) < 4
-    counts = [kc.Size(exact=[3, 1], weights=first), kc.Size(exact=[1, 3], weights=~first)]
-    even = [kc.Size(exact=2, weights=first), kc.Size(exact=2, weights=~first)]
-    assert choose(X, 2, counts).method == "DCCC"
-    for other in [], even, counts[:1], [*counts, kc.Apart(0, 1)], [*counts, kc.Size(exact=4)]:
-        assert choose(X, 2, other).method == "ConstrainedKMeans"
+@pytest.mark.parametrize(("scale", "own_scale"), [("none", "none"), ("auto", "auto")])
+def test_scale_none_also_stops_the_methods_own_scaling(shell, scale, own_scale):
+    shell.run(f"{FIT} --method RIM --scale {scale} --save m")
+    assert kc.load("m").scale == own_scale
 
 
-def test_graph_lk_is_chosen_for_many_columns_and_many_pairs():
-    X, pairs = np.zeros((600, 20)), kc.Apart(np.arange(30), 599)
-    assert choose(X, 3, [pairs, kc.Size(min=1)]).method == "GraphLK"
-    for other in (X[:, :5], 3, [pairs]), (X[:100], 3, [pairs]), (X, 4, [pairs]), (X, 3, [pairs], True):
-        assert choose(*other).method == "ConstrainedKMeans"
+def test_python_gets_the_commands_labels_and_model(shell):
+    shell.write("k.rules", "apart(Ann, Bo)\ndiameter <= 3.3\n")
+    shell.run(f"{FIT} --exclude income --constraints k.rules --method pckmeans --seed 3 --save m")
+    frame, encoder = pd.read_csv("people.csv"), kc.TableEncoder(exclude=["name", "income"])
+    knowledge = kc.read_constraints("k.rules", frame, id_column="name", features=lambda: encoder.fit_transform(frame))
+    model = kc.AutoClusterer(2, encoder=encoder, method="pckmeans", random_state=3).fit(frame, constraints=knowledge)
+    assert model.labels_.tolist() == kc.load("m").labels_.tolist() == list(shell.labels().values())
+    shell.run("predict m people.csv --id name -o new.csv")
+    assert kc.load("m").predict(frame).tolist() == list(shell.labels("new.csv").values())
+
+
+def test_a_rule_for_other_clusters_is_told_by_its_line(shell):
+    shell.write("k.rules", "size == [2, 2, 2]\n")
+    said = shell.run(f"{FIT} --constraints k.rules", 2)
+    assert "k.rules:1 `size == [2, 2, 2]`: this rule has bounds for 3 clusters" in said
 
 
 def test_counts_for_subgroups_number_the_clusters(shell):
@@ -166,12 +173,12 @@ def test_predict_finds_columns_by_name_and_tells_of_new_categories(shell):
 
 def test_predict_refuses_other_files(shell):
     shell.run(f"{FIT} --save m")
-    kc.save(kc.load("m"), "bare")
+    kc.save(kc.load("m").estimator_, "bare")
     Path("cut").write_bytes(Path("m").read_bytes()[:300])
     with zipfile.ZipFile("m") as old, zipfile.ZipFile("later", "w") as new:
         document = json.loads(old.read("model.json"))
-        document["notes"]["dict"]["encoding_version"] = 2
+        document["version"] = 3
         for name in old.namelist():
             new.writestr(name, json.dumps(document) if name == "model.json" else old.read(name))
-    for model, message in {"bare": "fit --save", "cut": "damaged", "later": "version 2", "none": "No such"}.items():
+    for model, message in {"bare": "fit --save", "cut": "damaged", "later": "version 3", "none": "No such"}.items():
         assert message in shell.run(f"predict {model} people.csv -o new.csv", 2)

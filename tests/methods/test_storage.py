@@ -68,7 +68,7 @@ def test_truncated_damaged_and_foreign_files(saved):
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [({"version": 2}, "version 2"), ({"estimator": "KMeans"}, "not one of"), ({"estimator": "check"}, "not one of")],
+    [({"version": 3}, "version 3"), ({"estimator": "KMeans"}, "not one of"), ({"estimator": "check"}, "not one of")],
 )
 def test_other_versions_and_classes_are_refused(saved, change, words):
     rewrite(saved, "model.json", lambda content: json.dumps(json.loads(content) | change))
@@ -84,5 +84,5 @@ def test_pickled_arrays_are_refused(saved):
 
 
 def test_storage_and_closure_load_no_torch():
-    code = "import sys, knowclust.methods.storage, knowclust.methods.kmeans.pair_closure; print('torch' in sys.modules)"
+    code = "import sys, knowclust.storage, knowclust.methods.kmeans.pair_closure; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -1,6 +1,8 @@
 """The size-bounded assignment against enumeration and the Hungarian method."""
 
 import itertools
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -107,3 +109,24 @@ def test_recognises_plain_sizes_only():
     assert transport.size_bounds(sized(cost, [0, 0], [3, 3], weights=[1, 1, 1, 1, 2])) is None
     assert transport.size_bounds(Problem(cost, both.parts, joins=(1, 2))) is None
     assert transport.size_bounds(Problem.of(cost, [Apart(0, 1)])) is None
+
+
+BOTH_WAYS = """
+import sys
+import numpy as np
+from knowclust.postprocess import transport
+
+def solved():
+    costs = np.random.default_rng(0).choice([0, 1, 2, 2.5, np.inf], (60, 12, 4))
+    return repr([transport.solve(cost, np.array([1, 2, 0, 3]), np.array([3, 4, 2, 5])) for cost in costs])
+
+in_python = solved()
+print("numba" in sys.modules)
+import numba
+print(solved() == in_python, isinstance(transport._augment, numba.core.dispatcher.Dispatcher))
+"""
+
+
+def test_small_problems_need_no_compiler_and_get_the_same_answers():
+    run = subprocess.run([sys.executable, "-c", BOTH_WAYS], capture_output=True, text=True, timeout=300)
+    assert run.stdout.split() == ["False", "True", "True"], run.stderr

@@ -79,7 +79,19 @@ def test_every_kind_of_rule_keeps_its_meaning():
     }
 
 
-def test_a_model_of_the_command_labels_its_rows_as_it_did(tmp_path):
-    files = [str(path) for path in (HERE / "fit_model_1.knowclust", HERE / "people_1.csv")]
+@pytest.mark.parametrize("name", ["fit_model_1.knowclust", "fit_model_2.knowclust"])
+def test_a_model_of_the_command_labels_its_rows_as_it_did(tmp_path, name):
+    expected = [0, 0, 0, 1, 1, 1, 2, 2, 2]
+    files = [str(path) for path in (HERE / name, HERE / "people_1.csv")]
     assert main(["predict", *files, "--id", "name", "-o", str(tmp_path / "labels.csv")]) == 0
-    assert pd.read_csv(tmp_path / "labels.csv")["cluster"].tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
+    assert pd.read_csv(tmp_path / "labels.csv")["cluster"].tolist() == expected
+
+    kc.save(kc.load(HERE / name), tmp_path / "again")
+    people = pd.read_csv(HERE / "people_1.csv")
+    for model in kc.load(HERE / name), kc.load(tmp_path / "again"):
+        assert model.labels_.tolist() == model.predict(people).tolist() == expected
+        assert model.predict_proba(people).argmax(1).tolist() == model.transform(people).argmin(1).tolist() == expected
+        assert (model.method_, model.cluster_centers_.shape, model.max_iter) == ("ConstrainedKMeans", (3, 6), 100)
+        assert kc.suggest_pairs(model, people, 4).shape == (4, 2)
+        with pytest.raises(ValueError, match="pass a DataFrame or Table with the columns age, x1, x2 and team"):
+            model.predict(np.ones((2, 6)))

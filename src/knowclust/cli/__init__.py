@@ -2,9 +2,12 @@
 
 import argparse
 import json
+import os
 import sys
+import traceback
 import warnings
 from collections.abc import Sequence
+from contextvars import copy_context
 from typing import NoReturn
 
 from knowclust import __version__
@@ -13,7 +16,10 @@ from knowclust.cli.outcome import Exit, Failure, Outcome
 from knowclust.cli.progress import tell
 
 COMMANDS = [fit, refine, check, predict, suggest, reproduce]
-_EXIT_HELP = "exit status: 0 done; 1 constraints violated or impossible; 2 bad input; 3 out of time with no labels"
+_EXIT_HELP = (
+    "exit status: 0 done; 1 constraints violated or impossible; 2 bad input; 3 out of time with no labels; "
+    "4 internal error"
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,15 +39,26 @@ def main(argv: Sequence[str] | None = None) -> int:
     with warnings.catch_warnings():
         warnings.showwarning = warn
         warnings.simplefilter("always", UserWarning)
-        outcome = _run(words)
-    if "--json" in words:
-        print(json.dumps({"exit_code": outcome.exit_code, **outcome.facts, "warnings": warned}))
-    elif "error" not in outcome.facts and outcome.text:
-        encoding = sys.stdout.encoding or "utf-8"  # a console may lack letters that the user's ids have
-        print(outcome.text.encode(encoding, "backslashreplace").decode(encoding))
+        outcome = copy_context().run(_run, words)
     if "error" in outcome.facts:
         tell(f"knowclust: {outcome.text}")
+    try:
+        if "--json" in words:
+            _show(json.dumps({"exit_code": outcome.exit_code, **outcome.facts, "warnings": warned}))
+        elif "error" not in outcome.facts and outcome.text:
+            _show(outcome.text)
+    except OSError as error:
+        # Python would try to write the rest as it exits, and fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # as after `| head`, which has read all that it wants
+            tell(f"knowclust: the result cannot be printed: {error.strerror}")
+            return int(Exit.BAD_INPUT)
     return int(outcome.exit_code)
+
+
+def _show(text: str) -> None:
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # a console may lack letters that the user's ids have
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -56,6 +73,9 @@ def _parser() -> argparse.ArgumentParser:
 def _run(words: list[str]) -> Outcome:
     try:
         arguments = _parser().parse_args(words or ["--help"])
+        from knowclust.wording import IN_COMMAND
+
+        IN_COMMAND.set(True)
         return arguments.run(arguments)
     except Failure as failure:
         return failure.outcome
@@ -70,3 +90,7 @@ def _run(words: list[str]) -> Outcome:
         return Outcome.failed(Exit.BAD_INPUT, "memory ran out; use fewer rows, columns or clusters")
     except KeyboardInterrupt:
         return Outcome.failed(Exit.INTERRUPTED, "interrupted")
+    except Exception as error:
+        traceback.print_exc()
+        message = f"internal error ({type(error).__name__}: {error}); please report it, with the lines above"
+        return Outcome.failed(Exit.INTERNAL_ERROR, message)

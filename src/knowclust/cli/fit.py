@@ -1,31 +1,16 @@
 """`knowclust fit`: from a table and knowledge files to labels."""
 
 import argparse
-from difflib import get_close_matches
-from functools import partial
+import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
 from knowclust.cli import options
-from knowclust.cli.outcome import Outcome
+from knowclust.cli.outcome import Exit, Failure, Outcome
 from knowclust.cli.outputs import Outputs
 from knowclust.cli.progress import working
-
-METHODS = [
-    "ConstrainedKMeans",
-    "COPKMeans",
-    "DCC",
-    "DCCC",
-    "GraphLK",
-    "IDEC",
-    "IDECLK",
-    "MMC",
-    "MPCKMeans",
-    "PCKMeans",
-    "RIM",
-    "SCANLK",
-    "SDAEKMeans",
-]
+from knowclust.methods.names import METHODS, method_named
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -42,59 +27,90 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     options.add_output(parser)
     options.add_knowledge(parser, required=False)
     methods = f"auto (the default) or, in any letter case, {', '.join(METHODS)}"
-    parser.add_argument("--method", metavar="NAME", type=_method, help=methods)
+    parser.add_argument("--method", metavar="NAME", type=_method, default="auto", help=methods)
     parser.add_argument("--save", metavar="MODEL", type=Path, help="also write the model, for `knowclust predict`")
     options.add_search(parser, "the same seed gives the same labels (default: 0)")
     options.add_features(parser, "make rows alike or different: by default all, but for ids and free text")
     return parser
 
 
-def _method(text: str) -> str | None:
-    known = {"auto": None} | {name.lower(): name for name in METHODS}
-    if (typed := text.lower().replace("-", "").replace("_", "")) in known:
-        return known[typed]
-    nearest = "".join(f" (did you mean {known[name] or name}?)" for name in get_close_matches(typed, known, n=1))
-    raise argparse.ArgumentTypeError(f"{text!r} is unknown{nearest}; choose auto or one of {', '.join(METHODS)}")
+def _method(text: str) -> str:
+    try:
+        return method_named(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
     paths = {"--output": arguments.output, "--report": arguments.report, "--save": arguments.save}
     outputs = Outputs(paths, [arguments.data, *arguments.constraints])
     with working(f"Reading {arguments.data}"):
-        from knowclust.cli import clustering, model_file
+        from knowclust import AutoClusterer, TableEncoder, save
+        from knowclust.auto.fitting import MethodTimeoutError
         from knowclust.cli.checked_labels import CheckedLabels
-        from knowclust.cli.choice import Choice, choose
-        from knowclust.cli.encoding import for_distance_rules, learn_encoding
-        from knowclust.cli.knowledge import in_own_words, read_knowledge
+        from knowclust.cli.knowledge import for_distance_rules, in_own_words, read_knowledge
+        from knowclust.methods.base import EmptyClustersWarning
 
         table, n_clusters = options.read_input(arguments, arguments.data, arguments.id), arguments.clusters
         if n_clusters > len(table):
             raise ValueError(f"--clusters {n_clusters} is more than the {len(table):,} rows of {table.path}")
-        encoding, X = learn_encoding(table, arguments.columns, arguments.exclude, arguments.scale)
-        features = partial(for_distance_rules, X, arguments.scale)
+        encoder = TableEncoder(columns=arguments.columns, exclude=arguments.exclude, scale=arguments.scale)
+
+        def features() -> Any:
+            return for_distance_rules(encoder.fit_transform(table), arguments.scale)
+
         knowledge = read_knowledge(arguments, table.ids, n_clusters, table, features)
 
-    has_time_limit = arguments.time_limit is not None
-    choice = (
-        Choice(arguments.method, "as asked") if arguments.method else choose(X, n_clusters, knowledge, has_time_limit)
+    model = AutoClusterer(
+        n_clusters,
+        encoder=encoder,
+        method=arguments.method,
+        time_limit=arguments.time_limit,
+        verbose=sys.stderr.isatty(),  # in a log, bars would be noise
+        random_state=arguments.seed,
     )
-    with in_own_words(knowledge):
-        fitted = clustering.fit(choice, X, n_clusters, knowledge, arguments.seed, arguments.time_limit)
+    warnings.simplefilter("ignore", EmptyClustersWarning)  # its advice is for Python users
+    try:
+        with in_own_words(knowledge):
+            model.fit(table, constraints=knowledge, progress=working)
+    except MethodTimeoutError as error:
+        raise Failure(Exit.OUT_OF_TIME, str(error)) from None
 
-    result = CheckedLabels(table.ids, fitted.labels, fitted.memberships, knowledge)
+    result = CheckedLabels(table.ids, model.labels_, model.memberships_, knowledge)
     result.warn_of_empty_clusters()
-    result.note("Method", f"{choice.method}: {choice.reason}", method=choice.method, reason=choice.reason)
-    result.note("Features", encoding.describe(), features=encoding.columns, seed=arguments.seed)
-    if fitted.enforced:
-        result.note("Enforced", fitted.enforced)
-    if fitted.cut_short:
-        result.note("Search", "ended by --time-limit; more time may give better clusters")
-    result.facts |= {"status": "feasible", "refined": bool(fitted.enforced), "cut_short": fitted.cut_short}
+    _describe(model, result)
     with outputs.staged() as scratch, working("Writing"):
         result.write_labels(scratch["--output"])
         if arguments.save:
-            model_file.save(scratch["--save"], fitted.model, encoding)
+            save(model, scratch["--save"])
         if arguments.report:
-            before = clustering.without_knowledge(X, fitted.labels, n_clusters) if knowledge else None
+            X = model.encode(table)
+            before = _without_knowledge(X, model.labels_, n_clusters) if knowledge else None
             result.write_report(scratch["--report"], arguments.data.name, X=X, before=before)
     return result.outcome(outputs)
+
+
+def _describe(model: Any, result: Any) -> None:
+    from knowclust.wording import counted
+
+    result.note("Method", f"{model.method_}: {model.reason_}", method=model.method_, reason=model.reason_)
+    result.note("Features", model.encoder_.summary(), features=model.encoder_.columns_, seed=model.random_state)
+    if refined := model.n_moved_ is not None:
+        unlearned = f"cannot learn from {counted(model.n_unlearned_, 'constraint')}"
+        cause = unlearned if model.n_unlearned_ else "left constraints broken"
+        moved = counted(model.n_moved_, "row")
+        result.note("Enforced", f"{model.method_} {cause}, so a final refine enforced them all and moved {moved}")
+    if model.cut_short_:
+        result.note("Search", "ended by --time-limit; more time may give better clusters")
+    result.facts |= {"status": "feasible", "refined": refined, "cut_short": model.cut_short_}
+
+
+def _without_knowledge(X: Any, labels: Any, n_clusters: int) -> Any:
+    """Where plain k-means goes from these clusters. Starting there keeps their numbers comparable."""
+    import numpy as np
+    from sklearn.cluster import KMeans
+
+    from knowclust.methods.kmeans.centres import moved_centres
+
+    centres = moved_centres(X, labels, np.tile(X.mean(axis=0), (n_clusters, 1)))
+    return KMeans(n_clusters, init=centres, n_init=1, random_state=0).fit_predict(X)

@@ -10,7 +10,7 @@ import numpy as np
 
 from knowclust.cli.outcome import Exit, Failure
 from knowclust.constraints import Constraint
-from knowclust.constraints.base import RowNames
+from knowclust.constraints.base import MisfitError, RowNames
 from knowclust.files import KnowledgeFiles, Table, read_constraints
 from knowclust.postprocess.conflicts import InfeasibleError
 from knowclust.wording import counted
@@ -39,16 +39,21 @@ def refuse_misfits(knowledge: KnowledgeFiles, n_rows: int, n_clusters: int) -> N
     for constraint in knowledge:
         if _misfit(constraint, n_rows, n_clusters):
             single = next(single for single in constraint if _misfit(single, n_rows, n_clusters))
-            fault = _misfit(single, n_rows, n_clusters).replace(repr(single), "this rule")
-            raise ValueError(f"{knowledge.label(single)}: {fault}")
+            raise ValueError(f"{knowledge.label(single)}: {_misfit(single, n_rows, n_clusters)}")
 
 
 def _misfit(constraint: Constraint, n_rows: int, n_clusters: int) -> str:
     try:
         constraint.validate(n_rows, n_clusters)
     except ValueError as error:
-        return str(error)
+        return f"this rule {error.fault}" if isinstance(error, MisfitError) else str(error)
     return ""
+
+
+def for_distance_rules(X: np.ndarray, scale: str) -> np.ndarray:
+    if scale != "none":
+        warnings.warn("rules on distances measure the scaled features; --scale none keeps your units", stacklevel=1)
+    return X
 
 
 def worded(single: Constraint, source: str, name: RowNames) -> dict[str, Any]:

@@ -10,6 +10,7 @@ class Exit(IntEnum):
     VIOLATED = 1
     BAD_INPUT = 2
     OUT_OF_TIME = 3
+    INTERNAL_ERROR = 4
     INTERRUPTED = 130
 
 

@@ -1,6 +1,7 @@
 """`knowclust predict`: labels for new rows, from a saved model."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from knowclust.cli import options
@@ -28,14 +29,25 @@ def run(arguments: argparse.Namespace) -> Outcome:
     with working(f"Labelling {arguments.data}"):
         import numpy as np
 
-        from knowclust.cli import model_file
         from knowclust.cli.checked_labels import CheckedLabels
 
-        model, encoding = model_file.load(arguments.model)
+        model = load_model(arguments.model)
         table = options.read_input(arguments, arguments.data, arguments.id)
-        labels = model.predict(encoding.apply(table))
+        labels = model.predict(table)
         result = CheckedLabels(table.ids, labels, labels[:, None] == np.arange(model.n_clusters))
-        result.note("Method", type(model).__name__, method=type(model).__name__, status="done")
+        result.note("Method", model.method_, method=model.method_, status="done")
         with outputs.staged() as scratch:
             result.write_labels(scratch["--output"])
     return result.outcome(outputs)
+
+
+def load_model(path: Path) -> Any:
+    """An AutoClusterer that can read a table."""
+    from knowclust import load
+
+    if getattr(model := load(path), "encoder_", None) is None:
+        raise ValueError(
+            f"{path} does not say which columns it was fitted on; "
+            "write it with `knowclust fit --save`, or read it in Python with knowclust.load"
+        )
+    return model

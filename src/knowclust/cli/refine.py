@@ -7,7 +7,7 @@ from typing import Any
 from knowclust.cli import options
 from knowclust.cli.outcome import Outcome
 from knowclust.cli.outputs import Outputs
-from knowclust.cli.progress import COMPILING, working
+from knowclust.cli.progress import working
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         table, cost = read_costs(arguments)
         side = SideData(table, arguments)
         knowledge = read_knowledge(arguments, table.ids, cost.shape[1], side.table, side.features)
-    with in_own_words(knowledge), working("Enforcing the constraints", COMPILING):
+    with in_own_words(knowledge), working("Enforcing the constraints", may_compile=True):
         refined = refine(knowledge, cost=cost, time_limit=arguments.time_limit, gap=arguments.gap)
 
     result = CheckedLabels(table.ids, refined.labels, refined.memberships, knowledge)

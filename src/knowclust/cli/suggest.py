@@ -31,19 +31,19 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 def run(arguments: argparse.Namespace) -> Outcome:
     outputs = Outputs({"--output": arguments.output}, [arguments.model, arguments.data, *arguments.constraints])
     with working(f"Choosing pairs of {arguments.data}"):
-        from knowclust.cli import model_file
         from knowclust.cli.knowledge import read_knowledge
+        from knowclust.cli.predict import load_model
         from knowclust.files import write_table
         from knowclust.methods.suggest import suggest_pairs
         from knowclust.wording import counted
 
         _refuse_answers(arguments.output, arguments.encoding)
-        model, encoding = model_file.load(arguments.model)
+        model = load_model(arguments.model)
         table = options.read_input(arguments, arguments.data, arguments.id)
-        X = encoding.apply(table)
+        X = model.encode(table)
         knowledge = read_knowledge(arguments, table.ids, model.n_clusters, table, lambda: X)
         try:
-            pairs = suggest_pairs(model, X, arguments.pairs, knowledge, random_state=arguments.seed)
+            pairs = suggest_pairs(model.estimator_, X, arguments.pairs, knowledge, random_state=arguments.seed)
         except TypeError as error:
             raise ValueError(f"{arguments.model} cannot choose pairs ({error}); fit with another --method") from error
         a, b = ([table.ids[row] for row in rows] for rows in pairs.T)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from knowclust.cli.encoding import for_distance_rules, learn_encoding
+from knowclust.cli.knowledge import for_distance_rules
 from knowclust.cli.options import read_input
 from knowclust.files import Table
 from knowclust.postprocess.costs import cost_matrix
@@ -90,7 +90,10 @@ class SideData:
     def _features(self) -> np.ndarray:
         if self.table is None:
             raise ValueError("a rule on distances needs the rows' features; give them with --data")
-        return learn_encoding(self.table, self._arguments.columns, self._arguments.exclude, self._arguments.scale)[1]
+        from knowclust.encoding import TableEncoder  # scikit-learn is slow to load
+
+        given = self._arguments
+        return TableEncoder(columns=given.columns, exclude=given.exclude, scale=given.scale).fit_transform(self.table)
 
 
 def _aligned(arguments: argparse.Namespace, main: Table) -> Table:

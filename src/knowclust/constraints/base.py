@@ -12,6 +12,17 @@ from knowclust.constraints.parts import Part
 RowNames = Callable[[int], str]
 
 
+class MisfitError(ValueError):
+    """A constraint speaks of rows or clusters that do not exist. `fault` says so, without a subject."""
+
+    def __init__(self, constraint: "Constraint", fault: str) -> None:
+        super().__init__(constraint, fault)
+        self.constraint, self.fault = constraint, fault
+
+    def __str__(self) -> str:
+        return f"{self.constraint!r} {self.fault}"
+
+
 class Constraint(ABC):
     """The base of all knowledge: one or several single constraints of one kind.
 
@@ -105,8 +116,8 @@ class Constraint(ABC):
 
     def _check_rows(self, rows: np.ndarray, n_points: int) -> None:
         if rows.size and rows.max() >= n_points:
-            raise ValueError(
-                f"{self!r} names row {rows.max()}, but the data has {n_points} rows, numbered 0 to {n_points - 1}"
+            raise MisfitError(
+                self, f"names row {rows.max()}, but the data has {n_points} rows, numbered 0 to {n_points - 1}"
             )
 
     def _check_length(self, argument: str, length: int, n_points: int) -> None:

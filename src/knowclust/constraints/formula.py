@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import numeric_array, whole_numbers
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, RowNames
+from knowclust.constraints.base import Constraint, MisfitError, RowNames
 from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.shapes import ARITY, Tree, holds, shape_of
 from knowclust.wording import brief, listing
@@ -72,9 +72,10 @@ class Formula(Constraint):
         if len(self) and self.points.max() >= n_points:
             self.take(self.points.max(axis=1).argmax(keepdims=True))._check_rows(self.points, n_points)
         if self.clusters_named() > n_clusters:
-            raise ValueError(
-                f"{self!r} names cluster {self.clusters_named() - 1}, "
-                f"but there are {n_clusters} clusters, numbered 0 to {n_clusters - 1}"
+            raise MisfitError(
+                self,
+                f"names cluster {self.clusters_named() - 1}, "
+                f"but there are {n_clusters} clusters, numbered 0 to {n_clusters - 1}",
             )
 
     def clusters_named(self) -> int:

@@ -27,13 +27,14 @@ def refuse_crossed(kind: str, low: float, high: float, place: str = "") -> None:
         raise ValueError(f"{kind}'s min is {low:.12g}{place}, above its max of {high:.12g}; lower min or raise max")
 
 
-def range_words(low: float, high: float, least: float = 0, most: float = np.inf) -> str:
+def range_words(low: float, high: float, least: float = 0, most: float = np.inf, unit: str = "") -> str:
     """A bound at `least` or `most` asks for nothing, so it is left out."""
+    lower, upper = f"{low:,.12g}{unit}", f"{high:,.12g}{unit}"
     if low == high:
-        return f"exactly {low:,.12g}"
+        return f"exactly {lower}"
     if high == most:
-        return f"at least {low:,.12g}"
-    return f"at most {high:,.12g}" if low == least else f"between {low:,.12g} and {high:,.12g}"
+        return f"at least {lower}"
+    return f"at most {upper}" if low == least else f"between {lower} and {upper}"
 
 
 def range_code(low: float | np.ndarray, high: float | np.ndarray, most: float = np.inf) -> str:

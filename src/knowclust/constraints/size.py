@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import non_negative
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.base import Constraint, RowNames
+from knowclust.constraints.base import Constraint, MisfitError, RowNames
 from knowclust.constraints.ranges import ALLOWANCE, range_code, range_words, refuse_crossed
 from knowclust.constraints.totals import Totals
 from knowclust.wording import brief, counted, listing
@@ -82,9 +82,10 @@ class Size(Constraint):
 
     def validate(self, n_points: int, n_clusters: int) -> None:
         if self.clusters_named() not in (0, n_clusters):
-            raise ValueError(
-                f"{self!r} has bounds for {counted(self.clusters_named(), 'cluster')}, but there are {n_clusters}; "
-                "give one number, or one for each cluster"
+            raise MisfitError(
+                self,
+                f"has bounds for {counted(self.clusters_named(), 'cluster')}, but there are {n_clusters}; "
+                "give one number, or one for each cluster",
             )
         if self.weights is not None:
             self._check_length("weights", len(self.weights), n_points)

@@ -27,7 +27,7 @@ def stored_model(folder: Path, run: Run) -> Path | None:
 
 def store_models(starts: Iterable[State], folder: Path) -> list[Path]:
     """Write the networks among these finished runs in half precision, each beside its record."""
-    from knowclust.methods.storage import load, save
+    from knowclust.storage import load, save
 
     written = []
     for state in starts:

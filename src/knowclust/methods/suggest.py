@@ -35,6 +35,8 @@ def suggest_pairs(
     pairs are left, all are returned. `model` is fitted, and has `predict_proba`, or centres and `transform`.
     """
     n = whole_number("n", n)
+    if hasattr(model, "encode") and hasattr(model, "estimator_"):  # an AutoClusterer
+        model, X = model.estimator_, model.encode(X)
     if not hasattr(model, "predict_proba") and not (hasattr(model, "cluster_centers_") and hasattr(model, "transform")):
         if hasattr(model, "fit"):
             check_is_fitted(model)

@@ -20,8 +20,11 @@ _STEPS_PER_CALL = 20_000_000  # native code returns this often, so that Python s
 _ROUNDING = 1e-10
 _BALANCED, _PAUSED, _HEAP_FULL, _INFEASIBLE = range(4)
 
-_native = njit(cache=True, nogil=True)
-_inlined = njit(inline="always")
+# Python handles this many entries in a small part of the time that loading numba takes. Helpers follow their caller.
+_scan = njit(python_entries=50_000, cache=True, nogil=True)
+_search = njit(python_entries=10_000, cache=True, nogil=True)
+_helper = njit(python_entries=np.inf, cache=True, nogil=True)
+_inlined = njit(python_entries=np.inf, inline="always")
 
 
 def size_bounds(problem: Problem) -> tuple[np.ndarray, np.ndarray] | None:
@@ -164,7 +167,7 @@ def _duality_gap(
     return extra, regret + float(prices @ unused)
 
 
-@_native
+@_scan
 def _regrets(cost: np.ndarray, labels: np.ndarray, prices: np.ndarray) -> tuple[float, float]:
     """What the points would save by choosing freely: without the prices, and with them."""
     plain = priced = 0.0
@@ -179,7 +182,7 @@ def _regrets(cost: np.ndarray, labels: np.ndarray, prices: np.ndarray) -> tuple[
     return plain, priced
 
 
-@_native
+@_scan
 def _cheapest_clusters(cost: np.ndarray, prices: np.ndarray) -> np.ndarray:
     """-1 for a point that may go nowhere."""
     labels = np.empty(len(cost), np.int64)
@@ -193,7 +196,7 @@ def _cheapest_clusters(cost: np.ndarray, prices: np.ndarray) -> np.ndarray:
     return labels
 
 
-@_native
+@_search
 def _augment(
     cost: np.ndarray,
     low: np.ndarray,
@@ -264,7 +267,7 @@ def _augment(
     return _PAUSED
 
 
-@_native
+@_helper
 def _build(cost: np.ndarray, labels: np.ndarray, moves: _Moves, cluster: int) -> int:
     """Fill a cluster's heaps, and return the steps taken."""
     keys, points, starts, lengths = moves.keys, moves.points, moves.starts[cluster], moves.lengths[cluster]
@@ -285,7 +288,7 @@ def _build(cost: np.ndarray, labels: np.ndarray, moves: _Moves, cluster: int) ->
     return len(labels) + 4 * lengths.sum()
 
 
-@_native
+@_helper
 def _move(cost: np.ndarray, labels: np.ndarray, moves: _Moves, old: int, new: int) -> None:
     """Move the point that goes most cheaply from one cluster to another."""
     starts, lengths, cheapest, room, built, keys, points = moves

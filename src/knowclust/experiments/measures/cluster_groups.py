@@ -11,7 +11,7 @@ import numpy as np
 from knowclust.experiments.generators.cluster_groups import Group, classes_of_clusters
 from knowclust.experiments.tasks import Result, Task
 from knowclust.experiments.thumbnails import pack
-from knowclust.methods.storage import load
+from knowclust.storage import load
 
 
 def measure(task: Task, result: Result) -> None:

@@ -9,9 +9,9 @@ from knowclust.constraints import Apart, Constraint, Together
 from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.runners.fit import make_estimator
 from knowclust.experiments.tasks import Result, Task
-from knowclust.methods.storage import load
 from knowclust.methods.suggest import suggest_pairs
 from knowclust.metrics import accuracy
+from knowclust.storage import load
 
 
 def run(task: Task) -> Result:

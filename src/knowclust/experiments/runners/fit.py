@@ -18,7 +18,7 @@ from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.estimators import build, find_estimator
 from knowclust.experiments.tasks import Result, Task
 from knowclust.methods.base import Clusterer
-from knowclust.methods.storage import load
+from knowclust.storage import load
 
 # What the runs that start from this one may read, and the estimator's method that gives it.
 ARRAYS = {"codes": "transform", "log_proba": "predict_log_proba", "log_target": "predict_log_target"}

@@ -3,7 +3,7 @@
 from knowclust.experiments.records import read_records
 from knowclust.experiments.runners.fit import outputs
 from knowclust.experiments.tasks import Result, Task
-from knowclust.methods.storage import load
+from knowclust.storage import load
 
 
 def run(task: Task) -> Result:

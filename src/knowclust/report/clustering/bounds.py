@@ -73,7 +73,7 @@ def _shares(share: Share, source: str, members: np.ndarray, sizes: np.ndarray) -
     ]
     return {
         "heading": f"Share of a group of {counted(share.mask.sum(), 'row')}",
-        "bound": range_words(100 * share.min, 100 * share.max, most=100).replace(" and", "% and") + "%",
+        "bound": range_words(100 * share.min, 100 * share.max, most=100, unit="%"),
         "source": source,
         "cells": cells,
     }

@@ -1,0 +1,9 @@
+"""From a table's columns to the numbers that are clustered, and the same for new rows.
+
+A column encoder is a scikit-learn transformer of a `Table`. It reads only its `columns`, and has `transform`,
+`get_feature_names_out` and `treatments`. `TableEncoder` picks one for each column, and `storage` lists their classes.
+"""
+
+from knowclust.encoding.table_encoder import TableEncoder
+
+__all__ = ["TableEncoder"]

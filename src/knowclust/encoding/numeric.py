@@ -1,0 +1,69 @@
+"""Columns of numbers, put on a common scale."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from knowclust.files import Table
+from knowclust.methods.scaling import MIXED_UNITS_RATIO
+
+
+@dataclass(eq=False, repr=False)
+class NumericEncoder(BaseEstimator):
+    """Takes all the numeric columns at once, because some of them may share a factor."""
+
+    columns: list[str]
+    scale: str = "auto"
+
+    def fit_transform(self, table: Table) -> np.ndarray:
+        numbers = table.numbers(self.columns)
+        self.offset_, self.factor_, self.proportional_ = _scaling(numbers, self.columns, self.scale)
+        return self._scaled(numbers)
+
+    def transform(self, table: Table) -> np.ndarray:
+        return self._scaled(table.numbers(self.columns))
+
+    def get_feature_names_out(self) -> list[str]:
+        return self.columns
+
+    def treatments(self) -> dict[str, list[str]]:
+        proportional = set(self.proportional_)
+        return {
+            "standardised": [name for name in self.columns if name not in proportional],
+            "in their own proportions": self.proportional_,
+        }
+
+    def _scaled(self, numbers: np.ndarray) -> np.ndarray:
+        numbers -= self.offset_
+        numbers *= self.factor_
+        return numbers
+
+
+def _scaling(numbers: np.ndarray, names: list[str], scale: str) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Each column's offset and factor, and the columns that were not scaled one by one."""
+    if scale == "none":
+        return np.zeros(len(names)), np.ones(len(names)), names
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean, spread, span = numbers.mean(axis=0), numbers.std(axis=0), np.ptp(numbers, axis=0)
+    if not np.isfinite(spread).all():
+        raise ValueError(f"column {names[np.isfinite(spread).argmin()]!r} has numbers too large to square; rescale it")
+    varying = (span > 1e-12 * np.abs(mean)) & (spread > 0)  # less is rounding error
+    families = defaultdict(list)
+    for column, name in enumerate(names):
+        families[re.sub(r"\d+", "0", name.lower())].append(column)
+    proportional = []
+    for family in families.values() if scale == "auto" else ():
+        members = [column for column in family if varying[column]]
+        if members[1:] and _share_a_unit(mean[members], spread[members], span[members]):
+            spread[members] = np.sqrt(np.square(spread[members]).mean())
+            proportional += [names[column] for column in family]
+    return mean, np.divide(1, spread, out=np.zeros(len(names)), where=varying), proportional
+
+
+def _share_a_unit(mean: np.ndarray, spread: np.ndarray, span: np.ndarray) -> bool:
+    """Pixels and embeddings have like ranges. Principal components do not, but are centred and in falling order."""
+    alike = span.max() <= MIXED_UNITS_RATIO * np.quantile(span, 0.25, method="lower")
+    return bool(alike or ((np.abs(mean) < 0.01 * spread).all() and (np.diff(spread) <= 0).all()))

@@ -1,0 +1,228 @@
+"""Choosing the columns to cluster on, and an encoder for each."""
+
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from fnmatch import fnmatchcase
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from knowclust.arguments import one_of
+from knowclust.encoding.categories import CategoryEncoder, distinct_values
+from knowclust.encoding.numeric import NumericEncoder
+from knowclust.files import Table
+from knowclust.wording import counted, listing, option
+
+MOST_CATEGORIES, MOST_CATEGORIES_IF_NAMED = 100, 1000
+_FEW = 10  # so few distinct values are no sign of an id
+_ID_NAME = re.compile(r"(.*[ _.-])?(id|index|key)|unnamed: \d+", re.IGNORECASE)
+
+
+@dataclass(eq=False, repr=False)
+class TableEncoder(TransformerMixin, BaseEstimator):
+    """Turn a table's columns into features: numbers are scaled, and each category gets a 0/1 feature.
+
+    Columns that look like ids or free text are left out, with a warning. A DataFrame's index is never a feature.
+
+    Parameters
+    ----------
+    columns : str or list of str, optional
+        Use only these, even if they look like ids. Letter case is ignored, and ``*`` matches anything.
+    exclude : str or list of str, optional
+        Leave these out.
+    scale : {"auto", "standard", "none"}, default="auto"
+        "auto" standardises each numeric column, but keeps the proportions among numbered ones, such as pixels and
+        embeddings. "standard" standardises all, and "none" leaves numbers as they are.
+
+    Attributes
+    ----------
+    columns_ : list of str
+        The columns in use, in the order of their features.
+    encoders_ : list
+        The fitted column encoders, in the same order.
+    feature_names_in_ : ndarray of str
+        All the columns seen in `fit`. Those of an array are called "0", "1" and so on.
+    n_features_in_ : int
+        Their number.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"age": [20, 20, 60, 60], "role": ["nurse", "Nurse", "nurse", "doctor"]})
+    >>> encoder = TableEncoder().fit(frame)
+    >>> encoder.get_feature_names_out().tolist()
+    ['age', 'role=doctor', 'role=nurse']
+    >>> encoder.transform(frame.tail(2)).tolist()
+    [[1.0, 0.0, 1.0], [1.0, 1.0, 0.0]]
+    """
+
+    _: KW_ONLY
+    columns: str | Sequence[str] | None = None
+    exclude: str | Sequence[str] | None = None
+    scale: str = "auto"
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the columns, and learn their scales and categories.
+
+        Parameters
+        ----------
+        X : DataFrame, Table or array of shape (n_rows, n_columns)
+            The rows.
+        y : None
+            Ignored.
+        """
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit, and return the features of the same rows.
+
+        Parameters
+        ----------
+        X : DataFrame, Table or array of shape (n_rows, n_columns)
+            The rows.
+        y : None
+            Ignored.
+        """
+        table = _as_table(X if is_table(X) else pd.DataFrame(check_array(X)))
+        encoders = self._pick_encoders(table)
+        features = _side_by_side([encoder.fit_transform(table) for encoder in encoders])
+        self._set_fitted(encoders, table.columns)
+        return features
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Encode rows as in `fit`, as an array of rows x features.
+
+        Parameters
+        ----------
+        X : DataFrame, Table or array
+            Columns are found by name, and others are ignored. An array has no names, so it is accepted only where
+            every column in use is numeric.
+        """
+        check_is_fitted(self)
+        table = _as_table(X if is_table(X) else self._named(X))
+        return _side_by_side([encoder.transform(table) for encoder in self.encoders_])
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name each feature: a numeric column keeps its name, and a category is ``column=value``.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+        """
+        check_is_fitted(self)
+        return np.array([name for encoder in self.encoders_ for name in encoder.get_feature_names_out()], dtype=object)
+
+    def summary(self) -> str:
+        """Say what became of each column, as in "age and income standardised; role as categories"."""
+        check_is_fitted(self)
+        treated = defaultdict(list)
+        for encoder in self.encoders_:
+            for treatment, names in encoder.treatments().items():
+                treated[treatment] += names
+        return "; ".join(f"{listing(names, most=6)} {treatment}" for treatment, names in treated.items() if names)
+
+    def _set_fitted(self, encoders: list[Any], seen: list[str]) -> None:
+        self.encoders_ = encoders
+        self.columns_ = [name for encoder in encoders for name in encoder.columns]
+        self.feature_names_in_, self.n_features_in_ = np.array(seen, dtype=object), len(seen)
+
+    def _pick_encoders(self, table: Table) -> list[Any]:
+        scale = one_of("scale", self.scale, ("auto", "standard", "none"))
+        named, excluded = _matches(table, self.columns, "columns"), _matches(table, self.exclude, "exclude")
+        numeric, others = [], []
+        for name in table.columns:
+            if name in excluded or (named and name not in named):
+                continue
+            if name not in named and (reason := _reason_to_leave_out(table, name)):
+                _leave_out(name, reason)
+            elif table.is_numeric(name):
+                numeric.append(name)
+            elif name not in named or _can_be_categories(table, name):
+                others.append(CategoryEncoder(name))
+        if not numeric and not others:
+            raise ValueError(f"no column of {table.path} is left to cluster on; name some with {option('columns')}")
+        return [NumericEncoder(numeric, scale), *others] if numeric else others
+
+    def _named(self, X: Any) -> pd.DataFrame:
+        """An array under the fitted names. It might hold other columns, or encoded rows, so a guess is never silent."""
+        advice = f"pass a DataFrame or Table with the columns {listing(self.columns_)}"
+        if not all(isinstance(encoder, NumericEncoder) for encoder in self.encoders_):
+            raise ValueError(f"an array has no column names, and some of the fitted columns hold text; {advice}")
+        X = check_array(X)
+        numbered = list(map(str, range(X.shape[1])))
+        if numbered in (self.columns_, list(self.feature_names_in_)):
+            return pd.DataFrame(X)
+        if X.shape[1] != len(self.columns_):
+            raise ValueError(f"X is an array of {counted(X.shape[1], 'column')}, which have no names; {advice}")
+        taken = f"{listing(self.columns_)}, in that order and not yet encoded"
+        warnings.warn(f"an array has no column names, so its columns are taken as {taken}", stacklevel=1)
+        return pd.DataFrame(X, columns=self.columns_)
+
+
+def is_table(X: Any) -> bool:
+    return isinstance(X, Table | pd.DataFrame)
+
+
+def _as_table(X: Table | pd.DataFrame) -> Table:
+    return X if isinstance(X, Table) else Table.from_frame(X.reset_index(drop=True))
+
+
+def _side_by_side(blocks: list[np.ndarray]) -> np.ndarray:
+    return np.asarray(blocks[0], float) if len(blocks) == 1 else np.hstack(blocks, dtype=float)
+
+
+def _matches(table: Table, typed: Any, setting: str) -> set[str]:
+    """The columns that a setting names. An entry may hold several, between commas."""
+    found = set()
+    for entry in map(str, [] if typed is None else [typed] if np.isscalar(typed) else typed):
+        for word in [entry] if entry in table.columns else filter(None, map(str.strip, entry.split(","))):
+            if "*" not in word or word in table.columns:
+                found.add(table.find(word))
+            elif matching := [name for name in table.columns if fnmatchcase(name.lower(), word.lower())]:
+                found.update(matching)
+            else:
+                raise ValueError(
+                    f"{option(setting)} {word!r} matches no column of {table.path}: {listing(table.columns)}"
+                )
+    return found
+
+
+def _leave_out(name: str, reason: str) -> None:
+    advice = f"{option('columns')} or {option('exclude')} settles it"
+    warnings.warn(f"column {name!r} is left out, as {reason}; {advice}", stacklevel=1)
+
+
+def _reason_to_leave_out(table: Table, name: str) -> str:
+    if table.is_numeric(name):
+        return "it looks like an id" if len(table.columns) > 1 and _numbers_the_rows(table, name) else ""
+    values = distinct_values(table, name)[0]
+    if len(values) > min(MOST_CATEGORIES, max(_FEW, len(table) / 2)) or len(values) == len(table) > 2:
+        return f"its {len(values):,} distinct values look like ids or free text"
+    return "it is empty" if values == [""] else ""
+
+
+def _numbers_the_rows(table: Table, name: str) -> bool:
+    values = table.numbers(name)
+    if _ID_NAME.fullmatch(name):
+        return len(np.unique(values)) == len(values) and not (values % 1).any()
+    return len(values) > _FEW and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def _can_be_categories(table: Table, name: str) -> bool:
+    """For a column of text that the user named."""
+    values = distinct_values(table, name)[0]
+    if len(values) > MOST_CATEGORIES_IF_NAMED:
+        raise ValueError(
+            f"column {name!r} has {len(values):,} distinct values, and a category may have "
+            f"{MOST_CATEGORIES_IF_NAMED:,}; leave it out of {option('columns')}"
+        )
+    if values == [""]:
+        _leave_out(name, "it is empty")
+    return values != [""]

@@ -1,0 +1,236 @@
+"""Fitted estimators as files: a zip of one JSON document and .npy arrays. Loading runs no code from the file."""
+
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+import knowclust
+from knowclust.atomic import atomic_path
+from knowclust.auto.clusterer import AutoClusterer, memberships_of
+from knowclust.constraints import Formula, Soft
+from knowclust.encoding import TableEncoder
+from knowclust.encoding.categories import CategoryEncoder
+from knowclust.encoding.numeric import NumericEncoder
+from knowclust.methods.base import is_fitted_name
+from knowclust.methods.formula_parts import formula_of
+from knowclust.methods.storage import is_known_network, network_of, network_parts
+
+# Version 2 adds estimators within estimators, and DataFrames. A file that needs neither is still written as version 1.
+FORMAT, VERSIONS = "knowclust model", (1, 2)
+_DOCUMENT = "model.json"
+_COLUMN_ENCODERS = {kind.__name__: kind for kind in (NumericEncoder, CategoryEncoder)}
+# These say where a fit started and where it kept notes; the fitted model needs neither.
+_UNSAVED = ("init", "checkpoint")
+
+
+def save(model: BaseEstimator, path: str | Path, *, notes: dict[str, Any] | None = None) -> None:
+    """Write a fitted estimator to a file, whole or not at all.
+
+    An AutoClusterer is saved with its encoder. The settings `init` and `checkpoint` are left out.
+
+    Parameters
+    ----------
+    model : estimator
+        One of knowclust's own estimators, or a TableEncoder.
+    path : str or Path
+        The file to write.
+    notes : dict, optional
+        Numbers, text, arrays, lists and dicts. `knowclust.storage.load_with_notes` gives them back.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"age": [20, 25, 60, 65]})
+    >>> save(AutoClusterer(2, random_state=0).fit(frame), "ages.model")
+    """
+    if not _is_ours(model):
+        name = type(model).__name__
+        raise TypeError(f"model must be one of knowclust's own estimators, not a {name}; use pickle for others")
+    check_is_fitted(model)
+    version = 2 if isinstance(model, AutoClusterer | TableEncoder) else 1
+    with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        document = {"format": FORMAT, "version": version, "knowclust": knowclust.__version__}
+        document |= _pack_estimator(model, archive)
+        if notes:
+            document["notes"] = _pack(notes, archive)
+        archive.writestr(zipfile.ZipInfo(_DOCUMENT), json.dumps(document, indent=1))
+
+
+def load(path: str | Path) -> Any:
+    """Read a model that `save` or `knowclust fit --save` wrote. No code in the file is run.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file. A damaged or foreign one is a ValueError.
+
+    Returns
+    -------
+    estimator
+        The fitted model. That of the command is an AutoClusterer, which takes rows as they are in the table.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"age": [20, 25, 60, 65]})
+    >>> model = AutoClusterer(2, random_state=0).fit(frame)
+    >>> save(model, "ages.model")
+    >>> load("ages.model").predict(frame).tolist() == model.labels_.tolist()
+    True
+    """
+    return load_with_notes(path)[0]
+
+
+def load_with_notes(path: str | Path) -> tuple[Any, dict[str, Any]]:
+    """The model, and the notes that `save` was given."""
+    with open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                return _read(archive)
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError) as error:
+            raise ValueError(f"{path} is cut short, damaged or not written by knowclust.save: {error}") from error
+        except (ValueError, LookupError, TypeError, AttributeError, RuntimeError) as error:
+            raise ValueError(f"{path} cannot be loaded as a knowclust model: {error}") from error
+
+
+def _read(archive: zipfile.ZipFile) -> tuple[Any, dict[str, Any]]:
+    document = json.loads(archive.read(_DOCUMENT)) if _DOCUMENT in archive.namelist() else None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError("it was not written by knowclust.save")
+    if document["version"] not in VERSIONS:
+        raise ValueError(
+            f"it has format version {document['version']}, and this knowclust reads up to {VERSIONS[-1]}; "
+            f"use knowclust {document['knowclust']}, which wrote it"
+        )
+    model, notes = _unpack_estimator(document, archive), dict(_unpack(document.get("notes", []), archive))
+    if document["version"] == 1 and notes.get("encoding_version") == 1:
+        model = _with_encoding(model, **notes["encoding"])
+    return model, notes
+
+
+def _with_encoding(
+    estimator: Any,
+    numeric: list[str],
+    offset: np.ndarray,
+    factor: np.ndarray,
+    proportional: list[str],
+    categories: dict[str, list[str]],
+) -> AutoClusterer:
+    """The command once saved a bare estimator, with the column encoding in its notes."""
+    scale = "none" if numeric and not offset.any() and (factor == 1).all() else "auto"
+    numbers = _fitted(NumericEncoder(numeric, scale), offset_=offset, factor_=factor, proportional_=proportional)
+    texts = [_fitted(CategoryEncoder(column), values_=values) for column, values in categories.items()]
+    settings: dict[str, Any] = {"columns": [*numeric, *categories], "scale": scale}
+    model = AutoClusterer(
+        estimator.n_clusters,
+        encoder=TableEncoder(**settings),
+        method=type(estimator).__name__,
+        random_state=estimator.random_state,
+    )
+    model.encoder_ = TableEncoder(**settings)
+    model.encoder_._set_fitted([numbers, *texts] if numeric else texts, settings["columns"])
+    model._set_choice(estimator, "the file does not say", np.nan)
+    return _fitted(model, labels_=estimator.labels_, memberships_=memberships_of(estimator))
+
+
+def _fitted(model: Any, /, **attributes: Any) -> Any:
+    vars(model).update({name: value for name, value in attributes.items() if is_fitted_name(name)})
+    return model
+
+
+def _estimator_class(name: str) -> type[BaseEstimator] | None:
+    found = getattr(knowclust, name) if name in knowclust.__all__ else _COLUMN_ENCODERS.get(name)
+    return found if isinstance(found, type) and issubclass(found, BaseEstimator) else None
+
+
+def _is_ours(value: Any) -> bool:
+    return _estimator_class(type(value).__name__) is type(value)
+
+
+def _pack_estimator(model: BaseEstimator, archive: zipfile.ZipFile) -> dict[str, Any]:
+    settings = {key: value for key, value in model.get_params(deep=False).items() if key not in _UNSAVED}
+    if isinstance(settings.get("random_state"), np.random.RandomState):
+        settings["random_state"] = None
+    fitted = {key: value for key, value in vars(model).items() if is_fitted_name(key)}
+    return {"estimator": type(model).__name__, "settings": _pack(settings, archive), "fitted": _pack(fitted, archive)}
+
+
+def _unpack_estimator(entry: dict[str, Any], archive: zipfile.ZipFile) -> Any:
+    estimator = _estimator_class(entry["estimator"])
+    if estimator is None:
+        raise ValueError(f"{entry['estimator']!r} is not one of knowclust's estimators")
+    return _fitted(estimator(**_unpack(entry["settings"], archive)), **_unpack(entry["fitted"], archive))
+
+
+def _pack(value: Any, archive: zipfile.ZipFile) -> Any:
+    """`value` as JSON. Every JSON object has one key, which says what it stands for."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, list):
+        return [_pack(entry, archive) for entry in value]
+    if isinstance(value, tuple):
+        return {"tuple": _pack(list(value), archive)}
+    if isinstance(value, dict):
+        return {"dict": {key: _pack(entry, archive) for key, entry in value.items()}}
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return {"objects": _pack(value.tolist(), archive)}
+    if isinstance(value, np.ndarray):
+        member = f"{len(archive.namelist())}.npy"
+        with archive.open(zipfile.ZipInfo(member), "w", force_zip64=True) as file:
+            np.save(file, value, allow_pickle=False)
+        return {"array": member}
+    if isinstance(value, Formula):
+        return {"formula": _pack([value.tree, value.points.T.tolist()], archive)}
+    if isinstance(value, Soft):
+        return {"soft": _pack([value.formula, value.weight.tolist()], archive)}
+    if isinstance(value, pd.Index):
+        return _pack(value.tolist(), archive)
+    if isinstance(value, pd.DataFrame):
+        return {"frame": _pack(value.to_dict("list"), archive)}
+    if _is_ours(value):
+        return {"model": _pack_estimator(value, archive)}
+    if is_known_network(value):
+        return {"network": _pack(network_parts(value), archive)}
+    if hasattr(value, "state_dict"):
+        raise TypeError(
+            "the model holds your own encoder, which is code, and save writes none; "
+            "use pickle for this model, or keep model.network_.state_dict() and model.cluster_centers_"
+        )
+    raise TypeError(f"the model holds a {type(value).__name__}, which save cannot write; use pickle for this model")
+
+
+def _unpack(value: Any, archive: zipfile.ZipFile) -> Any:
+    if isinstance(value, list):
+        return [_unpack(entry, archive) for entry in value]
+    if not isinstance(value, dict):
+        return value
+    [(kind, content)] = value.items()
+    match kind:
+        case "tuple":
+            return tuple(_unpack(content, archive))
+        case "dict":
+            return {key: _unpack(entry, archive) for key, entry in content.items()}
+        case "objects":
+            return np.array(_unpack(content, archive), dtype=object)
+        case "array":
+            with archive.open(content) as file:
+                return np.lib.format.read_array(file, allow_pickle=False)
+        case "formula":
+            tree, columns = _unpack(content, archive)
+            return formula_of(tree, iter(columns))
+        case "soft":
+            return Soft(*_unpack(content, archive))
+        case "frame":
+            return pd.DataFrame(_unpack(content, archive))
+        case "model":
+            return _unpack_estimator(content, archive)
+        case "network":
+            return network_of(*_unpack(content, archive))
+    raise ValueError(f"it holds an entry of the unknown kind {kind!r}")
