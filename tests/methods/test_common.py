@@ -1,5 +1,6 @@
 """What every exported estimator must do. A new one is tested here as soon as it is exported."""
 
+import inspect
 import pickle
 import random
 import re
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 import torch
 from estimators import NAMES, quick
+from numpydoc.docscrape import NumpyDocString
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
@@ -139,6 +141,19 @@ def test_the_seed_decides_and_the_global_generators_are_untouched(method):
     assert (torch.tensor(1e-30) * 1e-10).item() > 0  # denormals are back
     assert np.array_equal(first, again)
     assert not all(np.array_equal(first, other) for other in others)
+
+
+@every_estimator
+def test_the_docstring_has_each_parameter_and_fitted_attribute(method):
+    model = fit(method, TABLE)
+    doc = NumpyDocString(inspect.getdoc(type(model)))
+    defaults = [(entry.name, *entry.type.split(", default=")[1:]) for entry in doc["Parameters"] if entry.desc]
+    assert defaults == [(name, repr(each.default)) for name, each in inspect.signature(type(model)).parameters.items()]
+    described = {name for entry in doc["Attributes"] for name in entry.name.split(", ")} - {"validation_scores_"}
+    assert described == {name for name in vars(model) if re.fullmatch("[^_].*_", name)}
+    assert doc["Examples"]
+    for name in filter(partial(hasattr, model), ["fit", "predict", "transform"]):
+        assert NumpyDocString(inspect.getdoc(getattr(model, name)))["Parameters"][0].name == "X"
 
 
 @cache

@@ -105,7 +105,13 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return self
 
     def fit_predict(self, X: Any, y: Any = None, constraints: Knowledge = None) -> np.ndarray:
-        """Call `fit` with the same `X`, `y` and `constraints`, and return `labels_`."""
+        """Fit, and return `labels_`.
+
+        Parameters
+        ----------
+        X, y, constraints
+            As for `fit`.
+        """
         return self.fit(X, y, constraints=constraints).labels_
 
     @abstractmethod
@@ -204,7 +210,13 @@ class SoftClusterer(Clusterer):
 
     @abstractmethod
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        """Give the log of `predict_proba(X)`, computed without underflow."""
+        """Give the log of `predict_proba`, computed without underflow.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
+            Rows with the columns seen in `fit`.
+        """
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Give each row's probability of each cluster. They are not calibrated, and no constraint binds them.

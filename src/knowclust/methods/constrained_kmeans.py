@@ -14,6 +14,7 @@ from tqdm.auto import tqdm
 
 from knowclust.arguments import number, one_of, whole_number
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
+from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs
 from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist
 from knowclust.methods.kmeans.hints import Hints
@@ -32,13 +33,43 @@ _SEEDING_SHARE_OF_TIME = 0.25
 _ROWS_FOR_SPREAD = 2000
 
 
+@inherit_docs
 @dataclass(eq=False, repr=False, kw_only=True)
 class ConstrainedKMeans(CentreClusterer):
-    """k-means under any constraints, hard or soft. docs/kmeans.md explains each setting.
+    """k-means under any constraints, hard or soft.
 
     It minimises the squared distances to the centres plus the weights of broken Soft constraints. Every assignment
-    satisfies all hard constraints, so there are no dead ends, and `time_limit` (seconds) leaves valid labels.
+    satisfies all hard constraints, so there are no dead ends. `fit` raises InfeasibleError if no labels can satisfy
+    them.
 
+    Parameters
+    ----------
+    n_init : int or "auto"
+        The number of starts; the lowest objective wins. "auto" is 30,000 / (rows x clusters), kept between 1 and 10;
+        with plain size bounds or no constraints, 300,000 / (rows x clusters).
+    tol : float
+        A start ends when the centres' squared movement is at most `tol` times the mean column variance, or when an
+        assignment is no cheaper than the last.
+    init : "k-means++" or array of shape (n_clusters, n_features)
+        The starting centres. An array makes one start, whatever `n_init` is.
+    time_limit : float or None
+        Seconds for the search. It leaves the best valid labels so far, or raises TimeoutError if there are none.
+    gap : float
+        `refine`'s gap for each assignment. Plain size bounds are always solved exactly.
+    verbose : bool
+        Show the start, the iterations and the objective.
+
+    Attributes
+    ----------
+    memberships_ : boolean ndarray of shape (n_samples, n_clusters)
+        The clusters of each training row. Under Overlap this is the result, and `labels_` has each row's nearest.
+    soft_cost_ : float
+        The weights of the broken Soft constraints.
+    dof_, scale_ : float
+        The Student's t of `predict_proba`, fitted to the training distances.
+
+    Examples
+    --------
     >>> from knowclust import Apart
     >>> labels = ConstrainedKMeans(2, random_state=0).fit_predict([[0], [10], [5]], constraints=Apart(2, [0, 1]))
     >>> bool(labels[0] == labels[1] != labels[2])
@@ -54,15 +85,17 @@ class ConstrainedKMeans(CentreClusterer):
     verbose: bool = False
 
     def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
-        """Cluster the rows of `X` (points x features; an array, DataFrame or sparse matrix). `y` is ignored.
-
-        Raises InfeasibleError if no labels can satisfy the constraints, and TimeoutError if none were found in time.
-        """
         self._given_centres = self._centred_init(X)
         return super().fit(X, y, constraints)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Student's t around the centres, points x clusters, with the spread seen in `fit`."""
+        """Give Student's t around the centres, rows x clusters, with the spread seen in `fit`.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
+            Rows with the columns seen in `fit`.
+        """
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
         return student_t(X, self.cluster_centers_, self.dof_, scale=self.scale_)

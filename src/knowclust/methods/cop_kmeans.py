@@ -10,22 +10,38 @@ from scipy.sparse import csr_array
 from knowclust.arguments import InvalidSettingError, whole_number
 from knowclust.compiled import njit
 from knowclust.constraints import Apart, Constraint, ConstraintSet, Together
+from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, moved_centres
 from knowclust.methods.kmeans.pair_closure import ClosureError, linked_groups
 from knowclust.wording import listing
 
 
 class DeadEndError(RuntimeError):
-    """The greedy search gave up. This proves nothing about the constraints."""
+    """COPKMeans's greedy search gave up. This proves nothing about the constraints.
+
+    Examples
+    --------
+    >>> COPKMeans(2).fit([[0], [1], [2]], constraints=Apart([0, 0, 1], [1, 2, 2]))  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    knowclust.methods.cop_kmeans.DeadEndError: COPKMeans gave up after 11 starts: ...
+    """
 
 
+@inherit_docs
 @dataclass(eq=False, repr=False, kw_only=True)
 class COPKMeans(CentreClusterer):
     """k-means in which each point in turn takes the nearest centre that breaks no Together or Apart.
 
-    The first point of a must-link group takes the whole group with it. At a dead end the search starts again with
-    new centres and a new order of points, up to `n_restarts` times, and then raises `DeadEndError`.
+    The first point of a must-link group takes the whole group with it. The search ends when the centres repeat.
 
+    Parameters
+    ----------
+    n_restarts : int
+        At a dead end, the search starts again with new centres and a new order of points. After so many new starts it
+        raises DeadEndError.
+
+    Examples
+    --------
     >>> labels = COPKMeans(2, random_state=0).fit_predict([[0], [1], [9]], constraints=Together(1, 2))
     >>> bool(labels[1] == labels[2])
     True

@@ -14,17 +14,38 @@ from knowclust.methods.deep.clustering import ClusteringPhase, ClusteringSetting
 from knowclust.methods.deep.inputs import row_batches
 from knowclust.methods.deep.loop import Phase
 from knowclust.methods.deep.model import Model
+from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.idec import IDEC
 from knowclust.methods.kmeans.pair_closure import closed_if_possible
 
 
+@inherit_docs
 @dataclass(eq=False, repr=False, kw_only=True)
 class DCC(IDEC):
     """IDEC that also learns from Together, Apart and Triplet. Learning may leave some violated.
 
-    With o(u, v) the probability that two points share a cluster, a must-link costs `-must_link_weight * log o` plus
-    the reconstruction error of both ends, a cannot-link `-log(1 - o)`, and a triplet
-    `max(0, o(anchor, negative) - o(anchor, positive) + margin)`. `close_pairs` first adds the pairs that are entailed.
+    With o(u, v) the probability that two rows share a cluster, a cannot-link costs `-log(1 - o)`. It also takes the
+    parameters of `IDEC` and `DeepClusterer`.
+
+    Parameters
+    ----------
+    must_link_weight : float
+        A must-link costs this times `-log o`, plus the reconstruction error of both ends.
+    constraint_batch_size : int
+        The constraints in a batch.
+    close_pairs : bool
+        Add the pairs that hard Together and Apart entail. Skipped, with a warning, if they clash or would add over a
+        million.
+    margin : float
+        A triplet costs `max(0, o(anchor, negative) - o(anchor, positive) + margin)`.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8], [8, 9]]
+    >>> model = DCC(2, pretrain_epochs=5, max_epochs=3, random_state=0)
+    >>> labels = model.fit_predict(X, constraints=[Together(0, 1), Apart(0, 3)])
+    >>> bool(labels[0] == labels[1] != labels[3])
+    True
     """
 
     must_link_weight: float = 0.1

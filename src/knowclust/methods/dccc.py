@@ -10,19 +10,43 @@ from knowclust.arguments import number, one_of, whole_number, whole_numbers
 from knowclust.cardinality.bag_step import BAG_METHODS, BagStep
 from knowclust.cardinality.bags import Bags, held_out
 from knowclust.cardinality.crispness import crispness_step
+from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.linear.softmax import Objective, SoftmaxClusterer, probabilities
 
 
+@inherit_docs
 @dataclass(eq=False, repr=False, kw_only=True)
 class DCCC(SoftmaxClusterer):
-    """A linear softmax model that makes the given counts likely, and its own labels crisp. See docs/counts.md.
+    """A linear softmax model that makes the given counts likely, and its own labels crisp.
 
-    Each point draws `s` further labels, and at most `m` points may see theirs disagree; s=1 asks for no crispness.
-    Lists of either are chosen from on a validation split. `e_step` is "auto", "exact", "gaussian" or "saddle".
+    Give `fit` a `Size(exact=counts)` for all rows, or one for each bag; a generator of them saves memory. Without any,
+    the clusters are taken to be equally large. It also takes the parameters of `SoftmaxClusterer`.
 
+    Parameters
+    ----------
+    e_step : {"auto", "exact", "gaussian", "saddle"}
+        How the posterior given the counts is computed. "auto" is exact for small bags; see docs/counts.md.
+    s : int or list of int
+        Each row draws so many further labels, which should agree; 1 asks for no crispness.
+    m : int or list of int
+        The most rows whose further labels may disagree. With lists, each `s` and `m` is tried on a validation split.
+    validation_fraction : float
+        The share of the rows or bags that is then held out; at most 0.5.
+
+    Attributes
+    ----------
+    e_step_ : str
+        What `e_step` came to.
+    s_, m_ : int
+        The values that were used.
+    validation_scores_ : ndarray of shape (n_candidates, 3)
+        Only after a validation: each s, m and held-out log-likelihood.
+
+    Examples
+    --------
     >>> from knowclust import Size
     >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1]]
-    >>> DCCC(2, random_state=0).fit_predict(X, constraints=[Size(exact=[2, 3])]).tolist()
+    >>> DCCC(2, random_state=0).fit_predict(X, constraints=Size(exact=[2, 3])).tolist()
     [1, 1, 1, 0, 0]
     """
 

@@ -49,7 +49,7 @@ class EnforceMixin(SoftClusterer):
                 from knowclust.postprocess import InfeasibleError
 
                 raise InfeasibleError(reason, [count])
-        return ConstraintSet(filter(is_learnable, constraints))
+        return ConstraintSet(each for each in constraints if is_learnable(each))
 
     def _set_labels(self, log_proba: np.ndarray, constraints: list[Constraint]) -> None:
         self.labels_, self.memberships_ = enforce(constraints if self.enforce else None, -log_proba)

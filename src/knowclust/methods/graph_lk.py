@@ -12,18 +12,55 @@ from sklearn.utils.validation import check_is_fitted
 from knowclust.arguments import one_of, whole_number
 from knowclust.constraints import ConstraintSet
 from knowclust.methods.base import TransformingClusterer
+from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.enforce import EnforceMixin
 from knowclust.methods.graph.embedding import Embedding, coordinates, embed, is_of, nearby_rows, training_coordinates
 from knowclust.methods.graph.search import best_head
 
 
+@inherit_docs
 @dataclass(eq=False, repr=False)
 class GraphLK(TransformingClusterer, EnforceMixin):
-    """Learns from formulas, hard or Soft, and from Size and Share. docs/graph.md explains each setting.
+    """Trains a linear softmax head on the diffusion coordinates of a neighbour graph.
 
-    Learning may leave constraints violated, and outvotes a few wrong ones. `enforce=True` ends with `refine`, so that
-    `labels_` breaks no hard one, and then also takes the kinds that the loss cannot learn. `init`, a GraphLK fitted
-    on the same rows, lends its graph and coordinates, which are most of the work.
+    It learns from formulas, hard or Soft, and from Size and Share, and outvotes a few wrong formulas. It also takes
+    `enforce` from `EnforceMixin`.
+
+    Parameters
+    ----------
+    init : fitted GraphLK or None
+        One fitted on the same rows, in the same order. It lends its graphs and coordinates, which are most of the work,
+        so the next three settings have no effect. Its head is not used.
+    scale : {"auto", "none"}
+        "auto" takes roots of amounts such as pixels or counts, and evens out mixed units. "none" only centres.
+    n_neighbors : int
+        The edges from each row.
+    n_components : int
+        The diffusion coordinates from each graph; at least twice `n_clusters` are kept.
+    n_init : int
+        The restarts of the head.
+    max_iter : int
+        The Adam steps in each stage of training.
+    verbose : bool
+        Print the time of the graph and of the head.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_clusters, n_coordinates)
+        The head.
+    embedding_ : dict
+        The projection, the graphs and the coordinates: up to 1.5 kB a training row, also in a saved model.
+    n_iter_ : int
+        The steps in each stage.
+    pretrain_seconds_, fit_seconds_ : float
+        The time of the graphs and coordinates, here or in `init`, and of the head, without `refine`.
+
+    Examples
+    --------
+    >>> from knowclust import In
+    >>> X = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8], [8, 9]]
+    >>> GraphLK(2, n_neighbors=2, max_iter=20, random_state=0).fit_predict(X, constraints=In(0, [1])).tolist()
+    [1, 1, 1, 0, 0, 0]
     """
 
     n_clusters: int = 8

@@ -15,14 +15,40 @@ from knowclust.methods.deep.estimator import DeepClusterer
 from knowclust.methods.deep.loop import Phase, Progress
 from knowclust.methods.deep.model import Model
 from knowclust.methods.deep.network import log_target
+from knowclust.methods.docstrings import inherit_docs
 
 
+@inherit_docs
 @dataclass(eq=False, repr=False, kw_only=True)
 class IDEC(DeepClusterer):
-    """Trains an autoencoder and centres together, sharpening the soft assignment. Takes no constraints.
+    """Trains an autoencoder and centres together, sharpening the soft assignment S.
 
-    `init` is a fitted `SDAEKMeans`, whose codes get a new k-means, or a fitted `IDEC`, whose centres are kept.
-    Its network and scaling are copied, and the settings for pretraining then have no effect.
+    It takes no constraints. It also takes the parameters of `DeepClusterer`.
+
+    Parameters
+    ----------
+    init : fitted SDAEKMeans, IDEC or IDECLK, or None
+        Its network and scaling are copied, so `scale` and the pretraining settings have no effect. An SDAEKMeans's
+        codes get a new k-means; the others' centres are kept. It is never modified, and a clone shares it.
+    max_epochs : int or None
+        The most clustering epochs. None makes about 1,000 steps, within 20 to 100 epochs.
+    tol : float or None
+        Stop when a smaller share of the labels changes in an epoch. None never stops early.
+    learning_rate : float
+        Adam's, in the clustering epochs.
+    clustering_weight : float
+        The loss is the mean squared error + this x the mean KL(target, S).
+    shuffle : bool
+        Shuffle the batches of rows and of constraints. Pretraining always shuffles.
+
+    Examples
+    --------
+    >>> from knowclust import SDAEKMeans
+    >>> X = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8], [8, 9]]
+    >>> start = SDAEKMeans(2, pretrain_epochs=5, random_state=0).fit(X)
+    >>> model = IDEC(2, init=start, max_epochs=3, random_state=0).fit(X)
+    >>> model.predict([[1, 1], [8, 8]]).tolist() == model.labels_[[0, 3]].tolist()
+    True
     """
 
     init: DeepClusterer | None = None
@@ -33,7 +59,13 @@ class IDEC(DeepClusterer):
     shuffle: bool = True
 
     def predict_log_target(self, X: Any) -> np.ndarray:
-        """log of the target distribution, points x clusters. It depends on the cluster frequencies among these rows."""
+        """Give the log of the target distribution, rows x clusters: S squared, over its column sums in these rows.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
+            Rows with the columns seen in `fit`.
+        """
         return log_target(torch.from_numpy(self.predict_log_proba(X))).numpy()
 
     def _starting_model(self, X: Any, seed: int) -> tuple[Model, list[Phase]]:

@@ -15,23 +15,52 @@ from knowclust.methods.deep.knowledge import JointSteps, SeparateSteps
 from knowclust.methods.deep.loop import Phase
 from knowclust.methods.deep.model import Model
 from knowclust.methods.deep.selector import ConstraintSelector
+from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.enforce import EnforceMixin
 from knowclust.methods.idec import IDEC
 
 SCHEDULES = {"guided": GuidedSteps, "joint": JointSteps, "separate": SeparateSteps}
 
 
+@inherit_docs
 @dataclass(eq=False, repr=False, kw_only=True)
 class IDECLK(EnforceMixin, IDEC):
-    """IDEC that also learns from formulas over Together, Apart, Triplet and In, hard or Soft, and from Size and Share.
+    """IDEC that also learns from formulas, hard or Soft, and from Size and Share.
 
-    Each constraint adds `constraint_weight` times minus the log of its score in `formulation` (eq. 5.7 or 5.8).
-    Learning may leave some violated; `enforce=True` ends with `refine`, so that `labels_` breaks no hard one,
-    and then also takes the kinds that the loss cannot learn, such as Span.
+    It also takes the parameters of `IDEC` and `DeepClusterer`, and `enforce` from `EnforceMixin`.
 
-    Each epoch leaves out the `drop_share` of the formulas that score lowest, as noise; `dropped_` lists them for the
-    final model, and they are not enforced. `epsilon` counts only assignments at least that likely (eq. 5.32, 5.33).
-    Neither touches a Size or a Share.
+    Parameters
+    ----------
+    formulation : {"A", "B"}
+        How a constraint is scored; see `SemanticLoss`.
+    constraint_weight : float
+        Each constraint of a batch adds this times minus the log of its score (thesis eq. 5.7 or 5.8).
+    constraint_batch_size : int
+        The constraints in a batch.
+    close_pairs : bool
+        Add the pairs that hard Together and Apart entail. Skipped, with a warning, if they clash or would add over a
+        million.
+    schedule : {"guided", "joint", "separate"}
+        "separate" is the thesis's: steps on the constraints, then IDEC's pass. "joint" takes both in each step.
+        "guided" also spreads each constraint to its rows' neighbours; see docs/methods.md.
+    drop_share : float
+        Each epoch leaves out this share of the formulas, those that score lowest, as noise.
+    epsilon : float
+        A formula's score counts only assignments at least this likely (eq. 5.32, 5.33).
+
+    Attributes
+    ----------
+    dropped_ : list of Constraint
+        The single formulas that `drop_share` leaves out under the final model. They are not enforced.
+
+    Examples
+    --------
+    >>> from knowclust import Apart
+    >>> X = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8], [8, 9]]
+    >>> model = IDECLK(2, pretrain_epochs=5, max_epochs=3, enforce=True, random_state=0)
+    >>> labels = model.fit_predict(X, constraints=Apart(0, 1))
+    >>> bool(labels[0] != labels[1])
+    True
     """
 
     tol: float | None = None
@@ -44,8 +73,8 @@ class IDECLK(EnforceMixin, IDEC):
     epsilon: float = 0.0
     enforce: bool = False
 
-    def _last_phase(self, model: Model, constraints: ConstraintSet) -> Phase:
-        n_points = len(model.inputs)
+    def _last_phase(self, model: Model, constraints: list[Constraint]) -> Phase:
+        constraints, n_points = ConstraintSet(constraints), len(model.inputs)
         settings = self._clustering_settings(n_points)
         formulation = one_of("formulation", self.formulation, ("A", "B"))
         weight = number("constraint_weight", self.constraint_weight)

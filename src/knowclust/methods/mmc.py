@@ -7,15 +7,39 @@ from sklearn.svm import LinearSVC
 
 from knowclust.arguments import number, whole_number
 from knowclust.cardinality.bags import Bags
+from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.linear.estimator import LinearClusterer, kmeans_by_size
 from knowclust.postprocess import transport
 
 
+@inherit_docs
 @dataclass(eq=False, repr=False, kw_only=True)
 class MMC(LinearClusterer):
-    """From k-means, fits a linear SVM of cost `C` and relabels the points to meet the counts, until none moves.
+    """From k-means, fits a linear SVM and relabels the rows to meet the counts, until none moves.
 
-    For two equal clusters the relabelling cuts at the median score. More clusters get one SVM each. See docs/counts.md.
+    It takes counts as `DCCC` does, and has no probabilities. For two equal clusters the relabelling cuts at the median
+    score. More clusters get one SVM each. It also takes the parameters of `LinearClusterer`.
+
+    Parameters
+    ----------
+    C : float
+        The SVM's cost of errors.
+    n_init : int
+        The restarts of k-means.
+    max_iter : int
+        The most rounds of fitting and relabelling.
+
+    Attributes
+    ----------
+    n_iter_ : int
+        The rounds that were run.
+
+    Examples
+    --------
+    >>> from knowclust import Size
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1]]
+    >>> MMC(2, random_state=0).fit_predict(X, constraints=Size(exact=[2, 3])).tolist()
+    [1, 1, 1, 0, 0]
     """
 
     C: float = 1.0

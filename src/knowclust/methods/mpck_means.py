@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.pairwise import Geometry, PairwiseKMeans
 from knowclust.methods.kmeans.penalised_pairs import PenalisedPairs
 from knowclust.scores import distances
@@ -74,12 +75,20 @@ def _scaled(table: Any, metric: np.ndarray) -> Any:
     return table @ sparse.diags_array(np.sqrt(metric)) if sparse.issparse(table) else table * np.sqrt(metric)
 
 
+@inherit_docs
 class MPCKMeans(PairwiseKMeans):
-    """PCK-means that also learns `metric_`, a weight for each column, so that the columns' units do not matter.
+    """PCK-means that also learns a weight for each column, so that the columns' units do not matter.
 
     A broken Together costs `weight` times the pair's squared distance. A broken Apart costs `weight` times what that
-    distance lacks of the squared diagonal of the data's bounding box. `transform` and `predict` use the metric.
+    distance lacks of the squared diagonal of the data's bounding box. The parameters are those of `PairwiseKMeans`.
 
+    Attributes
+    ----------
+    metric_ : ndarray of shape (n_features,)
+        The weight of each column, which `transform` and `predict` use.
+
+    Examples
+    --------
     >>> from knowclust import Together
     >>> X = [[0.0, 0], [0.1, 900], [1.0, 100], [1.1, 1000]]
     >>> MPCKMeans(2, random_state=0).fit_predict(X, constraints=Together([0, 2], [1, 3])).tolist()

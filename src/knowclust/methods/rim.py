@@ -3,15 +3,25 @@
 import numpy as np
 
 from knowclust.cardinality.bags import Bags
+from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.linear.softmax import Objective, SoftmaxClusterer
 
 _LEAST_SHARE = 1e-12  # keeps the divergence finite where a count is 0
 
 
+@inherit_docs
 class RIM(SoftmaxClusterer):
-    """A linear softmax model that minimises the points' mean entropy + KL(mean probabilities, given shares).
+    """A linear softmax model that minimises the rows' mean entropy + KL(mean probabilities, given shares).
 
-    With several bags, each has its own divergence, weighted by its rows. See docs/counts.md.
+    It takes counts as `DCCC` does. With several bags, each has its own divergence, weighted by its rows. The parameters
+    are those of `SoftmaxClusterer`.
+
+    Examples
+    --------
+    >>> from knowclust import Size
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1]]
+    >>> RIM(2, random_state=0).fit_predict(X, constraints=Size(exact=[2, 3])).tolist()
+    [1, 1, 1, 0, 0]
     """
 
     def _fit_weights(self, features: np.ndarray, bags: Bags, generator: np.random.Generator) -> np.ndarray:

@@ -21,6 +21,7 @@ from knowclust.methods.deep.hardware import CPU, seeded
 from knowclust.methods.deep.inputs import Inputs, map_rows, row_batches
 from knowclust.methods.deep.loop import Phase, Trainer
 from knowclust.methods.deep.optimizers import Adam, Optimizer
+from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.enforce import EnforceMixin
 from knowclust.methods.graph.neighbours import nearest_neighbours
 from knowclust.methods.scaling import chosen_scaling
@@ -111,13 +112,63 @@ class Scan(Phase):
         return self.neighbours[rows, torch.randint(min(first, width - 1), width, (len(rows),))]
 
 
+@inherit_docs
 @dataclass(eq=False, repr=False)
 class SCANLK(EnforceMixin):
     """Trains a small network so that nearest neighbours share a cluster, clusters are even, and the knowledge holds.
 
-    It learns from formulas, hard or Soft, and from Size and Share. `n_heads` heads train for a third of the epochs,
-    and the one of least loss goes on alone. `enforce=True` ends with `refine`, and then takes every kind of constraint.
-    docs/beyond.md explains each setting.
+    It learns from formulas, hard or Soft, and from Size and Share. It also takes `enforce` from `EnforceMixin`.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        The neighbours of each row; at most a quarter of the mean cluster. Data of over 1,024 columns is searched in 128
+        components.
+    n_heads : int
+        So many heads train for a third of the epochs, and the one of least loss goes on alone.
+    hidden_layers : list of int
+        The widths of the layers that the heads share. [] makes each head linear in the features.
+    entropy_weight : float
+        The reward for equally large clusters. Lower it if they are not.
+    constraint_weight : float
+        A batch's semantic loss is multiplied by this, and divided by `constraint_batch_size`.
+    constraint_batch_size : int
+        The constraints in a batch.
+    formulation : {"A", "B"}
+        How a constraint is scored; see `SemanticLoss`.
+    max_epochs : int or None
+        None makes about 1,400 steps, within 6 to 150 epochs.
+    batch_size : int
+        The rows in a step.
+    learning_rate : float
+        Adam's.
+    scale : {"auto", "none"}
+        "auto" centres the columns, evens out mixed units and makes the mean variance 1.
+    verbose : bool
+        Show progress bars.
+
+    Attributes
+    ----------
+    layers_ : list of (ndarray, ndarray)
+        Each layer's weights and biases.
+    offset_, factor_ : ndarray of shape (n_features,)
+        The network reads `(X - offset_) * factor_`.
+    head_losses_ : ndarray of shape (n_heads,)
+        Each head's loss when one was chosen.
+    n_iter_ : int
+        The epochs.
+    loss_curves_ : dict of str to list of float
+        Each phase's mean loss by epoch.
+    pretrain_seconds_, fit_seconds_ : float
+        The time of the neighbour search, and of training.
+
+    Examples
+    --------
+    >>> from knowclust import Size
+    >>> X = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8], [8, 9]]
+    >>> model = SCANLK(2, max_epochs=6, enforce=True, random_state=0).fit(X, constraints=Size(exact=[2, 4]))
+    >>> model.memberships_.sum(axis=0).tolist()
+    [2, 4]
     """
 
     n_clusters: int = 8

@@ -9,13 +9,23 @@ from knowclust.methods.deep.estimator import DeepClusterer
 from knowclust.methods.deep.loop import Phase, Progress
 from knowclust.methods.deep.model import Model
 from knowclust.methods.deep.pretraining import WHOLE
+from knowclust.methods.docstrings import inherit_docs
 
 
+@inherit_docs
 @dataclass(eq=False, repr=False)
 class SDAEKMeans(DeepClusterer):
-    """Pretrains the autoencoder layer by layer and then whole, and runs k-means on its codes. Takes no constraints.
+    """k-means on the codes of an autoencoder that is trained layer by layer, then whole.
 
-    A fitted one is the usual `init` of `IDEC` and `IDECLK`, which then skip pretraining.
+    It takes no constraints. A fitted one is the usual `init` of `IDEC` and `IDECLK`, which then skip pretraining. The
+    parameters are those of `DeepClusterer`.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8], [8, 9]]
+    >>> model = SDAEKMeans(2, code_size=3, pretrain_epochs=5, random_state=0).fit(X)
+    >>> model.transform(X).shape, bool(model.labels_[0] == model.labels_[1] != model.labels_[3])
+    ((6, 3), True)
     """
 
     def _last_phase(self, model: Model, constraints: list[Constraint]) -> Phase:

@@ -28,11 +28,36 @@ def suggest_pairs(
     *,
     random_state: int | None = None,
 ) -> np.ndarray:
-    """The `n` pairs of rows of `X` most worth judging, most useful first, as an n x 2 array.
+    """Choose the pairs of rows that are most worth judging.
 
-    Each joins a row that stands for a large, doubtful and unexplored region to a typical row of a cluster that it
-    may belong to. None is answered or implied by the Together and Apart among `constraints`; if fewer than `n` such
-    pairs are left, all are returned. `model` is fitted, and has `predict_proba`, or centres and `transform`.
+    Each joins a row that stands for a large, doubtful and unexplored region to a typical row of a cluster that it may
+    belong to.
+
+    Parameters
+    ----------
+    model : fitted estimator
+        Any with `predict_proba`, or with centres and a `transform` that gives the distances to them.
+    X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
+        The rows.
+    n : int
+        How many pairs to choose.
+    constraints : Constraint or list of them, optional
+        The answers so far. No pair is chosen that their Together and Apart give or imply.
+    random_state : int, optional
+        Fixes the choice.
+
+    Returns
+    -------
+    ndarray of shape (n, 2)
+        Row positions, most useful first. If fewer than `n` pairs are open, all of those.
+
+    Examples
+    --------
+    >>> from knowclust import ConstrainedKMeans
+    >>> X = [[0], [1], [9]]
+    >>> pairs = suggest_pairs(ConstrainedKMeans(2).fit(X), X, 5, constraints=Apart(2, [0, 1]))
+    >>> np.sort(pairs).tolist()
+    [[0, 1]]
     """
     n = whole_number("n", n)
     if hasattr(model, "encode") and hasattr(model, "estimator_"):  # an AutoClusterer

@@ -31,7 +31,71 @@ _UNSIGNED = ("init", "device", "verbose", "checkpoint", "checkpoint_seconds", "r
 # A dataclass writes the constructor that scikit-learn reads, so that a subclass lists only its own settings.
 @dataclass(eq=False, repr=False)
 class DeepClusterer(TransformingClusterer, SoftClusterer):
-    """Pretrains an autoencoder, then runs the subclass's phase on it. docs/methods.md explains each setting."""
+    """Pretrains an autoencoder, then runs the subclass's phase on it.
+
+    Parameters
+    ----------
+    scale : {"auto", "none"}
+        "auto" centres the columns, evens out mixed units and makes the mean variance 1.
+    encoder : torch.nn.Module or None
+        Your own map from float32 rows to flat codes. A copy of it is trained.
+    decoder : torch.nn.Module or None
+        Its map back to rows. None makes a dense one of the `hidden_layers`, reversed.
+    hidden_layers : list of int or None
+        The encoder's widths. None is [500, 500, 2000] from 10,000 rows x 256 features, else two layers of 64 to 256.
+    code_size : int or None
+        The width of a code. None is the larger of 10 and `n_clusters`.
+    weight_range : float or None
+        The starting weights are uniform between minus and plus this. None is torch's start.
+    layer_epochs : int or None
+        The epochs in which each layer trains alone. None is a tenth of `pretrain_epochs`.
+    pretrain_epochs : int or None
+        The epochs on the whole autoencoder. None makes about 2,000 steps, within 20 to 150 epochs.
+    pretrain_optimizer : {"adam", "sgd"}
+        SGD has momentum 0.9.
+    pretrain_rate : float or None
+        Its learning rate. None is 0.001 for Adam and 0.1 for SGD.
+    rate_step : int or None
+        The epochs between tenfold cuts of that rate. None keeps it constant.
+    noise : float
+        The share of the inputs that is zeroed in pretraining.
+    dropout : float
+        The share of the hidden units that is zeroed while a ReLU layer trains alone.
+    batch_size : int or None
+        The rows in a step. None is a power of two near a sixteenth of the rows, within 32 to 256.
+    n_init : int
+        The restarts of k-means on the codes.
+    exponent : float
+        The soft assignment S of a code to a centre is proportional to (1 + squared distance) ** -exponent.
+    device : {"auto", "cpu", "cuda"}
+        Where to train. "auto" takes CUDA if it is there. Prediction runs on the CPU.
+    precision : {"auto", "float32", "bfloat16"}
+        That of the matrix products in training. "auto" is bfloat16 from a million weights on a CPU with avx512_bf16.
+    verbose : bool
+        Show a progress bar for each phase.
+    checkpoint : path or None
+        A file from which the same fit goes on after a break. A finished fit removes it.
+    checkpoint_seconds : float
+        The least time between two writes of that file.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray of shape (n_clusters, code_size)
+        The centres, among the codes that `transform` gives.
+    network_ : torch.nn.Module
+        The autoencoder, on the CPU.
+    offset_, factor_ : ndarray of shape (n_features,)
+        The network reads `(X - offset_) * factor_`.
+    n_iter_ : int
+        The clustering epochs; in SDAEKMeans, those on the whole autoencoder.
+    loss_curves_ : dict of str to list of float
+        Each phase's mean loss by epoch.
+    pretrain_seconds_, compile_seconds_, fit_seconds_ : float
+        The time of pretraining, of compiling circuits, and of k-means and the clustering epochs, without `refine`.
+        Training times are summed across resumes.
+    device_, precision_ : str
+        What "auto" chose.
+    """
 
     n_clusters: int = 8
     _: KW_ONLY
@@ -87,7 +151,7 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
         return map_rows(lambda chunk: log_assignment(chunk, centres, self.exponent), codes).numpy()
 
     @abstractmethod
-    def _last_phase(self, model: Model, constraints: ConstraintSet) -> Phase:
+    def _last_phase(self, model: Model, constraints: list[Constraint]) -> Phase:
         """The phase that follows pretraining and leaves the centres in place."""
 
     @abstractmethod

@@ -16,7 +16,22 @@ from knowclust.scores.inputs import cluster_sums
 
 @dataclass(eq=False, repr=False)
 class CentreClusterer(TransformingClusterer):
-    """Checks the input, has the subclass find labels and centres, and assigns new rows to the nearest centre."""
+    """Checks the input, has the subclass find labels and centres, and assigns new rows to the nearest centre.
+
+    Parameters
+    ----------
+    max_iter : int
+        The most assignments of all rows in one start.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The mean of each cluster's members.
+    inertia_ : float
+        The sum of the squared distances to the centres of `labels_`.
+    n_iter_ : int
+        The assignments that the chosen start made.
+    """
 
     n_clusters: int = 8
     _: KW_ONLY

@@ -40,7 +40,20 @@ class Geometry:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class PairwiseKMeans(CentreClusterer):
-    """k-means that pays for each broken pair, started from the must-link neighbourhoods."""
+    """k-means that pays for each broken pair, started from the must-link neighbourhoods.
+
+    Parameters
+    ----------
+    max_iter : int
+        The most sweeps over the rows. The fit also ends when a sweep moves none.
+    weight : float
+        The weight of each hard pair, and of each pair that they entail. A Soft pair has its own, and entails nothing.
+
+    Attributes
+    ----------
+    objective_ : float
+        The rows' costs plus those of the broken pairs.
+    """
 
     max_iter: int = 100
     weight: float = 1.0

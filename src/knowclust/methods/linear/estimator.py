@@ -21,6 +21,21 @@ from knowclust.methods.scaling import automatic_scaling
 
 @dataclass(eq=False, repr=False)
 class LinearClusterer(Clusterer):
+    """A linear model that learns from `Size(exact=counts)`. Without one, the clusters are taken to be equally large.
+
+    Parameters
+    ----------
+    n_components : int or None
+        Wider data is reduced by PCA; None keeps every column. Rows are then scaled to a mean squared length of 1.
+    scale : {"auto", "none"}
+        "auto" divides columns whose ranges differ widely by their ranges; "none" keeps their relative sizes.
+
+    Attributes
+    ----------
+    coef_, intercept_ : ndarray of shape (n_clusters, n_features) and (n_clusters,)
+        The model, for raw rows.
+    """
+
     n_clusters: int = 2
     _: KW_ONLY
     n_components: int | None = 50

@@ -27,6 +27,28 @@ class Ascent(NamedTuple):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SoftmaxClusterer(LinearClusterer, SoftClusterer):
+    """Maximises an objective of the probabilities with L-BFGS. The start that ends highest is kept.
+
+    Parameters
+    ----------
+    penalty : float or None
+        Half of this times the squared weights, without the bias, is the penalty. None is 1 / rows, at most 0.001.
+    n_init : int or None
+        The number of starts: k-means, numbered by size, and small random weights, in turn. None is 10, or 1 if there
+        are more bags than features.
+    max_iter : int
+        The most iterations of a start.
+    tol : float
+        A start ends when an iteration gains less.
+
+    Attributes
+    ----------
+    objective_ : float
+        The best start's penalised objective, for each row.
+    n_iter_ : int
+        That start's evaluations of the objective.
+    """
+
     penalty: float | None = None
     n_init: int | None = None
     max_iter: int = 200
