@@ -188,6 +188,11 @@ class AutoClusterer(Clusterer):
     predict_log_target = _on_encoded_rows("predict_log_target")
     transform = _on_encoded_rows("transform")
 
+    @available_if(lambda self: hasattr(self.estimator_, "get_feature_names_out"))
+    def get_feature_names_out(self) -> np.ndarray:
+        """Name the columns that `transform` gives."""
+        return self.estimator_.get_feature_names_out()
+
     def __getattr__(self, name: str) -> Any:
         """The estimator's attributes. Its methods are not passed on, since they would take raw rows for features."""
         if not name.startswith("_"):

@@ -9,7 +9,7 @@ from typing import Any
 from knowclust.cli import options
 from knowclust.cli.outcome import Exit, Failure, Outcome
 from knowclust.cli.outputs import Outputs
-from knowclust.cli.progress import working
+from knowclust.cli.progress import preload, working
 from knowclust.methods.names import METHODS, method_named
 
 
@@ -45,6 +45,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     paths = {"--output": arguments.output, "--report": arguments.report, "--save": arguments.save}
     outputs = Outputs(paths, [arguments.data, *arguments.constraints])
     with working(f"Reading {arguments.data}"):
+        preload("knowclust.auto")
         from knowclust import AutoClusterer, TableEncoder, save
         from knowclust.auto.fitting import MethodTimeoutError
         from knowclust.cli.checked_labels import CheckedLabels

@@ -7,7 +7,7 @@ from typing import Any
 from knowclust.cli import options
 from knowclust.cli.outcome import Outcome
 from knowclust.cli.outputs import Outputs
-from knowclust.cli.progress import working
+from knowclust.cli.progress import preload, working
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -27,11 +27,11 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 def run(arguments: argparse.Namespace) -> Outcome:
     outputs = Outputs({"--output": arguments.output}, [arguments.model, arguments.data])
     with working(f"Labelling {arguments.data}"):
+        model = load_model(arguments.model)
         import numpy as np
 
         from knowclust.cli.checked_labels import CheckedLabels
 
-        model = load_model(arguments.model)
         table = options.read_input(arguments, arguments.data, arguments.id)
         labels = model.predict(table)
         result = CheckedLabels(table.ids, labels, labels[:, None] == np.arange(model.n_clusters))
@@ -43,6 +43,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
 def load_model(path: Path) -> Any:
     """An AutoClusterer that can read a table."""
+    preload("knowclust.storage")
     from knowclust import load
 
     if getattr(model := load(path), "encoder_", None) is None:

@@ -1,16 +1,29 @@
-"""Signs of life on stderr."""
+"""Slow steps: signs of life on stderr, and loading the libraries."""
 
+import gc
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 QUIET_SECONDS, SECONDS_BETWEEN_LINES = 2.0, 10.0
 
 
 def tell(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
+
+
+def preload(module: str) -> None:
+    """Import without the garbage collector, whose passes, now and at exit, take a third of a small fit."""
+    if module not in sys.modules and gc.isenabled():
+        gc.disable()
+        try:
+            import_module(module)
+            gc.freeze()
+        finally:
+            gc.enable()
 
 
 @contextmanager
