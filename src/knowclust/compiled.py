@@ -38,7 +38,8 @@ class _Deferred:
                 try:
                     self._dispatcher = numba.njit(**self._options)(self._function)
                 except RuntimeError:  # neither the package's folder nor the home is writable, so each process compiles
-                    self._dispatcher = numba.njit(**self._options | {"cache": False})(self._function)
+                    self._options = self._options | {"cache": False}
+                    self._dispatcher = numba.njit(**self._options)(self._function)
                 # Compiled code can call only numba's own objects, which it finds among its module's names.
                 names = self._function.__globals__
                 names.update({key: it._compiled() for key, it in list(names.items()) if isinstance(it, _Deferred)})

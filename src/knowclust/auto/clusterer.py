@@ -210,7 +210,7 @@ class AutoClusterer(Clusterer):
             delattr(self, name)
         encoder = TableEncoder() if self.encoder is None and is_table(X) else self.encoder
         self.encoder_ = None if encoder is None else clone(encoder)
-        features = X if encoder is None else self.encoder_.fit_transform(X)
+        features = X if self.encoder_ is None else self.encoder_.fit_transform(X)
         checked = check_array(features, accept_sparse="csr")
         return features if isinstance(features, pd.DataFrame) else checked  # as `predict` will get them
 

@@ -122,7 +122,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def summary(self) -> str:
         """Say what became of each column, as in "age and income standardised; role as categories"."""
         check_is_fitted(self)
-        treated = defaultdict(list)
+        treated: dict[str, list[str]] = defaultdict(list)
         for encoder in self.encoders_:
             for treatment, names in encoder.treatments().items():
                 treated[treatment] += names
