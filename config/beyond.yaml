@@ -78,7 +78,15 @@ paper:
     options:
       <<: *timed
       cases: [[mnist, 1000, none], [mnist, 1000, 10%], [fashion, 1000, none], [fashion, 5000, none]]
-  figure_beyond_pairs: {<<: *all_methods, script: accuracy_by_pairs, title: Accuracy against the number of pairs}
+  figure_beyond_pairs:
+    <<: *all_methods
+    script: accuracy_by_pairs
+    title: Accuracy against the number of pairs
+    options:
+      <<: *timed
+      remark: >-
+        A dashed line is our IDEC without constraints on the thesis's full schedule, from data/recorded/thesis/.
+        SpherePair's numbers are published ones, from a GPU and with its authors' own pairs.
   figure_beyond_time: {<<: *all_methods, script: accuracy_by_time, title: Accuracy against the time of a whole fit}
   figure_beyond_chosen:
     <<: *images

@@ -2,8 +2,9 @@
 #   script    the file in workflow_scripts/paper/ whose draw(item) makes it
 #   reads     the experiments whose records it is given
 #   datasets  the papers' data sets that it shows, in order
-#   options   passed to the script; a `remark` is printed under a table, and an `unpublished` table has only our numbers;
-#             `published_in` names the file of published numbers, if it is not the item's own
+#   options   passed to the script; a `remark` goes under a table or into a caption; an `unpublished` table has only our numbers;
+#             `published_in` names the file of published numbers, if it is not the item's own, and `published_baseline`
+#             the one with a figure's level line
 paper:
   figure_4_2:
     script: student_scores
@@ -83,19 +84,31 @@ paper:
     title: Clustering quality against the number of pairwise constraints
     reads: [idec, pair_curves]
     datasets: [fashion, reuters]
-    options: {baseline: idec, count_title: Pairs}
+    options:
+      baseline: idec
+      count_title: Pairs
+      published_in: table_a_5
+      published_baseline: table_a_4
+      remark: >-
+        The published panels show Tables A.4 and A.5, which print two of the four counts. Where our runs depart from the
+        protocol, the y axes differ.
   figure_5_7:
     script: count_curves
     title: Clustering quality against the number of triplets, on MNIST
     reads: [idec, triplets]
     datasets: [mnist]
-    options: {baseline: idec, count_title: Triplets}
+    options: &triplets
+      baseline: idec
+      count_title: Triplets
+      published_in: table_a_7
+      published_baseline: table_a_4
+      remark: The published panels show Tables A.4 and A.7. Where our runs depart from the protocol, the y axes differ.
   figure_5_8:
     script: count_curves
     title: Clustering quality against the number of triplets, on Reuters
     reads: [idec, triplets]
     datasets: [reuters]
-    options: {baseline: idec, count_title: Triplets}
+    options: *triplets
   table_5_2:
     script: rule_satisfaction
     title: Learning from implications

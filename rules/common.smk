@@ -166,7 +166,8 @@ def for_report(path):
 def sources_of(names):
     """The scripts and published numbers behind these tables and figures."""
     scripts = {PAPER_SCRIPTS / f"{SETTINGS['paper'][name]['script']}.py" for name in names}
-    tables = {SETTINGS["paper"][name].get("options", {}).get("published_in", name) for name in names}
+    options = {name: SETTINGS["paper"][name].get("options", {}) for name in names}
+    tables = {options[name].get(key, name) for name in names for key in ("published_in", "published_baseline")}
     published = {path for name in tables if (path := PUBLISHED / f"{name}.csv").exists()}
     return sorted(map(str, scripts | published))
 

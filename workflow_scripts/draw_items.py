@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
 from knowclust.experiments.joblog import logged
-from knowclust.experiments.paper.items import draw_item
+from knowclust.experiments.paper.item import draw_item
 from knowclust.experiments.recording import complete
 
 if TYPE_CHECKING:

@@ -73,7 +73,7 @@ def test_a_wheel_reproduces_and_writes_only_under_out(wheel, tmp_path):
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": str(home)}
     arguments = ["--preset", "demo", "--out", out.name, "--", "table_5_1", "figure_4_2", "--configfile", "few.yaml"]
     run(command, "reproduce", *arguments, cwd=here, env=environment)
-    assert "| SDAE+Kmeans | 1 | 0." in (out / "results" / "demo" / "tables" / "table_5_1.md").read_text()
+    assert "| SDAE+Kmeans | 1 | 0." in " ".join((out / "results/demo/tables/table_5_1.md").read_text().split())
     assert files_under(tmp_path, but=out) == before
 
 

@@ -3,6 +3,7 @@
 import platform
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from tiny import configuration, halve, write_table
@@ -75,8 +76,9 @@ def test_only_the_finished_run_with_damaged_arrays_is_redone(job, capsys):
 
 
 def test_circuits_are_drawn_without_torch():
-    script = "import sys, knowclust.experiments.paper.circuits; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 0
+    script = "import runpy, sys; runpy.run_path(sys.argv[1]); sys.exit('torch' in sys.modules)"
+    circuit = Path(__file__).parents[2] / "workflow_scripts" / "paper" / "circuit.py"
+    assert subprocess.run([sys.executable, "-c", script, circuit], timeout=120).returncode == 0
 
 
 def test_also_reaches_the_readers_of_its_experiment_only():

@@ -1,12 +1,14 @@
 """Made-up run records, and the repository's own items to draw from them."""
 
 import csv
+import re
+import runpy
 from pathlib import Path
 
 import yaml
 
 from knowclust.experiments.paper.files import item_files, ledger_files
-from knowclust.experiments.paper.items import draw_item
+from knowclust.experiments.paper.item import Item, draw_item
 from knowclust.experiments.paper.ledger.writing import write_ledger
 from knowclust.experiments.paper.page import write_report
 from knowclust.experiments.records import Record
@@ -15,7 +17,10 @@ ROOT = Path(__file__).parents[2]
 PUBLISHED = ROOT / "data" / "published"
 CLAIMS = ROOT / "config" / "claims.yaml"
 SCRIPTS = ROOT / "workflow_scripts" / "paper"
-SPECS = yaml.safe_load((ROOT / "config" / "paper.yaml").read_text(encoding="utf-8"))["paper"]
+SPECS, BEYOND = (
+    yaml.safe_load((ROOT / "config" / name).read_text(encoding="utf-8"))["paper"]
+    for name in ("paper.yaml", "beyond.yaml")
+)
 
 IDEC_SCORES = [0.10, 0.11, 0.12, 0.13, 0.14]
 
@@ -55,6 +60,13 @@ def draw(folder, name, records, **changes):
     return item_files(name, **places)
 
 
+def plot(name, records, **changes):
+    """The figure of an item, before it is saved."""
+    spec = (SPECS | BEYOND)[name] | changes
+    item = Item(name, spec, records, published=PUBLISHED, preset="trial")
+    return runpy.run_path(str(SCRIPTS / f"{spec['script']}.py"))["draw"](item)
+
+
 def page(folder, *names):
     """The report of items that are already drawn."""
     path = folder / "report.html"
@@ -65,7 +77,8 @@ def page(folder, *names):
 
 
 def text(path):
-    return path.read_text(encoding="utf-8")
+    """A file's text, without the spaces that align a table's columns."""
+    return re.sub(" +", " ", path.read_text(encoding="utf-8"))
 
 
 def read_csv(path):

@@ -4,12 +4,12 @@ import math
 from dataclasses import replace
 
 import pytest
-from paper.made_up import draw, read_csv, row_of, runs, text
+from paper.made_up import ROOT, draw, read_csv, row_of, runs, text
 from scipy import stats
 
-from knowclust.experiments.paper.quantities import NMI
+from knowclust.experiments.paper.frames import frame_of
 from knowclust.experiments.paper.statistics import holm, paired_test
-from knowclust.experiments.records import Start
+from knowclust.experiments.records import Start, read_records
 from knowclust.experiments.starts import with_one_start
 
 BASE = [0.1, 0.3, 0.5, 0.7, 0.9]
@@ -52,12 +52,15 @@ def test_each_count_is_tested_against_the_baseline_at_that_count(tmp_path):
 
 
 def test_seeds_on_one_set_count_once_and_equal_differences_are_not_tested():
+    def p(ours, theirs):
+        return paired_test("nmi", frame_of(ours), frame_of(theirs))
+
     ours, theirs = on_sets("A", [0.5, 0.7]), on_sets("B", [0.4, 0.4])
     # With one degree of freedom the t distribution is Cauchy's, and here t = 2.
-    assert paired_test(NMI, ours * 5, theirs * 5) == pytest.approx(1 - 2 * math.atan(2) / math.pi)
-    assert paired_test(NMI, ours[:1] * 5, theirs) is None
-    assert paired_test(NMI, ours, ours) == 1
-    assert paired_test(NMI, on_sets("A", [0.5] * 5), on_sets("B", [0.4] * 5)) is None
+    assert p(ours * 5, theirs * 5) == pytest.approx(1 - 2 * math.atan(2) / math.pi)
+    assert p(ours[:1] * 5, theirs) is None
+    assert p(ours, ours) == 1
+    assert p(on_sets("A", [0.5] * 5), on_sets("B", [0.4] * 5)) is None
 
 
 def test_one_fit_scored_on_many_sets_is_one_run_and_settings_sort_as_numbers(tmp_path):
@@ -81,6 +84,13 @@ def test_a_table_says_what_each_method_started_from_and_mixes_no_starts(tmp_path
     assert [(row["method"], row["start"]) for row in read_csv(files["csv"])] == [("A", "SDAE"), ("C", "")]
     for sentence in ["the model of SDAE: A.", "the data alone: C.", "only scored on them: C.", "starting model: 2."]:
         assert sentence in text(files["md"])
+
+
+def test_a_record_of_format_1_is_not_said_to_start_from_the_data_alone(tmp_path):
+    (old, *_) = read_records(ROOT / "tests" / "stored" / "records_1.jsonl")
+    old = replace(old, dataset="fashion", source="fashion", rows=1500, method="Old", metrics={"nmi": 0.5})
+    assert "Started from" not in text(compared(tmp_path, [old])["md"])
+    assert "Started from the data alone: New." in text(compared(tmp_path, [old, *runs("New", [0.5])])["md"])
 
 
 def test_a_record_that_names_no_start_is_not_mixed_with_one_that_does():

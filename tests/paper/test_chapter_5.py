@@ -3,12 +3,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from paper.made_up import PUBLISHED, SCRIPTS, SPECS, draw, read_csv, row_of, runs, text
+from paper.made_up import SCRIPTS, SPECS, draw, plot, read_csv, row_of, runs, text
 
 from knowclust import Apart
 from knowclust.experiments.departures import Departure, departure
-from knowclust.experiments.paper.circuits import draw_diagram, positions
-from knowclust.experiments.paper.item import Item
 from knowclust.experiments.thumbnails import pack
 from knowclust.logic import compile_formula
 
@@ -24,11 +22,6 @@ def group_run():
     (run,) = runs("IDEC-LK-B", [0.5], dataset="mnist", count=100, knowledge="cluster_groups")
     metrics = {"test_removed_corrected": 25.0, "test_removed_unmatched": 83.3}
     return {"cluster_groups": [replace(run, details={"groups": {"G(1,7)": GROUP}}, metrics=metrics)]}
-
-
-def plot(name, records, **changes):
-    item = Item(name, SPECS[name] | changes, records, published=PUBLISHED, preset="trial")
-    return runpy.run_path(str(SCRIPTS / f"{SPECS[name]['script']}.py"))["draw"](item)
 
 
 @pytest.mark.parametrize("name", [name for name in SPECS if name.startswith("table") and "_4_" not in name])
@@ -87,22 +80,25 @@ def test_generalisation_is_flagged_if_training_left_violations(left):
     assert (f"with {left} of its own constraints violated" in axes.get_title()) == bool(left)
 
 
-def test_the_weight_sweep_is_one_curve():
+def test_the_weight_sweep_is_one_curve_through_its_runs():
     made = [
-        run
-        for weight in (1, 0.01)
-        for run in runs(f"at {weight}", [weight], count=9, settings={"formulation": "A", "constraint_weight": weight})
+        replace(run, run=f"{weight}/{run.seed}", settings={"formulation": "A", "constraint_weight": weight})
+        for weight, scores in {1: [0.1, 0.9], 0.01: [0.2, 0.4]}.items()
+        for run in runs(f"at {weight}", scores, count=9)
     ]
-    (curve,) = plot("figure_a_5", {"weights_a": made}).axes[0].containers
-    assert (curve.get_label(), list(curve[0].get_ydata())) == ("IDEC-LK-A", [0.01, 1])
+    axes = plot("figure_a_5", {"weights_a": made}).axes[0]
+    (curve,), (points,) = axes.lines, axes.collections
+    assert (curve.get_label(), list(curve.get_ydata())) == ("IDEC-LK-A", pytest.approx([0.3, 0.5]))
+    assert sorted(points.get_offsets().tolist()) == [[0, 0.2], [0, 0.4], [1, 0.1], [1, 0.9]]
 
 
 def test_a_circuit_shows_every_element_with_children_below_parents():
     diagram = compile_formula(Apart(0, 1), 3, "A")
-    places = positions(diagram)
+    script = runpy.run_path(str(SCRIPTS / "circuit.py"))
+    places = script["positions"](diagram)
     for node, elements in diagram.decisions.items():
         assert all(places[child][1] < places[node][1] for pair in elements for child in pair if child in places)
-    (axes,) = draw_diagram(diagram, "A", ["u", "v"]).axes
+    (axes,) = script["draw_diagram"](diagram, "A", ["u", "v"]).axes
     assert len({box.get_xy() for box in axes.patches}) == 2 * diagram.size
 
 

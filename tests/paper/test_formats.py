@@ -59,8 +59,22 @@ def test_latex_is_escaped(awkward):
     )
     shown = text(awkward["tex"])
     assert shown.count(escaped) == shown.count("textasciicircum") > 4
-    body = shown[shown.index("Data &") :].splitlines()
-    assert {len(re.findall(r"(?<!\\)&", line)) for line in body if line.endswith(r"\\")} == {6}
+    body = [line for line in shown.splitlines() if "multicolumn" not in line]
+    assert {len(re.findall(r"(?<!\\)&", line)) for line in body if line.endswith(r"\\")} == {5}
+
+
+def test_a_long_latex_table_goes_on_in_further_floats(tmp_path):
+    made = [run for k in range(130) for run in runs(f"M{k}x", [0.1])]
+    floats = text(draw(tmp_path, "table_a_4", {"idec": made})["tex"]).split(r"\begin{table}")[1:]
+    assert max(part.count(r"\\") for part in floats) < 64
+    assert re.findall(r"M(\d+)x", "".join(floats)) == [str(k) for k in range(130)]
+    assert [r"\label" in part for part in floats] == [True] + [False] * (len(floats) - 1)
+
+
+def test_a_label_that_looks_like_a_number_stays_as_typed(tmp_path):
+    files = draw(tmp_path, "table_5_1", {"idec": runs("1e-3", [0.1])}, options={"unpublished": True})
+    assert "| 1e-3 | 1 | 0.1000 |" in text(files["md"])
+    assert "1e-3 & 1 & 0.1000 &" in text(files["tex"])
 
 
 def test_html_is_escaped(awkward):

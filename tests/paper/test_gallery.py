@@ -14,7 +14,7 @@ def gallery(folder, name, recorded):
     draw_gallery(
         folder, {name: SPECS[name]}, folder / "recorded", **sources, baselines=["post_start"], unavailable=["voc12"]
     )
-    return text(folder / "README.md").splitlines()[-1]
+    return [line for line in text(folder / "README.md").splitlines() if line.startswith("|")][-1]
 
 
 def test_an_item_with_only_its_baseline_is_not_recorded_yet(tmp_path):
@@ -22,6 +22,15 @@ def test_an_item_with_only_its_baseline_is_not_recorded_yet(tmp_path):
     assert not (tmp_path / "table_4_4.md").exists()
     assert "(ledger.md)" in text(tmp_path / "README.md")
     assert "not run yet" in text(tmp_path / "ledger.md")
+
+
+def test_a_figure_names_its_stand_in_and_has_a_caption(tmp_path):
+    fields = {"source": "digits", "source_title": "Digits", "notes": ["3 epochs"]}
+    made = runs("B", [0.5], dataset="reuters", count=9, settings={"formulation": "B", "constraint_weight": 1}, **fields)
+    assert "on Digits (for Reuters) |" in gallery(tmp_path, "figure_a_8", {"laptop/weights_b": made})
+    caption = text(tmp_path / "README.md").partition("## Captions")[2]
+    assert "(figure_a_8.png)" in caption
+    assert "protocol: 3 epochs." in caption
 
 
 def test_own_runs_outweigh_baselines(tmp_path):

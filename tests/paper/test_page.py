@@ -59,6 +59,11 @@ def test_the_page_opens_with_its_caveats(drawn):
         assert caveat in header
 
 
+def test_a_figure_has_its_departures_in_a_caption(drawn):
+    section = text(drawn / "report.html").partition('<section id="figure_5_6">')[2].partition("</section>")[0]
+    assert re.search('<p class="note">Departures.*a small network', section)
+
+
 def test_published_cells_are_set_apart_from_ours(drawn):
     html = text(drawn / "report.html")
     assert '<td class="ours">0.3300 ±\u00a00.0141</td>' in html

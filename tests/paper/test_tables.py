@@ -13,14 +13,31 @@ def table(folder, records, name="table_a_5", **changes):
     return read_csv(draw(folder, name, records, **changes)["csv"])
 
 
-def test_a_row_has_our_numbers_and_then_the_published_ones(tmp_path):
+def test_a_row_has_our_numbers_and_the_next_the_published_ones(tmp_path):
     files = draw(tmp_path, "table_a_5", study())
     ours = "5 | 0.3300 ± 0.0141 | 0.1650 ± 0.0071 | 2.0 ± 1.4 | 4.00 ± 1.41 | 0.01 ↑ | 0.01 ↑"
     published = "0.6009 ± 0.0019 | 0.5230 ± 0.0034 | 1.40 ± 1.85 | 358 ± 17 | 0.08 | 0.36"
-    assert f"| Fashion | 1000 | IDEC-LK-B | {ours} | {published} |" in text(files["md"]).splitlines()
+    assert f"| Fashion | 1000 | IDEC-LK-B | {ours} |\n| Fashion | 1000 | published | | {published} |" in text(
+        files["md"]
+    )
     row = row_of(read_csv(files["csv"]), dataset="fashion", count=100, method="IDEC-LK-B")
     assert float(row["nmi_p"]) == pytest.approx(90 / 252)
     assert (row["nmi_mean"], row["published_nmi_mean"]) == ("0.145", "0.5976")
+
+
+def test_a_narrow_table_has_the_published_numbers_in_columns(tmp_path):
+    files = draw(tmp_path, "table_5_1", {"idec": runs("IDEC", [0.5], dataset="mnist")})
+    assert "| MNIST | IDEC | 1 | 0.5000 | 0.2500 | 0.8667 ± 0.0013 |" in text(files["md"])
+    assert r"\cmidrule(lr){2-4}\cmidrule(lr){5-6}" in text(files["tex"])
+
+
+def test_the_published_ks_test_never_stands_under_another_baseline(tmp_path):
+    records = study() | {"idec": runs("DEC", IDEC_SCORES)}
+    shown = json.loads(text(draw(tmp_path, "table_a_5", records)["json"]))["table"]
+    ours = shown["columns"].index(["KS vs DEC", "NMI"])
+    theirs = shown["columns"].index(["KS vs IDEC", "NMI"])
+    published = [row["cells"] for row in shown["rows"] if row["published"]]
+    assert {(cells[ours][0], bool(cells[theirs][0])) for cells in published} == {("", True)}
 
 
 def test_the_baseline_is_shown_and_not_tested_against_itself(tmp_path):
@@ -46,10 +63,10 @@ def test_published_numbers_never_fill_our_cells(tmp_path, name):
     ours = {
         cell
         for row in shown["rows"]
-        for column, (cell, _) in zip(shown["columns"], row["cells"], strict=True)
-        if column["side"] == "ours"
+        for (group, _), (cell, _) in zip(shown["columns"], row["cells"], strict=True)
+        if group not in ("", "Published") and not row["published"]
     }
-    assert ours == {"0", "not available"}
+    assert ours - {""} == {"0", "not available"}
 
 
 def test_the_best_and_those_tied_with_it_are_marked_within_a_count(tmp_path):

@@ -85,7 +85,7 @@ def test_a_missing_data_set_says_how_to_go_on(workspace, served):
     assert "without=[mnist]" in output
 
     workspace.snakemake("table_5_1", "--config", "without=[mnist]", config=config)
-    lines = (workspace.results / "tables" / "table_5_1.md").read_text().splitlines()
+    lines = [" ".join(line.split()) for line in (workspace.results / "tables/table_5_1.md").read_text().splitlines()]
     assert all("not available" in line for line in lines if line.startswith("| MNIST"))
     assert any("(for Reuters) | SDAE+Kmeans | 1 | 0." in line for line in lines)
 

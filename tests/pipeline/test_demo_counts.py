@@ -13,7 +13,7 @@ def test_the_mean_row_averages_the_pairs_and_dccc_beats_k_means(demo):
 
 def test_an_absent_data_set_says_how_to_supply_it(demo):
     table = (demo.results / "tables" / "table_dccc_multiclass.md").read_text()
-    assert "| MSRCv2 | DCCC-G | 0 | not available" in table
+    assert "| MSRCv2 | DCCC-G | 0 | not available" in " ".join(table.split())
     assert "{msrcv2: {loader: table, path: FILE}}" in table
 
 

@@ -1,44 +1,49 @@
 """Accuracy against the time of a whole fit. A published result has no time on our machine, so it is a level."""
 
-from statistics import fmean
-from typing import Any
+from itertools import cycle
 
-from matplotlib.axes import Axes
+import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from knowclust.experiments.paper.accuracy_panels import accuracy_panels, draw_curve, published_curves
-from knowclust.experiments.paper.few_pairs import curves_on, with_whole_times
+from knowclust.experiments.paper.curves import (
+    counted_styles,
+    dataset_panels,
+    draw_curves,
+)
+from knowclust.experiments.paper.few_pairs import few_pairs
+from knowclust.experiments.paper.frames import (
+    ACC,
+)
 from knowclust.experiments.paper.item import Item
-from knowclust.experiments.paper.quantities import ACC, SECONDS
-from knowclust.experiments.paper.style import MUTED
-
-_COUNT_TEXT: dict[str, Any] = {"textcoords": "offset points", "size": 7, "color": MUTED}
+from knowclust.experiments.paper.style import MARKERS, MUTED, panels, shared_legend
 
 
 def draw(item: Item) -> Figure:
-    def draw_panel(axes: Axes, dataset: str) -> None:
-        labelled: list[tuple[float, float]] = []
-        for method, curve in curves_on(dataset, with_whole_times(item)).items():
-            points = {
-                count: (fmean(seconds), ACC.values(runs))
-                for count, runs in curve.items()
-                if (seconds := SECONDS.values(runs))
-            }
-            draw_curve(axes, method, list(points.values()))
-            for count, (time, accuracies) in reversed(points.items()):
-                accuracy = fmean(accuracies)
-                # Of points that nearly coincide, only the first gets its number.
-                if not any(time / 1.5 < x < time * 1.5 and abs(y - accuracy) < 0.009 for x, y in labelled):
-                    labelled.append((time, accuracy))
-                    axes.annotate(f"{count:,}", (time, accuracy), (5, 0), va="center", **_COUNT_TEXT)
-        for label, levels in published_curves(item, dataset).items():
-            for count, level in levels.items():
-                axes.axhline(level, color="black", linestyle=":", linewidth=1, label=label)
-                axes.annotate(f"{count:,}", (1, level), (2, 0), ("axes fraction", "data"), va="center", **_COUNT_TEXT)
-        axes.set(xscale="log", xlabel="Seconds on one core, with pretraining or graph", xmargin=0.15)
+    figure, grid = panels(1, len(item.scales), height=3.4)
+    runs, published = few_pairs(item).dropna(subset="seconds"), item.published()
+    styles = counted_styles(runs)
+    palette = {method: style["color"] for method, style in styles.items()}
+    # Shapes tell the numbers of pairs, since labels would overlap where points nearly coincide.
+    shapes = dict(zip(sorted(set(runs["count"])), cycle(MARKERS)))
+    runs["seconds"] = runs.groupby(["dataset", "method", "count"])["seconds"].transform("mean")
+    for axes, dataset, own in dataset_panels(item, runs, grid):
+        draw_curves(axes, own.sort_values("count"), "seconds", ACC.name, styles, marker="", sort=False, linewidth=1)
+        means = own.groupby(["method", "count"], as_index=False)[["seconds", ACC.name]].mean()
+        looks = {"hue": "method", "palette": palette, "style": "count", "markers": shapes, "legend": False}
+        sns.scatterplot(means, x="seconds", y=ACC.name, s=55, zorder=3, ax=axes, **looks)
+        for level in [] if item.scales[dataset].stand_in else published[published["dataset"] == dataset].itertuples():
+            axes.axhline(
+                float(level.mean), color="black", linestyle=":", linewidth=1, label=f"{level.method} (published)"
+            )
+            axes.text(
+                1.01, float(level.mean), f"{level.count:,}", va="center", size=7, transform=axes.get_yaxis_transform()
+            )
+        axes.set(xscale="log", xlabel="Seconds on one core, whole fit", ylabel=ACC.title, xmargin=0.15)
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(NullFormatter())
-
-    return accuracy_panels(item, draw_panel, "Mean ± sd; small\nnumbers count the pairs")
+    for count, shape in shapes.items():
+        figure.axes[-1].plot([], [], shape, color=MUTED, label=f"{count:,} pairs")
+    shared_legend(figure, "Mean ± sd")
+    return figure

@@ -1,27 +1,29 @@
 """Accuracy after each round of suggested pairs, against as many random pairs and more."""
 
-from matplotlib.axes import Axes
+import pandas as pd
 from matplotlib.figure import Figure
 
-from knowclust.experiments.paper.accuracy_panels import accuracy_panels, count_axis, draw_curve
-from knowclust.experiments.paper.few_pairs import curves_on
+from knowclust.experiments.paper.curves import (
+    counted_styles,
+    dataset_panels,
+    draw_curves,
+    pairs_axis,
+)
+from knowclust.experiments.paper.frames import ACC
 from knowclust.experiments.paper.item import Item
-from knowclust.experiments.paper.quantities import ACC
+from knowclust.experiments.paper.style import panels, shared_legend
 
 
 def draw(item: Item) -> Figure:
-    def draw_panel(axes: Axes, dataset: str) -> None:
-        ticks = [0]
-        for method, curve in curves_on(dataset, item.runs_except("beyond_graph_asking")).items():
-            draw_curve(axes, method, [(count, ACC.values(runs)) for count, runs in curve.items()])
-            ticks += curve
-        for method, curve in curves_on(dataset, item.runs("beyond_graph_asking")).items():
-            rounds: dict[int, list[float]] = {}
-            for run in curve[0]:
-                for asked, accuracy in zip(run.details["asked"], run.details["acc"], strict=True):
-                    rounds.setdefault(asked, []).append(accuracy)
-            draw_curve(axes, method, sorted(rounds.items()))
-            ticks += [] if any(ticks) else rounds
-        count_axis(axes, ticks)
-
-    return accuracy_panels(item, draw_panel, "Mean ± sd; pairs are\nrandom unless chosen")
+    figure, grid = panels(1, len(item.scales), height=3.4)
+    random, chosen = item.runs(without="beyond_graph_asking"), item.runs("beyond_graph_asking")
+    rounds = chosen.assign(
+        count=[details["asked"] for details in chosen["details"]], acc=[details["acc"] for details in chosen["details"]]
+    ).explode(["count", "acc"])
+    runs = pd.concat([random, rounds], ignore_index=True).astype({"count": int, "acc": float})
+    styles = counted_styles(runs)
+    for axes, _, own in dataset_panels(item, runs, grid):
+        draw_curves(axes, own, "count", ACC.name, styles)
+        pairs_axis(axes, list(random["count"] if random["count"].any() else own["count"]))
+    shared_legend(figure, "Mean ± sd; pairs are\nrandom unless chosen")
+    return figure

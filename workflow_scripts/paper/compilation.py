@@ -1,11 +1,9 @@
 """SDD sizes and compilation times, averaged over clauses (Tables 5.3 and A.8)."""
 
-from dataclasses import replace
-
 from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.formats import PaperTable
+from knowclust.experiments.paper.frames import SOLVER_SECONDS, Metric, with_metrics
 from knowclust.experiments.paper.item import Item
-from knowclust.experiments.paper.quantities import METHOD, SOLVER_SECONDS, Key, Metric
-from knowclust.experiments.paper.table import PaperTable
 
 METRICS = [
     Metric("sdd_size", "SDD size", decimals=1),
@@ -16,6 +14,8 @@ METRICS = [
 
 
 def draw(item: Item) -> PaperTable:
-    length = Key("variant", "Clauses", lambda run: item.options["lengths"].get(run.knowledge, str(run.knowledge)))
-    clauses = [replace(run, metrics=clause) for run in item.runs() for clause in run.details["clauses"]]
-    return compare(item, clauses, keys=[length, METHOD], metrics=METRICS)
+    runs = item.runs()
+    runs = runs.assign(details=[details["clauses"] for details in runs["details"]]).explode("details")
+    clauses = with_metrics(runs, list(runs["details"]))
+    clauses["variant"] = clauses["knowledge"].replace(item.options["lengths"])
+    return compare(item, clauses, {"variant": "Clauses", "method": "Method"}, METRICS)

@@ -1,29 +1,27 @@
 """Each pair of digits, and the mean over the pairs (the slides' first table)."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from statistics import fmean
+import pandas as pd
 
 from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.formats import PaperTable
+from knowclust.experiments.paper.frames import NMI, SECONDS, grouped
 from knowclust.experiments.paper.item import Item
-from knowclust.experiments.paper.quantities import METHOD, NMI, SECONDS, Key, group_runs
-from knowclust.experiments.paper.table import PaperTable
-from knowclust.experiments.records import Record
-
-DIGITS = Key("variant", "Digits", lambda run: str(run.knowledge).removeprefix("digits_"))
-REPETITION = Key("set", "Repetition", lambda run: f"{run.constraint_set}.{run.seed}")
-
-
-def means_over_pairs(runs: Sequence[Record]) -> Iterator[Record]:
-    n_pairs = len({run.knowledge for run in runs})
-    for group in group_runs([replace(run, knowledge="Mean") for run in runs], [METHOD, REPETITION]).values():
-        if len(group) == n_pairs:
-            seconds = fmean(run.seconds for run in group)
-            yield replace(group[0], metrics={NMI.name: fmean(NMI.values(group))}, seconds=seconds)
 
 
 def draw(item: Item) -> PaperTable:
     runs = item.runs()
-    table = compare(item, [*runs, *means_over_pairs(runs)], keys=[DIGITS, METHOD], metrics=[NMI, SECONDS])
-    sample = [f"Each run draws {run.rows // 2:,} images of each digit; the slides give no number." for run in runs[:1]]
-    return replace(table, legend=[*table.legend, *sample])
+    repetitions = grouped(runs.assign(knowledge=""), ["dataset", "method", "constraint_set", "seed"]).values()
+    means = [
+        own[:1].assign(knowledge="Mean", **own[[NMI.name, SECONDS.name]].mean())
+        for own in repetitions
+        if len(own) == runs["knowledge"].nunique()
+    ]
+    runs = pd.concat([runs, *means], ignore_index=True)
+    runs["variant"] = [knowledge.removeprefix("digits_") for knowledge in runs["knowledge"]]
+    table = compare(item, runs, {"variant": "Digits", "method": "Method"}, [NMI, SECONDS])
+    table.legend.extend(
+        f"Each run draws {scale.rows // 2:,} images of each digit; the slides give no number."
+        for scale in item.scales.values()
+        if scale.available
+    )
+    return table

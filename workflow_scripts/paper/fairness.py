@@ -1,9 +1,9 @@
 """The price of individual and group fairness (Table 4.8)."""
 
 from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.formats import PaperTable
+from knowclust.experiments.paper.frames import SECONDS, Metric
 from knowclust.experiments.paper.item import Item
-from knowclust.experiments.paper.quantities import METHOD, SECONDS, Metric
-from knowclust.experiments.paper.table import PaperTable
 
 METRICS = [
     Metric("wcs", "WCS", decimals=2),
@@ -14,4 +14,4 @@ METRICS = [
 
 
 def draw(item: Item) -> PaperTable:
-    return compare(item, item.runs(), keys=[METHOD], metrics=METRICS)
+    return compare(item, item.runs(), {"method": "Method"}, METRICS)

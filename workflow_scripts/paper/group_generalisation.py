@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from knowclust.arguments import one_of
+from knowclust.experiments.paper.frames import values_of
 from knowclust.experiments.paper.item import Item
 from knowclust.experiments.paper.style import COLOURS, panels, shared_legend, show_missing
 
@@ -15,7 +16,9 @@ def draw(item: Item) -> Figure:
     figure, ((axes,),) = panels(1, 1)
     figure.set_size_inches(7.5, 3.8)
     (scale,) = item.scales.values()
-    groups = [group for run in item.runs()[:1] for group in run.details["groups"].values() if "test" in group]
+    groups = [
+        group for details in item.runs()["details"][:1] for group in details["groups"].values() if "test" in group
+    ]
     if not groups:
         show_missing(axes, scale.missing)
         return figure
@@ -32,9 +35,11 @@ def draw(item: Item) -> Figure:
     before, after = violated.sum(axis=0)
     change = f" ({(after - before) / before:+.1%})" if before else ""
     # A run that has not even met its own constraints says little about generalising from them.
-    left = item.runs()[0].metrics.get("unsatisfied")
+    left = sum(values_of(item.runs()[:1], "unsatisfied"))
     unmet = f"\nTraining ended with {left:.0f} of its own constraints violated" if left else ""
     title = f"{scale.title}: from {before} to {after} violations{change}{unmet}{COUNTINGS[counting]}"
+    for removed in item.published()["mean"]:
+        title += f"\nThe thesis reports {removed}% fewer, counted with unmatched cluster numbers"
     axes.set_title(title, parse_math=False)
     shared_legend(figure, "Before: IDEC\nAfter: IDEC-LK-B")
     return figure

@@ -18,7 +18,7 @@ def draw(item: Item) -> Figure:
     figure = Figure(figsize=(6.8, 8.2))
     axes = figure.subplots()
     (scale,) = item.scales.values()
-    groups = [run.details["groups"].get(item.options["group"], {}) for run in item.runs()]
+    groups = [details["groups"].get(item.options["group"], {}) for details in item.runs()["details"]]
     if not groups or "training" not in groups[0]:
         figure.set_figheight(2.5)
         show_missing(axes, scale.missing)

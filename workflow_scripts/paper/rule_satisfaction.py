@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from knowclust.experiments.paper.comparison import compare
+from knowclust.experiments.paper.formats import PaperTable
+from knowclust.experiments.paper.frames import ACC, MEAN_SCORE, UNSATISFIED, Metric
 from knowclust.experiments.paper.item import Item
-from knowclust.experiments.paper.quantities import ACC, MEAN_SCORE, METHOD, UNSATISFIED, Metric, count_key
-from knowclust.experiments.paper.table import PaperTable
 
 METRICS = [
     replace(MEAN_SCORE, title="Mean score B"),
@@ -17,4 +17,4 @@ METRICS = [
 
 
 def draw(item: Item) -> PaperTable:
-    return compare(item, item.runs(), keys=[count_key("Rules"), METHOD], metrics=METRICS)
+    return compare(item, item.runs(), {"count": "Rules", "method": "Method"}, METRICS)

@@ -50,6 +50,7 @@ class Record:
     commit: str = ""
     model_hash: str = ""  # only if other runs may start from this one
     starts: list[Start] = field(default_factory=list)  # the model that it started from, then that one's, and so on
+    starts_known: bool = True  # if false, having no `starts` does not mean that it began from the data alone
 
 
 def write_records(path: str | Path, records: Iterable[Record]) -> None:
@@ -89,4 +90,5 @@ def _from_format_1(fields: dict[str, Any]) -> Record:
     for note in fields.get("notes", []):
         if change := re.fullmatch(r"([a-z ]+) (\S+) instead of (\S+)", note):
             departures.append(Departure(change[1].replace(" ", "_"), change[2], change[3]))
-    return Record(**fields, method_name="".join(fields["run"].split(".")[1:2]), departures=departures)
+    method_name = "".join(fields["run"].split(".")[1:2])
+    return Record(**fields, method_name=method_name, departures=departures, starts_known=False)

@@ -1,238 +1,182 @@
-"""The one mechanism behind the result tables: our runs, grouped and averaged, beside the published numbers."""
+"""The one mechanism behind the result tables: a pivot of our runs' summary, beside the published numbers."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
 
+import pandas as pd
+
+from knowclust.experiments.paper.formats import KEYS, OURS, PUBLISHED, RESULTS, PaperTable, Row
+from knowclust.experiments.paper.frames import SECONDS, Metric, natural_order
 from knowclust.experiments.paper.item import Item
-from knowclust.experiments.paper.published import PublishedNumber
-from knowclust.experiments.paper.quantities import (
-    DATASET,
-    GAVE_UP,
-    SECONDS,
-    Key,
-    KeyValues,
-    Metric,
-    baseline_for,
-    group_runs,
-    independent,
-    natural_order,
-    start_of,
-)
-from knowclust.experiments.paper.scale import Scale
-from knowclust.experiments.paper.statistics import SIGNIFICANCE, ks_test, mean_and_sd, paired_reference, paired_tests
-from knowclust.experiments.paper.table import Cell, Mark, PaperColumn, PaperTable, Row
-from knowclust.experiments.records import Record
+from knowclust.experiments.paper.statistics import SIGNIFICANCE, SUMMARY, ks_test, summarise
 
 NOT_PUBLISHED = "\N{EN DASH}"
-ABOVE = "↑"
+ABOVE = " ↑"
 TOO_FEW_RUNS = "†"
-_PAIRED_LEGEND = (
-    "Paired: p-value of the two-sided t-test on the differences within each constraint set, "
-    "with Holm's correction over a data set's rows."
-)
+_MOST_SIDE_BY_SIDE = 6  # columns of numbers; in a wider table the published ones get rows of their own
+
+Columns = dict[tuple[str, str], list[tuple[str, str]]]  # upper and lower heading -> each row's text and mark
 
 
 def compare(
     item: Item,
-    runs: Sequence[Record],
-    *,
-    keys: Sequence[Key],
+    runs: pd.DataFrame,
+    keys: Mapping[str, str],
     metrics: Sequence[Metric],
+    *,
     tested: Sequence[Metric] = (),
-    baseline: Sequence[Record] = (),
 ) -> PaperTable:
     """A row for each data set and combination of `keys` that we ran or the paper printed.
 
+    `keys` maps columns of `runs` to their titles; "method", "count" and "variant" meet the published numbers.
     Rows that differ only in the last key form a block. Each of the `tested` metrics, for which higher must be better,
-    gets marks for the best of each block and those tied with it, a KS column against the runs in `baseline`, and a
-    paired test if the runs share constraint sets. A metric that the paper lacks has no published column.
-    The item's `remark` option, if any, ends the legend.
+    gets marks for the best of each block and those tied with it, a KS test against the item's baseline, and a paired
+    test if the runs share constraint sets. The item's option `cases` keeps only the blocks that it lists.
     """
-    keys = [DATASET, *keys]
-    ours = group_runs([*baseline, *runs], keys)
-    published = _group_published(item.published(), keys)
-    printed_metrics = [metric for metric in metrics if any(metric.name in row for row in published.values())]
-    printed_tests = [metric for metric in tested if any(f"{metric.name}_p" in row for row in published.values())]
-    against = _name_of(baseline) or "the baseline"
-    ks_metrics = tested if baseline or "baseline" in item.options else []
-    reference = paired_reference(runs, baseline)
-    paired = {metric: p_values for metric in tested if (p_values := paired_tests(metric, ours, reference))}
-    rows = []
-    for _, members in groupby(_row_order(item, ours, published), key=lambda values: values[:-1]):
-        block = {values: ours.get(values, []) for values in members}
-        for position, (values, own) in enumerate(block.items()):
-            scale = item.scales[values[0]]
-            rivals = [other for other in block.values() if other and other is not own]
-            printed = published.get(values, {})
-            cells = [
-                *_key_cells(keys, values, scale),
-                _runs_cell(own),
-                *(_mean_cell(metric, own, rivals if metric in tested else None, scale) for metric in metrics),
-                *(_test_cell(metric, own, baseline, scale) for metric in ks_metrics),
-                *(_paired_cell(metric, p_values.get(values), own, reference) for metric, p_values in paired.items()),
-                *(_published_mean_cell(metric, printed) for metric in printed_metrics),
-                *(_published_test_cell(metric, printed) for metric in printed_tests),
+    keys, names, baseline = {"dataset": "Data", **keys}, [metric.name for metric in metrics], item.baseline()
+    by, to_test, printed = list(keys), [metric.name for metric in tested], item.published()
+    if len(printed) and len(twice := printed[printed.duplicated([*by, "metric"])]):
+        raise ValueError(f"{item.name} has several published {twice['metric'].iloc[0]} for a row; add a key")
+    sizes = runs.assign(gave_up=runs.get("gave_up", 0)).groupby(by)
+    sizes = sizes.agg(runs=("run", "size"), start=("start", "max"), gave_up=("gave_up", "sum"))
+    printed_rows = [tuple(row[key] for key in by) for row in printed.to_dict("records")]
+    order = pd.MultiIndex.from_tuples(_row_order(item, list(sizes.index), printed_rows), names=by)
+    sizes = sizes.reindex(order).fillna({"runs": 0, "gave_up": 0}).astype({"runs": int, "gave_up": int})
+    summary = _pivot(summarise(runs, by, names, baseline, to_test, to_test), order, names, SUMMARY)
+    missing = pd.Series([item.scales[row[0]].missing for row in order], order, object)
+    # Blank where a metric does not apply, as to a run without constraints.
+    gap = missing.where(sizes["runs"] == 0, "")
+
+    data = sizes[["runs", "start"]].copy()
+    counts = [f"{n} ({gave_up} gave up)" if gave_up else str(n) for n, _, gave_up in sizes.to_numpy()]
+    ours: Columns = {(OURS, "Runs"): [(count, "") for count in counts]}
+    for metric in metrics:
+        own, digits = summary[metric.name], metric.decimals
+        data[f"{metric.name}_mean"], data[f"{metric.name}_sd"] = own["mean"].fillna(gap), own["sd"].fillna(gap)
+        marks = [_mark(row, own) if metric in tested else "" for row in order]
+        if metric in tested:
+            data[f"{metric.name}_mark"] = marks
+        ours[OURS, metric.title] = [
+            (blank, "missing")
+            if pd.isna(n)
+            else (f"{mean:.{digits}f}" + (f" ± {sd:.{digits}f}" if n > 1 else ""), mark)
+            for n, mean, sd, mark, blank in zip(own["runs"], own["mean"], own["sd"], marks, gap, strict=True)
+        ]
+    legend = ["Mean ± population standard deviation over the runs."]
+    against = " or ".join(sorted(set(baseline["method"])))
+    if tested and (against or "baseline" in item.options):
+        named = against or "the baseline"
+        legend.append(f"KS: p-value of the two-sided KS test against {named},{ABOVE} if the mean is higher.")
+        for metric in tested:
+            own = summary[metric.name]
+            data["baseline"] = against
+            data[f"{metric.name}_p"] = own["ks_p"].fillna(missing.mask(own["is_baseline"].eq(True), ""))
+            data[f"{metric.name}_above_baseline"] = own["ks_above"]
+            data[f"{metric.name}_enough_runs"] = own["ks_enough_runs"]
+            ours[f"KS vs {named}", metric.title] = [
+                ("" if pd.isna(p) else f"{p:.2f}{TOO_FEW_RUNS * (not enough)}{ABOVE * above}", "")
+                for p, enough, above in own[["ks_p", "ks_enough_runs", "ks_above"]].to_numpy()
             ]
-            rows.append(Row(scale.dataset, cells, starts_block=position == 0))
-    our_titles = [
-        "Runs",
-        *(metric.title for metric in metrics),
-        *(f"KS vs {against}: {metric.title}" for metric in ks_metrics),
-        *(f"Paired vs {_name_of(reference)}: {metric.title}" for metric in paired),
-    ]
+    for metric in tested:
+        if partner := " or ".join(sorted(set(summary[metric.name]["paired_with"].dropna()))):
+            data["paired_with"], data[f"{metric.name}_paired_holm_p"] = partner, summary[metric.name]["paired_holm_p"]
+            ours[f"Paired vs {partner}", metric.title] = [
+                ("" if pd.isna(p) else ("<0.001" if p < 0.001 else f"{p:.3f}") + ABOVE * above, "")
+                for p, above in summary[metric.name][["paired_holm_p", "paired_above"]].to_numpy()
+            ]
+    if "paired_with" in data:
+        legend.append(
+            "Paired: p-value of the two-sided t-test on the differences within each constraint set, "
+            "with Holm's correction over a data set's rows."
+        )
+
+    theirs: Columns = {}
     # The thesis tests against IDEC, whatever our baseline is.
-    their_titles = [*(metric.title for metric in printed_metrics), *(f"KS vs IDEC: {m.title}" for m in printed_tests)]
-    columns = [
-        *(PaperColumn(key.title, "key") for key in keys),
-        *(PaperColumn(title, "ours") for title in our_titles),
-        *(PaperColumn(title, "published") for title in their_titles),
-    ]
-    legend = [
-        *_legend(item, keys, metrics, rows, is_published=bool(published)),
-        *(
-            [f"KS: p-value of the two-sided KS test against {against}, {ABOVE} if the mean is higher."]
-            if ks_metrics
-            else []
-        ),
-        *([_PAIRED_LEGEND] if paired else []),
-        *_what_methods_had([*baseline, *runs]),
-        *([item.options["remark"]] if "remark" in item.options else []),
-    ]
-    return PaperTable(columns, rows, legend)
+    labels = {m.name: (OURS, m.title) for m in metrics} | {f"{m.name}_p": ("KS vs IDEC", m.title) for m in tested}
+    for name in filter(set(printed["metric"]).__contains__, labels):
+        own = _pivot(printed, order, [name], ["mean", "sd"])[name].fillna("")
+        if name in names:
+            data[f"published_{name}_mean"], data[f"published_{name}_sd"] = own["mean"], own["sd"]
+        else:
+            data[f"published_{name}"] = own["mean"]
+        theirs[labels[name]] = [(f"{mean} ± {sd}" if sd else mean or NOT_PUBLISHED, "") for mean, sd in own.to_numpy()]
+    if sizes["gave_up"].any():
+        data["gave_up"] = sizes["gave_up"].astype(object).replace(0, "")
+        legend.append("A run that gave up has no result, so it counts only towards the time.")
+
+    columns, rows = _lay_out(item, keys, order, ours, theirs)
+    legend += [*_legend(item, list(keys.values()), names, rows, is_published=bool(theirs)), *_what_methods_had(runs)]
+    return PaperTable(data.reset_index(), columns, rows, legend)
 
 
-def _name_of(runs: Sequence[Record]) -> str:
-    return " or ".join(sorted({run.method for run in runs}))
-
-
-def _group_published(
-    numbers: Sequence[PublishedNumber], keys: Sequence[Key]
-) -> dict[KeyValues, dict[str, PublishedNumber]]:
-    groups: dict[KeyValues, dict[str, PublishedNumber]] = {}
-    for number in numbers:
-        values = tuple(getattr(number, key.name) for key in keys)
-        if groups.setdefault(values, {}).setdefault(number.metric, number) is not number:
-            raise ValueError(
-                f"{number.table} has several {number.metric} for {values}; add a key that tells them apart"
-            )
-    return groups
-
-
-def _row_order(item: Item, ours: Mapping[KeyValues, object], published: Mapping[KeyValues, object]) -> list[KeyValues]:
+def _row_order(item: Item, ours: Sequence[tuple], printed: Sequence[tuple]) -> list[tuple]:
     """Numbers ascend; names come in the paper's order, and those that it lacks follow alphabetically."""
-    own = sorted((value for values in ours for value in values if isinstance(value, str)), key=natural_order)
-    names = list(dict.fromkeys([*item.scales, *(value for values in published for value in values), *own]))
-    return sorted(
-        {*ours, *published},
-        key=lambda values: [names.index(value) if isinstance(value, str) else value for value in values],
-    )
+    own = sorted((value for row in ours for value in row if isinstance(value, str)), key=natural_order)
+    names = list(dict.fromkeys([*item.scales, *(value for row in printed for value in row), *own]))
+    rows = [row for row in {*ours, *printed} if list(row[:-1]) in item.options.get("cases", [list(row[:-1])])]
+    return sorted(rows, key=lambda row: [names.index(value) if isinstance(value, str) else value for value in row])
 
 
-def _key_cells(keys: Sequence[Key], values: KeyValues, scale: Scale) -> Iterator[Cell]:
-    for key, value in zip(keys, values, strict=True):
-        yield Cell(scale.title if key is DATASET else str(value), {key.name: value})
+def _pivot(tidy: pd.DataFrame, order: pd.MultiIndex, metrics: Sequence[str], values: Sequence[str]) -> pd.DataFrame:
+    """The rows of `order`, and under each metric a column for each of `values`."""
+    wide = tidy.pivot(index=order.names, columns="metric", values=values).swaplevel(axis="columns")
+    return wide.reindex(index=order, columns=pd.MultiIndex.from_product([metrics, values])).astype(object)
 
 
-def _runs_cell(runs: Sequence[Record]) -> Cell:
-    fields = {"runs": len(runs), "start": start_of(runs)}
-    if gave_up := int(sum(GAVE_UP.values(runs))):
-        return Cell(f"{len(runs)} ({gave_up} gave up)", fields | {GAVE_UP.name: gave_up})
-    return Cell(str(len(runs)), fields)
-
-
-def _mean_cell(metric: Metric, runs: Sequence[Record], rivals: Sequence[Sequence[Record]] | None, scale: Scale) -> Cell:
-    """Mean ± sd; marked against `rivals` unless they are None."""
-    values = metric.values(runs)
-    mean_field, sd_field = f"{metric.name}_mean", f"{metric.name}_sd"
-    mark = _mark(values, [metric.values(rival) for rival in rivals or ()])
-    mark_field = {} if rivals is None else {f"{metric.name}_mark": mark}
-    if not values:
-        gap = "" if runs else scale.missing  # blank where the metric does not apply, as to a run without constraints
-        return Cell(gap, {mean_field: gap, sd_field: gap, **mark_field}, "missing")
-    mean, sd = mean_and_sd(values)
-    text = f"{mean:.{metric.decimals}f}" + (f" ± {sd:.{metric.decimals}f}" if len(values) > 1 else "")
-    return Cell(text, {mean_field: mean, sd_field: sd, **mark_field}, mark)
-
-
-def _mark(values: list[float], rivals: list[list[float]]) -> Mark:
-    best_rival = max(filter(None, rivals), key=lambda rival: mean_and_sd(rival)[0], default=None)
-    if not values or best_rival is None:
+def _mark(row: tuple, summary: pd.DataFrame) -> str:
+    means = {other: mean for other, mean in summary["mean"].dropna().items() if other[:-1] == row[:-1]}
+    if (mean := means.pop(row, None)) is None or not means:
         return ""
-    if mean_and_sd(values)[0] >= mean_and_sd(best_rival)[0]:
+    if mean >= means[best := max(means, key=means.__getitem__)]:
         return "best"
-    test = ks_test(values, best_rival)
+    samples = dict(summary["values"].items())
+    test = ks_test(samples[row], samples[best])
     # A test that could never be significant would call every method a tie.
     return "tied" if test.enough_runs and test.p > SIGNIFICANCE else ""
 
 
-def _test_cell(metric: Metric, runs: Sequence[Record], baseline: Sequence[Record], scale: Scale) -> Cell:
-    others = baseline_for(scale.dataset, runs[0].knowledge, runs[0].count, baseline) if runs else []
-    values, reference = metric.values(independent(runs)), metric.values(independent(others))
-    names = [f"{metric.name}_{suffix}" for suffix in ("p", "above_baseline", "enough_runs")]
-    named = {"baseline": _name_of(baseline)}
-    if runs and runs == others:
-        return Cell("", named | dict.fromkeys(names, ""))
-    if not values or not reference:
-        return Cell(scale.missing, named | dict(zip(names, (scale.missing, "", ""), strict=True)), "missing")
-    test = ks_test(values, reference)
-    above = mean_and_sd(values)[0] > mean_and_sd(reference)[0]
-    text = f"{test.p:.2f}{'' if test.enough_runs else TOO_FEW_RUNS}{f' {ABOVE}' if above else ''}"
-    return Cell(text, named | dict(zip(names, (test.p, above, test.enough_runs), strict=True)))
-
-
-def _paired_cell(metric: Metric, p: float | None, runs: Sequence[Record], reference: Sequence[Record]) -> Cell:
-    fields = {"paired_with": _name_of(reference), f"{metric.name}_paired_holm_p": "" if p is None else p}
-    if p is None:
-        return Cell("", fields)
-    others = baseline_for(runs[0].dataset, runs[0].knowledge, runs[0].count, reference)
-    above = mean_and_sd(metric.values(runs))[0] > mean_and_sd(metric.values(others))[0]
-    return Cell(f"{'<0.001' if p < 0.001 else f'{p:.3f}'}{f' {ABOVE}' if above else ''}", fields)
-
-
-def _published_mean_cell(metric: Metric, printed: Mapping[str, PublishedNumber]) -> Cell:
-    number = printed.get(metric.name)
-    mean, sd = (number.mean, number.sd) if number else ("", "")
-    fields = {f"published_{metric.name}_mean": mean, f"published_{metric.name}_sd": sd}
-    return Cell(f"{mean} ± {sd}" if sd else mean or NOT_PUBLISHED, fields)
-
-
-def _published_test_cell(metric: Metric, printed: Mapping[str, PublishedNumber]) -> Cell:
-    number = printed.get(f"{metric.name}_p")
-    p = number.mean if number else ""
-    return Cell(p or NOT_PUBLISHED, {f"published_{metric.name}_p": p})
+def _lay_out(
+    item: Item, keys: Mapping[str, str], order: Sequence[tuple], ours: Columns, theirs: Columns
+) -> tuple[list[tuple[str, str]], list[Row]]:
+    if len(ours) + len(theirs) <= _MOST_SIDE_BY_SIDE:
+        ours, theirs = ours | {(PUBLISHED, title): cells for (_, title), cells in theirs.items()}, {}
+    labels, rows = list(ours | theirs), []
+    for place, row in enumerate(order):
+        names = [(str(name), "") for name in (item.scales[row[0]].title, *row[1:])]
+        own, printed = (
+            [side[label][place] if label in side else ("", "") for label in labels] for side in (ours, theirs)
+        )
+        rows.append(Row([*names, *own], starts_block=place == 0 or order[place - 1][:-1] != row[:-1]))
+        if any(text not in ("", NOT_PUBLISHED) for text, _ in printed):
+            rows.append(Row([*names[:-1], ("published", ""), *printed], published=True))
+    if theirs:  # the columns then hold both sides
+        labels = [(RESULTS if group == OURS else group, title) for group, title in labels]
+    return [*((KEYS, title) for title in keys.values()), *labels], rows
 
 
 def _legend(
-    item: Item, keys: Sequence[Key], metrics: Sequence[Metric], rows: Sequence[Row], *, is_published: bool
+    item: Item, keys: Sequence[str], metrics: Sequence[str], rows: Sequence[Row], *, is_published: bool
 ) -> Iterator[str]:
-    cells = [cell for row in rows for cell in row.cells]
-    yield "Mean ± population standard deviation over the runs."
-    if any(cell.text == NOT_PUBLISHED for cell in cells):
+    texts, marks = ({cell[part] for row in rows for cell in row.cells} for part in (0, 1))
+    if any(row.published for row in rows):
+        yield "A published row holds the paper's numbers for the row above it, which is ours."
+    if NOT_PUBLISHED in texts:
         yield "A dash: the published table has no such number."
-    if any(GAVE_UP.name in cell.fields for cell in cells):
-        yield "A run that gave up has no result, so it counts only towards the time."
-    if any(scale.stand_in for scale in item.scales.values()) and is_published:
+    if is_published and any(scale.stand_in for scale in item.scales.values()):
         yield "Published numbers are for the papers' data, so they are not comparable with ours on a stand-in."
-    if any(scale.gpu for scale in item.scales.values()) and any(metric.name == SECONDS.name for metric in metrics):
+    if SECONDS.name in metrics and any(scale.gpu for scale in item.scales.values()):
         yield "A time on a GPU includes waiting for the other jobs on it, so it does not rank the methods."
-    if any(cell.mark == "best" for cell in cells):
-        yield f"Bold: our best mean among the rows with the same {' and '.join(key.title for key in keys[:-1])}."
-    if any(cell.mark == "tied" for cell in cells):
+    if "best" in marks:
+        yield f"Bold: our best mean among the rows with the same {' and '.join(keys[:-1])}."
+    if "tied" in marks:
         yield f"Italic: not told apart from the best by the KS test at {SIGNIFICANCE}."
-    if any(TOO_FEW_RUNS in cell.text for cell in cells):
+    if any(TOO_FEW_RUNS in text for text in texts):
         yield f"{TOO_FEW_RUNS} Too few runs for the test to be able to reach {SIGNIFICANCE}."
 
 
-def _what_methods_had(runs: Sequence[Record]) -> Iterator[str]:
-    """What each method started from, and which were not shown the constraints. Records of format 1 do not say."""
-    by_start: dict[str, set[str]] = {}
-    for run in runs:
-        if run.starts or "start_acc" not in run.metrics:
-            by_start.setdefault(f"the model of {start_of([run])}" if run.starts else "the data alone", set()).add(
-                run.method
-            )
-    if any(run.starts for run in runs) or not any("start_acc" in run.metrics for run in runs):
-        for start, methods in sorted(by_start.items()):
-            yield f"Started from {start}: {'all methods' if len(by_start) == 1 else '; '.join(sorted(methods))}."
-    if blind := sorted({run.method for run in runs if run.knowledge and not run.saw_knowledge}):
+def _what_methods_had(runs: pd.DataFrame) -> Iterator[str]:
+    """What each method started from, where its records say, and which methods were not shown the constraints."""
+    for start, own in runs[runs["starts_known"].eq(True)].groupby("start"):
+        methods = "all methods" if len(own) == len(runs) else "; ".join(sorted(set(own["method"])))
+        yield f"Started from {f'the model of {start}' if start else 'the data alone'}: {methods}."
+    if blind := sorted(set(runs["method"][runs["knowledge"].ne("") & runs["saw_knowledge"].eq(False)])):
         yield f"Not shown the constraints, only scored on them: {'; '.join(blind)}."

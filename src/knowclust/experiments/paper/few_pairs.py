@@ -1,35 +1,20 @@
-"""Which runs the items of the target `beyond` compare, and at what times."""
+"""The runs that the items of the target `beyond` compare."""
 
-from dataclasses import replace
-from statistics import fmean
+import pandas as pd
 
 from knowclust.experiments.paper.item import Item
-from knowclust.experiments.paper.quantities import Key
-from knowclust.experiments.records import Record
-
-NO_WRONG_ANSWERS = "none"
-WRONG_ANSWERS = Key(
-    "variant",
-    "Wrong answers",
-    lambda run: f"{run.metrics['wrong_share']:.0%}" if run.metrics.get("wrong_share") else NO_WRONG_ANSWERS,
-)
 
 
-def with_whole_times(item: Item) -> list[Record]:
-    """All the item's runs. The option `pretraining` maps an experiment to the one whose time its runs do not count."""
-    runs = {run.run: run for run in item.runs()}
-    for experiment, start in item.options["pretraining"].items():
-        for run in item.runs(experiment):
-            earlier = [record.seconds for record in item.runs(start) if record.dataset == run.dataset]
-            # A time without the pretraining would mislead, so there is none.
-            runs[run.run] = replace(run, seconds=run.seconds + fmean(earlier or [float("nan")]))
-    return list(runs.values())
+def few_pairs(item: Item, *, wrong_answers: bool = False) -> pd.DataFrame:
+    """The runs with their whole times, and the share of wrong answers as `variant`.
 
-
-def curves_on(dataset: str, runs: list[Record]) -> dict[str, dict[int, list[Record]]]:
-    """The runs with true answers, by method and then by rising number of pairs."""
-    curves: dict[str, dict[int, list[Record]]] = {}
-    for run in sorted(runs, key=lambda run: (run.method, run.count)):
-        if run.dataset == dataset and WRONG_ANSWERS.read(run) == NO_WRONG_ANSWERS:
-            curves.setdefault(run.method, {}).setdefault(run.count, []).append(run)
-    return curves
+    The option `pretraining` maps an experiment to the one whose time its runs do not count.
+    """
+    runs = item.runs()
+    for experiment, start in item.options.get("pretraining", {}).items():
+        own, earlier = item.runs(experiment), item.runs(start).groupby("dataset")["seconds"].mean()
+        # Where the pretraining has no record there is no time, since one without it would mislead.
+        runs.loc[own.index, "seconds"] += own["dataset"].map(earlier).astype(float)
+    shares = runs.get("wrong_share", pd.Series(0, runs.index))
+    runs["variant"] = [f"{share:.0%}" if share > 0 else "none" for share in shares]
+    return runs if wrong_answers else runs[runs["variant"] == "none"]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-PAGE_PART_FORMAT = 2
+PAGE_PART_FORMAT = 3
 PAGE_TEMPLATES = [Path(__file__).with_name("templates") / name for name in ("report.html", "ledger.html")]
 
 

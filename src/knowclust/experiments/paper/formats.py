@@ -1,14 +1,18 @@
-"""A table as CSV, Markdown and LaTeX."""
+"""A finished table, and its CSV, Markdown and LaTeX."""
 
 import csv
 import io
 import re
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 
-from knowclust.experiments.paper.item import Item
-from knowclust.experiments.paper.scale import Scale
-from knowclust.experiments.paper.table import PaperColumn, PaperTable
+import pandas as pd
+from tabulate import tabulate
 
+KEYS, OURS, PUBLISHED, RESULTS = "", "Ours", "Published", "Results"  # upper headings
+_ROWS_ON_A_PAGE = 56
 _MARKDOWN_MARKS = {"best": "**{}**", "tied": "*{}*"}
 _LATEX_MARKS = {
     "best": r"\textcolor[HTML]{{00704F}}{{\textbf{{{}}}}}",
@@ -48,88 +52,103 @@ def escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", text).replace("\n", " ")
 
 
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[tuple[str, str]]  # the text, and "", "best", "tied" or "missing"
+    starts_block: bool = False  # drawn with a rule above
+    published: bool = False  # the paper's numbers for the row before
+
+
+@dataclass(frozen=True)
+class PaperTable:
+    data: pd.DataFrame  # for programs: the CSV file
+    columns: Sequence[tuple[str, str]]  # for people: each column's upper and lower heading; the first is the data set
+    rows: Sequence[Row]
+    legend: list[str]  # sentences that say how to read it
+
+    @property
+    def spans(self) -> list[tuple[str, int]]:
+        """Each upper heading, and how many columns it covers."""
+        return [(group, len(list(columns))) for group, columns in groupby(group for group, _ in self.columns)]
+
+
 def csv_text(fields: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, fields, lineterminator="\n")
     writer.writeheader()
     for row in rows:
+        known = {name: value for name, value in row.items() if not pd.isna(value)}
         # The last digits of a float vary between machines, and these files are tracked.
-        writer.writerow({name: round(value, 8) if isinstance(value, float) else value for name, value in row.items()})
+        writer.writerow({name: round(value, 8) if isinstance(value, float) else value for name, value in known.items()})
     return text.getvalue()
 
 
-def scale_fields(scale: Scale) -> dict[str, object]:
-    return {
-        "source": scale.source,
-        "source_title": scale.source_title,
-        "rows": scale.rows or "",
-        "notes": "; ".join(map(str, scale.notes)),
-    }
-
-
-def to_csv(table: PaperTable, item: Item) -> str:
-    rows = [
-        {name: value for cell in row.cells for name, value in cell.fields.items()}
-        | {"preset": item.preset, **scale_fields(item.scales[row.dataset])}
+def to_markdown(table: PaperTable, heading: str, notes: Sequence[str]) -> str:
+    headers = [
+        escape_markdown(title if group in (KEYS, OURS, RESULTS) else f"{group}: {title}")
+        for group, title in table.columns
+    ]
+    cells = [
+        [_MARKDOWN_MARKS.get(mark, "{}").format(escape_markdown(text)) for text, mark in row.cells]
         for row in table.rows
     ]
-    return csv_text(list(dict.fromkeys(name for row in rows for name in row)), rows)
+    alignment = ["left" if group == KEYS else "right" for group, _ in table.columns]
+    body = tabulate(cells, headers, "pipe", disable_numparse=True, colalign=alignment if cells else None)
+    return "\n\n".join([f"# {escape_markdown(heading)}", body, *map(escape_markdown, filter(None, notes))]) + "\n"
 
 
-def to_markdown(table: PaperTable, item: Item) -> str:
-    def header(column: PaperColumn) -> str:
-        return escape_markdown(f"Published {column.title}" if column.side == "published" else column.title)
-
-    grid = [
-        [header(column) for column in table.columns],
-        [":--" if column.side == "key" else "--:" for column in table.columns],
-        *(
-            [_MARKDOWN_MARKS.get(cell.mark, "{}").format(escape_markdown(cell.text)) for cell in row.cells]
-            for row in table.rows
-        ),
-    ]
-    body = "\n".join(f"| {' | '.join(line)} |" for line in grid)
-    notes = map(escape_markdown, _notes(table, item))
-    return "\n\n".join([f"# {escape_markdown(item.heading)}", body, *notes]) + "\n"
-
-
-def to_latex(table: PaperTable, item: Item) -> str:
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(cells) + r" \\"
-
-    spans, rules, start = [], [], 1
-    for _, title, width in table.spans():
-        spans.append(rf"\multicolumn{{{width}}}{{c}}{{{escape_latex(title)}}}")
-        if title:
-            rules.append(rf"\cmidrule(lr){{{start}-{start + width - 1}}}")
-        start += width
-    body = []
-    for row in table.rows:
-        if row.starts_block:
-            body.append(r"\midrule")
-        body.append(line(_LATEX_MARKS.get(cell.mark, "{}").format(escape_latex(cell.text)) for cell in row.cells))
-    alignment = "".join("l" if column.side == "key" else "r" for column in table.columns)
-    lines = [
-        r"% Needs \usepackage{booktabs,graphicx,xcolor}",
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{escape_latex(item.title)}}}",
-        rf"\label{{{item.name}}}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        line(spans),
-        " ".join(rules),
-        line(escape_latex(column.title) for column in table.columns),
-        *body,
-        r"\bottomrule",
-        r"\end{tabular}}",
-        r"\par\smallskip\footnotesize\raggedright",
-        *(escape_latex(paragraph) + r"\par" for paragraph in _notes(table, item)),
-        r"\end{table}",
-    ]
+def to_latex(table: PaperTable, title: str, label: str, notes: Sequence[str]) -> str:
+    """One float, or several if the rows would not fit a page. To save width, data sets head their rows."""
+    parts: list[list[Row]] = [[]]
+    for _, members in groupby(table.rows, key=lambda row: row.cells[0]):
+        for start in range(0, len(rows := list(members)), _ROWS_ON_A_PAGE):
+            if len(parts[-1]) + len(piece := rows[start : start + _ROWS_ON_A_PAGE]) > _ROWS_ON_A_PAGE:
+                parts.append([])
+            parts[-1] += piece
+    lines = [r"% Needs \usepackage{booktabs,graphicx,xcolor}"]
+    for part in parts:
+        first = rf"\caption{{{escape_latex(title)}}}\label{{{label}}}"
+        later = rf"\addtocounter{{table}}{{-1}}\caption[]{{{escape_latex(title)} (continued)}}"
+        lines += [
+            r"\begin{table}[htbp]",
+            first if part is parts[0] else later,
+            r"\centering\scriptsize\setlength{\tabcolsep}{3pt}\smallskip",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            *_tabular(table, part),
+            r"}\par\smallskip\raggedright",
+            *(escape_latex(note) + r"\par" for note in notes if note and part is parts[-1]),
+            r"\end{table}",
+        ]
     return "\n".join(lines) + "\n"
 
 
-def _notes(table: PaperTable, item: Item) -> list[str]:
-    return [paragraph for paragraph in (" ".join(table.legend), *item.footnote) if paragraph]
+def _tabular(table: PaperTable, rows: Sequence[Row]) -> list[str]:
+    columns, upper, rules, end = table.columns[1:], [], [], 0
+    for group, width in table.spans:
+        width -= group == KEYS
+        upper.append(rf"\multicolumn{{{width}}}{{c}}{{{_wrapped(group, 9 * width)}}}")
+        rules.append(rf"\cmidrule(lr){{{end + 1}-{end + width}}}" if group else "")
+        end += width
+    cells = [
+        [_LATEX_MARKS.get(mark, "{}").format(escape_latex(text.replace(" ± ", "±"))) for text, mark in row.cells[1:]]
+        for row in rows
+    ]
+    grid = tabulate(
+        [[_wrapped(title, 12) for _, title in columns], *cells], tablefmt="latex_raw", disable_numparse=True
+    )
+    header, *body = grid.splitlines()[2:-2]  # less tabulate's own frame
+    alignment = "".join("l" if group == KEYS else "r" for group, _ in columns)
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", " & ".join(upper) + r" \\", "".join(rules), header]
+    dataset = None
+    for row, line in zip(rows, body, strict=True):
+        if dataset != (dataset := row.cells[0][0]):
+            lines.append(rf"\midrule\multicolumn{{{end}}}{{l}}{{\textbf{{{escape_latex(dataset)}}}}} \\")
+        elif row.starts_block:
+            lines.append(r"\addlinespace")
+        lines.append(line)
+    return [*lines, r"\bottomrule", r"\end{tabular}%"]
+
+
+def _wrapped(title: str, width: int) -> str:
+    lines = [escape_latex(line) for line in textwrap.wrap(title, width, break_long_words=False, break_on_hyphens=False)]
+    return r"\shortstack{" + r"\\".join(lines) + "}" if len(lines) > 1 else "".join(lines)

@@ -9,8 +9,7 @@ from typing import Any
 from knowclust.atomic import atomic_path, write_text
 from knowclust.experiments.paper.files import item_files, ledger_files
 from knowclust.experiments.paper.formats import escape_markdown
-from knowclust.experiments.paper.item import heading
-from knowclust.experiments.paper.items import draw_item
+from knowclust.experiments.paper.item import draw_item, heading
 from knowclust.experiments.paper.ledger.writing import write_ledger
 from knowclust.experiments.paper.presets import REAL_PRESETS, fullest, larger_than, read_presets
 from knowclust.experiments.records import Record
@@ -33,40 +32,40 @@ def draw_gallery(
     `baselines` are the experiments without knowledge, and `unavailable` the data sets that cannot be had.
     """
     presets = read_presets(recorded)
+    headings = {name: escape_markdown(heading(name, spec["title"])) for name, spec in specs.items()}
+    captions: list[str] = []
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
 
         def draw(name: str, preset: str, into: Path) -> str:
-            draw_item(
-                name,
-                specs[name],
-                presets[preset],
-                scripts=scripts,
-                published=published,
-                preset=preset,
-                tables=into,
-                figures=into,
-                obtainable=set(specs[name]["datasets"]) - set(unavailable),
-            )
-            return _links(item_files(name, tables=into, figures=into), scratch)
+            spec, places = specs[name], {"tables": into, "figures": into}
+            obtainable = set(spec["datasets"]) - set(unavailable)
+            sources = {"published": published, "preset": preset, "obtainable": obtainable}
+            part = draw_item(name, spec, presets[preset], scripts=scripts, **places, **sources)
+            headings[name] = escape_markdown(part["heading"])
+            if "table" not in part and spec["reads"]:
+                picture = _links({"png": item_files(name, **places)["png"]}, scratch)
+                captions.append(f"**{headings[name]}** ({picture}). {escape_markdown(' '.join(part['notes']))}")
+            return _links(item_files(name, **places), scratch)
 
         write_ledger(scratch, presets, claims=claims, published=published, unavailable=unavailable)
         ledger = _links(ledger_files(scratch), scratch)
         index = [f"| The papers' claims, each with its verdict | named in each row | {ledger} | |"]
         for name, spec in specs.items():
-            title = escape_markdown(heading(name, spec["title"]))
             coverage = {preset: _coverage(spec, records, baselines) for preset, records in presets.items()}
             preset = fullest(coverage)
             if spec["reads"] and not coverage[preset][0]:
-                index.append(f"| {title} | not recorded yet | | |")
+                index.append(f"| {headings[name]} | not recorded yet | | |")
                 continue
             begun = [larger for larger in larger_than(preset) if larger in coverage and coverage[larger][0]]
             parts = "; ".join(f"{larger}: {draw(name, larger, scratch / larger)}" for larger in begun)
-            index.append(f"| {title} | {preset if spec['reads'] else ''} | {draw(name, preset, scratch)} | {parts} |")
+            links = draw(name, preset, scratch)
+            index.append(f"| {headings[name]} | {preset if spec['reads'] else ''} | {links} | {parts} |")
         _replace(folder, scratch, specs)
     introduction = "`make figures` draws these from `data/recorded/`. Each states its scale and any stand-in."
     table = ["| Item | Preset | Files | In part, at a larger scale |", "|---|---|---|---|", *index]
-    write_text(folder / "README.md", "\n".join(["# Tables and figures", "", introduction, "", *table, ""]))
+    paragraphs = ["# Tables and figures", introduction, "\n".join(table), *(["## Captions"] if captions else [])]
+    write_text(folder / "README.md", "\n\n".join([*paragraphs, *captions]) + "\n")
 
 
 def _replace(folder: Path, drawn: Path, names: Collection[str]) -> None:

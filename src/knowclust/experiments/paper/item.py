@@ -1,15 +1,22 @@
-"""All that the script of one table or figure is given."""
+"""One entry of config/paper.yaml: all that its script is given, and writing the table or figure that it returns."""
 
+import json
+import runpy
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from knowclust.atomic import write_text
 from knowclust.experiments.configuration import ConfigError
+from knowclust.experiments.paper.files import PAGE_PART_FORMAT, item_files
+from knowclust.experiments.paper.formats import csv_text, to_latex, to_markdown
+from knowclust.experiments.paper.frames import frame_of, named_baseline
 from knowclust.experiments.paper.published import PublishedNumber, read_published
-from knowclust.experiments.paper.quantities import named_baseline
-from knowclust.experiments.paper.scale import footnote, scale_of
-from knowclust.experiments.records import Record
+from knowclust.experiments.paper.scale import distinct_notes, scale_of
+from knowclust.experiments.records import Record, read_records
 from knowclust.experiments.starts import with_one_start
 
 
@@ -26,7 +33,11 @@ def heading(name: str, title: str) -> str:
 
 
 class Item:
-    """An entry of config/paper.yaml with its records, limited to its data sets and checked to be of one scale each."""
+    """An entry with its runs, limited to its data sets and checked to be of one scale and one start each.
+
+    `records` holds each experiment's runs; an experiment that it lacks counts as not run. A data set without
+    records reads "not available", unless it is among the `obtainable`.
+    """
 
     def __init__(
         self,
@@ -38,59 +49,103 @@ class Item:
         preset: str,
         obtainable: Collection[str] = (),
     ) -> None:
-        self.name = name
-        self.title: str = spec["title"]
-        self.heading = heading(name, self.title)
-        self.preset = preset
+        self.name, self.preset, self._published = name, preset, published
         self.options: Mapping[str, Any] = spec.get("options") or {}
-        self._published = published
-        offered = [run for name in spec["reads"] for run in records.get(name, ()) if run.dataset in spec["datasets"]]
-        kept = set(map(id, with_one_start(offered)))
+        self._reads = {read: {run.run for run in records.get(read, ())} for read in spec["reads"]}
         # Sorted, so that the outputs do not depend on the order in which jobs finished.
-        self._records = {
-            experiment: sorted((run for run in records.get(experiment, ()) if id(run) in kept), key=lambda run: run.run)
-            for experiment in spec["reads"]
-        }
-        self.scales = {
-            dataset: replace(scale_of(dataset, self.runs()), obtainable=dataset in obtainable)
-            for dataset in spec["datasets"]
-        }
-        self.footnote = footnote(preset, list(self.scales.values()))
-        if left_out := {run.run for run in offered if id(run) not in kept}:
+        offered = [run for read in self._reads for run in sorted(records.get(read, ()), key=lambda run: run.run)]
+        offered = [run for run in offered if run.dataset in spec["datasets"]]
+        comparable = with_one_start(offered)
+        kept = list({run.run: run for run in comparable}.values())  # experiments may share a run
+        self._runs = frame_of(kept)
+        self.scales = {own: replace(scale_of(own, kept), obtainable=own in obtainable) for own in spec["datasets"]}
+        self.title: str = spec["title"]
+        for scale in self.scales.values():
+            if self.title.endswith(f" on {scale.paper_title}"):
+                self.title = self.title.removesuffix(scale.paper_title) + scale.title
+        self.heading = heading(name, self.title)
+
+        # The paragraphs under a table, or in a figure's caption.
+        self.footnote = [f"Preset: {preset}." + "".join(f" {scale.description}." for scale in self.scales.values())]
+        if notes := distinct_notes(list(self.scales.values())):
+            self.footnote.append(f"Departures from the papers' protocol: {'; '.join(notes)}.")
+        ids = set(map(id, comparable))
+        if left_out := len({run.run for run in offered if id(run) not in ids}):
             self.footnote.append(
-                f"Recorded runs that are left out, as they rest on another starting model: {len(left_out)}."
+                f"Recorded runs that are left out, as they rest on another starting model: {left_out}."
             )
 
-    def runs(self, *experiments: str) -> list[Record]:
-        """The records of these experiments, or of all that the item reads. A run that several share comes once."""
-        for experiment in experiments:
-            if experiment not in self._records:
-                raise ConfigError(f"{self.name} uses experiment {experiment!r}; add it to the item's `reads`")
-        runs = {run.run: run for experiment in experiments or self._records for run in self._records[experiment]}
-        return list(runs.values())
+    @property
+    def scale_line(self) -> str:
+        """The one line that a figure itself carries."""
+        used = [scale for scale in self.scales.values() if scale.available]
+        protocol = ", shortened or changed from the papers' protocol" if any(scale.notes for scale in used) else ""
+        data = "".join(f" {scale.title}: {scale.rows:,} rows." for scale in used)
+        return f"Preset {self.preset}{protocol}.{data}" if used else ""
 
-    def runs_except(self, excluded: str) -> list[Record]:
-        left_out = {run.run for run in self.runs(excluded)}
-        return [run for run in self.runs() if run.run not in left_out]
+    def runs(self, experiment: str | None = None, *, without: str | None = None) -> pd.DataFrame:
+        """The runs of one experiment, or of all that the item reads, or of all but one."""
+        if (named := experiment or without) is None:
+            return self._runs.copy()
+        if named not in self._reads:
+            raise ConfigError(f"{self.name} uses experiment {named!r}; add it to the item's `reads`")
+        return self._runs[self._runs["run"].isin(self._reads[named]) == bool(experiment)]
 
-    def baseline(self) -> tuple[list[Record], list[Record]]:
-        """The runs of the option `baseline`, an experiment, or of `baseline_method`; and all other runs."""
+    def baseline(self) -> pd.DataFrame:
+        """The runs of the option `baseline`, an experiment, or of `baseline_method`."""
         if name := self.options.get("baseline"):
-            chosen = {run.run for run in named_baseline(name, self.runs(name))}
-        else:
-            chosen = {run.run for run in self.runs() if run.method_name == self.options.get("baseline_method")}
-        return [run for run in self.runs() if run.run in chosen], [run for run in self.runs() if run.run not in chosen]
+            return named_baseline(name, self.runs(name))
+        return self._runs[self._runs["method_name"] == self.options.get("baseline_method")]
 
-    def published(self) -> list[PublishedNumber]:
+    def published(self, table: str | None = None) -> pd.DataFrame:
         """The option `published_as` maps a data set to the one whose published numbers stand beside it."""
-        is_new = "published_in" not in self.options and not (self._published / f"{self.name}.csv").exists()
-        if is_new or self.options.get("unpublished"):
-            return []
-        numbers = read_published(self._published, self.options.get("published_in", self.name))
+        table = table or self.options.get("published_in")
+        has_none = self.options.get("unpublished") or not (table or (self._published / f"{self.name}.csv").exists())
+        numbers = [] if has_none else read_published(self._published, table or self.name)
         others = self.options.get("published_as", {})
-        return [
-            replace(number, dataset=dataset)
-            for dataset in self.scales
-            for number in numbers
-            if number.dataset == others.get(dataset, dataset)
+        rows = [vars(n) | {"dataset": own} for own in self.scales for n in numbers if n.dataset == others.get(own, own)]
+        return pd.DataFrame(rows, columns=[field.name for field in fields(PublishedNumber)])
+
+    def full_scale(self, experiment: str) -> pd.DataFrame:
+        """The repository's recorded runs of the papers' protocol, whatever the preset; a wheel has none."""
+        paths = sorted((self._published.parent / "recorded" / "thesis" / experiment).glob("*.jsonl"))
+        return frame_of(with_one_start([run for path in paths for run in read_records(path) if not run.notes]))
+
+
+def draw_item(
+    name: str,
+    spec: Mapping[str, Any],
+    records: Mapping[str, Sequence[Record]],
+    *,
+    scripts: Path,
+    tables: Path,
+    figures: Path,
+    **sources: Any,
+) -> dict[str, Any]:
+    """Write what `draw(item)` of the entry's script returns, and return the item's part of the report page.
+
+    `sources` are the keyword arguments of `Item`.
+    """
+    files, item = item_files(name, tables=tables, figures=figures), Item(name, spec, records, **sources)
+    draw = runpy.run_path(str(scripts / f"{spec['script']}.py"))["draw"]
+    notes = [item.options.get("remark", ""), *item.footnote]
+    scales = [asdict(scale) for scale in item.scales.values()]
+    part: dict[str, Any] = {"format": PAGE_PART_FORMAT, "heading": item.heading, "scales": scales}
+    if "png" in files:
+        from knowclust.experiments.paper.style import plot_style, save_figure  # late: tables load no matplotlib
+
+        with plot_style():
+            save_figure(draw(item), item.heading, item.scale_line, pdf=files["pdf"], png=files["png"])
+    else:
+        table = draw(item)
+        notes[0] = " ".join([*table.legend, notes[0]]).strip()
+        rows = [
+            row | {"preset": item.preset} | item.scales[row["dataset"]].fields for row in table.data.to_dict("records")
         ]
+        write_text(files["csv"], csv_text(list(rows[0]) if rows else [], rows))
+        write_text(files["md"], to_markdown(table, item.heading, notes))
+        write_text(files["tex"], to_latex(table, item.title, name, notes))
+        part["table"] = {"spans": table.spans, "columns": table.columns, "rows": list(map(asdict, table.rows))}
+    part["notes"] = list(filter(None, notes))
+    write_text(files["json"], json.dumps(part, ensure_ascii=False) + "\n")
+    return part

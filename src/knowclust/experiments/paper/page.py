@@ -8,7 +8,6 @@ from typing import Any
 
 from knowclust.atomic import write_text
 from knowclust.experiments.paper.files import PAGE_PART_FORMAT, item_files
-from knowclust.experiments.paper.item import heading
 from knowclust.experiments.paper.scale import Note, Scale, distinct_notes
 from knowclust.report.templating import render
 
@@ -17,7 +16,7 @@ def write_report(
     path: str | Path, specs: Mapping[str, Mapping[str, Any]], *, preset: str, ledger: Path, tables: Path, figures: Path
 ) -> None:
     """Write the page: the ledger from its JSON file, then the items in the order of `specs`."""
-    sections = [_section(name, spec, item_files(name, tables=tables, figures=figures)) for name, spec in specs.items()]
+    sections = [_section(name, item_files(name, tables=tables, figures=figures)) for name in specs]
     scales = [
         Scale(**fields | {"notes": [Note(*note) for note in fields["notes"]]})
         for section in sections
@@ -35,8 +34,8 @@ def write_report(
     write_text(path, page)
 
 
-def _section(name: str, spec: Mapping[str, Any], files: Mapping[str, Path]) -> dict[str, Any]:
-    section = {"name": name, "heading": heading(name, spec["title"]), **_read_part(files["json"])}
+def _section(name: str, files: Mapping[str, Path]) -> dict[str, Any]:
+    section = {"name": name, **_read_part(files["json"])}
     if "png" in files:
         section["png"] = base64.b64encode(files["png"].read_bytes()).decode("ascii")
     return section

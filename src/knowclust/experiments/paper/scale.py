@@ -73,6 +73,12 @@ class Scale:
         return NOT_RUN if self.available or self.obtainable else NOT_AVAILABLE
 
     @property
+    def fields(self) -> dict[str, object]:
+        """The columns of a CSV file."""
+        notes = "; ".join(map(str, self.notes))
+        return {"source": self.source, "source_title": self.source_title, "rows": self.rows or "", "notes": notes}
+
+    @property
     def description(self) -> str:
         if not self.available:
             return f"{self.paper_title}: {self.missing}"
@@ -144,12 +150,3 @@ def _joined(notes: Sequence[Note]) -> list[str]:
 
 def _limited(notes: Sequence[str], titles: str) -> str:
     return f"{notes[0]} ({titles})" if len(notes) == 1 else f"on {titles}: {', '.join(notes)}"
-
-
-def footnote(preset: str, scales: Sequence[Scale]) -> list[str]:
-    """The paragraphs under a table or figure."""
-    data = "".join(f" {scale.description}." for scale in scales)
-    paragraphs = [f"Preset: {preset}.{data}"]
-    if notes := distinct_notes(scales):
-        paragraphs.append(f"Departures from the papers' protocol: {'; '.join(notes)}.")
-    return paragraphs

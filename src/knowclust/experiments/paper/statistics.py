@@ -3,39 +3,30 @@
 import math
 import statistics
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
+import pandas as pd
+
 from knowclust.atomic import write_text
-from knowclust.experiments.paper.formats import csv_text, scale_fields
-from knowclust.experiments.paper.quantities import (
-    ACC,
-    ARI,
-    DATASET,
-    KNOWLEDGE,
-    METHOD,
-    NMI,
-    SECONDS,
-    KeyValues,
-    Metric,
-    baseline_for,
-    count_key,
-    group_runs,
-    independent,
-    named_baseline,
-    start_of,
-)
+from knowclust.experiments.paper.formats import csv_text
+from knowclust.experiments.paper.frames import FIELDS, baseline_for, frame_of, grouped, named_baseline, values_of
 from knowclust.experiments.paper.scale import scale_of
 from knowclust.experiments.records import Record
 from knowclust.experiments.steps import Baseline
 
 SIGNIFICANCE = 0.05
+SUMMARY = [
+    *("values", "runs", "mean", "sd", "start", "is_baseline", "baseline_runs", "ks_p", "ks_enough_runs", "ks_above"),
+    *("paired_with", "paired_holm_p", "paired_above"),
+]
 
-_KEYS = (DATASET, METHOD, KNOWLEDGE, count_key())
-_FIELDS = [
-    *("experiment", *(key.name for key in _KEYS), "metric", "runs", "mean", "sd"),
+_KEYS = ["dataset", "method", "knowledge", "count"]
+_COLUMNS = [
+    *("experiment", *_KEYS, "metric", "runs", "mean", "sd"),
     *("baseline", "baseline_runs", "ks_p", "ks_enough_runs", "source", "source_title", "rows", "notes"),
     *("start", "paired_with", "paired_holm_p"),
 ]
@@ -65,13 +56,13 @@ def ks_test(values: Sequence[float], others: Sequence[float]) -> KSResult:
     return KSResult(p, enough_runs=smallest_p <= SIGNIFICANCE)
 
 
-def paired_test(metric: Metric, runs: Sequence[Record], others: Sequence[Record]) -> float | None:
+def paired_test(metric: str, runs: pd.DataFrame, others: pd.DataFrame) -> float | None:
     """The p-value of the two-sided paired t-test over the constraint sets that both had; None with fewer than two.
 
     Runs on one set are not independent, so each set counts once, with its mean over the seeds.
     """
-    ours, theirs = (_means_by_set(metric, side) for side in (runs, others))
-    differences = [ours[key] - theirs[key] for key in sorted(ours.keys() & theirs.keys())]
+    ours, theirs = (side.groupby(["knowledge", "count", "constraint_set"])[metric].mean() for side in (runs, others))
+    differences = (ours - theirs).dropna().tolist()
     if len(differences) < 2:
         return None
     if statistics.pstdev(differences) < 1e-12:
@@ -81,15 +72,7 @@ def paired_test(metric: Metric, runs: Sequence[Record], others: Sequence[Record]
     return float(ttest_1samp(differences, 0).pvalue)
 
 
-def _means_by_set(metric: Metric, runs: Sequence[Record]) -> dict[tuple[str, int, int], float]:
-    values: dict[tuple[str, int, int], list[float]] = {}
-    for run in runs:
-        if run.knowledge:
-            values.setdefault((run.knowledge, run.count, run.constraint_set), []).extend(metric.values([run]))
-    return {key: statistics.mean(own) for key, own in values.items() if own}
-
-
-def holm(p_values: Mapping[KeyValues, float]) -> dict[KeyValues, float]:
+def holm(p_values: Mapping[tuple, float]) -> dict[tuple, float]:
     """Holm's adjusted p-values, which bound the chance of any false finding among all of them.
 
     >>> holm({("a",): 0.01, ("b",): 0.04, ("c",): 0.03})
@@ -100,24 +83,56 @@ def holm(p_values: Mapping[KeyValues, float]) -> dict[KeyValues, float]:
     return dict(zip(ranked, accumulate(scaled, max), strict=True))
 
 
-def paired_reference(runs: Sequence[Record], baseline: Sequence[Record]) -> list[Record]:
-    """What paired tests compare with: the baseline if it had constraint sets, or else the method that sorts first."""
-    if shared := [run for run in baseline if run.knowledge]:
-        return shared
-    first = min((run.method for run in runs if run.knowledge), default=None)
-    return [run for run in runs if run.knowledge and run.method == first]
+def summarise(
+    runs: pd.DataFrame,
+    keys: Sequence[str],
+    metrics: Sequence[str],
+    baseline: pd.DataFrame,
+    tested: Collection[str] = (),
+    paired: Collection[str] = (),
+) -> pd.DataFrame:
+    """A row for each group of runs and each metric that it measured, with `keys`, "metric" and the `SUMMARY`.
+
+    The first key is "dataset". The `tested` metrics get a KS test against the baseline. The `paired` ones are tested
+    against it too if it had constraint sets, and else against the method that sorts first.
+    """
+    partners = baseline[baseline["knowledge"] != ""]
+    if partners.empty:
+        partners = runs[runs["knowledge"] != ""]
+        partners = partners[partners["method"] == min(partners["method"], default="")]
+    rows: dict[tuple, dict[str, object]] = {}
+    families: dict[tuple, dict[tuple, float]] = defaultdict(dict)
+    for key, own in grouped(runs, keys).items():
+        first = own.iloc[0]
+        setting = first["dataset"], first["knowledge"], first["count"]
+        others = baseline_for(baseline, *setting) if tested else baseline
+        is_baseline = first["run"] in set(others["run"])
+        partner = partners[(partners["dataset"] == key[0]) & (partners["method"] != first["method"])]
+        for metric in metrics:
+            if not (values := values_of(own, metric)):
+                continue
+            mean, sd = mean_and_sd(values)
+            row = rows[*key, metric] = {"values": values, "runs": len(values), "mean": mean, "sd": sd}
+            row |= {"start": max(own["start"]), "is_baseline": is_baseline}
+            if metric in tested and not is_baseline and (theirs := _independent(others, metric)):
+                test = ks_test(ours := _independent(own, metric), theirs)
+                row |= {"baseline_runs": len(theirs), "ks_p": test.p, "ks_enough_runs": test.enough_runs}
+                row["ks_above"] = statistics.mean(ours) > statistics.mean(theirs)
+            if metric in paired and metric in partner and (p := paired_test(metric, own, partner)) is not None:
+                families[key[0], metric][*key, metric] = p
+                row["paired_with"] = partner["method"].iloc[0]
+                row["paired_above"] = mean > statistics.mean(values_of(baseline_for(partner, *setting), metric))
+    for family in families.values():
+        for key, p in holm(family).items():
+            rows[key]["paired_holm_p"] = p
+    labels = [*keys, "metric"]
+    labelled = [dict(zip(labels, key, strict=True)) | row for key, row in rows.items()]
+    return pd.DataFrame(labelled, columns=[*labels, *SUMMARY], dtype=object)
 
 
-def paired_tests(
-    metric: Metric, groups: Mapping[KeyValues, Sequence[Record]], reference: Sequence[Record]
-) -> dict[KeyValues, float]:
-    """Each group's p-value against the reference, with Holm's correction over the groups of each data set."""
-    by_dataset: dict[str, dict[KeyValues, float]] = {}
-    for key, runs in groups.items():
-        others = [run for run in reference if run.dataset == runs[0].dataset and run.method != runs[0].method]
-        if (p := paired_test(metric, runs, others)) is not None:
-            by_dataset.setdefault(runs[0].dataset, {})[key] = p
-    return {key: p for family in by_dataset.values() for key, p in holm(family).items()}
+def _independent(runs: pd.DataFrame, metric: str) -> list[float]:
+    """A method that was not shown the constraints made one fit for each seed, however many sets it was scored on."""
+    return values_of(runs[runs["saw_knowledge"] | ~runs["seed"].duplicated(keep="last")], metric) if len(runs) else []
 
 
 def write_statistics(
@@ -125,32 +140,18 @@ def write_statistics(
 ) -> None:
     """Write a row for each experiment, data set, method, knowledge, count and metric."""
     rows = []
-    for experiment, runs in sorted(records.items()):
-        name, reference = "", []
-        if baseline := baselines.get(experiment):
-            name = baseline.method or baseline.experiment
-            reference = named_baseline(name, records.get(baseline.experiment, ()))
-        rows += [{"experiment": experiment, "baseline": name, **row} for row in _experiment_rows(runs, reference)]
-    write_text(path, csv_text(_FIELDS, rows))
-
-
-def _experiment_rows(records: Sequence[Record], baseline: Sequence[Record]) -> Iterator[dict[str, object]]:
-    groups, reference = group_runs(records, _KEYS), paired_reference(records, baseline)
-    paired = {metric.name: paired_tests(metric, groups, reference) for metric in (NMI, ACC, ARI)}
-    for values, runs in sorted(groups.items()):
-        first = runs[0]
-        scale_of(first.dataset, [*records, *baseline])  # refuses mixed scales
-        shared = {key.name: value for key, value in zip(_KEYS, values, strict=True)}
-        shared |= scale_fields(scale_of(first.dataset, runs)) | {"start": start_of(runs)}
-        others = [run for run in baseline_for(first.dataset, first.knowledge, first.count, baseline) if run not in runs]
-        for name in sorted({SECONDS.name}.union(*(run.metrics for run in runs))):
-            metric = Metric(name, name)
-            ours = metric.values(runs)
-            mean, sd = mean_and_sd(ours)
-            row = {**shared, "metric": name, "runs": len(ours), "mean": mean, "sd": sd}
-            if theirs := metric.values(independent(others)):
-                test = ks_test(metric.values(independent(runs)), theirs)
-                row |= {"baseline_runs": len(theirs), "ks_p": test.p, "ks_enough_runs": test.enough_runs}
-            if values in paired.get(name, {}):
-                row |= {"paired_with": reference[0].method, "paired_holm_p": paired[name][values]}
-            yield row
+    for experiment, own in sorted(records.items()):
+        baseline = baselines.get(experiment, Baseline(""))
+        name, offered = baseline.method or baseline.experiment, records.get(baseline.experiment, ())
+        runs, reference = frame_of(own), named_baseline(name, frame_of(offered))
+        for dataset in set(runs["dataset"]):
+            scale_of(dataset, [*own, *(run for run in offered if run.run in set(reference["run"]))])  # refuses a mix
+        scales = {
+            key: scale_of(key[0], [own[place] for place in places]).fields
+            for key, places in runs.groupby(_KEYS).indices.items()
+        }
+        metrics = runs.columns.difference(FIELDS)
+        for row in summarise(runs, _KEYS, metrics, reference, set(metrics), {"nmi", "acc", "ari"}).to_dict("records"):
+            row |= {"experiment": experiment, "baseline": name, **scales[tuple(row[key] for key in _KEYS)]}
+            rows.append({column: row[column] for column in _COLUMNS})
+    write_text(path, csv_text(_COLUMNS, rows))

@@ -1,7 +1,6 @@
 """The look that all figures share, and how they are saved."""
 
-import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from itertools import cycle
 from pathlib import Path
@@ -17,7 +16,7 @@ from matplotlib.rcsetup import cycler
 from PIL import Image
 
 from knowclust.atomic import atomic_path
-from knowclust.experiments.paper.quantities import natural_order
+from knowclust.experiments.paper.frames import natural_order
 
 # Okabe and Ito's colour-blind safe palette, less its yellow, which is faint on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -25,7 +24,8 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 MUTED = "#555555"
 
 # These keep their colour and marker from figure to figure.
-_RECURRING = ("IDEC-LK-A", "IDEC-LK-B", "DCC", "PCK-means", "MPCK-means")
+_RECURRING = {"IDEC-LK-A": 0, "IDEC-LK-B": 1, "DCC": 2, "PCK-means": 3, "MPCK-means": 4}
+_RECURRING |= {"GraphLK": 0, "GraphLK, chosen pairs": 1, "IDEC-LK": 3, "SCAN-LK (PCA)": 4, "SDAE+Kmeans": 5}
 _FOOTNOTE_POINTS = 7.5
 _SETTINGS = {
     "figure.dpi": 130,
@@ -54,7 +54,8 @@ def plot_style() -> AbstractContextManager[None]:
 def series_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     """A colour and a marker for each distinct name, in the order of the legend."""
     present = set(names)
-    slots = {name: slot for slot, name in enumerate(_RECURRING) if name in present}
+    owners = {slot: name for name, slot in reversed(_RECURRING.items()) if name in present}
+    slots = {owners[slot]: slot for slot in sorted(owners)}
     free = [slot for slot in range(len(COLOURS) * len(MARKERS)) if slot not in slots.values()]
     slots.update(zip(sorted(present - set(slots), key=natural_order), cycle(free)))
     return {
@@ -63,9 +64,9 @@ def series_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     }
 
 
-def panels(rows: int, columns: int) -> tuple[Figure, np.ndarray]:
+def panels(rows: int, columns: int, height: float = 2.3) -> tuple[Figure, np.ndarray]:
     """A figure with a rows x columns array of axes, and room on the right for a legend."""
-    figure = Figure(figsize=(max(3.3 * columns + 1.6, 6.5), 2.3 * rows + 0.6))
+    figure = Figure(figsize=(max(3.3 * columns + 1.6, 6.5), height * rows + 0.6))
     return figure, figure.subplots(rows, columns, squeeze=False)
 
 
@@ -80,6 +81,8 @@ def shared_legend(figure: Figure, title: str) -> None:
     handles = {
         label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
+    for axes in figure.axes:
+        axes.legend_ = None  # seaborn gives each panel one
     if handles:
         figure.set_figheight(max(figure.get_figheight(), 0.21 * len(handles) + 1.2))
         longest = max(map(len, handles))
@@ -87,17 +90,14 @@ def shared_legend(figure: Figure, title: str) -> None:
         figure.legend(handles.values(), handles.keys(), loc="outside right center", title=title, alignment="left")
 
 
-def save_figure(figure: Figure, heading: str, footnote: Sequence[str], *, pdf: Path, png: Path) -> None:
-    """Add the heading and the footnote, lay the figure out, and write it."""
-    width, height = figure.get_size_inches()
-    characters_per_line = int((width - 0.2) * 72 / (0.56 * _FOOTNOTE_POINTS))
-    lines = [line for paragraph in footnote for line in textwrap.wrap(paragraph, characters_per_line)]
-    footnote_height = len(lines) * 1.3 * _FOOTNOTE_POINTS / 72 + 0.15
-    height += footnote_height
+def save_figure(figure: Figure, heading: str, scale_line: str, *, pdf: Path, png: Path) -> None:
+    """Add the heading and the line about the scale, lay the figure out, and write it."""
+    footnote_height = 0.2 if scale_line else 0
+    width = max(figure.get_figwidth(), len(scale_line) * 0.54 * _FOOTNOTE_POINTS / 72 + 0.2)
+    height = figure.get_figheight() + footnote_height
     figure.set_size_inches(width, height)
     figure.suptitle(heading, fontsize=10.5, parse_math=False, wrap=True)
-    corner = (0.1 / width, 0.07 / height)
-    figure.text(*corner, "\n".join(lines), va="bottom", size=_FOOTNOTE_POINTS, color=MUTED, parse_math=False)
+    figure.text(0.1 / width, 0.07 / height, scale_line, size=_FOOTNOTE_POINTS, color=MUTED, parse_math=False)
 
     canvas = FigureCanvasAgg(figure)
     # Laid out once by hand: an engine left on the figure would run again for each format.

@@ -11,7 +11,6 @@ from pathlib import Path
 from knowclust.experiments.configuration import Config, ConfigError, entry, load_config, load_protocol, not_among
 from knowclust.experiments.datasets import Dataset
 from knowclust.experiments.datasets.registry import find_loader
-from knowclust.experiments.paper.items import draw_item
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.steps import Draw, Run, Step
 from knowclust.experiments.trial import Trial, sample
@@ -120,6 +119,8 @@ def _grid(config: Config, experiment: str) -> tuple[set[str], set[str]]:
 
 
 def _try_item(name: str, spec: Config, records: Config, home: Path, scratch: Path) -> None:
+    from knowclust.experiments.paper.item import draw_item  # late: the Snakefile loads this module, and needs no pandas
+
     scripts, published = home / "workflow_scripts" / "paper", home / "data" / "published"
     try:
         draw_item(

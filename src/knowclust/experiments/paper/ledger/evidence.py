@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
+from knowclust.experiments.paper.frames import Metric
 from knowclust.experiments.paper.ledger.claims import Comparison, Side
 from knowclust.experiments.paper.published import read_published
-from knowclust.experiments.paper.quantities import Metric
 from knowclust.experiments.records import Record
 from knowclust.experiments.starts import with_one_start
 

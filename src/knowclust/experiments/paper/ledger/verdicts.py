@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import mean, variance
 
+from knowclust.experiments.paper.frames import SECONDS
 from knowclust.experiments.paper.ledger.claims import Comparison, Rules, Side
 from knowclust.experiments.paper.ledger.evidence import Evidence, Sample
-from knowclust.experiments.paper.quantities import SECONDS
 from knowclust.experiments.records import Record
 
 HOLDS = "holds"
