@@ -91,7 +91,7 @@ paper:
       published_baseline: table_a_4
       remark: >-
         The published panels show Tables A.4 and A.5, which print two of the four counts. Where our runs depart from the
-        protocol, the y axes differ.
+        protocol, the y axes differ. The published runs seem to have used only the must-links among their pairs.
   figure_5_7:
     script: count_curves
     title: Clustering quality against the number of triplets, on MNIST
@@ -108,7 +108,11 @@ paper:
     title: Clustering quality against the number of triplets, on Reuters
     reads: [idec, triplets]
     datasets: [reuters]
-    options: *triplets
+    options:
+      <<: *triplets
+      remark: >-
+        The published panels show Tables A.4 and A.7. Where our runs depart from the protocol, the y axes differ.
+        The authors' script gives DCC 10 clusters for the 4 classes of Reuters.
   table_5_2:
     script: rule_satisfaction
     title: Learning from implications

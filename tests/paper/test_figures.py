@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from paper.made_up import BEYOND, PUBLISHED, ROOT, SPECS, plot, runs, study
 
-from knowclust.experiments.departures import departure
 from knowclust.experiments.paper.item import Item
 from knowclust.experiments.paper.style import plot_style, save_figure, series_styles
 from knowclust.experiments.records import read_records
@@ -80,7 +79,7 @@ def test_one_line_tells_of_a_stand_in_and_a_shortened_run_and_is_clear_of_the_pa
 
 
 def test_the_readme_figure_counts_runs_and_shows_idec_at_full_scale():
-    deep = runs("DCC", [0.4], dataset="mnist", count=250, departures=[departure("max_epochs", 7, 200)])
+    deep = runs("DCC", [0.4], dataset="mnist", count=250, settings={"max_epochs": 7})
     figure = plot(
         "figure_beyond_pairs", {"beyond_deep": deep, "beyond_graph": runs("GraphLK", [0.8] * 3, dataset="mnist")}
     )

@@ -1,8 +1,11 @@
 """How one group lies over the clusters, before and after its attribute-level constraint is enforced (Figure 4.3)."""
 
+from typing import cast
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -21,7 +24,7 @@ def draw(item: Item) -> Figure:
         )
         bars = bars.melt(ignore_index=False).reset_index()
         sns.barplot(bars, x="index", y="value", hue="variable", saturation=1, gap=0.1, ax=axes)
-        for container in axes.containers:
+        for container in cast(list[BarContainer], axes.containers):
             axes.bar_label(container, size=8)
         axes.set_xlabel(f"Cluster\nGroup: {name}", parse_math=False)
         axes.set_ylabel("Members of the group")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -89,7 +88,7 @@ def _draw_points(axes: Axes, runs: pd.DataFrame, x: str, y: str, order: list, st
     if each_run and len(runs):
         palette = {method: style["color"] for method, style in styles.items()}
         sns.scatterplot(runs, x="place", y=y, hue="method", palette=palette, s=16, alpha=0.5, legend=False, ax=axes)
-    axes.set_xticks(range(len(order)), [f"{value:g}" for value in order])
+    axes.set_xticks(range(len(order)), list(map("{:.10g}".format, order)))
     axes.set_xlim(-0.4, max(len(order), 1) - 0.6)
 
 
@@ -125,11 +124,11 @@ def run_counts(sizes: Sequence[int]) -> str:
 
 
 def counted_styles(runs: pd.DataFrame) -> dict[str, dict[str, Any]]:
-    """Each method's style, with a label that says how many runs its points average, and any changed epochs."""
+    """Each method's style, with a label that says how many runs its points average, and any set limit of epochs."""
     styles = series_styles(runs["method"])
     for method, own in runs.groupby("method"):
         sizes = [len(group) for group in grouped(own, ["dataset", "count"]).values()]
-        epochs = {f", {d.value} epochs" for d in chain(*own["departures"]) if d.setting == "max_epochs"}
+        epochs = {f", {settings['max_epochs']} epochs" for settings in own["settings"] if "max_epochs" in settings}
         styles[method]["label"] = f"{method} ({run_counts(sizes)}{''.join(sorted(epochs))})"
     return styles
 

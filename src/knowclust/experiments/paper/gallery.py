@@ -40,7 +40,7 @@ def draw_gallery(
         def draw(name: str, preset: str, into: Path) -> str:
             spec, places = specs[name], {"tables": into, "figures": into}
             obtainable = set(spec["datasets"]) - set(unavailable)
-            sources = {"published": published, "preset": preset, "obtainable": obtainable}
+            sources: dict[str, Any] = {"published": published, "preset": preset, "obtainable": obtainable}
             part = draw_item(name, spec, presets[preset], scripts=scripts, **places, **sources)
             headings[name] = escape_markdown(part["heading"])
             if "table" not in part and spec["reads"]:
