@@ -88,7 +88,7 @@ def test_a_survey_export_with_three_header_rows():
     assert len(read_table(INPUTS / "survey-export.csv", "ResponseId", skip_rows=[2, 3])) == 12
 
 
-@pytest.mark.parametrize("row", [",%,%", "unit,,cm", "Points possible,10,20", "Max,10,20", ",10,20"])
+@pytest.mark.parametrize("row", [",%,%", ",-,-", "unit,,cm", "Points possible,10,20", "Max,10,20", ",10,20"])
 def test_a_doubtful_row_under_the_header_is_named(saved, row):
     with pytest.warns(UserWarning, match="line 2.*--skip-rows 2"):
         assert len(read_table(saved("t.csv", f"name,a,b\n{row}\nBo,5,20\nCy,7,2\n"))) == 3
@@ -97,6 +97,11 @@ def test_a_doubtful_row_under_the_header_is_named(saved, row):
 @pytest.mark.parametrize("row", ["Max,6,20", "Ann,10,20", "Ann,n/a,", "Ann,absent,3"])
 def test_an_ordinary_first_row_is_not(saved, row):
     assert len(read_table(saved("t.csv", f"name,a,b\n{row}\nBo,5,20\nCy,7,2\n"))) == 3
+
+
+def test_a_column_of_words_and_numbers_is_never_refused(saved):
+    with pytest.warns(UserWarning, match="--skip-rows 2,3"):
+        assert len(read_table(saved("t.csv", "name,room\nAnn,hall\nBo,lab\nCy,1\nDi,2\n"))) == 4
 
 
 def test_a_header_with_a_number_is_not_lost(saved):

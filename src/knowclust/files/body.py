@@ -81,7 +81,7 @@ def _joined(header: Header, blocks: Iterable[Block], options: ReadOptions) -> tu
 
 
 def _extra_headers(starts: pa.Array, candidates: np.ndarray, mark: str) -> tuple[int, list[str]]:
-    """How many rows of units, descriptions or maxima come first, and their words in columns of numbers or dates.
+    """How many rows of units, descriptions or maxima come first, and one's words over numbers or dates.
 
     `starts` has the first cells of each column, one column after the other.
     """
@@ -99,8 +99,10 @@ def _extra_headers(starts: pa.Array, candidates: np.ndarray, mark: str) -> tuple
     words: list[str] = []
     for row in range(half + 1):
         labelled_maxima = not valued.all() and all(map(_MAXIMA.fullmatch, cells[row, ~valued]))
+        if missing[row].all():  # dashes, for no unit
+            continue
         if not is_value[row, valued].any() and not missing[row, valued].all():
-            words += list(cells[row, valued & ~missing[row]])
+            words = max(words, list(dict.fromkeys(cells[row, valued & ~missing[row]])), key=len)
         elif not (labelled_maxima and is_value[row].any() and not (numbers > numbers[row]).any()):
             return row, words
     return 0, []
@@ -115,6 +117,6 @@ def _report_extra_headers(header: Header, lines: np.ndarray, options: ReadOption
         f"{f', such as {quoted(words[0])}' if words else ''}; if that is not data, leave it out with "
         f"--skip-rows {','.join([*map(str, options.skip_rows), *extra])} (or skip_rows=)"
     )
-    if len(set(words)) > 1 and options.header_row is None:  # one word, such as "absent", may well be data
+    if len(words) > 1 and options.header_row is None:  # one word, such as "absent", may well be data
         raise ValueError(f"{message}; to keep it, give --header-row {header.line}")
     warnings.warn(message, stacklevel=2)

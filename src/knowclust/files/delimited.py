@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
 from knowclust.files.body import Block, block_of, sheet_of
 from knowclust.files.column import Sheet
@@ -22,7 +24,8 @@ from knowclust.files.spelling import PADDING, trimmed
 from knowclust.files.writing import FORMULA
 
 _DELIMITERS = "\t;|,"  # the comma is last, so that it loses a tie: it may be the decimal mark
-_BLOCK_CHARACTERS = 2**25
+_BLOCK_CHARACTERS = 2**23
+_PANDAS_BYTES = 2**20
 _SAMPLE_CHARACTERS = 2**18
 _LARGE_BYTES = 2**26
 
@@ -40,10 +43,11 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
             done = sum(1 for _ in islice(file, header.line - 1))
             if not header.is_data:
                 done += _parsed(path, list(islice(file, 1)), file, done, delimiter)[1]
-            while lines := file.readlines(_BLOCK_CHARACTERS):
-                block, count = _regular_block(lines, done, delimiter, len(header.names)), len(lines)
-                if block is None:
-                    records, count = _parsed(path, lines, file, done, delimiter)
+            while text := file.read(_BLOCK_CHARACTERS) + file.readline():
+                if block := _regular_block(text, done, delimiter, len(header.names)):
+                    count = len(block[0])
+                else:
+                    records, count = _parsed(path, io.StringIO(text).readlines(), file, done, delimiter)
                     block = block_of(header, wanted(records, options), short_rows=options.is_pair_file)
                 done += count
                 yield block
@@ -96,31 +100,40 @@ def _delimiter(path: Path, lines: list[str], options: ReadOptions) -> str:
     return max(",;\t|", key=lambda delimiter: sum(len(cells) > 1 for cells in rows[delimiter]))
 
 
-def _regular_block(lines: list[str], done: int, delimiter: str, width: int) -> Block | None:
-    """pandas' reading, if each line is one plain row of the header's width. It cannot tell the lines of other rows."""
-    text = "".join(lines)
+def _regular_block(text: str, done: int, delimiter: str, width: int) -> Block | None:
+    """The fast reading, if each line is one plain row of the header's width. It cannot tell the lines of other rows."""
     if '"' in text and (text.count('"') % 2 or ' "' in text):
         return None
     if "'" in text and re.search(r"'\s*[=+@-]", text):
         return None
     if delimiter == " " and (text.startswith(" ") or "  " in text or "\n " in text):
         return None
-    try:  # the Arrow engine makes no Python object for a cell, and refuses the short rows that the others pad
-        frame = pd.read_csv(
-            io.BytesIO(text.encode()),
-            engine="pyarrow",
-            sep=delimiter,
-            header=None,
-            dtype=str,
-            keep_default_na=False,
-            skip_blank_lines=False,
-        )
+    try:
+        columns = _split(text.encode(), delimiter, width)
     except ValueError:
         return None
-    if frame.shape != (len(lines), width):
+    if (len(columns), len(columns[0])) != (width, text.count("\n") + (text[-1] != "\n")):
         return None
-    columns = [pc.utf8_trim(pa.array(cells.array, pa.string()), PADDING) for _, cells in frame.items()]
-    return done + 1 + np.arange(len(lines)), columns
+    if any(space in text for space in PADDING if space != "\n"):  # trimming takes a third as long as parsing
+        columns = [pc.utf8_trim(cells, PADDING) for cells in columns]
+    return done + 1 + np.arange(len(columns[0])), columns
+
+
+def _split(content: bytes, delimiter: str, width: int) -> list[pa.Array]:
+    """pandas' Arrow engine refuses the short rows that its other engines pad."""
+    source = pa.BufferReader(content)
+    if len(content) <= _PANDAS_BYTES:
+        as_text: dict[str, Any] = {"dtype": str, "keep_default_na": False, "skip_blank_lines": False}
+        frame = pd.read_csv(source, engine="pyarrow", sep=delimiter, header=None, **as_text)
+        return [pa.array(cells.array, pa.string()) for _, cells in frame.items()]
+    # Called through pandas, Arrow cuts each column into a piece per megabyte, which doubles the time of wide tables.
+    names = list(map(str, range(width)))
+    return arrow_csv.read_csv(
+        source,
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
+        arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    ).columns
 
 
 def _parsed(path: Path, lines: list[str], rest: Iterable[str], done: int, delimiter: str) -> tuple[list[Record], int]:

@@ -39,6 +39,8 @@ def decimal_mark(cells: pa.Array, usual: str = ".") -> str:
         fraction = matches(cells, rf"{_SIGN}(\d*|{_LEAD}(({_GAP}|[{other}])\d{{3}})+)[{mark}]\d+{_EXPONENT}")
         return int((fraction & ~matches(cells, rf"{_SIGN}{_LEAD}[{mark}]\d{{3}}")).sum())
 
+    if usual == "." and not pc.any(pc.match_substring(cells, ",")).as_py():
+        return usual
     commas, points = shown(",", "."), shown(".", ",")
     return usual if commas == points == 0 else "," if commas >= points else "."
 
