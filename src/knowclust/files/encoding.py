@@ -15,7 +15,8 @@ _FIX = "name its encoding with --encoding (or encoding=), or save it as UTF-8 CS
 def encoding_of(path: Path, encoding: str | None = None, legacy: str | None = None) -> str:
     """The codec to open the file with. `encoding` names it; `legacy` names it only if the file is not in Unicode."""
     data = path.read_bytes().removesuffix(b"\n\x1a")  # how DOS programs end a file
-    found = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_CANDIDATES)["encoding"]
+    examined = 2**16 if data.isascii() else len(data)  # the first accent may come late
+    found = encoding or chardet.detect(data, max_bytes=examined, include_encodings=_CANDIDATES)["encoding"]
     if legacy and found == "Windows-1252":
         found = encoding = legacy
     with suppress(UnicodeError):
