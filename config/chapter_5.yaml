@@ -131,6 +131,7 @@ experiments:
     datasets: [mnist]
     methods: [lk_groups]
     knowledge: {cluster_groups: [100]}
+    sets: 5 # for the ledger; the thesis has one, and its figures show set 0
   short_clauses:
     datasets: [mnist]
     methods: [compile_a, compile_b]

@@ -3,7 +3,7 @@
 rules:
   confidence: 0.95
   fewest_runs: 3
-  margins: {nmi: 0.02, acc: 0.02, test_removed_corrected: 5} # what "comparable" allows
+  margins: {nmi: 0.02, acc: 0.02} # what "comparable" allows
 
 # A kind of knowledge -> its `variant` in data/published/.
 variants:
@@ -18,20 +18,26 @@ claims:
     tests:
       - {for: {method: [Kmeans-Post, IDEC-Post, DCC-Post]}, is: zero}
   post_improves_its_start:
-    says: Enforcing pairs always raises the NMI and ACC of the clustering that it starts from.
+    says: On MNIST, enforcing pairs always raises the NMI and ACC of the clustering that it starts from.
     where: Thesis 4.4.3a
-    reading: The text says so of MNIST, and calls Fashion similar.
     published: &pair_tables [table_4_2, table_4_3]
-    for: &post_pairs {experiment: post_pairs, dataset: *images, count: *counts, metric: &quality [nmi, acc]}
-    tests:
+    for: {experiment: post_pairs, dataset: mnist, count: *counts, metric: &quality [nmi, acc]}
+    tests: &above_the_start
       - {this: {method: IDEC-Post}, is: above, that: {experiment: post_start, method: IDEC, count: 0, once: true}}
       - {this: {method: Kmeans-Post}, is: above, that: {experiment: post_kmeans, method: Kmeans, count: 0, once: true}}
       - {this: {method: DCC-Post}, is: above, that: {method: DCC}}
+  post_improves_its_start_on_fashion:
+    says: On Fashion too, enforcing pairs raises NMI and ACC.
+    where: Thesis 4.4.3a
+    reading: The text calls Fashion's results similar to MNIST's, though NMI falls in its own Table 4.3.
+    published: *pair_tables
+    for: {experiment: post_pairs, dataset: fashion, count: *counts, metric: *quality}
+    tests: *above_the_start
   post_beats_mcm:
     says: Post-processing by the scores beats MCM, which moves the fewest points.
     where: Thesis 4.4.3a
     published: *pair_tables
-    for: *post_pairs
+    for: &post_pairs {experiment: post_pairs, dataset: *images, count: *counts, metric: *quality}
     tests:
       - {this: {method: IDEC-Post}, is: above, that: {method: IDEC-MCM}}
   post_beats_cop_kmeans:
@@ -76,7 +82,7 @@ claims:
   groups_trade_nmi_for_acc:
     says: Attribute-level constraints lower NMI a little and raise ACC a little.
     where: Thesis 4.4.4
-    reading: On the scores and groups that the author published.
+    reading: On the scores and groups that the author published, so the means must equal the printed ones.
     published: [table_4_7]
     for: {experiment: author_attribute, dataset: reuters_attribute, count: [5, 10], counted: groups,
           printed: {dataset: reuters, method: IDEC-Post}}
@@ -86,6 +92,7 @@ claims:
         is: below
         that: &author_idec {experiment: author_start, method: IDEC, count: 0, once: true}
       - {for: {metric: acc}, this: {method: IDEC-Post}, is: above, that: *author_idec}
+      - {for: {method: IDEC-Post, metric: *quality}, is: equal, that: {published: true}, margins: {nmi: 0.00005, acc: 0.00005}}
   both_kinds_of_fairness:
     says: Post-processing makes Adult's clusters fair to individuals and to groups at once.
     where: Thesis 4.4.5
@@ -94,14 +101,20 @@ claims:
     tests:
       - {for: {method: Post-Combine, metric: [unfair_instances, unfair_clusters]}, is: zero}
   fairness_has_a_price:
-    says: Fairness of either kind makes the clusters less compact.
+    says: Fairness of either kind makes the clusters less compact, by as much as Table 4.8 prints.
     where: Thesis 4.4.5c
+    reading: >-
+      WCS is measured to the k-means centres, so moving any point raises it, and only the size of the rise is a test.
+      The margin is half a percentage point, under half of the smallest printed rise. Fairlet's printed runs vary more,
+      and it gets three of their standard deviations.
     published: [table_4_8]
-    for: *adult
+    for: {<<: *adult, metric: wcs}
     tests:
-      - for: {method: [Post-Combine, Post-Ind., Post-Group, Most-vote, Fairlet], metric: wcs}
-        is: above
+      - for: {method: [Post-Combine, Post-Ind., Post-Group, Most-vote]}
+        is: changed_as_printed
         that: {method: K-means}
+        margins: {wcs: 0.5}
+      - {for: {method: Fairlet}, is: changed_as_printed, that: {method: K-means}, margins: {wcs: 4}}
   post_beats_most_vote:
     says: For individual fairness, post-processing gives more compact clusters than the greedy vote.
     where: Thesis 4.4.5c
@@ -120,21 +133,34 @@ claims:
     says: Enforcing individual fairness makes group fairness worse.
     where: Thesis 4.4.5c
     reading: >-
-      Judged by the count of unfair clusters, the thesis's one measure of group fairness, which cannot exceed the number
-      of clusters. The text argues from one cluster of Figure 4.4 instead.
-    published: [table_4_8]
+      The text argues from the most unbalanced cluster of Figure 4.4, so we take the largest distance of a cluster's
+      share of women from 0.3315. The count of unfair clusters cannot rise, as k-means already has 5 of 5.
     for: *adult
     tests:
-      - {for: {metric: unfair_clusters}, this: {method: Post-Ind.}, is: above, that: {method: K-means}}
+      - {for: {method: [Post-Ind., Most-vote], metric: largest_share_gap}, is: above, that: {method: K-means}}
 
   starting_models:
     says: The autoencoder and IDEC reach the printed quality on MNIST.
     where: Thesis 5.4.2c
+    reading: The margins are three standard deviations of the thesis's five autoencoders (Table A.1).
     published: [table_5_1]
     for: {dataset: mnist, metric: *quality}
     tests:
-      - {for: {experiment: autoencoder, method: SDAE+Kmeans, once: true}, is: close, that: {published: true}}
-      - {for: {experiment: idec, method: IDEC}, is: close, that: {published: true}}
+      - &autoencoder
+        for: {experiment: autoencoder, method: SDAE+Kmeans, once: true}
+        is: close
+        that: {published: true}
+        margins: &table_a_1 {nmi: 0.011, acc: 0.017}
+      - &idec {for: {experiment: idec, method: IDEC}, is: close, that: {published: true}, margins: *table_a_1}
+  starting_models_on_fashion:
+    says: The autoencoder and IDEC have the printed quality on Fashion.
+    where: Thesis 5.4.2c
+    reading: The margins are three standard deviations of the thesis's five autoencoders (Table A.2).
+    published: [table_5_1]
+    for: {dataset: fashion, metric: *quality}
+    tests:
+      - {<<: *autoencoder, margins: &table_a_2 {nmi: 0.026, acc: 0.034}}
+      - {<<: *idec, margins: *table_a_2}
   pairs_improve_idec:
     says: With more than 500 pairs, IDEC-LK beats IDEC.
     where: Thesis 5.4.3c
@@ -145,11 +171,18 @@ claims:
   lk_matches_dcc:
     says: On MNIST and Fashion, IDEC-LK does about as well as DCC, with pairs and with triplets.
     where: Thesis 5.4.3c
-    reading: At 1,000 constraints, where the methods can differ most.
+    reading: >-
+      At 1,000 constraints, where the methods can differ most. The margin is half of the larger of their two effects
+      on IDEC, so a method that ignored its constraints could not pass.
     for: {dataset: *images, count: 1000, method: *lk, metric: *quality}
     tests:
-      - {for: {experiment: pairs}, published: [table_a_5], is: close, that: {method: DCC}}
-      - {for: {experiment: triplets, counted: triplets}, published: [table_a_7], is: close, that: {method: DCC}}
+      - &like_dcc
+        for: {experiment: pairs}
+        published: [table_a_5]
+        is: close
+        that: {method: DCC}
+        effect_over: {experiment: idec, method: IDEC, count: 0}
+      - {<<: *like_dcc, for: {experiment: triplets, counted: triplets}, published: [table_a_7]}
   a_is_best_on_reuters:
     says: With pairs on Reuters, formulation A beats formulation B and DCC.
     where: Thesis 5.4.3c
@@ -165,49 +198,119 @@ claims:
     for: {experiment: triplets, dataset: reuters, count: 1000, counted: triplets, method: *lk, metric: *quality}
     tests:
       - {is: above, that: {method: DCC}}
+  triplets_help_less:
+    says: Triplets improve the clustering less than pairs do.
+    where: Thesis 5.4.3c
+    reading: Each method with 1,000 triplets against itself with 1,000 pairs, from the same start.
+    for: {dataset: *three, count: 1000, method: [IDEC-LK-A, IDEC-LK-B, DCC], metric: *quality}
+    tests:
+      - {this: {experiment: triplets, counted: triplets, table: table_a_7}, is: below, that: {experiment: pairs, table: table_a_5}}
+  seeds_vary_less_than_sets:
+    says: Runs of IDEC-LK on one set of pairs vary less than runs on different sets.
+    where: Thesis A.5.1
+    reading: The experiment stability has five seeds on set 0, and pairs has seed 0 on five sets; they share one run.
+    for: {dataset: *three, count: 1000, method: *lk, metric: *quality}
+    tests:
+      - {this: {experiment: stability, table: table_a_6}, is: steadier, that: {experiment: pairs, table: table_a_5}}
   implications_are_learnt:
-    says: Training on implications raises their mean score and leaves fewer of them unsatisfied.
-    where: Thesis 5.4.4a
+    says: Training on implications raises their mean score, removes the printed share of their violations, and helps on unseen ones.
+    where: Thesis 5.4.4 and 5.4.4a
+    reading: >-
+      The share may differ by 10 percentage points, which is one or two violations. The text says that the method
+      satisfies unseen constraints, but shows it only for m-cluster groups.
     published: [table_5_2]
-    for: {experiment: implications, dataset: *three, count: 100, counted: rules}
+    for: {experiment: implications, dataset: *three, count: 100, counted: rules, method: IDEC-LK-B}
     tests:
-      - {for: {metric: unsatisfied}, this: {method: IDEC-LK-B}, is: below, that: {method: IDEC}}
-      - {for: {metric: mean_score}, this: {method: IDEC-LK-B}, is: above, that: {method: IDEC}}
-  groups_generalise:
-    says: Training satisfies all m-cluster groups, and removes the reported share of their violations on unseen images.
+      - {for: {metric: mean_score}, is: above, that: {method: IDEC}}
+      - {for: {metric: [unsatisfied, held_out_violated]}, is: below, that: {method: IDEC}}
+      - {for: {metric: unsatisfied}, is: changed_as_printed, that: {method: IDEC}, margins: {unsatisfied: 10}}
+  groups_are_satisfied:
+    says: Training satisfies all m-cluster group constraints.
     where: Thesis 5.4.4b
-    reading: Violations are counted in the same way before and after training; the published count was not.
-    published: [figure_5_11]
-    for: &groups {experiment: cluster_groups, dataset: mnist, method: IDEC-LK-B, once: true}
+    for: &groups {experiment: cluster_groups, dataset: mnist, method: IDEC-LK-B}
     tests:
-      - {for: {metric: test_removed_corrected}, is: no_worse, that: {published: true, metric: test_removed_unmatched}}
       - {for: {metric: unsatisfied}, is: zero, absolute: true}
+  groups_generalise:
+    says: Training on m-cluster groups leaves fewer violations on unseen images.
+    where: Thesis 5.4.4b
+    reading: Violations are counted in the same way before and after training. The printed 85.7% was not, so it is no target.
+    for: *groups
+    tests:
+      - {this: {metric: test_after_corrected}, is: below, that: {metric: test_before_corrected}}
   b_compiles_smaller:
     says: A clause's SDD is smaller in formulation B than in A.
     where: Thesis 5.4.5
-    reading: Each clause counts as a run.
+    reading: &by_clause >-
+      A and B are paired by clause. Compiling needs only the clauses and the number of clusters, so any scale decides it.
     published: [table_5_3]
     for: {metric: sdd_size, per_clause: true}
     tests: &b_below_a
-      - {for: {experiment: short_clauses, dataset: mnist, knowledge: implications}, this: {method: IDEC-LK-B}, is: below, that: {method: IDEC-LK-A}}
-      - {for: {experiment: long_clauses, dataset: reuters, knowledge: long_clauses}, this: {method: IDEC-LK-B}, is: below, that: {method: IDEC-LK-A}}
+      - &short_clauses
+        for: {experiment: short_clauses, dataset: mnist, printed: {knowledge: implications}}
+        this: {method: IDEC-LK-B}
+        is: below
+        that: {method: IDEC-LK-A}
+        any_scale: true
+      - <<: *short_clauses
+        for: {experiment: long_clauses, dataset: reuters, prefer: reuters_attribute, printed: {knowledge: long_clauses}}
   b_compiles_faster:
     says: A clause compiles faster in formulation B than in A.
     where: Thesis 5.4.5
-    reading: Each clause counts as a run.
+    reading: *by_clause
     published: [table_5_3]
     for: {metric: seconds, per_clause: true}
     tests: *b_below_a
   larger_weight_satisfies_more:
-    says: A larger λe always raises the pairs' mean score, and leaves fewer of them unsatisfied.
+    says: On Fashion, a larger λe always raises the pairs' mean score, and leaves fewer of them unsatisfied.
     where: Thesis A.8
-    reading: The two ends of the sweep are compared, λe = 1 with 0.01.
-    for: {dataset: [fashion, reuters], count: 1000}
+    reading: &each_step Each step is tested, from λe = 0.01 (the method without a bracket) to 0.1 and from 0.1 to 1.
+    for: {dataset: fashion, count: 1000}
+    tests: &steps
+      - &a_to_tenth
+        for: {experiment: weights_a, metric: mean_score}
+        this: {method: IDEC-LK-A (λe 0.1)}
+        is: above
+        that: {method: IDEC-LK-A}
+        converged: true
+      - &a_to_one {<<: *a_to_tenth, this: {method: IDEC-LK-A (λe 1)}, that: {method: IDEC-LK-A (λe 0.1)}}
+      - &b_to_tenth
+        for: {experiment: weights_b, metric: mean_score}
+        this: {method: IDEC-LK-B (λe 0.1)}
+        is: above
+        that: {method: IDEC-LK-B}
+        converged: true
+      - &b_to_one {<<: *b_to_tenth, this: {method: IDEC-LK-B (λe 1)}, that: {method: IDEC-LK-B (λe 0.1)}}
+      - {<<: *a_to_tenth, for: {experiment: weights_a, metric: unsatisfied}, is: below}
+      - {<<: *a_to_one, for: {experiment: weights_a, metric: unsatisfied}, is: below}
+      - {<<: *b_to_tenth, for: {experiment: weights_b, metric: unsatisfied}, is: below}
+      - {<<: *b_to_one, for: {experiment: weights_b, metric: unsatisfied}, is: below}
+  larger_weight_satisfies_more_on_reuters:
+    says: On Reuters, a larger λe always raises the pairs' mean score, and leaves fewer of them unsatisfied.
+    where: Thesis A.8
+    reading: *each_step
+    for: {dataset: reuters, count: 1000}
+    tests: *steps
+  weight_barely_changes_fashion:
+    says: On Fashion, λe leaves NMI and ACC nearly unchanged.
+    where: Thesis A.8
+    for: {dataset: fashion, count: 1000, metric: *quality}
     tests:
-      - {for: {experiment: weights_a, metric: unsatisfied}, this: {method: IDEC-LK-A (λe 1)}, is: below, that: {method: IDEC-LK-A}}
-      - {for: {experiment: weights_a, metric: mean_score}, this: {method: IDEC-LK-A (λe 1)}, is: above, that: {method: IDEC-LK-A}}
-      - {for: {experiment: weights_b, metric: unsatisfied}, this: {method: IDEC-LK-B (λe 1)}, is: below, that: {method: IDEC-LK-B}}
-      - {for: {experiment: weights_b, metric: mean_score}, this: {method: IDEC-LK-B (λe 1)}, is: above, that: {method: IDEC-LK-B}}
+      - &a_others
+        for: {experiment: weights_a, method: [IDEC-LK-A, IDEC-LK-A (λe 1)]}
+        this: {method: IDEC-LK-A (λe 0.1)}
+        is: close
+        that: {}
+        converged: true
+      - &b_others {<<: *a_others, for: {experiment: weights_b, method: [IDEC-LK-B, IDEC-LK-B (λe 1)]}, this: {method: IDEC-LK-B (λe 0.1)}}
+      - {<<: *a_others, for: {experiment: weights_a, method: IDEC-LK-A}, this: {method: IDEC-LK-A (λe 1)}}
+      - {<<: *a_others, for: {experiment: weights_b, method: IDEC-LK-B}, this: {method: IDEC-LK-B (λe 1)}}
+  tenth_is_best_on_reuters:
+    says: On Reuters, λe = 0.1 gives the best NMI and ACC.
+    where: Thesis A.8; it is the default of 5.4.3c
+    for: {dataset: reuters, count: 1000, metric: *quality}
+    tests:
+      - {<<: *a_others, is: above}
+      - {<<: *b_others, is: above}
 
   gaussian_matches_exact:
     says: DCCC's Gaussian approximation clusters as well as its exact E-step.
@@ -219,13 +322,16 @@ claims:
     tests:
       - {this: {method: DCCC-G}, is: close, that: {method: DCCC-D}}
   counts_beat_kmeans:
-    says: On every pair of digits, DCCC beats k-means.
+    says: DCCC beats k-means on every pair of digits. It beats RIM on three, ties on 9v0 and loses on 1v2.
     where: Slides, MNIST table
-    reading: MMC is left out, as ours is a substitute.
+    reading: The slides give only the table, so its order is the claim. RIM also uses the counts. MMC is left out, as ours is a substitute.
     published: [table_dccc_mnist]
-    for: *digits
+    for: {<<: *digits, method: DCCC-G}
     tests:
-      - {this: {method: DCCC-G}, is: above, that: {method: K-means}}
+      - {is: above, that: {method: K-means}}
+      - {for: {knowledge: [digits_3v4, digits_5v6, digits_7v8]}, is: above, that: {method: RIM}}
+      - {for: {knowledge: digits_9v0}, is: close, that: {method: RIM}}
+      - {for: {knowledge: digits_1v2}, is: below, that: {method: RIM}}
   dccc_is_best_on_many_classes:
     says: On data of many classes, DCCC beats RIM and k-means.
     where: Slides, real data table

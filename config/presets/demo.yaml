@@ -80,6 +80,7 @@ experiments:
   weights_b: *few_pairs
   triplets: {knowledge: {triplets: [100, 1000]}, sets: 2}
   implications: {sets: 2}
+  cluster_groups: {sets: 1}
   short_clauses: {knowledge: {implications: [10]}}
   long_clauses: {knowledge: {long_clauses: [10]}}
   must_links_only: {sets: 2}

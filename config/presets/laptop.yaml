@@ -19,7 +19,7 @@ methods:
     settings: {max_epochs: 6}
   lk_rules: # 15 runs
     settings: {max_epochs: 20}
-  lk_groups: # one run
+  lk_groups: # 5 runs
     settings: {max_epochs: 100}
   beyond_lk: &beyond_deep {settings: {max_epochs: 7}} # 12 runs on 60,000 images
   beyond_dcc: *beyond_deep

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from scipy import stats
 from knowclust.experiments.configuration import load_config, load_protocol
 from knowclust.experiments.paper.ledger.claims import read_claims
 from knowclust.experiments.paper.ledger.evidence import gather
-from knowclust.experiments.paper.ledger.verdicts import difference_of
+from knowclust.experiments.paper.ledger.verdicts import difference_of, spread_ratio
 from knowclust.experiments.paper.ledger.writing import write_ledger
 from knowclust.experiments.plan import Plan
 
@@ -62,6 +63,14 @@ def test_intervals_are_scipys(seed):
     ]:
         ours = difference_of(a, that, paired=paired, confidence=0.9)
         assert (ours.low + offset, ours.high + offset) == pytest.approx(tuple(oracle.confidence_interval(0.9)))
+
+
+def test_the_interval_of_a_ratio_of_spreads_covers_the_true_ratio_as_often_as_it_says():
+    random = np.random.default_rng(0)
+    samples = [(random.normal(0, 2, 4).tolist(), random.normal(5, 1, 9).tolist()) for _ in range(1000)]
+    ratios = [spread_ratio(a, b, confidence=0.8) for a, b in samples]
+    missed = [np.mean([ratio.high < 2 for ratio in ratios]), np.mean([ratio.low > 2 for ratio in ratios])]
+    assert missed == pytest.approx([0.1, 0.1], abs=0.03)
 
 
 @pytest.mark.parametrize(
@@ -194,6 +203,14 @@ def test_a_wrong_claim_is_named(tmp_path, test, message):
         judged(tmp_path, [], **test)
 
 
+@pytest.mark.parametrize(
+    "test", [{"is": "changed_as_printed", "that": {"method": "Mine"}}, {"that": {"method": "Mine", "published": True}}]
+)
+def test_a_published_number_that_a_test_needs_must_exist(tmp_path, test):
+    with pytest.raises(ValueError, match=r"table_a_5 .* has no number for .*Mine"):
+        judged(tmp_path, [], **test)
+
+
 def test_every_side_selects_runs_of_the_thesis_preset():
     plan = Plan(load_config(ROOT / "config", {"preset": "thesis"}), load_protocol(ROOT / "config"))
     for side in (side for side in LISTED.sides() if side.dataset not in plan.unsupplied):
@@ -209,20 +226,23 @@ def test_every_side_selects_runs_of_the_thesis_preset():
 
 
 def test_published_numbers_are_found_for_every_side_that_has_them():
-    lacking = set()
+    lacking, satisfaction = set(), ["unsatisfied", "mean_score"]
     for claim in LISTED.claims:
         for comparison in claim.comparisons:
-            evidence = gather(comparison, {}, PUBLISHED, LISTED.variants)
+            evidence = gather(comparison, {}, PUBLISHED, LISTED)
             if not (evidence.that if comparison.that else evidence.this).printed or not evidence.this.printed:
                 lacking.add((claim.name, comparison.this.metric))
     assert lacking == {
         ("post_satisfies_pairs", "unsatisfied"),
-        ("groups_generalise", "unsatisfied"),
-        ("groups_generalise", "test_removed_corrected"),
+        ("individual_fairness_harms_groups", "largest_share_gap"),
+        ("implications_are_learnt", "held_out_violated"),
+        ("groups_are_satisfied", "unsatisfied"),
+        ("groups_generalise", "test_after_corrected"),
         ("b_compiles_smaller", "sdd_size"),  # A timed out on MNIST
         ("b_compiles_faster", "seconds"),
-        ("larger_weight_satisfies_more", "unsatisfied"),  # the thesis has only plots
-        ("larger_weight_satisfies_more", "mean_score"),
+        # The thesis has only plots of λe.
+        *product(["larger_weight_satisfies_more", "larger_weight_satisfies_more_on_reuters"], satisfaction),
+        *product(["weight_barely_changes_fashion", "tenth_is_best_on_reuters"], ["nmi", "acc"]),
     }
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import yaml
 
-RELATIONS = ("above", "below", "close", "no_worse", "zero")
+_WITH_MARGIN = ("close", "no_worse", "equal", "changed_as_printed")
+RELATIONS = ("above", "below", "zero", "steadier", *_WITH_MARGIN)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,7 @@ class Side:
     dataset: str
     method: str
     metric: str
+    prefer: str = ""  # a data set that takes the place of `dataset` where it has runs
     count: int | None = None
     counted: str = "pairs"  # the word for what `count` counts
     knowledge: str | None = None
@@ -33,6 +35,7 @@ class Side:
     once: bool = False  # the papers' protocol has a single such run
     per_clause: bool = False
     published: bool = False  # the printed number itself, and no run of ours
+    table: str = ""  # which of the published tables, if several have such a number
     printed: Mapping[str, Any] = field(default_factory=dict)  # what data/published/ calls by another name
 
 
@@ -43,7 +46,15 @@ class Comparison:
     relation: str  # empty for a fault, whose effect is only shown
     tables: tuple[str, ...]
     factor: float = 1  # `this` is multiplied by it
+    margin: float = 0
+    effect_over: Side | None = None  # the margin is then half of the larger distance from these runs
     absolute: bool = False
+    converged: bool = False
+    any_scale: bool = False
+
+    @property
+    def sides(self) -> tuple[Side, Side | None, Side | None]:
+        return self.this, self.that, self.effect_over
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +75,7 @@ class Claims:
 
     def sides(self) -> list[Side]:
         comparisons = (one for claim in (*self.claims, *self.faults) for one in claim.comparisons)
-        return [side for one in comparisons for side in (one.this, one.that) if side]
+        return [side for one in comparisons for side in one.sides if side]
 
 
 def read_claims(path: Path) -> Claims:
@@ -84,27 +95,28 @@ def read_claims(path: Path) -> Claims:
 
 def _claim(name: str, spec: dict[str, Any], rules: Rules, *, is_fault: bool) -> Claim:
     grid, tables = spec.pop("for", {}), spec.pop("published", [])
-    comparisons = tuple(
-        comparison
-        for test in spec.pop("tests")
-        for comparison in _comparisons({"published": tables, **test, "for": grid | test.get("for", {})}, is_fault)
-    )
+    tests = [{"published": tables, **test, "for": grid | test.get("for", {})} for test in spec.pop("tests")]
+    comparisons = tuple(comparison for test in tests for comparison in _comparisons(test, rules, is_fault))
     if not comparisons:
         raise ValueError("there is nothing to compare")
-    for comparison in comparisons:
-        if comparison.relation in ("close", "no_worse") and comparison.this.metric not in rules.margins:
-            raise ValueError(f"rules.margins needs {comparison.this.metric!r}")
     return Claim(name=name, comparisons=comparisons, **spec)
 
 
-def _comparisons(test: dict[str, Any], is_fault: bool) -> Iterator[Comparison]:
+def _comparisons(test: dict[str, Any], rules: Rules, is_fault: bool) -> Iterator[Comparison]:
     relation = "" if is_fault else test.pop("is")
     if not is_fault and relation not in RELATIONS:
         raise ValueError(f"`is` must be one of {', '.join(RELATIONS)}, not {relation!r}")
     grid = {key: values if isinstance(values, list) else [values] for key, values in test.pop("for").items()}
-    this, tables = test.pop("this", {}), tuple(test.pop("published"))
-    that = None if relation == "zero" else test.pop("that")
+    tables, margins = tuple(test.pop("published")), {**rules.margins, **test.pop("margins", {})}
+    own_keys = {
+        "this": test.pop("this", {}),
+        "that": None if relation == "zero" else test.pop("that"),
+        "effect_over": test.pop("effect_over", None),
+    }
     for values in itertools.product(*grid.values()):
         point = dict(zip(grid, values, strict=True))
-        other = None if that is None else Side(**point | that)
-        yield Comparison(this=Side(**point | this), that=other, relation=relation, tables=tables, **test)
+        sides: dict[str, Any] = {name: None if own is None else Side(**point | own) for name, own in own_keys.items()}
+        metric = sides["this"].metric
+        if relation in _WITH_MARGIN and metric not in margins and not sides["effect_over"]:
+            raise ValueError(f"the test's margins or rules.margins needs {metric!r}")
+        yield Comparison(**sides, relation=relation, tables=tables, margin=margins.get(metric, 0), **test)

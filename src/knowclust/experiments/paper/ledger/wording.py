@@ -1,20 +1,22 @@
 """Findings in words, as every format of the ledger prints them."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean, pstdev
 from typing import Any
 
-from knowclust.experiments.paper.comparison import NOT_PUBLISHED
 from knowclust.experiments.paper.ledger.claims import Claim, Comparison, Side
 from knowclust.experiments.paper.ledger.evidence import Sample
 from knowclust.experiments.paper.ledger.verdicts import FAILS, HOLDS, Finding, verdict
 from knowclust.experiments.paper.scale import Scale, distinct_notes, scale_of
-from knowclust.experiments.paper.statistics import mean_and_sd
 from knowclust.experiments.records import Record
 
-_SIGNS = {"above": ">", "below": "<", "close": "≈", "no_worse": "≳", "zero": "=", "": "vs"}
+NOT_PUBLISHED = "\N{EN DASH}"
+_SIGNS = {"above": ">", "below": "<", "close": "≈", "no_worse": "≳", "zero": "=", "equal": "=", "": "vs"}
+_SIGNS |= {"steadier": "varies less than", "changed_as_printed": "differs as printed from"}
 _METRICS = {"nmi": "NMI", "acc": "ACC", "wcs": "WCS", "sdd_size": "SDD size"}
-_DECIMALS = {"nmi": 4, "acc": 4, "mean_score": 4, "seconds": 3}
+_DECIMALS = {"nmi": 4, "acc": 4, "mean_score": 4, "seconds": 3, "largest_share_gap": 3}
 
 
 def claim_entry(claim: Claim, chosen: Sequence[tuple[str, Finding]]) -> dict[str, Any]:
@@ -78,50 +80,62 @@ def _measured(finding: Finding) -> bool:
 
 
 def _row(preset: str, finding: Finding) -> dict[str, str]:
-    comparison, evidence, difference = finding.comparison, finding.evidence, finding.difference
+    comparison, evidence = finding.comparison, finding.evidence
     decimals = _DECIMALS.get(comparison.this.metric, 1)
     has_two = comparison.that is not None and not comparison.that.published
     ours = [evidence.this, evidence.that][: 1 + has_two] if _measured(finding) else []
     # The papers have no corrected runs, so a fault has one published number.
     printed = [evidence.this.printed, evidence.that.printed]
     printed = printed if has_two and comparison.relation else [printed[0] or printed[1]]
-    interval = ""
-    if difference:
-        interval = f"{difference.mean:+.{decimals}f}"
-        if difference.low < difference.high:
-            interval += f" [{difference.low:+.{decimals}f}, {difference.high:+.{decimals}f}]"
     return {
         "comparison": _statement(comparison),
         "ours": " vs ".join(_mean(sample, decimals) for sample in ours),
         "preset": preset if ours else "",
         "runs": " vs ".join(str(len(sample.values)) for sample in ours),
-        "difference": interval,
+        "difference": _interval(finding, decimals),
         "published": " vs ".join(mean or NOT_PUBLISHED for mean in printed) if any(printed) else NOT_PUBLISHED,
         "outcome": finding.outcome,
     }
 
 
 def _mean(sample: Sample, decimals: int) -> str:
-    mean, sd = mean_and_sd(sample.values)
-    return f"{mean:.{decimals}f}" + (f" ± {sd:.{decimals}f}" if len(sample.values) > 1 else "")
+    values = sample.values
+    return f"{fmean(values):.{decimals}f}" + (f" ± {pstdev(values):.{decimals}f}" if len(values) > 1 else "")
+
+
+def _interval(finding: Finding, decimals: int) -> str:
+    if not (difference := finding.difference):
+        return ""
+    forms = {"steadier": "{:.2f}", "changed_as_printed": "{:+.1f}%", "equal": f"{{:+.{decimals + 1}f}}"}
+    shown = forms.get(finding.comparison.relation, f"{{:+.{decimals}f}}").format
+    text = ("ratio " if finding.comparison.relation == "steadier" else "") + shown(difference.mean)
+    if difference.low < difference.high:
+        text += f" [{shown(difference.low)}, {shown(difference.high)}]"
+    if all(map(math.isfinite, finding.limits)):
+        text += f"; limits {' to '.join(map(shown, finding.limits))}"
+    return text
 
 
 def _statement(comparison: Comparison) -> str:
     """Such as "MNIST, 1,000 pairs, NMI: IDEC-LK-B > IDEC": what the sides share, then what tells them apart."""
     this, that = _words(comparison.this), _words(comparison.that or comparison.this)
-    apart = [name for name in this if this[name] != that[name] and name != "count"] or ["method"]
+    apart = [name for name in this if this[name] != that[name] and that[name]]
+    if len(apart) > 1 and "experiment" in apart:
+        apart.remove("experiment")
+    apart = apart or ["method"]
     left, right = (", ".join(words[name] for name in apart) for words in (this, that))
     if comparison.that is None:
         right = "0"
     elif comparison.that.published:
         apart, left, right = ["method"], this["method"], "published"
     factor = "" if comparison.factor == 1 else f"{comparison.factor:g} \N{MULTIPLICATION SIGN} "
-    shared = ", ".join(word for name, word in this.items() if word and name not in apart)
+    shared = ", ".join(word for name, word in this.items() if word and name not in [*apart, "experiment"])
     return f"{shared}: {factor}{left} {_SIGNS[comparison.relation]} {right}"
 
 
 def _words(side: Side) -> dict[str, str]:
     return {
+        "experiment": f"experiment {side.experiment}",
         "dataset": Scale(side.dataset).paper_title,
         "count": f"{side.count:,} {side.counted}" if side.count else "",
         "knowledge": (side.knowledge or "").replace("_", " "),

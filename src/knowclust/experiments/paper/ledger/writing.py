@@ -16,6 +16,7 @@ from knowclust.experiments.paper.ledger.verdicts import (
     HOLDS,
     NOT_RUN,
     NOT_TESTABLE,
+    REPRODUCED,
     Finding,
     explain,
     fitness,
@@ -41,7 +42,7 @@ def write_ledger(
         candidates = _candidates(claim, presets)
         chosen = []
         for comparison in claim.comparisons:
-            evidence = {name: gather(comparison, presets[name], published, listed.variants) for name in candidates}
+            evidence = {name: gather(comparison, presets[name], published, listed) for name in candidates}
             preset = fullest({name: fitness(comparison, own, listed.rules) for name, own in evidence.items()})
             chosen.append((preset, judge(comparison, evidence[preset], listed.rules, unavailable)))
         return claim, chosen
@@ -72,7 +73,7 @@ def _summary(entries: Sequence[Mapping[str, Any]]) -> str:
     verdicts = Counter(entry["verdict"] for entry in entries)
     reasons = Counter(entry["reason"] for entry in entries if entry["reason"])
     why = f" ({'; '.join(f'{reason}: {n}' for reason, n in reasons.most_common())})" if reasons else ""
-    counts = ". ".join(f"{name.capitalize()}: {verdicts[name]}" for name in (HOLDS, FAILS, NOT_TESTABLE))
+    counts = ". ".join(f"{name.capitalize()}: {verdicts[name]}" for name in (HOLDS, REPRODUCED, FAILS, NOT_TESTABLE))
     return f"{len(entries)} claims. {counts}{why}."
 
 
