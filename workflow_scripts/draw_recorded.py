@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING
 
 from knowclust.experiments.joblog import logged
 from knowclust.experiments.paper.gallery import draw_gallery
+from knowclust.experiments.paper.status import write_status
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -18,3 +19,4 @@ with logged(snakemake.log[0]):
         baselines=params.baselines,
         unavailable=params.unavailable,
     )
+    write_status(params.folder / "status.csv", params.recorded, config=params.home / "config")
