@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -5,6 +7,7 @@ from interruption import break_fit
 from sklearn.exceptions import NotFittedError
 
 from knowclust.methods.deep import checkpoint as checkpoints
+from knowclust.methods.deep import loop
 from knowclust.methods.deep.checkpoint import Checkpoint
 from knowclust.methods.deep.hardware import choose_precision
 from knowclust.methods.deep.loop import Trainer
@@ -126,3 +129,31 @@ def test_cuda_resumes_and_keeps_its_generator(tiny, blobs, pairs, path):
     unbroken = tiny("IDECLK", device="cuda").fit(blobs[0], constraints=pairs)
     assert model.predict_proba(blobs[0]) == pytest.approx(unbroken.predict_proba(blobs[0]), abs=1e-4)
     assert torch.equal(torch.cuda.get_rng_state(), state)
+
+
+@pytest.mark.parametrize("after_epochs", [7, 8, 10])
+def test_the_scores_of_each_epoch_survive_a_break_and_change_nothing(tiny, blobs, pairs, path, after_epochs):
+    def score(labels):
+        checksum = labels @ np.arange(len(labels))
+        labels[:] = 0
+        return {"checksum": checksum}
+
+    X, model = blobs[0], tiny("IDECLK", checkpoint=path, checkpoint_seconds=0)
+    with model.scoring_epochs(score) as scores:
+        break_fit(model, X, pairs, after_epochs)
+        model.fit(X, constraints=pairs)
+    unscored = [tiny("IDECLK", max_epochs=epochs).fit(X, constraints=pairs) for epochs in range(4)]
+    assert scores == [{"epoch": each.n_iter_} | score(each.labels_.copy()) for each in unscored]
+    assert np.array_equal(model.predict_log_proba(X), unscored[-1].predict_log_proba(X))
+
+
+def test_scoring_takes_up_a_checkpoint_without_scores_and_adds_no_seconds(tiny, blobs, path, monkeypatch):
+    model, clock = tiny("IDEC", checkpoint=path, checkpoint_seconds=0), [0.0]
+    monkeypatch.setattr(loop, "time", SimpleNamespace(perf_counter=lambda: sum(clock)))
+    break_fit(model, blobs[0], None, 8)
+    content = torch.load(path, weights_only=True)
+    del content["state"]["progress"]["scores"]
+    torch.save(content, path)
+    with model.scoring_epochs(lambda _: clock.append(100) or {}) as scores:
+        model.fit(blobs[0])
+    assert (scores, model.fit_seconds_) == ([{"epoch": 2}, {"epoch": 3}], 0)

@@ -7,17 +7,20 @@ import inspect
 import random
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.pipeline import Pipeline
 
-from knowclust.constraints import Apart, Constraint, Together
+from knowclust.constraints import Apart, Constraint, Together, check
 from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.estimators import build, find_estimator
 from knowclust.experiments.tasks import Result, Task
 from knowclust.methods.base import Clusterer
+from knowclust.metrics import accuracy
 from knowclust.storage import load
 
 # What the runs that start from this one may read, and the estimator's method that gives it.
@@ -69,7 +72,10 @@ def run(task: Task) -> Result:
     random.seed(task.run.seed)  # for an estimator that has no random_state
     np.random.seed(task.run.seed)
     began = time.perf_counter()
-    model.fit(X, **knowledge)
+    is_scored = task.drawn.constraints and hasattr(model, "scoring_epochs")
+    score = partial(_epoch_scores, task, model, knowledge.get("constraints", []))
+    with model.scoring_epochs(score) if is_scored else nullcontext([]) as epochs:
+        model.fit(X, **knowledge)
     last = _last_step(model)[1]
     if not hasattr(last, "labels_") and not hasattr(model, "predict"):
         raise ConfigError(f"{task.run.estimator} has neither `labels_` nor `predict` after its fit")
@@ -84,7 +90,18 @@ def run(task: Task) -> Result:
         result.arrays = outputs(model, X)
     if isinstance(getattr(model, "n_iter_", None), int | np.integer):
         result.metrics["epochs"] = model.n_iter_
+    if epochs:
+        result.details["epochs"] = {name: [scores[name] for scores in epochs] for name in epochs[0]}
     return result
+
+
+def _epoch_scores(task: Task, model: Any, shown: Sequence[Constraint], labels: np.ndarray) -> dict[str, float]:
+    counted = {"unsatisfied": task.drawn.constraints}
+    if len(shown) < len(task.drawn.constraints):
+        counted["unsatisfied_shown"] = list(shown)
+    n_clusters = max(task.data.n_clusters, model.n_clusters)
+    violations = {name: check(own, labels, n_clusters).n_violated for name, own in counted.items()}
+    return {"acc": round(accuracy(task.data.y, labels), 5), **violations}
 
 
 def outputs(model: Any, X: np.ndarray) -> dict[str, np.ndarray]:

@@ -69,6 +69,9 @@ class ClusteringPhase(Phase):
         self._update_target()
         return (self._labels != before).sum().item() < self.settings.tol * len(before)
 
+    def labels(self) -> Tensor:
+        return self._labels
+
     def _update_target(self) -> None:
         self.log_assigned = self.model.log_assignments(exact=False)
         self._labels, self._log_target = self.log_assigned.argmax(dim=1), log_target(self.log_assigned)

@@ -2,7 +2,8 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from knowclust.methods.deep import sizing
 from knowclust.methods.deep.checkpoint import Checkpoint
 from knowclust.methods.deep.hardware import CPU, Hardware, choose_device, choose_precision, seeded
 from knowclust.methods.deep.inputs import Inputs, map_rows
-from knowclust.methods.deep.loop import Phase, Progress, Trainer
+from knowclust.methods.deep.loop import Phase, Progress, Score, Trainer
 from knowclust.methods.deep.model import Model
 from knowclust.methods.deep.network import Autoencoder, Network, log_assignment
 from knowclust.methods.deep.own_network import OwnNetwork
@@ -129,7 +130,9 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
         model, pretraining = self._starting_model(X, seed)
         last = self._last_phase(model, constraints)
         checkpoint = self._open_checkpoint(X, constraints, model, seed)
-        progress = Trainer(model, seed, self.verbose, checkpoint).train([*pretraining, last])
+        score, scores = getattr(self, "_scoring", (None, []))
+        progress = Trainer(model, seed, self.verbose, checkpoint, score).train([*pretraining, last])
+        scores[:] = progress.scores
         log_proba = model.log_assignments().cpu().numpy()
         if not np.isfinite(log_proba).all():
             raise FloatingPointError("the codes became NaN or infinite; lower the rate, or use scale='auto'")
@@ -142,6 +145,38 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
         self._set_labels(log_proba, self._trusted(constraints, log_proba, last))
         if checkpoint:
             checkpoint.remove()
+
+    @contextmanager
+    def scoring_epochs(self, score: Score) -> Iterator[list[dict[str, float]]]:
+        """Within this block, `fit` scores its labels before the first clustering epoch and after each.
+
+        This changes neither the result nor `fit_seconds_`. The scores are kept in the checkpoint.
+
+        Parameters
+        ----------
+        score : callable
+            Takes the label of each row, before any `enforce`, and returns a dict of numbers.
+
+        Yields
+        ------
+        list of dict
+            After `fit`, what `score` returned each time, with the key "epoch" added.
+
+        Examples
+        --------
+        >>> from knowclust import IDEC
+        >>> model = IDEC(2, pretrain_epochs=5, max_epochs=2, tol=None, random_state=0)
+        >>> with model.scoring_epochs(lambda labels: {"clusters": len(set(labels))}) as scores:
+        ...     model = model.fit([[0, 0], [0, 1], [1, 0], [9, 9], [9, 8], [8, 9]])
+        >>> scores[-1]
+        {'epoch': 2, 'clusters': 2.0}
+        """
+        scores: list[dict[str, float]] = []
+        self._scoring = score, scores  # no parameter, so that checkpoints and saved models do not know of it
+        try:
+            yield scores
+        finally:
+            del self._scoring
 
     def transform(self, X: Any) -> np.ndarray:
         return self._codes(X).numpy()

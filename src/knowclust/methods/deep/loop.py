@@ -2,10 +2,11 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from tqdm.auto import tqdm
@@ -13,6 +14,8 @@ from tqdm.auto import tqdm
 from knowclust.methods.deep.checkpoint import Checkpoint
 from knowclust.methods.deep.hardware import denormals_flushed, is_small, one_thread, seeded
 from knowclust.methods.deep.optimizers import Optimizer
+
+Score = Callable[[np.ndarray], dict[str, float]]  # of the rows' labels
 
 
 class Phase(ABC):
@@ -37,6 +40,10 @@ class Phase(ABC):
         """Called after each epoch."""
         return False
 
+    def labels(self) -> Tensor | None:
+        """The cluster of each row before the next epoch, if the phase clusters them."""
+        return None
+
     def release(self) -> None:  # noqa: B027
         """Drop what `prepare` kept."""
 
@@ -49,13 +56,16 @@ class Progress:
     losses: dict[str, list[float]] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     finished: list[str] = field(default_factory=list)
+    scores: list[dict[str, float]] = field(default_factory=list)  # by epoch, if the trainer has a `score`
 
 
 class Trainer:
     """Trains `weights` phase by phase. Each epoch has its own seed, so a resumed fit repeats an unbroken one."""
 
-    def __init__(self, weights: nn.Module, seed: int, verbose: bool, checkpoint: Checkpoint | None) -> None:
-        self._weights, self._verbose, self._checkpoint = weights, verbose, checkpoint
+    def __init__(
+        self, weights: nn.Module, seed: int, verbose: bool, checkpoint: Checkpoint | None, score: Score | None = None
+    ) -> None:
+        self._weights, self._verbose, self._checkpoint, self._score = weights, verbose, checkpoint, score
         self._device = next(weights.parameters()).device
         self._progress, self._optimizer_state = Progress(seed), None
         if checkpoint and (state := checkpoint.read()):
@@ -79,13 +89,17 @@ class Trainer:
             optimizer.restore(self._optimizer_state)
         losses = progress.losses.setdefault(phase.name, [])
         earlier_seconds = progress.seconds.get(phase.name, 0.0)
+        if not resumed:
+            began += self._score_epoch(phase, 0)
         shown = self._verbose and phase.epochs
         with tqdm(desc=phase.name, total=phase.epochs, initial=len(losses), unit="epoch", disable=not shown) as bar:
             while len(losses) < phase.epochs:
                 losses.append(self._train_epoch(phase, optimizer, len(losses)))
                 bar.set_postfix(loss=f"{losses[-1]:.4g}", refresh=False)
                 bar.update()
-                if phase.has_converged():
+                converged = phase.has_converged()
+                began += self._score_epoch(phase, len(losses))
+                if converged:
                     break
                 progress.seconds[phase.name] = earlier_seconds + time.perf_counter() - began
                 self._keep(optimizer)
@@ -108,6 +122,15 @@ class Trainer:
                 f"lower {phase.rate_argument}, or scale the data with scale='auto'"
             )
         return mean.item()
+
+    def _score_epoch(self, phase: Phase, epoch: int) -> float:
+        """Score the labels after `epoch` epochs, and return the seconds that this took, which are not the fit's."""
+        if self._score is None or (clusters := phase.labels()) is None:
+            return 0.0
+        labels = clusters.cpu().numpy().copy()  # waits for a GPU's work, which is the fit's
+        began = time.perf_counter()
+        self._progress.scores.append({"epoch": epoch} | {name: float(n) for name, n in self._score(labels).items()})
+        return time.perf_counter() - began
 
     def _keep(self, optimizer: Optimizer) -> None:
         if self._checkpoint and self._checkpoint.is_due():
