@@ -4,6 +4,7 @@ CORES ?= all
 WITHOUT ?=
 ARGS ?=
 PROFILE ?=
+PART ?=
 WHOLE_DEMO ?=
 PYTEST_ARGS ?=
 
@@ -13,13 +14,22 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 SNAKEMAKE = $(VENV)/bin/snakemake --cores $(CORES) $(ARGS)
 UNLOCK = $(VENV)/bin/python -m knowclust.experiments.locks Snakefile
 CONFIG = --config preset=$(PRESET) $(if $(WITHOUT),without="$(WITHOUT)")
+PART_CONFIG = --configfile config/parts/$(PART).yaml --config preset=thesis $(if $(WITHOUT),without="$(WITHOUT)") \
+	$(addprefix starts=,$(wildcard data/starts/thesis))
 
-.PHONY: run download estimate test test-slurm lint record store-starts figures setup
+.PHONY: run part download estimate test test-slurm lint record store-starts figures setup
 
 run: $(READY)
 	@$(UNLOCK)
 	$(SNAKEMAKE) $(if $(PROFILE),--profile profiles/$(PROFILE)) --keep-going --rerun-incomplete $(CONFIG)
 	@echo "The report is results/$(PRESET)/report.html"
+
+# Runs and records one part of `thesis`, from the stored starts if there are any.
+part: $(READY)
+	@test -f config/parts/$(PART).yaml || { echo "PART must be one of: $(basename $(notdir $(wildcard config/parts/*.yaml)))"; exit 2; }
+	@$(UNLOCK)
+	$(SNAKEMAKE) $(if $(PROFILE),--profile profiles/$(PROFILE)) --keep-going --rerun-incomplete $(PART_CONFIG) -- statistics
+	$(SNAKEMAKE) --nolock --forcerun record $(PART_CONFIG) -- record
 
 download: $(READY)
 	@$(UNLOCK)

@@ -136,8 +136,8 @@ experiments:
     datasets: [mnist]
     methods: [compile_a, compile_b]
     knowledge: {implications: [100]}
-  long_clauses:
-    datasets: [reuters]
+  long_clauses: # they need only the classes of Reuters-10K, which the author published
+    datasets: [reuters_attribute]
     methods: [compile_a, compile_b]
     knowledge: {long_clauses: [100]}
   must_links_only:

@@ -79,6 +79,17 @@ paper:
     title: The starting models, SDAE+Kmeans and IDEC
     reads: [autoencoder, idec]
     datasets: [mnist, fashion, reuters]
+  figure_5_4:
+    script: group_regions
+    title: Examples of m-cluster group constraints
+    reads: []
+    datasets: []
+  figure_5_5:
+    script: clause_graphs
+    title: Examples of implication constraints
+    reads: []
+    datasets: []
+    options: {n_clusters: 4, points: 6, steps: 4, seed: 0}
   figure_5_6:
     script: count_curves
     title: Clustering quality against the number of pairwise constraints
@@ -126,8 +137,9 @@ paper:
     script: compilation
     title: The size of a clause's SDD, and the time to compile it
     reads: [short_clauses, long_clauses]
-    datasets: [mnist, reuters]
+    datasets: [mnist, reuters_attribute]
     options: &compilation
+      published_as: {reuters_attribute: reuters}
       lengths: {implications: length 4, long_clauses: length 10}
       remark: >-
         A run is one clause. SDD size and Time include one vtree minimisation, as in the thesis; the library does
@@ -218,7 +230,7 @@ paper:
     script: compilation
     title: Compiling long clauses
     reads: [long_clauses]
-    datasets: [reuters]
+    datasets: [reuters_attribute]
     options: *compilation
   figure_a_5:
     script: weight_curves

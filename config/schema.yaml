@@ -116,7 +116,7 @@ properties:
         sets: {$ref: "#/$defs/positive"}
         seeds: {$ref: "#/$defs/positive"}
         baseline: {$ref: "#/$defs/method"}
-        beyond: {type: boolean}
+        beyond: {$ref: "#/$defs/beyond"}
   paper:
     type: object
     propertyNames: {pattern: "^(table|figure)_[A-Za-z0-9_]+$"}
@@ -128,7 +128,7 @@ properties:
         script: {$ref: "#/$defs/name"}
         title: {type: string}
         reads: {$ref: "#/$defs/names"}
-        beyond: {type: boolean}
+        beyond: {$ref: "#/$defs/beyond"}
         datasets: {$ref: "#/$defs/names"}
         options: {type: object}
 $defs:
@@ -136,6 +136,7 @@ $defs:
   name: {type: string, pattern: "^[A-Za-z][A-Za-z0-9_]*$"}
   names: {type: array, items: {$ref: "#/$defs/name"}}
   method: {type: string, pattern: "^[A-Za-z][A-Za-z0-9_-]*$"} # may pick one setting of a sweep
+  beyond: {anyOf: [{type: boolean}, {$ref: "#/$defs/name"}]} # a name is that of a target of its own
   revision: {type: integer, minimum: 0}
   positive: {type: integer, minimum: 1}
   section: {type: object, propertyNames: {$ref: "#/$defs/name"}}

@@ -1,7 +1,11 @@
-rule beyond:
-    input:
-        files_of([name for name in SETTINGS["paper"] if name not in PAPER_ITEMS]),
-        record_files({name: PLAN.experiments[name] for name in PLAN.experiments if name not in PAPERS_PLAN.experiments}),
+for target in sorted({"beyond", *marked_beyond("paper").values(), *marked_beyond("experiments").values()}):
+
+    rule:
+        name:
+            target
+        input:
+            files_of([name for name, own in marked_beyond("paper").items() if own == target]),
+            record_files({name: PLAN.experiments[name] for name, own in marked_beyond("experiments").items() if own == target}),
 
 
 # It runs only if an experiment is given such a data set, as config/features.yaml does.

@@ -172,6 +172,12 @@ def sources_of(names):
     return sorted(map(str, scripts | published))
 
 
+def marked_beyond(section):
+    """The entries that `all` leaves out, each with the target that makes it."""
+    marks = {name: spec.get("beyond") for name, spec in SETTINGS[section].items()}
+    return {name: "beyond" if mark is True else mark for name, mark in marks.items() if mark}
+
+
 def item_batches(names):
     """Tables and figures that read the same runs are drawn by one job."""
     batches = {}

@@ -1,7 +1,8 @@
 # Every rule but the downloads, on scikit-learn's bundled data, with a small network: minutes on two cores.
 preset: demo
 stand_ins:
-  {mnist: digits, fashion: digits_hard, reuters: digits_four, cifar10: digits_small, adult: diabetes, birdsong: digits_hard}
+  {mnist: digits, fashion: digits_hard, reuters: digits_four, cifar10: digits_small, adult: diabetes, birdsong: digits_hard,
+   reuters_attribute: digits_four}
 datasets:
   msrcv2: {loader: table} # not downloaded: left out, unless it is given a `path`
 device: cpu
@@ -47,6 +48,7 @@ methods:
   from_counts: {job: counts}
   dccc_tuned: {settings: {m: [10, 30], n_init: 2}}
   beyond_lk: {settings: {max_epochs: 10}}
+  lk_sum: {settings: {max_epochs: 10}}
   graph: {job: graph, settings: &short_search {n_init: 2, max_iter: 30}}
   graph_lk: {job: beyond, settings: *short_search}
   graph_asking: {settings: {totals: [20, 50]}}
@@ -94,3 +96,6 @@ experiments:
   beyond_graph_asking: {seeds: 1}
   beyond_scan: {seeds: 1}
   beyond_scan_pairs: *one_set
+  scale_groups: {sets: 2}
+  noise_dropping: {sets: 1}
+  restriction: {sets: 2}

@@ -42,9 +42,12 @@ experiments:
   implications: *chapter_5
   cluster_groups: *chapter_5
   short_clauses: *chapter_5
-  long_clauses: *chapter_5
   must_links_only: *chapter_5
   ten_clusters: *chapter_5
+  scale_groups: *chapter_5
+  scale_weights: *chapter_5
+  noise_dropping: *chapter_5
+  restriction: *chapter_5
   # Reuters has no more rows than this, so these lose nothing by sharing chapter 5's network.
   attribute_start: *chapter_5
   attribute: *chapter_5

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,10 +11,12 @@ from workflow import REPOSITORY, plan
 
 from knowclust import Apart, Together
 from knowclust.experiments import thumbnails
+from knowclust.experiments.configuration import load_config, load_protocol
 from knowclust.experiments.datasets import Dataset
 from knowclust.experiments.generators.cluster_groups import Group
 from knowclust.experiments.measures import cluster_groups, held_out, mean_score
-from knowclust.experiments.runners import compilation
+from knowclust.experiments.plan import Plan
+from knowclust.experiments.runners import compilation, fit
 from knowclust.experiments.tasks import Drawn, Result, Task
 from knowclust.logic import compile_formula
 
@@ -105,3 +108,41 @@ def test_thumbnails_keep_the_picture_to_half_a_grey_level(shape):
     grey = images.reshape(5, -1, 4, 6).mean(axis=1)
     expected = (grey - grey.min()) / np.ptp(grey)
     assert thumbnails.unpack(thumbnails.pack(images)) == pytest.approx(expected, abs=1 / 14)
+
+
+def test_each_epoch_is_scored_on_all_pairs_and_on_those_shown(tmp_path):
+    settings = {"hidden_layers": [8], "pretrain_epochs": 2, "max_epochs": 3, "tol": None, "schedule": "separate"}
+    run = replace(THESIS.steps["mnist.lk_b.pairs.100.set0.seed0"], settings=settings)
+    rng = np.random.default_rng(0)
+    X, y, (a, b, c, d) = rng.normal(size=(80, 4)), np.arange(80) % 2, rng.permutation(80).reshape(4, -1)
+
+    def fitted(classes, **changes):
+        changed = replace(run, settings=settings | changes)
+        drawn = Drawn([Together(a, b), Apart(c, d)])
+        return fit.run(Task(changed, Dataset(X, classes, 2), drawn, None, tmp_path / "checkpoint", "cpu"))
+
+    result = fitted(y, ignored_constraints=["Apart"])
+    scores, labels = result.details["epochs"], result.labels
+    split, joined = sum(labels[a] != labels[b]), sum(labels[c] == labels[d])
+    assert scores["epoch"] == [0, 1, 2, 3]
+    assert (scores["unsatisfied"][-1], scores["unsatisfied_shown"][-1]) == (split + joined, split)
+    assert scores["acc"][-1] == pytest.approx(max(np.mean(labels == y), np.mean(labels != y)))
+    other = fitted(np.arange(80) // 40, ignored_constraints=["Apart"])
+    assert (other.labels == labels).all() and other.details["epochs"]["acc"] != scores["acc"]
+    assert "unsatisfied_shown" not in fitted(y).details["epochs"]
+
+
+@pytest.mark.parametrize("preset", ["demo", "laptop", "thesis"])
+def test_the_studies_add_nothing_to_the_jobs_of_all(preset):
+    config, protocol = load_config(REPOSITORY / "config", {"preset": preset}), load_protocol(REPOSITORY / "config")
+    papers, everything = Plan(config, protocol), Plan(config, protocol, beyond=True)
+    assert "scale_weights" in set(everything.experiments) - set(papers.experiments)
+    for stage, jobs in papers.jobs.items():
+        assert jobs == {job: everything.jobs[stage][job] for job in jobs}
+
+
+@pytest.mark.parametrize("path", sorted((REPOSITORY / "config" / "parts").glob("*.yaml")), ids=lambda path: path.stem)
+def test_a_part_has_only_runs_of_the_full_protocol(path):
+    steps = plan(preset="thesis", **yaml.safe_load(path.read_text())).steps
+    assert all(step.fingerprint == THESIS.steps[name].fingerprint for name, step in steps.items())
+    assert steps and not any("dcc" in name for name in steps)

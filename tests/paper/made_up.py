@@ -17,9 +17,9 @@ ROOT = Path(__file__).parents[2]
 PUBLISHED = ROOT / "data" / "published"
 CLAIMS = ROOT / "config" / "claims.yaml"
 SCRIPTS = ROOT / "workflow_scripts" / "paper"
-SPECS, BEYOND = (
+SPECS, BEYOND, STUDIES = (
     yaml.safe_load((ROOT / "config" / name).read_text(encoding="utf-8"))["paper"]
-    for name in ("paper.yaml", "beyond.yaml")
+    for name in ("paper.yaml", "beyond.yaml", "studies.yaml")
 )
 
 IDEC_SCORES = [0.10, 0.11, 0.12, 0.13, 0.14]
@@ -56,13 +56,14 @@ def study(**fields):
 def draw(folder, name, records, **changes):
     """Draw an item, with `changes` to its entry, and return its files by suffix."""
     places = {"tables": folder, "figures": folder}
-    draw_item(name, SPECS[name] | changes, records, scripts=SCRIPTS, published=PUBLISHED, preset="trial", **places)
+    spec = (SPECS | STUDIES)[name] | changes
+    draw_item(name, spec, records, scripts=SCRIPTS, published=PUBLISHED, preset="trial", **places)
     return item_files(name, **places)
 
 
 def plot(name, records, **changes):
     """The figure of an item, before it is saved."""
-    spec = (SPECS | BEYOND)[name] | changes
+    spec = (SPECS | BEYOND | STUDIES)[name] | changes
     item = Item(name, spec, records, published=PUBLISHED, preset="trial")
     return runpy.run_path(str(SCRIPTS / f"{spec['script']}.py"))["draw"](item)
 

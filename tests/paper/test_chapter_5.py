@@ -45,7 +45,7 @@ def test_compilation_is_averaged_over_clauses_and_a_time_out_has_no_size(tmp_pat
         {"sdd_size": 10, "seconds": 1, "gave_up": 0, "plain_size": 20},
         {"seconds": 5, "gave_up": 1, "plain_size": 40},
     ]
-    made = runs("IDEC-LK-A", [0], dataset="reuters", knowledge="long_clauses", details={"clauses": clauses})
+    made = runs("IDEC-LK-A", [0], dataset="reuters_attribute", knowledge="long_clauses", details={"clauses": clauses})
     row = row_of(read_csv(draw(tmp_path, "table_a_8", {"long_clauses": made})["csv"]), method="IDEC-LK-A")
     fields = ["runs", "gave_up", "sdd_size_mean", "seconds_mean", "plain_size_mean", "published_sdd_size_mean"]
     assert [float(row[field]) for field in fields] == [2, 1, 10, 3, 30, 481.09]
@@ -129,3 +129,34 @@ def test_a_setting_with_several_values_names_whose_each_is(tmp_path):
     records["idec"] = runs("IDEC", [0.1], **noted(start), settings={"max_epochs": 10})
     footnote = text(draw(tmp_path, "table_a_5", records)["md"]).splitlines()[-1]
     assert footnote.endswith(f": {start} for IDEC; {own} for DCC.")
+
+
+def scored(method, acc, unsatisfied, **more):
+    scores = {"epoch": [0, 1, 2], "acc": acc, "unsatisfied": unsatisfied, **more}
+    return runs(method, [0.5], count=1000, details={"epochs": scores})
+
+
+SCORED = {
+    "scale_weights": [
+        *scored("Sum (weight=1)", [0.5, 0.8, 0.55], [90, 0, 40], unsatisfied_shown=[9, 0, 4]),
+        *scored("Sum (weight=2)", [0.5, 0.4, 0.3], [90, 50, 20]),
+        *scored("Mean (weight=1)", [0.5, 0.6, 0.7], [90, 60, 30]),
+    ]
+}
+
+
+def test_each_run_has_a_line_through_its_epochs_in_the_row_of_its_method():
+    figure = plot("figure_scale_weights", SCORED)
+    lines = {
+        (axes.get_title(), axes.get_ylabel()): {line.get_label(): list(line.get_ydata()) for line in axes.lines}
+        for axes in figure.axes
+    }
+    assert lines["Sum: Fashion", "Unsatisfied"] == {"weight=1": [90, 0, 40], "weight=2": [90, 50, 20]}
+    assert lines["Mean: Fashion", "ACC"] == {"weight=1": [0.5, 0.6, 0.7]}
+    assert not plot("figure_scale_weights", {"scale_weights": runs("Sum", [0.5])}).axes[0].lines
+
+
+def test_the_largest_fall_is_that_of_one_epoch(tmp_path):
+    rows = read_csv(draw(tmp_path, "table_scale_weights", SCORED)["csv"])
+    assert [float(row["largest_fall_mean"]) for row in rows] == pytest.approx([0, 0.25, 0.1])
+    assert [float(row["unsatisfied_shown_mean"]) for row in rows] == [30, 4, 20]

@@ -23,3 +23,13 @@ def test_the_target_draws_its_items_with_whole_times(workspace):
     assert rows["mnist", "1000", "none", "SpherePair"]["runs"] == "0"
     assert {count for _, count, _, _ in rows} == {"1000", "5000"}
     assert records["mnist.graph_asking.seed0"].details["asked"] == [0, 20, 50]
+
+
+def test_each_study_is_a_target_of_its_own(workspace):
+    items = yaml.safe_load((REPOSITORY / "config" / "studies.yaml").read_text())["paper"]
+    assert not any("weights" in job or "groups" in job for job in workspace.pending("proposals"))
+    workspace.snakemake("loss_scale", "proposals")
+    made = {path.stem for kind in ("tables/*.md", "figures/*.png") for path in workspace.results.glob(kind)}
+    assert made == set(items)
+    run = workspace.records()["mnist.lk_groups_mean.study_groups.100.set0.seed0"]
+    assert run.details["epochs"]["unsatisfied"][-1] == run.metrics["unsatisfied"]

@@ -15,7 +15,7 @@ from knowclust.experiments.gpus import one_gpu_request
 
 Config = dict[str, Any]
 
-_PROTOCOL_FILES = ("config", "chapter_4", "chapter_5", "counts", "datasets", "paper", "beyond")
+_PROTOCOL_FILES = ("config", "chapter_4", "chapter_5", "counts", "datasets", "paper", "beyond", "studies")
 _TEXT_KEYS = {"preset", "starts", "title", "label", "path", "equals", "sha256", "sha256_decompressed", "md5"}
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
 _WORDS = {"true": True, "false": False, "null": None, "None": None, "True": True, "False": False}

@@ -3,24 +3,29 @@
 import random
 from collections.abc import Sequence
 
+import numpy as np
+
 from knowclust.experiments.datasets import Dataset
-from knowclust.experiments.generators.implications import Pair, implication, labelled
+from knowclust.experiments.generators.implications import Atom, Pair, implication, labelled
 from knowclust.experiments.tasks import Drawn, State
 
 
 def generate(
     data: Dataset, count: int, constraint_set: int, start: State | None, *, points: int, steps: int, true_premise: float
 ) -> Drawn:
-    """Premise and conclusion are each a walk of `steps` from the same one of `points` random rows."""
     if not 2 <= points <= len(data.y) or steps < 1:
         raise ValueError(f"points={points} must be from 2 to {len(data.y)}, and steps={steps} at least 1")
     rng = random.Random(constraint_set)
-    clauses = []
-    for _ in range(count):
-        rows = rng.sample(range(len(data.y)), points)
-        sides = _walk(rows, steps, rng), _walk(rows, steps, rng)
-        clauses.append(implication(*labelled(*sides, data.y, rng.random() < true_premise, rng)))
-    return Drawn(list(clauses))
+    return Drawn([implication(*random_clause(data.y, points, steps, true_premise, rng)) for _ in range(count)])
+
+
+def random_clause(
+    classes: np.ndarray, points: int, steps: int, true_premise: float, rng: random.Random
+) -> tuple[list[Atom], list[Atom]]:
+    """Premise and conclusion are each a walk of `steps` from the same one of `points` random rows."""
+    rows = rng.sample(range(len(classes)), points)
+    sides = _walk(rows, steps, rng), _walk(rows, steps, rng)
+    return labelled(*sides, classes, rng.random() < true_premise, rng)
 
 
 def _walk(rows: Sequence[int], steps: int, rng: random.Random) -> list[Pair]:

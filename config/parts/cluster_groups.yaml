@@ -1,0 +1,2 @@
+# Figures 5.9 to 5.11: make part PART=cluster_groups
+only: [cluster_groups]

@@ -1,0 +1,95 @@
+# Questions that the thesis leaves open; see docs/studies.md. `beyond` names the target of each, which `all` leaves out.
+# Methods and knowledge have jobs of their own, so that no job of `all` runs any of this.
+
+methods:
+  # The loss of a batch of constraints is a sum. Dividing λe by the batch size makes it about a mean.
+  lk_groups_sum: {extends: lk_groups, label: Sum, job: groups_sum}
+  lk_groups_mean: {extends: lk_groups, label: Mean, job: groups_mean, settings: {constraint_weight: 3.90625e-4}}
+  lk_sum:
+    extends: lk_b
+    label: Sum
+    job: weights_sum
+    settings: {max_epochs: 200}
+    sweep: {constraint_weight: [0.01, 0.1, 1]}
+  lk_mean:
+    extends: lk_sum
+    label: Mean
+    job: weights_mean
+    sweep: {constraint_weight: [7.8125e-5, 7.8125e-4, 7.8125e-3]}
+  lk_sum_must_links: {extends: lk_sum, label: "Sum, must-links only", settings: &fault {ignored_constraints: [Apart]}}
+  lk_mean_must_links: {extends: lk_mean, label: "Mean, must-links only", settings: *fault}
+
+  # Wrong pairs may contradict the others, and then cannot be closed. So that all rows are alike, none is.
+  lk_proposals: {extends: lk_b, job: proposals, settings: {close_pairs: false}}
+  lk_dropping: {extends: lk_proposals, sweep: {drop_share: [0, 0.05, 0.1, 0.2]}}
+  lk_restricted: {extends: lk_proposals, sweep: {epsilon: [0, 0.001, 0.01, 0.1]}}
+
+knowledge:
+  study_groups: {extends: cluster_groups, job: study_groups}
+  study_pairs: {extends: pairs, job: study_pairs}
+  wrong_0: {extends: noisy_pairs, job: study_pairs, settings: {wrong_share: 0}}
+  wrong_5: {extends: wrong_0, settings: {wrong_share: 0.05}}
+  wrong_10: {extends: wrong_0, settings: {wrong_share: 0.1}}
+  wrong_20: {extends: wrong_0, settings: {wrong_share: 0.2}}
+
+experiments:
+  scale_groups:
+    beyond: loss_scale
+    datasets: [mnist]
+    methods: [lk_groups_sum, lk_groups_mean]
+    knowledge: {study_groups: [100]}
+    sets: 3
+  scale_weights:
+    beyond: loss_scale
+    datasets: [fashion]
+    methods: [lk_sum, lk_mean, lk_sum_must_links, lk_mean_must_links]
+    knowledge: {study_pairs: [1000]}
+  noise_dropping:
+    beyond: proposals
+    datasets: [mnist]
+    methods: [lk_dropping]
+    knowledge: {wrong_0: [1000], wrong_5: [1000], wrong_10: [1000], wrong_20: [1000]}
+    sets: 4
+  restriction:
+    beyond: proposals
+    datasets: [mnist]
+    methods: [lk_restricted]
+    knowledge: {study_pairs: [1000]}
+    sets: 4
+
+paper:
+  table_scale_groups: &groups
+    beyond: loss_scale
+    script: epoch_summary
+    title: The constraint loss as a sum and as a mean, with m-cluster groups
+    reads: [scale_groups]
+    datasets: [mnist]
+    options: {remark: "Sum has λe = 0.1, and Mean that divided by the batch size, 256."}
+  figure_scale_groups: {<<: *groups, script: epoch_curves}
+  table_scale_weights: &weights
+    beyond: loss_scale
+    script: epoch_summary
+    title: The constraint loss as a sum and as a mean, with 1,000 pairs
+    reads: [scale_weights]
+    datasets: [fashion]
+    options:
+      remark: >-
+        Sum has λe = 0.01, 0.1 and 1, and Mean those divided by the batch size, 128. Unsatisfied counts all drawn
+        pairs, also the cannot-links that a method was not shown.
+  figure_scale_weights: {<<: *weights, script: epoch_curves}
+  table_noise_dropping:
+    beyond: proposals
+    script: method_table
+    title: Dropping the pairs that score lowest, when some are wrong
+    reads: [noise_dropping]
+    datasets: [mnist]
+    options:
+      baseline_method: lk_dropping-drop_share-0
+      remark: In wrong_N, N% of the answers are reversed. Unsatisfied counts the pairs as given, the wrong ones too.
+  table_restriction:
+    beyond: proposals
+    script: method_table
+    title: Scoring only the assignments that are at least as likely as epsilon
+    reads: [restriction]
+    datasets: [mnist]
+    options: {baseline_method: lk_restricted-epsilon-0}
