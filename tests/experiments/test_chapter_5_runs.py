@@ -137,6 +137,7 @@ def test_the_studies_add_nothing_to_the_jobs_of_all(preset):
     config, protocol = load_config(REPOSITORY / "config", {"preset": preset}), load_protocol(REPOSITORY / "config")
     papers, everything = Plan(config, protocol), Plan(config, protocol, beyond=True)
     assert "scale_weights" in set(everything.experiments) - set(papers.experiments)
+    assert everything.own_experiments() == []  # though they sweep
     for stage, jobs in papers.jobs.items():
         assert jobs == {job: everything.jobs[stage][job] for job in jobs}
 

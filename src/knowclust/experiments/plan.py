@@ -68,10 +68,12 @@ class Plan:
 
     def own_experiments(self) -> list[str]:
         """Those that the papers lack, or that have a method which the papers lack."""
+        swept = [name for name in self._paper_methods if "sweep" in entry(self._protocol, "methods", name)]
+        usual = self._paper_methods | {each["name"] for name in swept for each in variants(self._protocol, name)}
         return [
             name
             for name, runs in self.experiments.items()
-            if any(name not in self._paper_experiments or run.method not in self._paper_methods for run in runs)
+            if any(name not in self._paper_experiments or run.method not in usual for run in runs)
         ]
 
     def data_fingerprint(self, source: str) -> str:
