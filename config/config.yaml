@@ -81,7 +81,7 @@ costs:
 methods:
   network:
     runner: fit
-    settings: {scale: none, precision: float32, batch_size: 256, n_init: 20}
+    settings: {scale: none, precision: auto, batch_size: 256, n_init: 20}
   sdae:
     extends: network
     label: SDAE+Kmeans

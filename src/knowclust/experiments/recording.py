@@ -76,5 +76,6 @@ def _replaces(new: Record, old: Record) -> bool:
     """A run from another start stays beside the new one, as other records may rest on that start too."""
     other_data = (old.source, old.rows) != (new.source, new.rows)
     alike = (old.method_name, old.knowledge) == (new.method_name, new.knowledge)
-    changed = alike and (old.settings, old.revision) != (new.settings, new.revision)
+    any_precision = {"precision": None}  # like the processor, it makes no other method
+    changed = alike and (old.settings | any_precision, old.revision) != (new.settings | any_precision, new.revision)
     return other_data or changed or (old.run == new.run and not have_different_starts(old, new))
