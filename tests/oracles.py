@@ -22,6 +22,7 @@ class Rule:
     constraint: kc.Constraint
     predicates: list[Callable]  # labels -> bool, one for each single constraint
     weights: list[float] | None = None  # None where the rule is hard
+    paid: Callable = lambda labels: 0  # for a soft rule whose cost depends on how far it is broken
 
 
 def random_formula(rng, n_points, n_clusters, n_rows=1, depth=2):
@@ -216,6 +217,23 @@ def min_split(rng, n_points, n_clusters):
     return Rule(kc.MinSplit(X, math.sqrt(limit)), [lambda labels: all(labels[i] == labels[j] for i, j in close)])
 
 
+def soft_count(rng, n_points, n_clusters):
+    """A soft Size or Share."""
+    weight, weights = rng.choice([0, 0.25, 1, 3]), [rng.choice([0, 1, 1, 2.5]) for _ in range(n_points)]
+    mask, is_size = [rng.random() < 0.5 for _ in range(n_points)], rng.random() < 0.5
+    low, high = sorted(rng.randint(0, 6) / (2 if is_size else 6) for _ in "ab")
+
+    def paid(labels):
+        total = 0
+        for points in (members(labels, cluster) for cluster in range(n_clusters)):
+            held, unit = sum((weights if is_size else mask)[point] for point in points), 1 if is_size else len(points)
+            total += max(low * unit - held, held - high * unit, 0)
+        return weight * total
+
+    count = kc.Size(low, high, weights=weights) if is_size else kc.Share(mask, low, high)
+    return Rule(kc.Soft(count, weight), [], [], paid)
+
+
 def overlap(rng, n_points, n_clusters):
     """Not in `KINDS`, because it changes which labellings exist: see `optimum`."""
     low = rng.choice([1, 1, 1, 2])
@@ -243,7 +261,7 @@ def random_cost(rng, n_points, n_clusters, forbidden=0.0):
 
 def penalty(rules, labels):
     """The weights of the broken soft rules, or inf if a hard one is broken."""
-    total = 0
+    total = sum(rule.paid(labels) for rule in rules)
     for rule in rules:
         for row, predicate in enumerate(rule.predicates):
             if not predicate(labels):

@@ -23,7 +23,7 @@ from estimators import NAMES, quick
 from sklearn.datasets import make_blobs
 
 import knowclust as kc
-from knowclust.postprocess.problem import Deadline
+from knowclust.postprocess.deadline import Deadline
 
 ROOT = Path(__file__).parents[1]
 

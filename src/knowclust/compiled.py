@@ -3,12 +3,37 @@
 import sys
 import threading
 from collections.abc import Callable
-from functools import partial, update_wrapper
+from functools import cache, partial, update_wrapper
 from typing import Any
 
 import numpy as np
 
 _compiling = threading.RLock()
+_busy: list[None] = []  # an entry for each load or compilation under way
+
+
+def is_compiling() -> bool:
+    return bool(_busy)
+
+
+@cache
+def _numba() -> Any:
+    _busy.append(None)
+    try:
+        import numba
+        from numba.core import event
+    finally:
+        _busy.pop()
+
+    class Listener(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            _busy.append(None)
+
+        def on_end(self, _: event.Event) -> None:
+            del _busy[-1:]
+
+    event.register("numba:compiler_lock", Listener())
+    return numba
 
 
 def njit(python_entries: float = 0, **options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -33,8 +58,7 @@ class _Deferred:
     def _compiled(self) -> Any:
         with _compiling:
             if self._dispatcher is None:
-                import numba
-
+                numba = _numba()
                 try:
                     self._dispatcher = numba.njit(**self._options)(self._function)
                 except RuntimeError:  # neither the package's folder nor the home is writable, so each process compiles

@@ -10,7 +10,8 @@ from sklearn.datasets import make_blobs
 import knowclust as kc
 from knowclust.constraints.assignment import Assignment
 from knowclust.methods.kmeans import steps
-from knowclust.postprocess.problem import Deadline, Outcome
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import Outcome
 
 X, TRUTH = make_blobs(90, centers=[[0, 0], [8, 0], [0, 8]], random_state=0)
 FEW = np.random.default_rng(1).normal(size=(8, 2))

@@ -27,7 +27,8 @@ from knowclust import (
 from knowclust.constraints import ConstraintSet
 from knowclust.postprocess import auto, conflicts
 from knowclust.postprocess.conflicts.search import find_arithmetic_conflict, find_pattern_conflict
-from knowclust.postprocess.problem import Deadline, SolverResult
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import SolverResult
 
 
 def error_of(knowledge, n_points, n_clusters, **options):

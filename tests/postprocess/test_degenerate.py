@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import knowclust as kc
-from knowclust.postprocess.auto import SMALL
+from knowclust.postprocess.exact import SMALL
 
 N = SMALL + 2
 ROWS = np.arange(N)

@@ -11,7 +11,8 @@ import pytest
 
 from knowclust import Apart, InfeasibleError, check, refine
 from knowclust.postprocess import highs
-from knowclust.postprocess.problem import Deadline, Problem
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.programs import solve_program
 
 COST = [[0, 5], [0, 2], [3, 1]]

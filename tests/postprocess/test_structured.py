@@ -9,12 +9,12 @@ import pytest
 from oracles import optimum, random_cost, random_rules
 
 import knowclust as kc
-from knowclust.postprocess import auto
+from knowclust.postprocess import exact
 from knowclust.postprocess.structured import coupled, elimination, spans, uncoupled
 
 
 def solved(knowledge, cost, monkeypatch, *, structured, **options):
-    monkeypatch.setattr(auto, "SMALL", 0 if structured else math.inf)
+    monkeypatch.setattr(exact, "SMALL", 0 if structured else math.inf)
     try:
         return kc.refine(knowledge, cost=cost, **options)
     except kc.InfeasibleError:

@@ -11,7 +11,8 @@ from scipy.optimize import linear_sum_assignment
 from knowclust import Apart
 from knowclust.constraints.totals import Totals
 from knowclust.postprocess import transport
-from knowclust.postprocess.problem import Deadline, Problem
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import Problem
 
 COSTS = {
     "uniform": lambda rng, n, k: rng.random((n, k)),

@@ -22,7 +22,8 @@ from knowclust.methods.enforce import enforce
 from knowclust.methods.kmeans.centres import CentreClusterer
 from knowclust.methods.names import method_named
 from knowclust.postprocess.conflicts import precheck
-from knowclust.postprocess.problem import Deadline
+from knowclust.postprocess.deadline import Deadline
+from knowclust.wording import option
 
 Progress = Callable[[str, bool], AbstractContextManager[Any]]
 
@@ -92,7 +93,7 @@ class AutoClusterer(Clusterer):
     n_moved_ : int or None
         How many rows the final `refine` moved, or None if none was needed.
     cut_short_ : bool
-        Whether `time_limit` ended the search.
+        Whether `time_limit`, or Ctrl-C in the command, ended the search.
 
     Examples
     --------
@@ -138,6 +139,10 @@ class AutoClusterer(Clusterer):
         seconds = None if self.time_limit is None else number("time_limit", self.time_limit)
         X = self._training_rows(X)
         knowledge = self._checked_constraints(constraints, y, X.shape[0])
+        if self._has_no_features and not knowledge:
+            raise ValueError(
+                f"no column is left to cluster on; name some with {option('columns')}, or give constraints"
+            )
         choice = self._choice(X, knowledge)
         with progress(f"Loading {choice.method}", False):
             model = self._new_estimator(choice.method)
@@ -170,7 +175,7 @@ class AutoClusterer(Clusterer):
             The rows, as for `predict`.
         """
         check_is_fitted(self)
-        return X if self.encoder_ is None else self.encoder_.transform(X)
+        return X if self.encoder_ is None else _with_a_column(self.encoder_.transform(X))
 
     def predict(self, X: Any) -> np.ndarray:
         """Give each row the cluster that suits it best. The constraints given to `fit` do not bind these rows.
@@ -202,6 +207,10 @@ class AutoClusterer(Clusterer):
                     return getattr(part, name)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
+    @property
+    def _has_no_features(self) -> bool:
+        return getattr(self.encoder_, "columns_", None) == []
+
     def _can_use(self, constraint: Constraint) -> bool:
         return True
 
@@ -210,12 +219,14 @@ class AutoClusterer(Clusterer):
             delattr(self, name)
         encoder = TableEncoder() if self.encoder is None and is_table(X) else self.encoder
         self.encoder_ = None if encoder is None else clone(encoder)
-        features = X if self.encoder_ is None else self.encoder_.fit_transform(X)
+        features = X if self.encoder_ is None else _with_a_column(self.encoder_.fit_transform(X))
         checked = check_array(features, accept_sparse="csr")
         return features if isinstance(features, pd.DataFrame) else checked  # as `predict` will get them
 
     def _choice(self, X: Any, knowledge: ConstraintSet) -> Choice:
         name = type(self.method).__name__ if isinstance(self.method, Clusterer) else method_named(self.method)
+        if name == "auto" and self._has_no_features:
+            return Choice("ConstrainedKMeans", "there are no features, so the constraints alone decide")
         if name == "auto":
             return choose(X, int(self.n_clusters), knowledge, self.time_limit is not None)
         return Choice(name, "as asked")
@@ -235,6 +246,11 @@ class AutoClusterer(Clusterer):
     def _set_choice(self, model: Any, reason: str, score: float) -> None:
         self.estimator_, self.method_, self.reason_ = model, type(model).__name__, reason
         self.candidates_ = pd.DataFrame([{"method": self.method_, "n_clusters": model.n_clusters, "score": score}])
+
+
+def _with_a_column(features: Any) -> Any:
+    """Estimators need a feature. One that is the same for all rows leaves the constraints to decide."""
+    return features if features.shape[1] else np.zeros((features.shape[0], 1))
 
 
 def memberships_of(model: Any) -> np.ndarray:

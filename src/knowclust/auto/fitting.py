@@ -14,7 +14,7 @@ from knowclust.methods.base import EmptyClustersWarning
 from knowclust.methods.cop_kmeans import DeadEndError
 from knowclust.methods.kmeans.centres import CentreClusterer
 from knowclust.methods.linear.estimator import LinearClusterer
-from knowclust.postprocess.problem import Deadline
+from knowclust.postprocess.deadline import Deadline
 from knowclust.scores import from_estimator
 from knowclust.wording import option
 

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import sys
+import threading
 import traceback
 import warnings
 from collections.abc import Sequence
@@ -53,6 +54,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if not isinstance(error, BrokenPipeError):  # as after `| head`, which has read all that it wants
             tell(f"knowclust: the result cannot be printed: {error.strerror}")
             return int(Exit.BAD_INPUT)
+    if argv is None and any(thread.name == "solver" for thread in threading.enumerate()):
+        os._exit(outcome.exit_code)  # all is written, and Python would wait for HiGHS to finish a long step
     return int(outcome.exit_code)
 
 

@@ -32,6 +32,9 @@ class CheckedLabels:
         self.notes[heading] = text
         self.facts |= facts
 
+    def note_interruption(self) -> None:
+        self.note("Search", "ended by Ctrl-C; these are the best valid labels so far", interrupted=True)
+
     @cached_property
     def _checked(self) -> CheckReport:
         return check(self.knowledge, self.memberships if self.overlapping else self.labels, self.n_clusters)
@@ -80,7 +83,8 @@ class CheckedLabels:
             lines += self._verdict(violated) if checked.n_constraints else []
         if written:
             lines.append(f"Wrote {listing(written)}")
-        return Outcome("\n".join(lines), facts, Exit.DONE if self.ok else Exit.VIOLATED)
+        status = Exit.INTERRUPTED if "interrupted" in facts else Exit.DONE if self.ok else Exit.VIOLATED
+        return Outcome("\n".join(lines), facts, status)
 
     def _violated(self, knowledge: KnowledgeFiles) -> list[dict[str, Any]]:
         """The broken constraints, hard ones first."""

@@ -9,7 +9,7 @@ from typing import Any
 from knowclust.cli import options
 from knowclust.cli.outcome import Exit, Failure, Outcome
 from knowclust.cli.outputs import Outputs
-from knowclust.cli.progress import preload, working
+from knowclust.cli.progress import interruptible, preload, working
 from knowclust.methods.names import METHODS, method_named
 
 
@@ -72,14 +72,17 @@ def run(arguments: argparse.Namespace) -> Outcome:
     )
     warnings.simplefilter("ignore", EmptyClustersWarning)  # its advice is for Python users
     try:
-        with in_own_words(knowledge):
+        with interruptible() as was_interrupted, in_own_words(knowledge):
             model.fit(table, constraints=knowledge, progress=working)
+            interrupted = was_interrupted()
     except MethodTimeoutError as error:
         raise Failure(Exit.OUT_OF_TIME, str(error)) from None
 
     result = CheckedLabels(table.ids, model.labels_, model.memberships_, knowledge)
     result.warn_of_empty_clusters()
     _describe(model, result)
+    if interrupted:
+        result.note_interruption()
     with outputs.staged() as scratch, working("Writing"):
         result.write_labels(scratch["--output"])
         if arguments.save:

@@ -12,7 +12,8 @@ from knowclust.cli.outcome import Exit, Failure
 from knowclust.constraints import Constraint
 from knowclust.constraints.base import MisfitError, RowNames
 from knowclust.files import KnowledgeFiles, Table, read_constraints
-from knowclust.postprocess.conflicts import InfeasibleError
+from knowclust.postprocess.conflicts import InfeasibleError, NoLabelsFoundError
+from knowclust.postprocess.deadline import INTERRUPTION
 from knowclust.wording import counted
 
 
@@ -68,3 +69,9 @@ def in_own_words(knowledge: KnowledgeFiles) -> Iterator[None]:
         conflict = [worded(single, knowledge.label(single), knowledge.name) for single in error.conflict]
         message = error.worded(knowledge.name, knowledge.label)
         raise Failure(Exit.VIOLATED, message, status="infeasible", conflict=conflict, minimal=error.minimal) from None
+    except NoLabelsFoundError as error:
+        if INTERRUPTION.asked.is_set():
+            raise Failure(Exit.INTERRUPTED, "interrupted before any labels satisfied the constraints") from None
+        broken = [worded(single, knowledge.label(single), knowledge.name) for single in error.broken]
+        message = error.worded(knowledge.name, knowledge.label, "--time-limit")
+        raise Failure(Exit.OUT_OF_TIME, message, broken=broken) from None

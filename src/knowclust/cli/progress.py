@@ -1,14 +1,15 @@
-"""Slow steps: signs of life on stderr, and loading the libraries."""
+"""Slow steps: signs of life on stderr, loading the libraries, and what Ctrl-C does."""
 
 import gc
+import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-QUIET_SECONDS, SECONDS_BETWEEN_LINES = 2.0, 10.0
+QUIET_SECONDS, SECONDS_BETWEEN_LINES = 2.0, 5.0
 
 
 def tell(line: str) -> None:
@@ -27,16 +28,16 @@ def preload(module: str) -> None:
 
 
 @contextmanager
-def working(activity: str, may_compile: bool = False) -> Iterator[None]:
-    """Say what is going on if it takes more than a moment, and then how long it has taken."""
+def working(activity: str, may_compile: bool = False, state: Callable[[], str] = str) -> Iterator[None]:
+    """Say what is going on if it takes more than a moment, and then how long it has taken, with its `state`."""
     done, began = threading.Event(), time.monotonic()
     remark = " (the first run after installing also compiles the solver)" if may_compile else ""
 
     def report() -> None:
         if not done.wait(QUIET_SECONDS):
-            tell(f"{activity}{remark} ...")
+            tell(f"{activity}{remark} ...{state()}")
             while not done.wait(SECONDS_BETWEEN_LINES):
-                tell(f"{activity}: {time.monotonic() - began:.0f} s")
+                tell(f"{activity}: {time.monotonic() - began:.0f} s{state()}")
 
     reporter = threading.Thread(target=report, daemon=True)
     reporter.start()
@@ -45,3 +46,27 @@ def working(activity: str, may_compile: bool = False) -> Iterator[None]:
     finally:
         done.set()
         reporter.join()
+
+
+@contextmanager
+def interruptible() -> Iterator[Callable[[], bool]]:
+    """The first Ctrl-C during a search ends it as a time limit would. Yields a function that tells if one did."""
+    from knowclust.postprocess.deadline import INTERRUPTION
+
+    def interrupt(*_: object) -> None:
+        if INTERRUPTION.asked.is_set() or not INTERRUPTION.listeners:
+            raise KeyboardInterrupt
+        INTERRUPTION.asked.set()
+
+    is_ours = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    if is_ours:
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield INTERRUPTION.asked.is_set
+    finally:
+        INTERRUPTION.asked.clear()
+        if is_ours:
+            signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,13 +1,14 @@
 """`knowclust refine`: the cheapest labels that satisfy the constraints, from any clustering's scores."""
 
 import argparse
+import math
 from pathlib import Path
 from typing import Any
 
 from knowclust.cli import options
 from knowclust.cli.outcome import Outcome
 from knowclust.cli.outputs import Outputs
-from knowclust.cli.progress import working
+from knowclust.cli.progress import interruptible, working
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -35,6 +36,20 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     return parser
 
 
+class _Best:
+    """The best cost and the bound so far."""
+
+    cost = bound = math.inf
+
+    def update(self, cost: float, bound: float) -> None:
+        self.cost, self.bound = cost, bound
+
+    def words(self) -> str:
+        if self.cost == math.inf:
+            return " (no valid labels yet)"
+        return f" (best cost {self.cost:.6g}, bound {self.bound:.6g}; Ctrl-C keeps these labels)"
+
+
 def run(arguments: argparse.Namespace) -> Outcome:
     paths = {"--output": arguments.output, "--report": arguments.report}
     outputs = Outputs(paths, [arguments.scores, arguments.data, *arguments.constraints])
@@ -47,14 +62,22 @@ def run(arguments: argparse.Namespace) -> Outcome:
         table, cost = read_costs(arguments)
         side = SideData(table, arguments)
         knowledge = read_knowledge(arguments, table.ids, cost.shape[1], side.table, side.features)
-    with in_own_words(knowledge), working("Enforcing the constraints", may_compile=True):
-        refined = refine(knowledge, cost=cost, time_limit=arguments.time_limit, gap=arguments.gap)
+    best = _Best()
+    with (
+        interruptible() as was_interrupted,
+        in_own_words(knowledge),
+        working("Enforcing the constraints", True, best.words),
+    ):
+        refined = refine(knowledge, cost=cost, time_limit=arguments.time_limit, gap=arguments.gap, progress=best.update)
+        interrupted = was_interrupted()
 
     result = CheckedLabels(table.ids, refined.labels, refined.memberships, knowledge)
     result.warn_of_empty_clusters()
-    proof = "optimal" if refined.status == "optimal" else "feasible, but time ran out before a proof"
+    proof = "optimal" if refined.status == "optimal" else "feasible, but the search ended before a proof"
     proof += f": the cost is {refined.cost:.6g}, and no valid labels cost less than {refined.bound:.6g}"
     result.note("Status", proof, status=refined.status, cost=refined.cost, bound=refined.bound)
+    if interrupted:
+        result.note_interruption()
     moved = [table.ids[row] for row in refined.moved]
     result.note("Moved", f"{len(moved):,} of {len(table):,} rows, from their best cluster", moved=moved)
     with outputs.staged() as scratch, working("Writing"):

@@ -30,7 +30,7 @@ class CheckReport:
     n_constraints, n_violated : int
         Counts of single constraints, soft ones too.
     soft_cost : float
-        The weights of the broken soft constraints.
+        What the broken soft constraints cost.
 
     Examples
     --------
@@ -46,7 +46,7 @@ class CheckReport:
         self.n_constraints = sum(map(len, constraints))
         self.n_violated = sum(int((~met).sum()) for _, met in self._states)
         self.ok = all(met.all() for constraint, met in self._states if not isinstance(constraint, Soft))
-        self.soft_cost = float(sum(soft.weight[~met].sum() for soft, met in self._states if isinstance(soft, Soft)))
+        self.soft_cost = float(sum(soft.cost(assignment) for soft in constraints if isinstance(soft, Soft)))
 
     @cached_property
     def satisfied(self) -> np.ndarray:

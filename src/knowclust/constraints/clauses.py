@@ -24,6 +24,9 @@ class Clauses(LocalPart):
     def broken(self, assignment: Assignment) -> np.ndarray:
         return ~holds(self.shape, self.points, assignment)
 
+    def paid(self, assignment: Assignment) -> float:
+        return super().paid(assignment) if self.weights is None else float(self.weights[self.broken(assignment)].sum())
+
     def scopes(self) -> tuple[np.ndarray, np.ndarray]:
         return np.arange(len(self.points) + 1) * self.points.shape[1], self.points.ravel()
 

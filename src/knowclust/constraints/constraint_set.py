@@ -1,7 +1,7 @@
 """Knowledge as one flat list, with the few questions that all its users ask of it."""
 
 from collections.abc import Iterable, Iterator
-from typing import Self
+from typing import Self, TypeGuard
 
 from knowclust.constraints.base import Constraint, Knowledge
 from knowclust.constraints.formula import Formula
@@ -10,6 +10,11 @@ from knowclust.constraints.shapes import ARITY
 from knowclust.constraints.share import Share
 from knowclust.constraints.size import Size
 from knowclust.constraints.soft import Soft
+
+
+def is_formula(constraint: Constraint) -> TypeGuard[Formula | Soft]:
+    """Whether it is a logical statement about particular rows, hard or soft."""
+    return isinstance(constraint.formula if isinstance(constraint, Soft) else constraint, Formula)
 
 
 class ConstraintSet(list[Constraint]):
@@ -35,11 +40,11 @@ class ConstraintSet(list[Constraint]):
     @property
     def formulas(self) -> list[Formula | Soft]:
         """The logical statements about particular rows, hard or soft."""
-        return [each for each in self if isinstance(each, Formula | Soft)]
+        return [each for each in self if is_formula(each)]
 
     @property
     def counts(self) -> list[Size | Share]:
-        """The bounds on what each cluster holds."""
+        """The hard bounds on what each cluster holds."""
         return [each for each in self if isinstance(each, Size | Share)]
 
     @property

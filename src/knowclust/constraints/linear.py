@@ -26,6 +26,7 @@ class Program:
     low: np.ndarray
     high: np.ndarray
     contradictory: bool  # some row cannot hold, whatever the variables are
+    hint: tuple[np.ndarray, np.ndarray] | None = None  # some variables, and their values in a known solution
 
 
 class LinearModel:
@@ -80,8 +81,8 @@ class LinearModel:
         self._bounds.append((np.subtract(low, constant), np.subtract(high, constant)))
         self._n_rows += count
 
-    def program(self) -> Program:
-        """The model as arrays, without the constants and the rows that cannot be broken."""
+    def program(self, start: np.ndarray | None = None) -> Program:
+        """The model as arrays, without the constants and the rows that cannot be broken. `start` is memberships."""
         from scipy.sparse import csr_array
 
         cost, upper, integer = map(np.concatenate, zip(*self._variables, strict=True))
@@ -94,7 +95,8 @@ class LinearModel:
         needed = (least < low - _TOLERANCE) | (most > high + _TOLERANCE)
         matrix = csr_array((factors, (rows, columns)), shape=(self._n_rows, len(cost)))[needed]
         matrix.eliminate_zeros()
-        return Program(cost, self._offset, upper, integer, matrix, low[needed], high[needed], contradictory)
+        hint = None if start is None else (self.z[self.z > ONE] - (ONE + 1), start[self.z > ONE].astype(float))
+        return Program(cost, self._offset, upper, integer, matrix, low[needed], high[needed], contradictory, hint)
 
     def members(self, solution: np.ndarray) -> np.ndarray:
         """Read points x clusters booleans from the values of a program's variables."""

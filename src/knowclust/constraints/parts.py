@@ -20,6 +20,10 @@ class Part(ABC):
     def broken(self, assignment: Assignment) -> np.ndarray:
         """Whether each demand is broken."""
 
+    def paid(self, assignment: Assignment) -> float:
+        """The penalties of the broken demands: inf if a hard one is among them."""
+        return np.inf if self.broken(assignment).any() else 0.0
+
 
 class LocalPart(Part):
     """Each demand concerns some of the points, so that a solver can leave it aside until it is broken."""

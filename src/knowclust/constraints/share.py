@@ -63,6 +63,11 @@ class Share(Constraint):
                 parts.append(Totals.of_each_cluster(weights, np.zeros(n_clusters), np.full(n_clusters, np.inf)))
         return parts
 
+    def unrounded(self, n_points: int, n_clusters: int) -> list[Totals]:
+        """The bounds as they are given, so that a part's excess is in members that are lacking or too many."""
+        sides = [self.mask - self.min] * (self.min > 0) + [self.max - self.mask] * (self.max < 1)
+        return [Totals.of_each_cluster(side, np.zeros(n_clusters), np.full(n_clusters, np.inf)) for side in sides]
+
     def describe(self, name: RowNames = str) -> str:
         share = range_words(self.min, self.max, most=1)
         return f"a group of {counted(self.mask.sum(), 'row')} must make up {share} of every cluster"

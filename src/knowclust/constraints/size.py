@@ -100,6 +100,14 @@ class Size(Constraint):
         binds = low.any() or (high < weights.sum()).any()
         return [Totals.of_each_cluster(weights, low, high)] if binds else []
 
+    def unrounded(self, n_points: int, n_clusters: int) -> list[Totals]:
+        """The bounds as they are given, so that a part's excess is in rows or in units of weight."""
+        return [
+            Totals.of_each_cluster(
+                self.point_weights(n_points), np.full(n_clusters, self.min), np.full(n_clusters, self.max)
+            )
+        ]
+
     def amount(self, number: str) -> str:
         """A number of what the bounds count, in words."""
         if not self.counts_points:

@@ -1,6 +1,8 @@
 """Formulas that may be broken, at a price."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,32 +12,38 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.formula import Formula
+from knowclust.constraints.parts import Part
+from knowclust.constraints.share import Share
+from knowclust.constraints.size import Size
 from knowclust.wording import brief
 
 
 class Soft(Constraint):
-    """A formula that may be broken, at a cost.
+    """A constraint that may be broken, at a cost.
 
     Parameters
     ----------
-    formula : Formula
-        One statement or several.
+    formula : Formula, Size or Share
+        One statement or several, or a bound on every cluster.
     weight : float or array-like, default=1
-        What breaking a statement costs, in the units of `refine`'s costs: one number, or one for each.
+        In the units of `refine`'s costs. For a formula, what breaking a statement costs: one number, or one for
+        each. For a Size or a Share, the cost of each row, or unit of weight, by which a cluster is past its bound.
 
     Examples
     --------
     >>> import knowclust as kc
-    >>> kc.check(kc.Soft(kc.Apart(0, 1), 2.5), [0, 0]).soft_cost
-    2.5
+    >>> kc.check([kc.Soft(kc.Apart(0, 1), 0.5), kc.Soft(kc.Size(max=1), 2)], [0, 0, 0, 1]).soft_cost
+    4.5
     """
 
-    formula: Formula
+    formula: Any  # a Formula, a Size or a Share
     weight: np.ndarray
 
-    def __init__(self, formula: Formula, weight: ArrayLike = 1.0) -> None:
-        if not isinstance(formula, Formula):
-            raise TypeError(f"Soft takes a formula over Together, Apart, Triplet and In, not {formula!r}")
+    def __init__(self, formula: Formula | Size | Share, weight: ArrayLike = 1.0) -> None:
+        if not isinstance(formula, Formula | Size | Share):
+            raise TypeError(
+                f"Soft takes a formula over Together, Apart, Triplet and In, a Size or a Share, not {formula!r}"
+            )
         weights = non_negative("Soft's weight", weight)
         if weights.size not in (1, len(formula)):
             raise ValueError(f"Soft has {weights.size} weights for {len(formula)} constraints; give one, or one each")
@@ -56,7 +64,21 @@ class Soft(Constraint):
     def satisfied(self, assignment: Assignment) -> np.ndarray:
         return self.formula.satisfied(assignment)
 
-    def parts(self, n_points: int, n_clusters: int) -> Sequence[Clauses]:
+    def cost(self, assignment: Assignment) -> float:
+        """What these labels pay."""
+        broken = ~self.satisfied(assignment)
+        if isinstance(self.formula, Formula) or not broken.any():
+            return float(self.weight[broken].sum())
+        return sum(part.paid(assignment) for part in self.parts(len(assignment.chosen), assignment.n_clusters))
+
+    def fault(self, assignment: Assignment, name: RowNames = str) -> str:
+        return self.formula.fault(assignment, name)
+
+    def parts(self, n_points: int, n_clusters: int) -> Sequence[Part]:
+        if not isinstance(self.formula, Formula):
+            return [
+                replace(part, penalty=float(self.weight[0])) for part in self.formula.unrounded(n_points, n_clusters)
+            ]
         return [Clauses(part.shape, part.points, self.weight) for part in self.formula.parts(n_points, n_clusters)]
 
     def describe(self, name: RowNames = str) -> str:

@@ -20,14 +20,33 @@ class Totals(Part):
     factors: np.ndarray  # demands x terms
     low: np.ndarray
     high: np.ndarray
+    penalty: float = np.inf  # for each unit past a bound
 
     @classmethod
     def of_each_cluster(cls, weights: np.ndarray, low: np.ndarray, high: np.ndarray) -> "Totals":
         return cls(weights.astype(float), np.arange(len(low))[:, None], np.ones((len(low), 1)), low, high)
 
-    def broken(self, assignment: Assignment) -> np.ndarray:
+    @property
+    def is_soft(self) -> bool:
+        return self.penalty < np.inf
+
+    def excess(self, assignment: Assignment) -> np.ndarray:
         values = (assignment.totals(self.weights)[self.clusters] * self.factors).sum(axis=1)
-        return (values < self.low - TOLERANCE) | (values > self.high + TOLERANCE)
+        return np.maximum(np.maximum(self.low - values, values - self.high), 0)
+
+    def broken(self, assignment: Assignment) -> np.ndarray:
+        return self.excess(assignment) > (0 if self.is_soft else TOLERANCE)
+
+    def paid(self, assignment: Assignment) -> float:
+        return self.penalty * float(self.excess(assignment).sum()) if self.is_soft else super().paid(assignment)
+
+    @property
+    def most_excess(self) -> float:
+        """More than any demand can be past its bounds."""
+        bounds = np.abs(np.concatenate([self.low, self.high]))
+        return float(
+            np.abs(self.factors).sum(axis=1).max() * np.abs(self.weights).sum() + bounds[bounds < np.inf].max(initial=0)
+        )
 
     def merged(self, node_of: np.ndarray, n_nodes: int) -> "Totals":
         return replace(self, weights=np.bincount(node_of, self.weights, minlength=n_nodes))
@@ -39,9 +58,14 @@ class Totals(Part):
         """A row of `z` may count several points, each of that row's weight."""
         z, weights = z[weights != 0].T, weights[weights != 0]
         if self.clusters.shape[1] == 1:
-            model.add(z[self.clusters[:, 0]], self.factors * weights, self.low, self.high)
-            return
-        # A variable for each total keeps the rows that compare clusters short.
-        totals = model.variables(len(z), upper=self.weights.sum(), integer=bool((weights % 1 == 0).all()))
-        model.add(np.column_stack([z, totals]), np.append(weights, -1), 0, 0)
-        model.add(totals[self.clusters], self.factors, self.low, self.high)
+            variables, factors = z[self.clusters[:, 0]], self.factors * weights
+        else:
+            # A variable for each total keeps the rows that compare clusters short.
+            totals = model.variables(len(z), upper=self.weights.sum(), integer=bool((weights % 1 == 0).all()))
+            model.add(np.column_stack([z, totals]), np.append(weights, -1), 0, 0)
+            variables, factors = totals[self.clusters], self.factors
+        if self.is_soft:
+            slack = model.variables(2 * len(variables), cost=self.penalty, upper=self.most_excess, integer=False)
+            variables = np.column_stack([variables, slack.reshape(-1, 2)])
+            factors = np.column_stack([factors, np.tile([1, -1], (len(factors), 1))])
+        model.add(variables, factors, self.low, self.high)

@@ -126,7 +126,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         for encoder in self.encoders_:
             for treatment, names in encoder.treatments().items():
                 treated[treatment] += names
-        return "; ".join(f"{listing(names, most=6)} {treatment}" for treatment, names in treated.items() if names)
+        return (
+            "; ".join(f"{listing(names, most=6)} {treatment}" for treatment, names in treated.items() if names)
+            or "none"
+        )
 
     def _set_fitted(self, encoders: list[Any], seen: list[str]) -> None:
         self.encoders_ = encoders
@@ -146,9 +149,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 numeric.append(name)
             elif name not in named or _can_be_categories(table, name):
                 others.append(CategoryEncoder(name))
-        if not numeric and not others:
-            raise ValueError(f"no column of {table.path} is left to cluster on; name some with {option('columns')}")
-        return [NumericEncoder(numeric, scale), *others] if numeric else others
+        return [NumericEncoder(numeric, scale), *others] if numeric or not others else others
 
     def _named(self, X: Any) -> pd.DataFrame:
         """An array under the fitted names. It might hold other columns, or encoded rows, so a guess is never silent."""
@@ -171,7 +172,11 @@ def is_table(X: Any) -> bool:
 
 
 def _as_table(X: Table | pd.DataFrame) -> Table:
-    return X if isinstance(X, Table) else Table.from_frame(X.reset_index(drop=True))
+    if isinstance(X, Table):
+        return X
+    if not len(X.columns):
+        return Table.from_frame(pd.DataFrame({"row": range(len(X))}), id_column="row")
+    return Table.from_frame(X.reset_index(drop=True))
 
 
 def _side_by_side(blocks: list[np.ndarray]) -> np.ndarray:

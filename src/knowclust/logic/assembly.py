@@ -7,7 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from knowclust.constraints import Constraint, ConstraintSet, Formula, Share, Size, Soft
+from knowclust.constraints import Constraint, ConstraintSet, Share, Size
+from knowclust.constraints.constraint_set import is_formula
 from knowclust.constraints.shapes import Shape, by_repeats
 from knowclust.logic.builder import TooLargeError
 from knowclust.logic.closed_forms import ClosedForm, closed_form
@@ -37,7 +38,7 @@ def assemble(
             constraint.validate(n_points or 0, n_clusters)
             counts[start] = constraint
             continue
-        if not isinstance(constraint, Formula | Soft):
+        if not is_formula(constraint):
             raise ValueError(
                 f"SemanticLoss cannot learn from {constraint!r}: it takes formulas over Together, Apart, Triplet "
                 "and In, and Size and Share. Leave it out here and enforce it with refine"

@@ -14,7 +14,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knowclust.arguments import InvalidSettingError, whole_number
-from knowclust.constraints import Constraint, ConstraintSet, Formula, Knowledge, Share, Size, Soft, Span
+from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Share, Size, Span
+from knowclust.constraints.constraint_set import is_formula
 from knowclust.wording import listing
 
 
@@ -23,7 +24,7 @@ class EmptyClustersWarning(UserWarning):
 
 
 def is_learnable(constraint: Constraint) -> bool:
-    return isinstance(constraint, Formula | Soft | Size | Share)
+    return is_formula(constraint) or isinstance(constraint, Size | Share)
 
 
 def is_fitted_name(name: str) -> bool:
@@ -35,7 +36,7 @@ def refuse_row_numbers_in_fold(constraints: ConstraintSet) -> None:
 
     It tells `fit` nothing of the fold, so this reads its frame. Constraints that were made for the fold pass.
     """
-    naming_rows = {id(each) for each in constraints if isinstance(each, Formula | Soft | Span)}
+    naming_rows = {id(each) for each in constraints if is_formula(each) or isinstance(each, Span)}
     frame = inspect.currentframe() if naming_rows else None
     while frame := frame and frame.f_back:
         if not frame.f_globals.get("__name__", "").startswith("sklearn.model_selection"):

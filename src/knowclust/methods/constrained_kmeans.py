@@ -1,7 +1,7 @@
 """k-means whose assignment step is `refine`. With sizes alone it is the thesis's MSE-Kmeans."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -20,8 +20,9 @@ from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist
 from knowclust.methods.kmeans.hints import Hints
 from knowclust.methods.kmeans.seeding import seed_centres
 from knowclust.methods.kmeans.steps import RefineStep, SizeStep
-from knowclust.postprocess.conflicts import explain, precheck
-from knowclust.postprocess.problem import Deadline, Problem
+from knowclust.postprocess.conflicts import NoLabelsFoundError, explain, precheck
+from knowclust.postprocess.deadline import INTERRUPTION, Deadline
+from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.transport import size_bounds
 from knowclust.scores import fit_student_t, student_t
 from knowclust.scores.inputs import dense, finite_table
@@ -31,6 +32,7 @@ _N_DRAWS = 10  # of k-means++, shared among the starts
 _ENTRIES_WITH_SIZES_ALONE, _ENTRIES = 300_000, 30_000
 _SEEDING_SHARE_OF_TIME = 0.25
 _ROWS_FOR_SPREAD = 2000
+_LAST_EFFORT, _LAST_ITERATIONS = 20, 3  # where the steps are searches, the best start ends with a few longer ones
 
 
 @inherit_docs
@@ -40,7 +42,8 @@ class ConstrainedKMeans(CentreClusterer):
 
     It minimises the squared distances to the centres plus the weights of broken Soft constraints. Every assignment
     satisfies all hard constraints, so there are no dead ends. `fit` raises InfeasibleError if no labels can satisfy
-    them.
+    them. Where an assignment is hard to solve exactly, a local search with a fixed amount of work takes its place, so
+    the fit ends by itself.
 
     Parameters
     ----------
@@ -55,7 +58,7 @@ class ConstrainedKMeans(CentreClusterer):
     time_limit : float or None
         Seconds for the search. It leaves the best valid labels so far, or raises TimeoutError if there are none.
     gap : float
-        `refine`'s gap for each assignment. Plain size bounds are always solved exactly.
+        `refine`'s gap for each assignment that is solved exactly. Plain size bounds are always solved exactly.
     verbose : bool
         Show the start, the iterations and the objective.
 
@@ -116,20 +119,21 @@ class ConstrainedKMeans(CentreClusterer):
         precheck(constraints, no_costs, patterns=False)
         problem = Problem.of(no_costs, constraints)
         hints, sizes_alone = Hints.of(problem), size_bounds(problem) is not None
-        step = SizeStep(hints) if sizes_alone else RefineStep(problem, gap)
+        step = SizeStep(hints) if sizes_alone else RefineStep(problem, gap, int(generator.spawn(1)[0].integers(2**32)))
         n_starts = self._n_starts((_ENTRIES_WITH_SIZES_ALONE if sizes_alone else _ENTRIES) // no_costs.size)
         try:
-            best = self._best_start(
-                Descent(X, hints, step, constraints.soft, max_iter, tol), n_starts, generator, deadline
-            )
+            with INTERRUPTION.listening():
+                descent = Descent(X, hints, step, constraints.soft, max_iter, tol)
+                best = self._best_start(descent, n_starts, generator, deadline)
+                if best and isinstance(step, RefineStep) and step.search and not deadline.expired:
+                    step.effort = _LAST_EFFORT
+                    last = replace(descent, max_iter=min(max_iter, _LAST_ITERATIONS)).run(best.centres, deadline)
+                    best = replace(last, n_iter=best.n_iter) if last and last.objective < best.objective else best
         except NoLabelsExist:
             raise explain(constraints, no_costs, deadline) from None
         if best is None:
             precheck(constraints, no_costs)
-            raise TimeoutError(
-                "time ran out before any labels satisfied the constraints, though some may exist; "
-                f"allow more time (time_limit is {self.time_limit})"
-            )
+            raise NoLabelsFoundError(constraints, getattr(step, "nearest", None), self.time_limit)
 
         report = check(constraints, best.assignment.chosen, int(self.n_clusters))
         if not report.ok:
@@ -161,7 +165,7 @@ class ConstrainedKMeans(CentreClusterer):
                 found = descent.run(centres, deadline, report)
                 if found and (best is None or found.objective < best.objective):
                     best = found
-                if deadline.expired:
+                if deadline.expired or best is None:
                     break
         return best
 

@@ -1,21 +1,24 @@
 """A program handed straight to HiGHS."""
 
-from threading import Event, Thread
-
 import highspy
 import numpy as np
 
 from knowclust.constraints.linear import Program
-from knowclust.postprocess.problem import Deadline
+from knowclust.postprocess.deadline import Background, Deadline
 from knowclust.postprocess.programs import Solution
 
 _Status = highspy.HighsModelStatus
-_POLL_SECONDS, _CANCEL_SECONDS = 0.1, 2.0
+_CANCEL_SECONDS = 0.4
 
 
 def solve(program: Program, deadline: Deadline, gap: float, start: np.ndarray | None = None) -> Solution:
     """A backend for `solve_program`, which scales the costs and verifies the values."""
+    if deadline.nodes == 0:
+        deadline.stop()
+        return Solution(None)
     highs = highspy.Highs()
+    if deadline.nodes:
+        highs.setOptionValue("mip_max_nodes", deadline.nodes)
     highs.setOptionValue("output_flag", False)
     highs.setOptionValue("threads", 1)
     highs.setOptionValue("mip_rel_gap", float(gap))
@@ -42,34 +45,38 @@ def solve(program: Program, deadline: Deadline, gap: float, start: np.ndarray | 
         raise RuntimeError("HiGHS refused the model; its coefficients may be too large")
     if start is not None:
         highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start.astype(float))
-    run(highs, deadline)
+    elif program.hint is not None:  # HiGHS works out the other variables
+        highs.setSolution(len(program.hint[0]), program.hint[0].astype(np.int32), program.hint[1])
+    try:
+        run(highs, deadline)
+    except TimeoutError:
+        return Solution(None)
+    if highs.getModelStatus() == _Status.kSolutionLimit:
+        deadline.stop()
     found = highs.getInfo().primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
     return Solution(np.array(highs.getSolution().col_value) if found else None, *proof(highs))
 
 
 def run(highs: highspy.Highs, deadline: Deadline) -> None:
-    """Solve in another thread, because Python sees no Ctrl-C while its main thread is in native code."""
+    """Solve until the deadline. Raises TimeoutError if HiGHS is then in a long step; it ends by itself after that."""
     highs.setOptionValue("time_limit", deadline.remaining)
     highs.HandleUserInterrupt = True
-    finished = Event()
 
     # Not highspy's startSolve: its lock belongs to the class, so it refuses two solves at once.
     def work() -> None:
-        try:
-            highs.run()
-            highspy.Highs.resetThreadScheduler(False)
-        finally:
-            finished.set()
+        highs.run()
+        highspy.Highs.resetThreadScheduler(False)
+        highs.HandleUserInterrupt = False  # its callbacks form a cycle that would keep the model in memory
 
+    solver = Background(work)
     try:
-        Thread(target=work, daemon=True).start()
-        while not finished.wait(_POLL_SECONDS):
-            pass
-    except BaseException:
+        solver.start()
+        solver.wait(np.inf, unless=lambda: deadline.expired)
+    finally:
         highs.cancelSolve()
-        finished.wait(_CANCEL_SECONDS)
-        raise
-    highs.HandleUserInterrupt = False  # its callbacks form a cycle that would keep the model in memory
+        has_ended = solver.wait(_CANCEL_SECONDS)
+    if not has_ended:
+        raise TimeoutError
 
 
 def proof(highs: highspy.Highs) -> tuple[float, bool]:

@@ -10,7 +10,8 @@ import pulp
 
 from knowclust.constraints.linear import Program
 from knowclust.postprocess import highs
-from knowclust.postprocess.problem import Deadline, Problem, SolverResult
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import Problem, SolverResult
 from knowclust.postprocess.programs import Solution, solve_whole
 
 # A solver that has used more of its time than this may have been cut short, whatever status PuLP gives.
@@ -36,7 +37,10 @@ def _solve_program(
         return Solution(None)
     gap *= 0.999  # a bound inferred from the gap must still meet it after rounding
     trusted = Deadline(_TRUSTED_SHARE_OF_TIME * deadline.remaining)
-    lp.solve(_configured(solver or _InterruptibleHighs(deadline), deadline, gap))
+    try:
+        lp.solve(_configured(solver or _InterruptibleHighs(deadline), deadline, gap))
+    except TimeoutError:
+        return Solution(None)
 
     values = np.array([variable.varValue for variable in variables], dtype=float)
     if isinstance(getattr(lp, "solverModel", None), highspy.Highs):

@@ -5,7 +5,8 @@ import numpy as np
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.parts import LocalPart
 from knowclust.postprocess import highs
-from knowclust.postprocess.problem import Deadline, Problem, SolverResult
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import Problem, SolverResult
 from knowclust.postprocess.programs import solve_whole
 
 _MOST_ROUNDS = 10  # after which all demands are taken at once

@@ -1,9 +1,8 @@
 """What every solver is given, and what it gives back."""
 
 import math
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -26,6 +25,8 @@ class Problem:
     cost: np.ndarray  # points x clusters; inf forbids; unless clusters overlap, each row's least entry is 0
     parts: Sequence[Part]
     joins: tuple[int, int] = (1, 1)  # the fewest and the most clusters that a point joins
+    start: Assignment | None = None  # valid labels that are already known
+    on_bound: Callable[[float], None] | None = None  # told of each bound on the way
 
     @classmethod
     def of(cls, cost: np.ndarray, constraints: Sequence[Constraint]) -> Self:
@@ -41,6 +42,25 @@ class Problem:
         excess = self.cost - level[:, None]
         miscount = members.sum(axis=1) - np.where(level > 0, *self.joins)
         return float(np.abs(excess[members != (excess < 0)]).sum() + level @ miscount)
+
+    def total(self, assignment: Assignment | None) -> float:
+        """The price with the soft parts: inf without labels, or if they break a hard part."""
+        if assignment is None:
+            return math.inf
+        return self.price(assignment.members) + sum(part.paid(assignment) for part in self.parts)
+
+    def better(self, one: "SolverResult", other: "SolverResult") -> "SolverResult":
+        """The cheaper labels of two results, with the higher bound."""
+        cheaper = other if self.total(other.assignment) < self.total(one.assignment) else one
+        return replace(cheaper, bound=max(one.bound, other.bound))
+
+    def is_settled(self, result: "SolverResult", gap: float) -> bool:
+        return result.infeasible or (
+            bool(result.assignment) and result.bound >= self.total(result.assignment) * (1 - max(gap, 1e-10))
+        )
+
+    def starting_from(self, result: "SolverResult") -> Self:
+        return replace(self, start=result.assignment)
 
     def model(self) -> LinearModel:
         """A model whose objective is the price, and has no negative term."""
@@ -79,22 +99,4 @@ class SolverResult:
     assignment: Assignment | None
     bound: float = 0.0  # proven, on the price
     infeasible: bool = False
-
-
-class Deadline:
-    """A moment `seconds` from now; with None it never comes."""
-
-    def __init__(self, seconds: float | None = None) -> None:
-        self._end = math.inf if seconds is None else time.monotonic() + seconds
-
-    @property
-    def remaining(self) -> float:
-        return max(self._end - time.monotonic(), 0.0)
-
-    @property
-    def expired(self) -> bool:
-        return self.remaining == 0
-
-    def within(self, seconds: float) -> "Deadline":
-        """This deadline or `seconds` from now, whichever comes first."""
-        return Deadline(min(self.remaining, seconds))
+    nearest: Assignment | None = None  # without an assignment, the labels that came nearest to being valid

@@ -8,7 +8,8 @@ import numpy as np
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.linear import Program
-from knowclust.postprocess.problem import Deadline, Problem, SolverResult
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import Problem, SolverResult
 
 _TOLERANCE = 1e-5  # a little above solvers' own
 # Costs as a solver sees them. A wider range lets the rounding of the largest costs blur the bound.
@@ -31,9 +32,9 @@ Backend = Callable[[Program, Deadline, float, np.ndarray | None], Solution]
 def solve_whole(backend: Backend, problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
     """Solve a problem as one program."""
     model = problem.model()
-    solution = solve_program(backend, model.program(), deadline, gap)
+    solution = solve_program(backend, model.program(problem.start.members if problem.start else None), deadline, gap)
     if solution.values is None:
-        return SolverResult(None, infeasible=solution.infeasible)
+        return SolverResult(None, max(solution.bound, 0.0), solution.infeasible)
     members = model.members(solution.values)
     chosen = members if model.overlapping else members.argmax(axis=1)
     return SolverResult(Assignment(chosen, members.shape[1]), max(solution.bound, 0.0))

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from knowclust.arguments import number, one_of
 from knowclust.constraints import ConstraintSet, Knowledge, check
 from knowclust.postprocess import auto
-from knowclust.postprocess.conflicts import explain, precheck
+from knowclust.postprocess.conflicts import NoLabelsFoundError, explain, precheck
 from knowclust.postprocess.costs import cost_matrix
-from knowclust.postprocess.problem import Deadline, Problem, SolverResult
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import Problem, SolverResult
 
 if TYPE_CHECKING:
     from pulp import LpSolver
@@ -71,6 +72,7 @@ def refine(
     solver: "str | LpSolver" = "auto",
     time_limit: float | None = None,
     gap: float = 1e-3,
+    progress: Callable[[float, float], None] | None = None,
 ) -> RefineResult:
     """Find the cheapest labels that satisfy the constraints (thesis 4.2).
 
@@ -95,6 +97,9 @@ def refine(
     gap : float, default=1e-3
         The result is optimal once ``cost - bound <= gap * (cost - floor)``; 0 is exact. `floor` is the sum of row
         minima or, under Overlap, of each row's cheapest allowed set of clusters.
+    progress : callable, optional
+        Called with the best cost so far (``inf`` if there are no labels yet) and the bound, as either improves. It
+        may be called from another thread, and only with ``solver="auto"``.
 
     Returns
     -------
@@ -106,7 +111,7 @@ def refine(
     InfeasibleError
         If no labels can satisfy the constraints.
     TimeoutError
-        If none were found in time.
+        If none were found in time. Its `broken` lists the constraints that the nearest labels broke.
 
     Examples
     --------
@@ -125,15 +130,15 @@ def refine(
 
     # Solvers see only the price of the knowledge, so their relative gap is the one promised above.
     problem = Problem.of(table, constraints)
+    if progress and solver == "auto":
+        floor = _floor(table, *problem.joins)
+        solve = partial(auto.solve, progress=lambda price, bound: progress(floor + price, floor + bound))
     outcome = solve(problem, deadline, gap)
     if outcome.infeasible:
         raise explain(constraints, table, deadline)
     if outcome.assignment is None:
         precheck(constraints, table)
-        raise TimeoutError(
-            "the solver stopped before it found labels that satisfy the constraints, though some may exist; "
-            f"allow more time (time_limit is {time_limit})"
-        )
+        raise NoLabelsFoundError(constraints, outcome.nearest, time_limit)
     members = outcome.assignment.members
     report = check(constraints, outcome.assignment.chosen, table.shape[1])
     if not report.ok:
@@ -153,6 +158,11 @@ def refine(
         status="optimal" if unproven <= gap * price else "feasible",
         moved=np.flatnonzero(table[np.arange(len(table)), chosen] > table.min(axis=1)),
     )
+
+
+def _floor(table: np.ndarray, fewest: int, most: int) -> float:
+    ranked = np.sort(table, axis=1)
+    return float(ranked[:, :fewest].sum() + np.minimum(ranked[:, fewest:most], 0).sum())
 
 
 def _solver(solver: "str | LpSolver") -> Callable[[Problem, Deadline, float], SolverResult]:

@@ -13,7 +13,8 @@ import numpy as np
 from knowclust.compiled import njit
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.totals import TOLERANCE, Totals
-from knowclust.postprocess.problem import Deadline, Problem, SolverResult
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import Problem, SolverResult
 
 _THINNING = 8  # points for each one in a sample
 _STEPS_PER_CALL = 20_000_000  # native code returns this often, so that Python sees the clock and Ctrl-C
@@ -34,7 +35,9 @@ def size_bounds(problem: Problem) -> tuple[np.ndarray, np.ndarray] | None:
         return None
     low, high = np.zeros(n_clusters), np.full(n_clusters, np.inf)
     for part in problem.parts:
-        if not isinstance(part, Totals) or part.clusters.shape[1] != 1 or (part.weights != part.weights[0]).any():
+        if not isinstance(part, Totals) or part.is_soft:
+            return None
+        if part.clusters.shape[1] != 1 or (part.weights != part.weights[0]).any():
             return None
         unit = part.factors[:, 0] * part.weights[0]
         if (unit <= 0).any():

@@ -6,7 +6,6 @@ from lark import Tree
 
 from knowclust.constraints import (
     Balance,
-    Constraint,
     MaxDiameter,
     MinSplit,
     Neighbors,
@@ -26,13 +25,13 @@ _SIDES = {"==": ("min", "max"), ">=": ("min",), ">": ("min",), "<=": ("max",), "
 _STRICT_STEP = {">": 1, "<": -1}
 
 
-def constraint_of(node: Tree, context: RuleContext) -> Constraint:
+def constraint_of(node: Tree, context: RuleContext) -> Any:
     parts: list[Any] = node.children
     first, last = parts[0], parts[-1]
     with blaming(node):
         match node.data:
             case "soft":
-                return Soft(formulas_of(last, context), number_of(first))
+                return Soft(constraint_of(last, context), number_of(first))
             case "size":
                 return Size(**_bounds(last, whole=True, lists=True))
             case "count":

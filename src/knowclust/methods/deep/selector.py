@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor
 
-from knowclust.constraints import Constraint, ConstraintSet, Formula, Soft
+from knowclust.constraints import Constraint, ConstraintSet
+from knowclust.constraints.constraint_set import is_formula
 from knowclust.logic import SemanticLoss
 from knowclust.logic.weights import LOG_ZERO
 from knowclust.methods.kmeans.pair_closure import closed_if_possible
@@ -25,7 +26,7 @@ class ConstraintSelector:
         epsilon: float,
     ) -> None:
         self._formulas = ConstraintSet(constraints).formulas
-        self._others = [constraint for constraint in constraints if not isinstance(constraint, Formula | Soft)]
+        self._others = [constraint for constraint in constraints if not is_formula(constraint)]
         self._n_points, self._close, self._epsilon = n_points, close, epsilon
         self._given = SemanticLoss(self._formulas, n_clusters, formulation)
         self.rows = self._given.rows

@@ -13,7 +13,7 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.methods.kmeans.centres import assignment_costs
 from knowclust.methods.kmeans.hints import Hints
 from knowclust.methods.kmeans.steps import Step
-from knowclust.postprocess.problem import Deadline
+from knowclust.postprocess.deadline import Deadline
 from knowclust.scores.inputs import cluster_sums, dense
 
 
@@ -46,7 +46,7 @@ class Descent:
         for n_iter in range(1, self.max_iter + 1):
             costs = assignment_costs(self.X, centres)
             costs += self._squared_lengths[:, None]  # under Overlap, each further cluster costs its whole distance
-            outcome = self.step(costs, deadline)
+            outcome = self.step(costs, deadline, last is None)
             if outcome.infeasible:
                 raise NoLabelsExist
             # A step that stops at its gap or its deadline may give worse labels than the last ones.
@@ -75,7 +75,7 @@ class Descent:
         return float(costs[chosen].sum()) + self._soft_cost(assignment)
 
     def _soft_cost(self, assignment: Assignment) -> float:
-        return float(sum(soft.weight[~soft.satisfied(assignment)].sum() for soft in self.soft))
+        return float(sum(soft.cost(assignment) for soft in self.soft))
 
     def _recentred(self, assignment: Assignment, centres: np.ndarray, n_iter: int) -> Iterate:
         sizes = assignment.totals()

@@ -10,7 +10,7 @@ from knowclust.methods.kmeans.centres import assignment_costs, moved_centres
 from knowclust.methods.kmeans.descent import Descent, NoLabelsExist
 from knowclust.methods.kmeans.hints import Hints
 from knowclust.methods.kmeans.steps import SizeStep
-from knowclust.postprocess.problem import Deadline
+from knowclust.postprocess.deadline import Deadline
 
 _FEWEST_ROWS, _ROWS_PER_CLUSTER = 3000, 30
 _TRIAL_ITERATIONS, _TRIAL_TOL = 20, 1e-3

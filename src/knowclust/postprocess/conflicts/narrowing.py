@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from knowclust.postprocess.conflicts.index import ConstraintIndex
-from knowclust.postprocess.problem import Deadline
+from knowclust.postprocess.deadline import Deadline
 
 # Whether the singles with these numbers are proven to clash. Only proof drops one, so narrowing may stop at any time.
 Clashes = Callable[[np.ndarray], bool]

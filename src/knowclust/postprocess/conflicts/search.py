@@ -12,7 +12,8 @@ from knowclust.postprocess.conflicts.index import ConstraintIndex
 from knowclust.postprocess.conflicts.infeasible import InfeasibleError, Reason
 from knowclust.postprocess.conflicts.narrowing import narrow
 from knowclust.postprocess.conflicts.patterns import Clash, find_clash
-from knowclust.postprocess.problem import Deadline, Problem
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import Problem
 from knowclust.wording import counted
 
 _SEARCH_SECONDS = 30.0  # the answer is already known, so its explanation does not get unlimited time

@@ -13,12 +13,18 @@ from knowclust.constraints.linear import ONE
 from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.totals import Totals
 from knowclust.postprocess import highs, transport
-from knowclust.postprocess.problem import Deadline, Problem, SolverResult
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import Problem, SolverResult
 from knowclust.postprocess.programs import solve_program
 
 
 def solve(
-    cost: np.ndarray, local: Sequence[LocalPart], totals: Sequence[Totals], deadline: Deadline, gap: float
+    cost: np.ndarray,
+    local: Sequence[LocalPart],
+    totals: Sequence[Totals],
+    deadline: Deadline,
+    gap: float,
+    start: np.ndarray | None = None,
 ) -> SolverResult:
     n_clusters = cost.shape[1]
     weights = np.column_stack([part.weights for part in totals])
@@ -37,12 +43,12 @@ def solve(
     rows = [*np.flatnonzero(single), *(nodes[0] for nodes in kinds)]
     for part in totals:
         part.add_rows_over(model, np.vstack([model.z[single], *counts]), part.weights[rows])
-    program, relaxed = model.program(), model.z[~single]
+    program, relaxed = model.program(start), model.z[~single]
     program.integer[relaxed[relaxed > ONE] - (ONE + 1)] = False
 
     solution = solve_program(highs.solve, program, deadline, gap)
     if solution.values is None:
-        return SolverResult(None, infeasible=solution.infeasible)
+        return SolverResult(None, max(solution.bound, 0.0), solution.infeasible)
     labels = model.members(solution.values).argmax(axis=1)
     for nodes, count in zip(kinds, counts, strict=True):
         taken = solution.values[count - (ONE + 1)]

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from knowclust.constraints.totals import Totals
-from knowclust.postprocess.problem import Deadline, SolverResult
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.local_search.repair import typical_step
+from knowclust.postprocess.problem import SolverResult
 from knowclust.postprocess.structured import counted
 from knowclust.postprocess.structured.factors import touching
 from knowclust.postprocess.structured.incumbent import Incumbent
+from knowclust.postprocess.structured.presolve import Nodes
 from knowclust.postprocess.structured.prices import Coupling, Prices, find_prices
 from knowclust.postprocess.structured.relaxation import Relaxation
-from knowclust.postprocess.structured.search import typical_step
 
 _PRICING_SHARE = 0.4  # of a time limit
 _TIES_A_CLUSTER = 10
@@ -20,10 +22,9 @@ _MOST_DISPUTED_A_CLUSTER = 60
 _ROUNDS_BEFORE_PROOF = 2
 
 
-def solve(
-    cost: np.ndarray, relaxation: Relaxation, totals: Sequence[Totals], deadline: Deadline, gap: float
-) -> SolverResult:
-    best, coupling = Incumbent(cost, relaxation, gap, totals), Coupling(cost, totals)
+def solve(problem: Nodes, relaxation: Relaxation, deadline: Deadline, gap: float) -> SolverResult:
+    cost, totals = problem.cost, problem.totals
+    best, coupling = Incumbent(problem, relaxation, gap), Coupling(cost, totals)
     prices = _prices(coupling, relaxation, deadline.within(_PRICING_SHARE * deadline.remaining), gap)
     best.prove(prices.bound)
     if best.settled:
@@ -50,7 +51,7 @@ def solve(
     for round_number in itertools.count():
         if best.settled or deadline.expired:
             break
-        proving = best.assignment is not None and round_number >= _ROUNDS_BEFORE_PROOF
+        proving = best.assignment is not None and (round_number >= _ROUNDS_BEFORE_PROOF or problem.start is not None)
         if proving:
             allowed = at_least <= best.sufficient_bound
             allowed[nodes, relaxed.labels] = True
@@ -62,7 +63,8 @@ def solve(
         last = proving or outside == np.inf
         # Before the last round, HiGHS's own bound proves little, so it need not close much more than the gap.
         inner_gap = gap if last else max(gap / 2, 1e-5)
-        labels, inside = _solve_within(allowed, cost, relaxation, totals, deadline, inner_gap)
+        start = None if problem.start is None or best.assignment is None else best.assignment.members
+        labels, inside = _solve_within(allowed, cost, relaxation, totals, deadline, inner_gap, start)
         best.offer(labels)
         best.prove(min(inside, outside))
         if last:
@@ -126,6 +128,7 @@ def _solve_within(
     totals: Sequence[Totals],
     deadline: Deadline,
     gap: float,
+    start: np.ndarray | None,
 ) -> tuple[np.ndarray | None, float]:
     """The best labels that make only allowed choices, if any are found, and a bound on such labels."""
     n_clusters, factors = cost.shape[1], relaxation.factors
@@ -143,7 +146,8 @@ def _solve_within(
     lumps[0, 0] = constant + cost[~kept, labels[~kept]].sum()
     table = np.vstack([lumps, np.where(allowed[kept], cost[kept], np.inf)])
     local = [on_nodes for part in relaxation.select(demands) for on_nodes in part.merged(node_of, len(table))]
-    outcome = counted.solve(table, local, [part.merged(node_of, len(table)) for part in totals], deadline, gap)
+    start = None if start is None else np.vstack([np.isfinite(lumps), start[kept]])
+    outcome = counted.solve(table, local, [part.merged(node_of, len(table)) for part in totals], deadline, gap, start)
     if outcome.assignment is None:
-        return None, np.inf if outcome.infeasible else 0.0
+        return None, np.inf if outcome.infeasible else outcome.bound
     return outcome.assignment.chosen[node_of], outcome.bound

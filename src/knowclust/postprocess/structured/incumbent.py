@@ -1,33 +1,34 @@
 """The best valid labels so far, and the best bound."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.totals import Totals
 from knowclust.postprocess.problem import SolverResult
+from knowclust.postprocess.structured.presolve import Nodes
 from knowclust.postprocess.structured.relaxation import Relaxation
 
 _ROUNDING = 1e-10
 
 
 class Incumbent:
-    def __init__(self, cost: np.ndarray, relaxation: Relaxation, gap: float, totals: Sequence[Totals] = ()) -> None:
-        self._cost, self._relaxation, self._gap, self._totals = cost, relaxation, gap, totals
+    def __init__(self, nodes: Nodes, relaxation: Relaxation, gap: float) -> None:
+        self._nodes, self._cost, self._relaxation, self._gap = nodes, nodes.cost, relaxation, gap
         self.assignment: Assignment | None = None
         self.price, self.bound = np.inf, 0.0
+        self.offer(nodes.start)
 
     def offer(self, labels: np.ndarray | None) -> None:
         """Keep the labels if they are valid and cheaper."""
         if labels is None or (price := self._relaxation.price(self._cost, labels)) >= self.price:
             return
         assignment = Assignment(labels.copy(), self._cost.shape[1])
-        if not any(part.broken(assignment).any() for part in self._totals):
+        if (price := price + sum(part.paid(assignment) for part in self._nodes.totals)) < self.price:
             self.assignment, self.price = assignment, price
 
     def prove(self, bound: float) -> None:
         self.bound = max(self.bound, bound)
+        if self._nodes.on_bound and bound < np.inf:
+            self._nodes.on_bound(min(self.bound, self.price))
 
     @property
     def sufficient_bound(self) -> float:

@@ -1,6 +1,6 @@
 """Merging points that must be together into nodes, and folding demands on one node into its costs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,8 @@ class Nodes:
     cost: np.ndarray  # nodes x clusters, not negative
     local: list[LocalPart]
     totals: list[Totals]
+    start: np.ndarray | None = None  # valid labels that are already known
+    on_bound: Callable[[float], None] | None = None
 
 
 def presolve(problem: Problem) -> Nodes:
@@ -38,7 +40,7 @@ def presolve(problem: Problem) -> Nodes:
     root = roots(parent)
     node_of = (np.cumsum(root == np.arange(n_points)) - 1)[root]
     n_nodes = int(node_of.max()) + 1
-    cost = _summed(problem.cost, node_of, n_nodes)
+    cost = summed(problem.cost, node_of, n_nodes)
 
     merged = [on_nodes for part in kept if isinstance(part, LocalPart) for on_nodes in part.merged(node_of, n_nodes)]
     local: list[LocalPart] = []
@@ -50,7 +52,9 @@ def presolve(problem: Problem) -> Nodes:
             np.add.at(cost, part.points[:, 0], np.where(wrong, price, 0.0))
         elif isinstance(part, LocalPart):
             local.append(part)
-    return Nodes(node_of, cost, local, [part.merged(node_of, n_nodes) for part in kept if isinstance(part, Totals)])
+    totals = [part.merged(node_of, n_nodes) for part in kept if isinstance(part, Totals)]
+    start = problem.start.chosen[root == np.arange(n_points)] if problem.start else None
+    return Nodes(node_of, cost, local, totals, start, problem.on_bound)
 
 
 def _simplest(parts: Iterable[Part]) -> Iterator[Part]:
@@ -125,7 +129,7 @@ def _leaders(
 
 
 @njit(cache=True)
-def _summed(cost: np.ndarray, node_of: np.ndarray, n_nodes: int) -> np.ndarray:
+def summed(cost: np.ndarray, node_of: np.ndarray, n_nodes: int) -> np.ndarray:
     total = np.zeros((n_nodes, cost.shape[1]))
     for point in range(len(cost)):
         for cluster in range(cost.shape[1]):

@@ -10,7 +10,7 @@ import highspy
 import numpy as np
 
 from knowclust.constraints.totals import TOLERANCE, Totals
-from knowclust.postprocess.problem import Deadline
+from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.structured.relaxation import PricedCost, Relaxation, Relaxed
 
 _MOST_STEPS_A_ROW, _FEWEST_STEPS, _MOST_STEPS = 15, 100, 3000
@@ -23,7 +23,7 @@ class Coupling:
         self.cost, n_clusters = cost, cost.shape[1]
         quantities = {part.weights.tobytes(): part.weights for part in parts}
         self.weights = np.column_stack(list(quantities.values()))
-        blocks, limits, exact = [], [], []
+        blocks, limits, exact, highest = [], [], [], []
         for part in parts:
             rows = np.zeros((len(part.low), len(quantities), n_clusters))
             quantity = list(quantities).index(part.weights.tobytes())
@@ -31,7 +31,7 @@ class Coupling:
             # In units of a node's weight, so that all multipliers are on the scale of the costs.
             unit = np.abs(part.weights[part.weights != 0]).mean() if part.weights.any() else 1.0
             unit *= np.abs(part.factors).max()
-            equal = part.low == part.high
+            equal = (part.low == part.high) & (not part.is_soft)
             for sign, side, wanted in (
                 (1, part.high, np.isfinite(part.high)),
                 (-1, part.low, np.isfinite(part.low) & ~equal),
@@ -39,7 +39,9 @@ class Coupling:
                 blocks.append(sign * rows[wanted].reshape(-1, rows[0].size) / unit)
                 limits.append(sign * side[wanted] / unit)
                 exact.append(equal[wanted])
-        self.matrix, self.limits, self.exact = map(np.concatenate, (blocks, limits, exact))
+                highest.append(np.full(wanted.sum(), part.penalty * unit))  # past it, breaking a soft bound is cheaper
+        self.matrix, self.limits, self.exact, self.highest = map(np.concatenate, (blocks, limits, exact, highest))
+        self.most_penalty = sum(part.penalty * part.most_excess * len(part.low) for part in parts if part.is_soft)
 
     def priced(self, multipliers: np.ndarray) -> PricedCost:
         return PricedCost(self.cost, self.weights, (multipliers @ self.matrix).reshape(-1, self.cost.shape[1]))
@@ -71,8 +73,8 @@ def find_prices(
     """Raise the bound until less than a share `precision` of it is left to gain."""
     finite = np.where(np.isfinite(coupling.cost), coupling.cost, 0)
     penalties = relaxation.factors.penalties
-    dearest = finite.max(axis=1).sum() + penalties[np.isfinite(penalties)].sum()
-    planes = _Planes(coupling.exact, unit=radius)
+    dearest = finite.max(axis=1).sum() + penalties[np.isfinite(penalties)].sum() + coupling.most_penalty
+    planes = _Planes(coupling.exact, coupling.highest, unit=radius)
     centre, bound, trial, hoped = start, -np.inf, start, np.inf
     for _ in range(min(_FEWEST_STEPS + _MOST_STEPS_A_ROW * len(start), _MOST_STEPS)):
         relaxed = relaxation.solve(coupling.priced(trial))
@@ -98,8 +100,8 @@ def find_prices(
 class _Planes:
     """The linear program over the planes that bound the dual function from above."""
 
-    def __init__(self, free: np.ndarray, unit: float) -> None:
-        self.unit, self._lowest = unit, np.where(free, -np.inf, 0.0)
+    def __init__(self, free: np.ndarray, highest: np.ndarray, unit: float) -> None:
+        self.unit, self._lowest, self._highest = unit, np.where(free, -np.inf, 0.0), highest
         self._points: list[np.ndarray] = []
         self._weights = np.empty(0)
         self._columns = np.arange(len(free) + 1, dtype=np.int32)
@@ -117,7 +119,7 @@ class _Planes:
 
     def highest(self, centre: np.ndarray, radius: float) -> tuple[np.ndarray, float, bool]:
         """The best point in the box, its height, and whether a larger box would give a higher one."""
-        low, high = np.maximum(centre - radius, self._lowest), centre + radius
+        low, high = np.maximum(centre - radius, self._lowest), np.minimum(centre + radius, self._highest)
         self._highs.changeColsBounds(len(centre), self._columns[:-1], low / self.unit, high / self.unit)
         self._highs.run()
         if self._highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
@@ -125,7 +127,7 @@ class _Planes:
         solution = self._highs.getSolution()
         values, pull = np.array(solution.col_value) * self.unit, np.array(solution.col_dual)[:-1]
         self._weights = np.abs(solution.row_dual)
-        at_edge = (pull < -1e-6) | ((pull > 1e-6) & (low > self._lowest))
+        at_edge = ((pull < -1e-6) & (high < self._highest)) | ((pull > 1e-6) & (low > self._lowest))
         return np.clip(values[:-1], low, high), float(values[-1]), bool(at_edge.any())
 
     def supporting(self) -> list[tuple[np.ndarray, float]]:

@@ -6,7 +6,8 @@ import numpy as np
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.postprocess import transport
-from knowclust.postprocess.problem import Deadline, Problem, SolverResult
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import Problem, SolverResult
 from knowclust.postprocess.structured import coupled, spans, uncoupled
 from knowclust.postprocess.structured.presolve import Nodes, presolve
 from knowclust.postprocess.structured.relaxation import PricedCost, Relaxation
@@ -29,7 +30,7 @@ def _solve_nodes(nodes: Nodes, deadline: Deadline, gap: float) -> SolverResult:
     cost = nodes.cost
     relaxation = Relaxation(nodes.local, *cost.shape)
     if not nodes.totals:
-        return uncoupled.solve(cost, relaxation, deadline, gap)
+        return uncoupled.solve(nodes, relaxation, deadline, gap)
 
     # Totals often do not bind, as when they only forbid empty clusters.
     def meets_totals(assignment: Assignment) -> bool:
@@ -39,7 +40,10 @@ def _solve_nodes(nodes: Nodes, deadline: Deadline, gap: float) -> SolverResult:
     if relaxed.value == np.inf:
         return SolverResult(None, infeasible=True)
     if meets_totals(Assignment(relaxed.labels, cost.shape[1])):
-        outcome = uncoupled.solve(cost, relaxation, deadline, gap)
+        outcome = uncoupled.solve(replace(nodes, totals=[]), relaxation, deadline, gap)
         if outcome.assignment is None or meets_totals(outcome.assignment):
             return outcome
-    return coupled.solve(cost, relaxation, nodes.totals, deadline, gap)
+    if deadline.nodes == 0:  # prices alone seldom give labels
+        deadline.stop()
+        return SolverResult(None)
+    return coupled.solve(nodes, relaxation, deadline, gap)

@@ -6,11 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.parts import Part
 from knowclust.constraints.span import Spans
-from knowclust.postprocess.problem import Deadline, Problem, SolverResult
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import Problem, SolverResult
 
 _FEWEST_ENTRIES = 10_000  # points x clusters of a group; HiGHS is quick below it
 _MOST_SETS = 1000
@@ -46,8 +45,7 @@ def solve(
     def least_costs(rows: np.ndarray, depth: int) -> np.ndarray:
         return np.array([rows[:, clusters].min(axis=1).sum() for clusters in options[depth]])
 
-    best: Assignment | None = None
-    price = proven = np.inf
+    best, price, proven = problem.start, problem.total(problem.start), np.inf
     waiting: list[tuple[float, tuple[int, ...]]] = [(0.0, ())]  # a bound, and the set that each group so far takes
     while waiting:
         bound, choices = waiting.pop()
@@ -72,11 +70,6 @@ def solve(
         outcome = solve_rest(Problem(cost - lowest, rest), deadline, gap)
         if not outcome.infeasible:
             proven = min(proven, max(bound, outcome.bound + lowest.sum()))
-        if outcome.assignment is not None and (found := _price(problem, outcome.assignment)) < price:
+        if outcome.assignment is not None and (found := problem.total(outcome.assignment)) < price:
             best, price = outcome.assignment, found
     return SolverResult(best, proven) if best else SolverResult(None, infeasible=proven == np.inf)
-
-
-def _price(problem: Problem, assignment: Assignment) -> float:
-    soft = [(part, part.weights) for part in problem.parts if isinstance(part, Clauses) and part.weights is not None]
-    return problem.price(assignment.members) + sum(weights[part.broken(assignment)].sum() for part, weights in soft)

@@ -6,19 +6,22 @@ import numpy as np
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.postprocess import highs
-from knowclust.postprocess.problem import Deadline, Problem, SolverResult
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.local_search.repair import repair
+from knowclust.postprocess.problem import Problem, SolverResult
 from knowclust.postprocess.programs import solve_whole
-from knowclust.postprocess.structured import search
 from knowclust.postprocess.structured.components import join
 from knowclust.postprocess.structured.factors import touching
 from knowclust.postprocess.structured.incumbent import Incumbent
+from knowclust.postprocess.structured.presolve import Nodes
 from knowclust.postprocess.structured.relaxation import PricedCost, Relaxation
 
 _REPAIR_SHARE = 0.1  # of a time limit, kept for mending the labels of an unfinished round
 
 
-def solve(cost: np.ndarray, relaxation: Relaxation, deadline: Deadline, gap: float) -> SolverResult:
-    best, plain = Incumbent(cost, relaxation, gap), PricedCost.plain(cost)
+def solve(nodes: Nodes, relaxation: Relaxation, deadline: Deadline, gap: float) -> SolverResult:
+    cost = nodes.cost
+    best, plain = Incumbent(nodes, relaxation, gap), PricedCost.plain(cost)
     exact_deadline = deadline.within((1 - _REPAIR_SHARE) * deadline.remaining)
     solved: dict[tuple[int, int], SolverResult] = {}  # by root and number of demands, which only grow
     for round_number in itertools.count():
@@ -29,7 +32,7 @@ def solve(cost: np.ndarray, relaxation: Relaxation, deadline: Deadline, gap: flo
         if not hard.any():
             return SolverResult(Assignment(labels, cost.shape[1]), relaxed.value)
         if round_number == 0:
-            best.offer(search.repair(relaxation.factors, cost, labels, deadline))
+            best.offer(repair(relaxation.factors, cost, labels, deadline))
             best.prove(max(relaxed.value, _forest_bound(relaxation, plain)))
         if best.settled or exact_deadline.expired:
             break
@@ -40,7 +43,7 @@ def solve(cost: np.ndarray, relaxation: Relaxation, deadline: Deadline, gap: flo
             demands = relaxation.active & inside[relaxation.first_nodes]
             key = root, int(demands.sum())
             if key not in solved:
-                solved[key] = _solve_component(cost, relaxation, inside, demands, exact_deadline, gap)
+                solved[key] = _solve_component(nodes, relaxation, inside, demands, exact_deadline, gap)
             outcome = solved[key]
             if outcome.infeasible:
                 return outcome
@@ -51,7 +54,7 @@ def solve(cost: np.ndarray, relaxation: Relaxation, deadline: Deadline, gap: flo
         best.offer(labels)
         missed = relaxation.broken(labels) & ~relaxation.active
         if not best.settled:
-            best.offer(search.repair(relaxation.factors, cost, labels, deadline))
+            best.offer(repair(relaxation.factors, cost, labels, deadline))
         if best.settled or exact_deadline.expired or not missed.any():
             break
         # Every round costs a new search by HiGHS, so take in all the demands around the hard components.
@@ -60,13 +63,14 @@ def solve(cost: np.ndarray, relaxation: Relaxation, deadline: Deadline, gap: flo
 
 
 def _solve_component(
-    cost: np.ndarray, relaxation: Relaxation, inside: np.ndarray, demands: np.ndarray, deadline: Deadline, gap: float
+    nodes: Nodes, relaxation: Relaxation, inside: np.ndarray, demands: np.ndarray, deadline: Deadline, gap: float
 ) -> SolverResult:
     if deadline.expired:
         return SolverResult(None)
     position = np.cumsum(inside) - 1
     parts = [renumbered for part in relaxation.select(demands) for renumbered in part.merged(position, inside.sum())]
-    return solve_whole(highs.solve, Problem(cost[inside], parts), deadline, gap)
+    start = None if nodes.start is None else Assignment(nodes.start[inside], relaxation.n_clusters)
+    return solve_whole(highs.solve, Problem(nodes.cost[inside], parts, start=start), deadline, gap)
 
 
 def _forest_bound(relaxation: Relaxation, cost: PricedCost) -> float:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from knowclust.constraints import Formula, Soft, check
+from knowclust.constraints.constraint_set import is_formula
 from knowclust.report.clustering.report_input import ReportInput
 from knowclust.wording import listing
 
@@ -16,7 +17,7 @@ _LONGEST_TEXT = 600
 def states(subject: ReportInput) -> dict[str, Any]:
     met, lengths = subject.report.satisfied, np.diff(subject.starts)
     soft = np.repeat(np.array([isinstance(each, Soft) for each in subject.constraints], bool), lengths)
-    logical = np.repeat(np.array([isinstance(each, Formula | Soft) for each in subject.constraints], bool), lengths)
+    logical = np.repeat(np.array([is_formula(each) for each in subject.constraints], bool), lengths)
     known_before = subject.before is not None and subject.before.min() >= 0
     mended = np.zeros(len(met), bool)
     if subject.before is not None and known_before:

@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import astuple, dataclass
 from statistics import fmean, mean, variance
 
-from knowclust.experiments.paper.frames import SECONDS
 from knowclust.experiments.paper.ledger.claims import Comparison, Rules, Side
 from knowclust.experiments.paper.ledger.evidence import Evidence, Sample
 from knowclust.experiments.records import Record

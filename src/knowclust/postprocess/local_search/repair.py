@@ -1,9 +1,9 @@
-"""Local search for valid labels, so that a time limit has something to return. It proves nothing."""
+"""A quick descent for local demands alone, whose labels often spare the exact solver an integer program."""
 
 import numpy as np
 
 from knowclust.compiled import njit
-from knowclust.postprocess.problem import Deadline
+from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.structured.factors import Factors, is_broken
 
 _MOST_SWEEPS = 3000

@@ -1,0 +1,212 @@
+"""Simulated annealing on moves and swaps, with fines that rise while a hard demand stays broken."""
+
+import numpy as np
+
+from knowclust.compiled import njit
+from knowclust.objectives import move_cost
+from knowclust.postprocess.local_search.moves import (
+    factor_excess,
+    factors_change,
+    keep_if_best,
+    make_move,
+    mutual_pairs,
+    native,
+    note,
+    relief,
+    row_excess,
+    rows_change,
+    update_load,
+)
+from knowclust.postprocess.local_search.state import (
+    HIGH,
+    N_BROKEN,
+    N_CHANGED,
+    OVER,
+    PENALTY,
+    UNDER,
+    VALUE,
+    WORK,
+    Links,
+    Rows,
+    State,
+)
+from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, Factors
+
+_entry = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+
+_PARTNERS = 24  # tried for each move that is not made alone
+_FOCUS = 0.25  # the share of proposals that are aimed at a broken demand
+_DECAY_STEP = 0.05  # lowering every fine is slow, so it waits until this much is due
+_HIGHEST_FINE = 1e9  # times the lowest
+
+
+@_entry
+def restart(state: State, factors: Factors, links: Links, rows: Rows) -> None:
+    """Work out the state from its labels. The caller has set the sums, the rows' values and the costs paid."""
+    state.counters[N_BROKEN], state.counters[N_CHANGED] = 0, len(state.changed)
+    for node in range(len(state.labels)):
+        cluster = state.labels[node]
+        state.members[cluster, state.sizes[cluster]], state.places[node] = node, state.sizes[cluster]
+        state.sizes[cluster] += 1
+        for entry in range(links.starts[node], links.starts[node + 1]):
+            row = links.counted[links.others[entry, 0], 0]
+            if row >= 0:
+                state.counts[row, cluster] += links.others[entry, 1]
+    for factor in range(len(state.fines)):
+        state.excess[factor] = factor_excess(state, factors, links, factor)
+        note(state, factor, factors.penalties[factor], 0.0, state.excess[factor])
+        _add_to_table(state, factors, factor, state.fines[factor])
+    for row in range(len(rows.numbers)):
+        note(state, len(state.fines) + row, rows.numbers[row, PENALTY], 0.0, row_excess(rows.numbers, row))
+    keep_if_best(state)
+
+
+@_entry
+def anneal(
+    state: State,
+    factors: Factors,
+    links: Links,
+    rows: Rows,
+    temperatures: np.ndarray,
+    period: int,
+    growth: float,
+    decay: float,
+    tolerated: float,
+    lowest_fine: float,
+    until_valid: bool,
+) -> None:
+    """An epoch of `period` work at each temperature. After each, the fines of the broken hard demands grow.
+
+    All fines decay after an epoch in which no more than `tolerated` demands were broken at some moment.
+    """
+    counters, due = state.counters, 0.0
+    for temperature in temperatures:
+        for cluster in range(len(state.sizes)):
+            update_load(state, rows, cluster)
+        end, fewest = counters[WORK] + period, counters[N_BROKEN]
+        while counters[WORK] < end:
+            _propose(state, factors, links, rows, temperature)
+            fewest = min(fewest, counters[N_BROKEN])
+            if until_valid and fewest == 0:
+                return
+        for place in range(counters[N_BROKEN]):
+            _raise_fine(state, factors, rows, state.broken[place], growth, _HIGHEST_FINE * lowest_fine)
+        counters[WORK] += counters[N_BROKEN] + len(rows.terms)
+        due += decay * (fewest <= tolerated)
+        if due >= _DECAY_STEP:
+            _lower_fines(state, factors, rows, np.exp(-due), lowest_fine)
+            due = 0.0
+    _lower_fines(state, factors, rows, np.exp(-due), lowest_fine)
+
+
+@native
+def _uniform(state: State) -> float:
+    """From 0 up to 1, by xorshift*."""
+    bits = state.random[0]
+    bits ^= bits >> np.uint64(12)
+    bits ^= bits << np.uint64(25)
+    bits ^= bits >> np.uint64(27)
+    state.random[0] = bits
+    return np.int64((bits * np.uint64(0x2545F4914F6CDD1D)) >> np.uint64(11)) * 2.0**-53
+
+
+@native
+def _early(state: State, count: int) -> int:
+    """A position below `count`: any, or mostly one of the first."""
+    chance = _uniform(state)
+    return int(count * _uniform(state) * (1.0 if chance > 0.7 else chance * chance * chance * 2.9))
+
+
+@native
+def _choose(state: State, factors: Factors, rows: Rows) -> tuple[int, int]:
+    """A node and a cluster for it. Cheap choices come more often, and so do those that may mend a demand."""
+    n_nodes, n_clusters = state.cost.shape
+    is_even = _uniform(state) < 0.6
+    node = int(n_nodes * _uniform(state)) if is_even else state.by_regret[_early(state, n_nodes)]
+    if state.counters[N_BROKEN] and _uniform(state) < _FOCUS:
+        demand = state.broken[int(state.counters[N_BROKEN] * _uniform(state))]
+        if demand < len(state.fines):
+            first = factors.starts[demand]
+            node = factors.nodes[first + int((factors.starts[demand + 1] - first) * _uniform(state))]
+            return node, int(n_clusters * _uniform(state))
+        ends = demand - len(state.fines)
+        cluster = rows.clusters[ends, int(rows.clusters[ends, 1] >= 0 and _uniform(state) < 0.5)]
+        if not state.sizes[cluster] or _uniform(state) < 0.5:
+            return node, cluster
+        node = state.members[cluster, int(state.sizes[cluster] * _uniform(state))]
+    rank = _early(state, n_clusters - 1)
+    target = state.ranked[node, rank]
+    return node, state.ranked[node, rank + 1] if target == state.labels[node] else target
+
+
+@native
+def _propose(state: State, factors: Factors, links: Links, rows: Rows, temperature: float) -> None:
+    state.counters[WORK] += 8
+    node, target = _choose(state, factors, rows)
+    source, nobody = state.labels[node], len(state.labels)
+    own = state.table[node, target] - state.table[node, source]
+    if source == target or own == np.inf:
+        return
+    allowed = -temperature * np.log(1 - _uniform(state))
+    # Most proposals cost more than all that they could save, which shows without a full evaluation.
+    reach = allowed + state.load[source] + state.load[target] + relief(state, links, node)
+    state.counters[WORK] += (links.starts[node + 1] - links.starts[node]) // 2
+    has_features = state.sums.shape[1] > 0
+    if own > reach and not has_features:
+        return
+    size = state.sizes[target]
+    n_partners = min(size, _PARTNERS) if len(rows.numbers) or has_features else 0
+    place = int(size * _uniform(state))
+    for attempt in range(n_partners + 1):
+        partner, change = nobody, own
+        if attempt:
+            place = place + 1 if place + 1 < size else 0
+            partner = state.members[target, place]
+            change += state.table[partner, source] - state.table[partner, target]
+        change += move_cost(state.features, state.sums, node, partner, source, target)
+        state.counters[WORK] += 1 + state.sums.shape[1] // 2
+        if change > reach:
+            continue
+        change += rows_change(state, rows, node, partner, source, target, False)
+        if change > reach - state.load[source] - state.load[target]:
+            continue
+        if attempt:
+            change += mutual_pairs(state, factors, links, node, partner)
+        if len(links.others):
+            change += factors_change(state, factors, links, node, partner, source, target, False)
+        if change <= allowed:
+            make_move(state, factors, links, rows, node, partner, target)
+            return
+
+
+@native
+def _add_to_table(state: State, factors: Factors, factor: int, fine: float) -> None:
+    kind, first = factors.kinds[factor], factors.starts[factor]
+    if kind == PAIR_APART or kind == PAIR_TOGETHER:  # noqa: SIM109 (a tuple would be built on every call)
+        one, other = factors.nodes[first], factors.nodes[first + 1]
+        state.table[one, state.labels[other]] += fine if kind == PAIR_APART else -fine
+        state.table[other, state.labels[one]] += fine if kind == PAIR_APART else -fine
+
+
+@native
+def _raise_fine(state: State, factors: Factors, rows: Rows, demand: int, growth: float, highest: float) -> None:
+    if demand >= len(state.fines):
+        row = demand - len(state.fines)
+        side = OVER if rows.numbers[row, VALUE] > rows.numbers[row, HIGH] else UNDER
+        rows.numbers[row, side] = min(rows.numbers[row, side] * (1 + growth), highest)
+    elif state.fines[demand] < highest:
+        _add_to_table(state, factors, demand, growth * state.fines[demand])
+        state.fines[demand] *= 1 + growth
+
+
+@native
+def _lower_fines(state: State, factors: Factors, rows: Rows, share: float, lowest: float) -> None:
+    for factor in range(len(state.fines)):
+        if factors.penalties[factor] == np.inf:
+            fine = max(state.fines[factor] * share, lowest)
+            _add_to_table(state, factors, factor, fine - state.fines[factor])
+            state.fines[factor] = fine
+    for row in range(len(rows.numbers)):
+        for side in range(OVER, UNDER + 1 if rows.numbers[row, PENALTY] == np.inf else 0):
+            rows.numbers[row, side] = max(rows.numbers[row, side] * share, lowest)
+    state.counters[WORK] += len(state.fines) + len(rows.numbers)

@@ -1,0 +1,195 @@
+"""The search's schedule: start from the prices, mend what is broken, then anneal for cheaper labels.
+
+Effort is counted in work, of which one core does about 100 million a second. So a seed repeats its labels, unless a
+deadline ends the search.
+"""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from knowclust.constraints.assignment import Assignment
+from knowclust.constraints.clauses import batched
+from knowclust.constraints.parts import LazyPart
+from knowclust.objectives import imbalance
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.local_search import annealing
+from knowclust.postprocess.local_search.prices import cluster_prices, row_values, update_prices
+from knowclust.postprocess.local_search.slots import on_slots
+from knowclust.postprocess.local_search.state import (
+    BEST,
+    FEWEST_BROKEN,
+    N_BROKEN,
+    OVER,
+    PAID,
+    PENALTY,
+    PRICE,
+    UNDER,
+    VALUE,
+    WORK,
+    links_of,
+    new_state,
+    rows_of,
+)
+from knowclust.postprocess.problem import Problem, SolverResult
+from knowclust.postprocess.structured.presolve import presolve, summed
+
+_WORK_A_CALL = 4_000_000  # compiled code returns this often, so that Python sees the clock and Ctrl-C
+_HOT, _COLD = 0.4, 0.04  # temperatures, as shares of a typical change in cost
+_EPOCHS, _SHORTEST_EPOCH = 3000, 2000
+_TOLERATED = 0.05  # broken demands for each node when annealing begins; none by nine tenths of the way
+_LAZY_ROUNDS = 30
+
+
+class LocalSearch:
+    """Looks for cheap valid labels. `features`, a row for each point, adds their imbalance to the costs.
+
+    Under an Overlap, every point joins as few clusters as it may. A part of an unknown kind does not guide the search,
+    but labels that break it are never returned.
+    """
+
+    def __init__(self, problem: Problem, seed: int = 0, features: np.ndarray | None = None) -> None:
+        self._problem, self._seed = problem, seed
+        self._features = np.empty((len(problem.cost), 0)) if features is None else features
+        self._lazy = [part for part in problem.parts if isinstance(part, LazyPart)]
+        self._listed = [part for part in problem.parts if not isinstance(part, LazyPart)]
+        self.best: Assignment | None = None
+        self.price = np.inf
+        self._build()
+
+    def result(self) -> SolverResult:
+        return SolverResult(self.best, nearest=self._assignment())
+
+    def start(self, deadline: Deadline, cost: np.ndarray | None = None, goes_on: bool = False) -> bool:
+        """Begin from the prices or, if it `goes_on`, from the best labels so far. False if a point has nowhere to go.
+
+        With `cost`, the labels so far are no longer the best, whatever they cost.
+        """
+        if cost is not None:
+            self._problem, self.best, self.price = replace(self._problem, cost=cost), None, np.inf
+        state, rows = self._state, self._rows
+        state.cost[:] = self._own_cost + self._on_nodes(self._problem.cost)
+        if np.isinf(state.cost).all(axis=1).any():
+            return False
+        self._scale = self._typical_change()
+        update_prices(rows, state.cost, self._scale, (0.1,) if goes_on else (0.5, 0.1), deadline)
+        self._priced = state.cost + rows.weights[:-1] @ cluster_prices(rows, rows.numbers[:, PRICE])
+        untied = self._priced + 1e-6 * self._scale * np.random.default_rng(state.random).random(state.cost.shape)
+        state.ranked[:] = untied.argsort(axis=1)
+        cheapest = np.take_along_axis(untied, state.ranked[:, :2], axis=1)
+        state.by_regret[:] = (cheapest[:, -1] - cheapest[:, 0]).argsort(kind="stable")
+        state.labels[:] = state.best if goes_on else state.ranked[:, 0]
+        state.totals[BEST], state.counters[FEWEST_BROKEN] = np.inf, len(state.broken) + 1
+        self._restart(self._scale)
+        return True
+
+    def mend(self, work: float, deadline: Deadline) -> None:
+        """Go on at a low temperature, with quickly rising fines, until no hard demand is broken."""
+        for _ in range(_LAZY_ROUNDS):
+            self._until_valid(work, deadline, 0.03 * self._scale, growth=0.2, decay=0.0, lowest_fine=self._scale)
+            if not self._list_broken_lazy_demands(deadline):
+                break
+        self._keep_best()
+
+    def persist(self, work: float, deadline: Deadline) -> None:
+        """For labels that `mend` cannot find: ignore the costs, and let the fines rise and fall slowly."""
+        temperature = 100 * self._scale
+        self._restart(5 * temperature)
+        self._until_valid(work, deadline, temperature, growth=0.01, decay=0.0005, lowest_fine=5 * temperature)
+        self.mend(work / 10, deadline)
+
+    def anneal(self, work: float, deadline: Deadline, heat: float = 1.0, seconds: float = np.inf) -> None:
+        """Cool once, within so much work or so many seconds. With less `heat` it stays nearer its labels."""
+        state = self._state
+        hot, cold = heat * _HOT * self._scale, _COLD * self._scale
+        self._restart(self._scale)
+        first_work, began = state.counters[WORK], time.monotonic()
+        period = int(np.clip(min(work, seconds * 1e8) / _EPOCHS, _SHORTEST_EPOCH, _WORK_A_CALL / 8))
+        n_epochs = int(np.clip(min(_WORK_A_CALL, work / 30) // period, 1, 50))
+        while not deadline.expired and len(state.sizes) > 1:
+            progress = max((state.counters[WORK] - first_work) / work, (time.monotonic() - began) / max(seconds, 1e-9))
+            if progress >= 1:
+                break
+            temperature = hot * (cold / hot) ** progress
+            tolerated = _TOLERATED * len(state.labels) * max(1 - progress / 0.9, 0) ** 3
+            self._run(np.full(n_epochs, temperature), period, 0.05, 0.02, tolerated, temperature, False)
+        self.mend(work / 4, deadline)
+
+    def _build(self) -> None:
+        (n_points, n_clusters), n_slots = self._problem.cost.shape, self._problem.joins[0]
+        nodes = presolve(Problem(np.zeros((n_slots * n_points, n_clusters)), on_slots(self._listed, n_points, n_slots)))
+        self._node_of, self._own_cost = nodes.node_of, nodes.cost
+        self._factors, self._links = links_of(nodes.local, *nodes.cost.shape)
+        self._rows = rows_of(nodes.totals, *nodes.cost.shape)
+        features = self._on_nodes(self._features)
+        self._state = new_state(np.empty(nodes.cost.shape), features, self._links, self._rows, self._seed)
+
+    def _on_nodes(self, table: np.ndarray) -> np.ndarray:
+        return summed(np.tile(table, (self._problem.joins[0], 1)), self._node_of, len(self._own_cost))
+
+    def _assignment(self) -> Assignment:
+        n_points, n_clusters = self._problem.cost.shape
+        labels = self._state.best[self._node_of]
+        if len(labels) == n_points:
+            return Assignment(labels, n_clusters)
+        return Assignment((labels.reshape(-1, n_points, 1) == np.arange(n_clusters)).any(axis=0), n_clusters)
+
+    def _until_valid(self, work: float, deadline: Deadline, temperature: float, **fines: float) -> None:
+        counters, n_nodes = self._state.counters, len(self._state.labels)
+        end, period = counters[WORK] + work, int(np.clip(10 * n_nodes, _SHORTEST_EPOCH, _WORK_A_CALL / 8))
+        temperatures = np.full(int(max(min(_WORK_A_CALL, work) // period, 1)), temperature)
+        while counters[N_BROKEN] and counters[WORK] < end and not deadline.expired and len(self._state.sizes) > 1:
+            self._run(temperatures, period, fines["growth"], fines["decay"], np.inf, fines["lowest_fine"], True)
+
+    def _run(self, *schedule: object) -> None:
+        annealing.anneal(self._state, self._factors, self._links, self._rows, *schedule)
+
+    def _list_broken_lazy_demands(self, deadline: Deadline) -> bool:
+        """Whether the best labels broke any. The search then goes on from those labels, and knows of them."""
+        if not self._lazy or self._state.totals[BEST] == np.inf or deadline.expired:
+            return False
+        assignment, labels = self._assignment(), self._state.best[self._node_of]
+        found = [new for part in self._lazy if (new := part.violations(assignment)).broken(assignment).any()]
+        if not found:
+            return False
+        self._listed = batched([*self._listed, *found])
+        self._build()
+        self._state.best[self._node_of] = labels
+        return self.start(deadline, goes_on=True)
+
+    def _keep_best(self) -> None:
+        if self._state.totals[BEST] == np.inf:
+            return
+        assignment = self._assignment()
+        price = self._problem.total(assignment) + np.square(assignment.members.T @ self._features).sum()
+        if price < self.price:
+            self.best, self.price = assignment, price
+
+    def _typical_change(self) -> float:
+        """What a move usually changes, in whichever counts most of the costs, the penalties and the imbalance."""
+        state = self._state
+        soft = np.concatenate([self._factors.penalties, self._rows.numbers[:, PENALTY]])
+        soft = soft[np.isfinite(soft) & (soft > 0)]
+        spread = float(np.square(state.features).sum()) / len(state.labels)
+        sample = state.cost[:: len(state.cost) // 2000 + 1]
+        above = sample - sample.min(axis=1, keepdims=True)
+        # Equal centres give costs that differ only by rounding, which says nothing of their scale.
+        rounding = 1e-9 * np.where(np.isfinite(above), above, 0).max(axis=1, keepdims=True)
+        steps = np.where(above > rounding, above, np.inf).min(axis=1)
+        medians = [float(np.median(values)) for values in (steps[np.isfinite(steps)], soft) if values.size]
+        return max([*medians, spread]) or 1.0
+
+    def _restart(self, fine: float) -> None:
+        """Work out the state from its labels, with this fine for every hard demand."""
+        state, rows, penalties = self._state, self._rows, self._factors.penalties
+        n_nodes, n_clusters = state.cost.shape
+        numbers, is_hard = rows.numbers, np.isinf(rows.numbers[:, PENALTY])
+        numbers[:, OVER] = np.where(is_hard, fine, numbers[:, PENALTY] - numbers[:, PRICE])
+        numbers[:, UNDER] = np.where(is_hard, fine, numbers[:, PENALTY] + numbers[:, PRICE])
+        numbers[:, VALUE] = row_values(rows, summed(rows.weights[:-1], state.labels, n_clusters).T)
+        state.fines[:] = np.where(np.isinf(penalties), fine, penalties)
+        state.table[:], state.sizes[:], state.counts[:] = self._priced, 0, 0
+        unevenness, state.sums[:] = imbalance(state.features[:-1], state.labels, n_clusters)
+        state.totals[PAID] = state.cost[np.arange(n_nodes), state.labels].sum() + unevenness
+        annealing.restart(state, self._factors, self._links, rows)

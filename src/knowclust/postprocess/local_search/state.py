@@ -1,0 +1,153 @@
+"""A problem and the search's place in it, as flat arrays for compiled code.
+
+A demand is a factor, which concerns a few nodes, or a row, which bounds a total. The search minimises an energy: the
+costs with the rows' prices folded in, plus a fine for each broken demand. A soft demand's fine is its penalty, and a
+hard one's adapts.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from knowclust.constraints.parts import LocalPart
+from knowclust.constraints.span import Spans
+from knowclust.constraints.totals import TOLERANCE, Totals
+from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, SUPPORT, Factors, flatten
+
+# Columns of Rows.numbers. OVER and UNDER are the fines for each unit past a bound.
+VALUE, LOW, HIGH, PRICE, OVER, UNDER, PENALTY = range(7)
+# Entries of State.totals, and of State.counters.
+PAID, BEST = range(2)
+N_BROKEN, N_CHANGED, WORK, FEWEST_BROKEN = range(4)
+
+
+class Rows(NamedTuple):
+    """The totals, in units of a typical node's weight. Each cluster lists its terms."""
+
+    weights: np.ndarray  # (nodes + 1) x quantities; the last node is nobody, the partner in a plain move
+    numbers: np.ndarray  # rows x the columns above
+    clusters: np.ndarray  # rows x 2; the second is -1 in a row about one cluster
+    starts: np.ndarray  # cluster h has the terms starts[h]:starts[h + 1]
+    terms: np.ndarray  # terms x 3: the row, the quantity, and the row's other cluster
+    factors: np.ndarray  # terms x 2: of this cluster's total, and of the other's
+
+
+class Links(NamedTuple):
+    """Each node's factors. Pairs are kept apart, since their fines are folded into State.table."""
+
+    pair_starts: np.ndarray
+    pairs: np.ndarray  # entries x 2: the factor and its other node
+    starts: np.ndarray
+    others: np.ndarray  # entries x 2: the factor, and what the node adds to its counts
+    counted: np.ndarray  # factors x 3: the row of State.counts or -1, and a span's fewest and most clusters
+
+
+class State(NamedTuple):
+    cost: np.ndarray  # nodes x clusters
+    table: np.ndarray  # the same with prices, and with the fines of the pairs that each choice would break
+    ranked: np.ndarray  # each node's clusters, cheapest first
+    by_regret: np.ndarray  # the nodes, those nearest to a tie first
+    features: np.ndarray  # (nodes + 1) x columns, for the imbalance
+    sums: np.ndarray
+    labels: np.ndarray
+    members: np.ndarray  # clusters x nodes: the first `sizes[h]` are those of cluster h
+    places: np.ndarray  # where each node stands in `members`
+    sizes: np.ndarray
+    counts: np.ndarray  # for a Support or a span, how much of it each cluster holds
+    excess: np.ndarray  # by how much each factor is broken
+    fines: np.ndarray  # of each factor
+    load: np.ndarray  # the energy of each cluster's rows: the most that a move can save there
+    broken: np.ndarray  # the first N_BROKEN are the hard demands that are broken; rows are numbered after factors
+    broken_places: np.ndarray  # where each demand stands in `broken`, or -1
+    seen: np.ndarray  # for each factor, the WORK when it was last evaluated
+    best: np.ndarray  # the cheapest valid labels so far
+    changed: np.ndarray  # the nodes that have moved since then
+    totals: np.ndarray
+    counters: np.ndarray
+    random: np.ndarray
+
+
+def rows_of(parts: Sequence[Totals], n_nodes: int, n_clusters: int) -> Rows:
+    quantities: dict[bytes, np.ndarray] = {}
+    numbers, clusters, factors, quantity = [np.empty((0, 7))], [np.empty((0, 2), int)], [np.empty((0, 2))], []
+    for part in parts:
+        if part.clusters.shape[1] > 2 or not len(part.low):
+            continue  # the final check of the labels still sees it
+        weight = np.abs(part.weights[part.weights != 0]).mean() if part.weights.any() else 1.0
+        largest = np.abs(part.factors).max()
+        quantities.setdefault(part.weights.tobytes(), part.weights / weight)
+        unit, slack = weight * largest, 0 if part.is_soft else TOLERANCE / 2
+        block = np.zeros((len(part.low), 7))
+        block[:, LOW], block[:, HIGH] = (part.low - slack) / unit, (part.high + slack) / unit
+        block[:, PENALTY] = part.penalty * unit
+        missing = [(0, 0), (0, 2 - part.clusters.shape[1])]
+        numbers.append(block)
+        clusters.append(np.pad(part.clusters, missing, constant_values=-1))
+        factors.append(np.pad(part.factors / largest, missing))
+        quantity += [list(quantities).index(part.weights.tobytes())] * len(block)
+    weights = np.zeros((n_nodes + 1, len(quantities)))
+    weights[:-1] = np.reshape(list(quantities.values()), (-1, n_nodes)).T
+    ends, sides = np.ascontiguousarray(np.concatenate(clusters)), np.concatenate(factors)
+    row, side = np.nonzero(ends >= 0)
+    order = np.argsort(ends[row, side], kind="stable")
+    row, side = row[order], side[order]
+    terms = np.column_stack([row, np.array(quantity, int)[row], ends[row, 1 - side]])
+    starts = np.searchsorted(ends[row, side], np.arange(n_clusters + 1))
+    return Rows(
+        weights, np.concatenate(numbers), ends, starts, terms, np.column_stack([sides[row, side], sides[row, 1 - side]])
+    )
+
+
+def links_of(parts: Sequence[LocalPart], n_nodes: int, n_clusters: int) -> tuple[Factors, Links]:
+    factors, firsts = flatten(parts, n_clusters)
+    counted = np.full((len(factors.kinds), 3), -1)
+    for part, first in zip(parts, firsts, strict=False):
+        if isinstance(part, Spans):
+            counted[first : first + len(part.low), 1:] = np.column_stack([part.low, np.minimum(part.high, n_clusters)])
+    is_span = counted[:, 1] >= 0
+    has_counts = is_span | (factors.kinds == SUPPORT)
+    counted[has_counts, 0] = np.arange(has_counts.sum())
+
+    factor = np.repeat(np.arange(len(factors.kinds)), np.diff(factors.starts))
+    position = np.arange(len(factor))
+    is_first = position == factors.starts[factor]
+    is_pair = np.isin(factors.kinds, (PAIR_APART, PAIR_TOGETHER))[factor]
+    partner = factors.nodes[np.where(is_pair, position + np.where(is_first, 1, -1), 0)]
+    amount = np.where(is_span[factor], 1, factors.amounts * ~is_first)  # a Support's first amount is its need
+
+    def by_node(chosen: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        order = position[chosen][np.argsort(factors.nodes[chosen], kind="stable")]
+        starts = np.searchsorted(factors.nodes[order], np.arange(n_nodes + 2))
+        return starts, np.column_stack([factor[order], second[order]])
+
+    return factors, Links(*by_node(is_pair, partner), *by_node(~is_pair, amount), counted)
+
+
+def new_state(cost: np.ndarray, features: np.ndarray, links: Links, rows: Rows, seed: int) -> State:
+    n_nodes, n_clusters = cost.shape
+    n_factors = len(links.counted)
+    return State(
+        cost=cost,
+        table=np.empty(cost.shape),
+        ranked=np.empty(cost.shape, np.int32),
+        by_regret=np.arange(n_nodes),
+        features=np.vstack([features, np.zeros(features.shape[1])]),
+        sums=np.zeros((n_clusters, features.shape[1])),
+        labels=np.zeros(n_nodes, np.int64),
+        members=np.empty((n_clusters, n_nodes), np.int32),
+        places=np.zeros(n_nodes, np.int64),
+        sizes=np.zeros(n_clusters, np.int64),
+        counts=np.zeros((int((links.counted[:, 0] >= 0).sum()), n_clusters), np.int64),
+        excess=np.zeros(n_factors),
+        fines=np.zeros(n_factors),
+        load=np.zeros(n_clusters),
+        broken=np.zeros(n_factors + len(rows.numbers), np.int64),
+        broken_places=np.zeros(n_factors + len(rows.numbers), np.int64),
+        seen=np.zeros(n_factors, np.int64),
+        best=np.zeros(n_nodes, np.int64),
+        changed=np.zeros(n_nodes, np.int64),
+        totals=np.array([0, np.inf]),
+        counters=np.zeros(4, np.int64),
+        random=np.random.SeedSequence(seed).generate_state(1, np.uint64) | np.uint64(1),
+    )
