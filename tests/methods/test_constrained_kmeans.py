@@ -11,7 +11,7 @@ import knowclust as kc
 from knowclust.constraints.assignment import Assignment
 from knowclust.methods.kmeans import steps
 from knowclust.postprocess.deadline import Deadline
-from knowclust.postprocess.problem import Outcome
+from knowclust.postprocess.problem import SolverResult
 
 X, TRUTH = make_blobs(90, centers=[[0, 0], [8, 0], [0, 8]], random_state=0)
 FEW = np.random.default_rng(1).normal(size=(8, 2))
@@ -120,12 +120,12 @@ def test_an_empty_cluster_is_reseeded_on_a_whole_group():
 
 def test_a_worse_assignment_is_never_accepted(monkeypatch):
     answers = iter([TRUTH, np.arange(90) % 3])
-    monkeypatch.setattr(steps.SizeStep, "__call__", lambda *_: Outcome(Assignment(next(answers), 3)))
+    monkeypatch.setattr(steps.SizeStep, "__call__", lambda *_: SolverResult(Assignment(next(answers), 3)))
     assert np.array_equal(fit(X, 3, init=X[:3]).labels_, TRUTH)
 
 
 def test_labels_are_checked_apart_from_the_solver(monkeypatch):
-    monkeypatch.setattr(steps.SizeStep, "__call__", lambda *_: Outcome(Assignment(TRUTH, 3)))
+    monkeypatch.setattr(steps.SizeStep, "__call__", lambda *_: SolverResult(Assignment(TRUTH, 3)))
     with pytest.raises(RuntimeError, match="break the constraints"):
         fit(X, 3, kc.Size(max=[10, 90, 90]))
 

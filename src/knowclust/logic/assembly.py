@@ -4,10 +4,12 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 
 from knowclust.constraints import Constraint, ConstraintSet, Share, Size
+from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.constraint_set import is_formula
 from knowclust.constraints.shapes import Shape, by_repeats
 from knowclust.logic.builder import TooLargeError
@@ -44,7 +46,7 @@ def assemble(
                 "and In, and Size and Share. Leave it out here and enforce it with refine"
             )
         constraint.validate(_ANY_ROWS, n_clusters)
-        [clauses] = constraint.parts(_ANY_ROWS, n_clusters)
+        [clauses] = cast(list[Clauses], constraint.parts(_ANY_ROWS, n_clusters))
         positions = np.arange(start, start + len(constraint))
         formulas[clauses.shape, clauses.points.shape[1]].append((clauses.points, positions))
         if clauses.weights is not None:

@@ -88,6 +88,10 @@ class _Race:
         if not search.start(deadline):
             return
         search.mend(work, deadline)
+        if not search.best:
+            search.anneal(work / 4, deadline)
+        if not search.best:
+            search.persist(work, deadline)
         self._offer(search.result())
         search.anneal(work, deadline, seconds=deadline.remaining / 4)
         self._start = search.result()
@@ -98,8 +102,8 @@ class _Race:
                 break
             search.persist(work * 2 ** min(round_number + 1, 4), deadline)
             self._offer(search.result())
-        if self._is_timed and search.best and not deadline.expired:
-            search.anneal(_LONGEST_ROUND * work, deadline, seconds=0.95 * deadline.remaining)
+        for share in (0.15, 0.95) if self._is_timed and search.best else ():
+            search.anneal(share * _LONGEST_ROUND * work, deadline, seconds=share * deadline.remaining)
             self._offer(search.result())
 
     def _offer(self, result: SolverResult) -> None:

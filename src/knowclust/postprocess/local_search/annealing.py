@@ -1,5 +1,7 @@
 """Simulated annealing on moves and swaps, with fines that rise while a hard demand stays broken."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from knowclust.compiled import njit
@@ -37,7 +39,15 @@ _entry = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 _PARTNERS = 24  # tried for each move that is not made alone
 _FOCUS = 0.25  # the share of proposals that are aimed at a broken demand
 _DECAY_STEP = 0.05  # lowering every fine is slow, so it waits until this much is due
-_HIGHEST_FINE = 1e9  # times the lowest
+
+
+class Fines(NamedTuple):
+    """How the fines of the hard demands change after an epoch."""
+
+    lowest: float
+    growth: float  # as a share
+    largest_rise: float  # fines that grow without a limit leave the temperature far behind, and freeze the search
+    decay: float
 
 
 @_entry
@@ -69,10 +79,8 @@ def anneal(
     rows: Rows,
     temperatures: np.ndarray,
     period: int,
-    growth: float,
-    decay: float,
+    fines: Fines,
     tolerated: float,
-    lowest_fine: float,
     until_valid: bool,
 ) -> None:
     """An epoch of `period` work at each temperature. After each, the fines of the broken hard demands grow.
@@ -90,13 +98,13 @@ def anneal(
             if until_valid and fewest == 0:
                 return
         for place in range(counters[N_BROKEN]):
-            _raise_fine(state, factors, rows, state.broken[place], growth, _HIGHEST_FINE * lowest_fine)
+            _raise_fine(state, factors, rows, state.broken[place], fines.growth, fines.largest_rise)
         counters[WORK] += counters[N_BROKEN] + len(rows.terms)
-        due += decay * (fewest <= tolerated)
+        due += fines.decay * (fewest <= tolerated)
         if due >= _DECAY_STEP:
-            _lower_fines(state, factors, rows, np.exp(-due), lowest_fine)
+            _lower_fines(state, factors, rows, np.exp(-due), fines.lowest)
             due = 0.0
-    _lower_fines(state, factors, rows, np.exp(-due), lowest_fine)
+    _lower_fines(state, factors, rows, np.exp(-due), fines.lowest)
 
 
 @native
@@ -118,22 +126,33 @@ def _early(state: State, count: int) -> int:
 
 
 @native
-def _choose(state: State, factors: Factors, rows: Rows) -> tuple[int, int]:
-    """A node and a cluster for it. Cheap choices come more often, and so do those that may mend a demand."""
+def _any_node(state: State, factors: Factors, factor: int) -> int:
+    first = factors.starts[factor]
+    return factors.nodes[first + int((factors.starts[factor + 1] - first) * _uniform(state))]
+
+
+@native
+def _choose(state: State, factors: Factors, links: Links, rows: Rows) -> tuple[int, int]:
+    """A node and a cluster for it. Cheap choices come more often, and so do those that may mend or keep a demand."""
     n_nodes, n_clusters = state.cost.shape
     is_even = _uniform(state) < 0.6
     node = int(n_nodes * _uniform(state)) if is_even else state.by_regret[_early(state, n_nodes)]
     if state.counters[N_BROKEN] and _uniform(state) < _FOCUS:
         demand = state.broken[int(state.counters[N_BROKEN] * _uniform(state))]
         if demand < len(state.fines):
-            first = factors.starts[demand]
-            node = factors.nodes[first + int((factors.starts[demand + 1] - first) * _uniform(state))]
-            return node, int(n_clusters * _uniform(state))
+            node = _any_node(state, factors, demand)
+            beside = state.labels[_any_node(state, factors, demand)]
+            return node, int(n_clusters * _uniform(state)) if beside == state.labels[node] else beside
         ends = demand - len(state.fines)
         cluster = rows.clusters[ends, int(rows.clusters[ends, 1] >= 0 and _uniform(state) < 0.5)]
         if not state.sizes[cluster] or _uniform(state) < 0.5:
             return node, cluster
         node = state.members[cluster, int(state.sizes[cluster] * _uniform(state))]
+    first, n_factors = links.starts[node], links.starts[node + 1] - links.starts[node]
+    if n_factors and _uniform(state) < _FOCUS:
+        beside = state.labels[_any_node(state, factors, links.others[first + int(n_factors * _uniform(state)), 0])]
+        if beside != state.labels[node]:
+            return node, beside
     rank = _early(state, n_clusters - 1)
     target = state.ranked[node, rank]
     return node, state.ranked[node, rank + 1] if target == state.labels[node] else target
@@ -142,7 +161,7 @@ def _choose(state: State, factors: Factors, rows: Rows) -> tuple[int, int]:
 @native
 def _propose(state: State, factors: Factors, links: Links, rows: Rows, temperature: float) -> None:
     state.counters[WORK] += 8
-    node, target = _choose(state, factors, rows)
+    node, target = _choose(state, factors, links, rows)
     source, nobody = state.labels[node], len(state.labels)
     own = state.table[node, target] - state.table[node, source]
     if source == target or own == np.inf:
@@ -189,14 +208,15 @@ def _add_to_table(state: State, factors: Factors, factor: int, fine: float) -> N
 
 
 @native
-def _raise_fine(state: State, factors: Factors, rows: Rows, demand: int, growth: float, highest: float) -> None:
+def _raise_fine(state: State, factors: Factors, rows: Rows, demand: int, growth: float, largest_rise: float) -> None:
     if demand >= len(state.fines):
         row = demand - len(state.fines)
         side = OVER if rows.numbers[row, VALUE] > rows.numbers[row, HIGH] else UNDER
-        rows.numbers[row, side] = min(rows.numbers[row, side] * (1 + growth), highest)
-    elif state.fines[demand] < highest:
-        _add_to_table(state, factors, demand, growth * state.fines[demand])
-        state.fines[demand] *= 1 + growth
+        rows.numbers[row, side] += min(growth * rows.numbers[row, side], largest_rise)
+    else:
+        rise = min(growth * state.fines[demand], largest_rise)
+        _add_to_table(state, factors, demand, rise)
+        state.fines[demand] += rise
 
 
 @native

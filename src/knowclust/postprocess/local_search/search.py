@@ -5,6 +5,7 @@ deadline ends the search.
 """
 
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from knowclust.constraints.parts import LazyPart
 from knowclust.objectives import imbalance
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.local_search import annealing
+from knowclust.postprocess.local_search.annealing import Fines
 from knowclust.postprocess.local_search.prices import cluster_prices, row_values, update_prices
 from knowclust.postprocess.local_search.slots import on_slots
 from knowclust.postprocess.local_search.state import (
@@ -39,7 +41,8 @@ _WORK_A_CALL = 4_000_000  # compiled code returns this often, so that Python see
 _HOT, _COLD = 0.4, 0.04  # temperatures, as shares of a typical change in cost
 _EPOCHS, _SHORTEST_EPOCH = 3000, 2000
 _TOLERATED = 0.05  # broken demands for each node when annealing begins; none by nine tenths of the way
-_LAZY_ROUNDS = 30
+_MENDING_EPOCHS, _LAZY_ROUNDS = 1500, 30
+_HEAT_STEP, _MOST_HEAT = 5, 25
 
 
 class LocalSearch:
@@ -56,6 +59,7 @@ class LocalSearch:
         self._listed = [part for part in problem.parts if not isinstance(part, LazyPart)]
         self.best: Assignment | None = None
         self.price = np.inf
+        self._heat = 1.0  # rises where the hard demands count for more than the costs
         self._build()
 
     def result(self) -> SolverResult:
@@ -86,35 +90,58 @@ class LocalSearch:
 
     def mend(self, work: float, deadline: Deadline) -> None:
         """Go on at a low temperature, with quickly rising fines, until no hard demand is broken."""
+        scale, cost = self._scale, self._state.cost
+        # A few costs may be far larger than the typical ones, and the fines must be able to pass them.
+        widest = float((np.where(np.isfinite(cost), cost, 0).max(axis=1) - cost.min(axis=1)).max())
+        fines = Fines(scale, 0.2, max(scale, 5 * widest / _MENDING_EPOCHS), 0.0)
         for _ in range(_LAZY_ROUNDS):
-            self._until_valid(work, deadline, 0.03 * self._scale, growth=0.2, decay=0.0, lowest_fine=self._scale)
+            self._until_valid(work, deadline, 0.03 * scale, fines, _MENDING_EPOCHS)
             if not self._list_broken_lazy_demands(deadline):
                 break
         self._keep_best()
 
     def persist(self, work: float, deadline: Deadline) -> None:
-        """For labels that `mend` cannot find: ignore the costs, and let the fines rise and fall slowly."""
-        temperature = 100 * self._scale
-        self._restart(5 * temperature)
-        self._until_valid(work, deadline, temperature, growth=0.01, decay=0.0005, lowest_fine=5 * temperature)
+        """For labels that `mend` cannot find: all but ignore the costs, and let the fines rise and fall slowly."""
+        for temperature in 10 * self._scale, 100 * self._scale:
+            self._restart(5 * temperature)
+            self._until_valid(work / 2, deadline, temperature, Fines(5 * temperature, 0.01, temperature, 0.0005))
         self.mend(work / 10, deadline)
 
-    def anneal(self, work: float, deadline: Deadline, heat: float = 1.0, seconds: float = np.inf) -> None:
-        """Cool once, within so much work or so many seconds. With less `heat` it stays nearer its labels."""
-        state = self._state
-        hot, cold = heat * _HOT * self._scale, _COLD * self._scale
-        self._restart(self._scale)
-        first_work, began = state.counters[WORK], time.monotonic()
+    def anneal(self, work: float, deadline: Deadline, seconds: float = np.inf) -> None:
+        """Cool once, within so much work or so many seconds. If that ends on no valid labels, the next is hotter."""
+        state, scale = self._state, self._heat * self._scale
+        self._restart(scale)
+        for progress, period, n_epochs in self._stretches(work, deadline, 0.9 * seconds):
+            temperature = scale * _HOT * (_COLD / _HOT) ** progress
+            tolerated = _TOLERATED * len(state.labels) * max(1 - progress / 0.9, 0) ** 3
+            fines = Fines(temperature, 0.05, 0.05 * scale, 0.02)
+            self._run(np.full(n_epochs, temperature), period, fines, tolerated, False)
+        self.mend(work / 4, deadline)
+        is_stuck = state.counters[N_BROKEN] > 0
+        if self.best and (is_stuck or self._heat > 1):
+            self._polish(work / 10, deadline, 0.1 * seconds)
+        self._heat = min(self._heat * _HEAT_STEP**is_stuck, _MOST_HEAT)
+
+    def _polish(self, work: float, deadline: Deadline, seconds: float) -> None:
+        """Cool from the best labels, with fines so high that they stay valid."""
+        self._state.labels[:], fine = self._state.best, 1000 * self._scale
+        self._restart(fine)
+        for progress, period, n_epochs in self._stretches(work, deadline, seconds):
+            temperature = self._scale * _HOT * (_COLD / _HOT) ** progress
+            self._run(np.full(n_epochs, temperature), period, Fines(fine, 0.0, 0.0, 0.0), 0.0, False)
+        self._keep_best()
+
+    def _stretches(self, work: float, deadline: Deadline, seconds: float) -> Iterator[tuple[float, int, int]]:
+        """For each call of compiled code: the share of the effort that is spent, an epoch's work, and how many."""
+        counters = self._state.counters
+        first_work, began = counters[WORK], time.monotonic()
         period = int(np.clip(min(work, seconds * 1e8) / _EPOCHS, _SHORTEST_EPOCH, _WORK_A_CALL / 8))
         n_epochs = int(np.clip(min(_WORK_A_CALL, work / 30) // period, 1, 50))
-        while not deadline.expired and len(state.sizes) > 1:
-            progress = max((state.counters[WORK] - first_work) / work, (time.monotonic() - began) / max(seconds, 1e-9))
+        while not deadline.expired and len(self._state.sizes) > 1:
+            progress = max((counters[WORK] - first_work) / work, (time.monotonic() - began) / max(seconds, 1e-9))
             if progress >= 1:
-                break
-            temperature = hot * (cold / hot) ** progress
-            tolerated = _TOLERATED * len(state.labels) * max(1 - progress / 0.9, 0) ** 3
-            self._run(np.full(n_epochs, temperature), period, 0.05, 0.02, tolerated, temperature, False)
-        self.mend(work / 4, deadline)
+                return
+            yield progress, period, n_epochs
 
     def _build(self) -> None:
         (n_points, n_clusters), n_slots = self._problem.cost.shape, self._problem.joins[0]
@@ -135,12 +162,15 @@ class LocalSearch:
             return Assignment(labels, n_clusters)
         return Assignment((labels.reshape(-1, n_points, 1) == np.arange(n_clusters)).any(axis=0), n_clusters)
 
-    def _until_valid(self, work: float, deadline: Deadline, temperature: float, **fines: float) -> None:
+    def _until_valid(
+        self, work: float, deadline: Deadline, temperature: float, fines: Fines, epochs: float = np.inf
+    ) -> None:
         counters, n_nodes = self._state.counters, len(self._state.labels)
-        end, period = counters[WORK] + work, int(np.clip(10 * n_nodes, _SHORTEST_EPOCH, _WORK_A_CALL / 8))
-        temperatures = np.full(int(max(min(_WORK_A_CALL, work) // period, 1)), temperature)
+        period = int(np.clip(10 * n_nodes, _SHORTEST_EPOCH, _WORK_A_CALL / 8))
+        work = min(work, epochs * period)
+        end, temperatures = counters[WORK] + work, np.full(int(max(min(_WORK_A_CALL, work) // period, 1)), temperature)
         while counters[N_BROKEN] and counters[WORK] < end and not deadline.expired and len(self._state.sizes) > 1:
-            self._run(temperatures, period, fines["growth"], fines["decay"], np.inf, fines["lowest_fine"], True)
+            self._run(temperatures, period, fines, np.inf, True)
 
     def _run(self, *schedule: object) -> None:
         annealing.anneal(self._state, self._factors, self._links, self._rows, *schedule)
@@ -178,7 +208,7 @@ class LocalSearch:
         rounding = 1e-9 * np.where(np.isfinite(above), above, 0).max(axis=1, keepdims=True)
         steps = np.where(above > rounding, above, np.inf).min(axis=1)
         medians = [float(np.median(values)) for values in (steps[np.isfinite(steps)], soft) if values.size]
-        return max([*medians, spread]) or 1.0
+        return float(max([*medians, spread]) or 1)
 
     def _restart(self, fine: float) -> None:
         """Work out the state from its labels, with this fine for every hard demand."""

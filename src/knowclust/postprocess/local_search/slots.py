@@ -33,9 +33,9 @@ def _copies(part: Part, firsts: np.ndarray) -> Iterator[Part]:
         yield from (Support(part.owners + first, graph, part.need) for first in firsts)
     elif isinstance(part, Clauses):
         every_pair = list(product(firsts, firsts))
-        shifts = {
+        shifts: dict[str, list[tuple[int, ...]]] = {
             "together": [(first, first) for first in firsts],
             "apart": every_pair,
             "triplet": [(first, first, other) for first, other in every_pair],
-        }.get(part.shape[0], [0])
-        yield from (replace(part, points=part.points + np.array(shift)) for shift in shifts)
+        }
+        yield from (replace(part, points=part.points + np.array(shift)) for shift in shifts.get(part.shape[0], [(0,)]))
