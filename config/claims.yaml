@@ -252,7 +252,7 @@ claims:
         that: {method: IDEC-LK-A}
         any_scale: true
       - <<: *short_clauses
-        for: {experiment: long_clauses, dataset: reuters, prefer: reuters_attribute, printed: {knowledge: long_clauses}}
+        for: {experiment: long_clauses, dataset: reuters_attribute, printed: {knowledge: long_clauses, dataset: reuters}}
   b_compiles_faster:
     says: A clause compiles faster in formulation B than in A.
     where: Thesis 5.4.5

@@ -32,7 +32,7 @@ def test_the_docstring_has_every_parameter_and_an_example(name):
 
 def test_mypy_sees_a_type_for_every_name():
     program = "import knowclust as kc\n" + "".join(f"reveal_type(kc.{name})\n" for name in CALLABLES)
-    output, *_ = api.run(["--ignore-missing-imports", "--follow-imports=silent", "-c", program])
+    output, *_ = api.run(["--config-file=", "--ignore-missing-imports", "--follow-imports=silent", "-c", program])
     revealed = re.findall(r'Revealed type is "(.*)"', output)
     assert len(revealed) == len(CALLABLES), output
     assert [

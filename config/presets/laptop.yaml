@@ -9,8 +9,6 @@ datasets:
   cifar10_dinov2: {options: {size: 112}}
 
 methods:
-  network:
-    settings: {precision: auto}
   sdae:
     settings: {layer_epochs: 2, pretrain_epochs: 20, pretrain_optimizer: adam, pretrain_rate: 1.0e-3, weight_range: null}
   clustering_network: # over 400 runs; IDEC gets no more than the methods that are tested against it

@@ -3,8 +3,6 @@ preset: pilot
 only: [post_start, post_pairs, autoencoder, pretraining, idec, pairs]
 
 methods:
-  network:
-    settings: {precision: auto}
   sdae:
     settings: {layer_epochs: 2, pretrain_epochs: 20, pretrain_optimizer: adam, pretrain_rate: 1.0e-3, weight_range: null}
   clustering_network:

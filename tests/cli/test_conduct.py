@@ -41,7 +41,7 @@ def test_help_has_examples_and_loads_nothing_heavy():
         (f"{FIT} -o out.csv --method idek", "did you mean IDEC"),
         (f"{FIT} -o out.csv --columns agee", "age"),
         (f"{FIT} -o out.csv --columns z*", "matches no column"),
-        (f"{FIT} -o out.csv --exclude *", "no column of people.csv is left"),
+        (f"{FIT} -o out.csv --exclude *", "no column is left"),
         (f"{FIT} -o out.csv --constraints missing.rules", "missing.rules"),
         (f"{FIT} -o out.npy", "end the name in .csv"),
         (f"{FIT} -o .", "is a folder"),

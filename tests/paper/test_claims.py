@@ -275,12 +275,11 @@ def test_runs_that_share_too_few_sets_are_compared_unpaired(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["b_compiles_smaller", "b_compiles_faster"])
-def test_compiling_is_judged_at_any_scale_and_on_the_authors_clauses_first(tmp_path, name):
+def test_compiling_is_judged_at_any_scale(tmp_path, name):
     records = holding(name, source="other", notes=["3 epochs"])
     assert outcome(tmp_path, name, records) == "holds"
-    stand_in = [run for run in records["long_clauses"] if run.dataset == "reuters"]
-    swapped = [replace(run, dataset="reuters_attribute", method={A: B, B: A}[run.method]) for run in stand_in]
-    assert outcome(tmp_path, name, records | {"long_clauses": stand_in + swapped}) == "does not hold"
+    swapped = [replace(run, method={A: B, B: A}[run.method]) for run in records["long_clauses"]]
+    assert outcome(tmp_path, name, records | {"long_clauses": swapped}) == "does not hold"
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,7 @@ def test_a_killed_download_and_a_truncated_one_are_fetched_again(workspace, serv
     stall.touch()
     with killed(workspace, *targets, config=config, when=lambda: not stall.exists()):
         assert not (workspace.work / targets[1]).exists()
+    workspace.snakemake("--unlock")
     workspace.snakemake(*targets, config=config)
     halve(workspace.work / targets[0])
     workspace.snakemake(*targets, config=config)

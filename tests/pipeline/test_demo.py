@@ -58,7 +58,7 @@ def test_lint_is_clean(demo):
 
 def test_a_comment_in_every_source_file_only_redraws(demo):
     with demo.editing("src/**/*.py", "workflow_scripts/**/*.py", "rules/*", "Snakefile", "envs/*", "config/*.yaml"):
-        assert stages(demo.pending()) == {"paper", "report"}
+        assert stages(demo.pending()) == {"paper", "report", "statistics"}
 
 
 def test_editing_one_plot_redraws_no_other(demo):

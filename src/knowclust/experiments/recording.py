@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from knowclust.experiments.records import Record, read_records, write_records
+from knowclust.experiments.records import Record, are_alike, read_records, write_records
 from knowclust.experiments.running import is_finished, state_of
 from knowclust.experiments.starts import have_different_starts
 from knowclust.experiments.steps import Layout, Run
@@ -76,6 +76,5 @@ def _replaces(new: Record, old: Record) -> bool:
     """A run from another start stays beside the new one, as other records may rest on that start too."""
     other_data = (old.source, old.rows) != (new.source, new.rows)
     alike = (old.method_name, old.knowledge) == (new.method_name, new.knowledge)
-    any_precision = {"precision": None}  # like the processor, it makes no other method
-    changed = alike and (old.settings | any_precision, old.revision) != (new.settings | any_precision, new.revision)
+    changed = alike and not (are_alike(old.settings, new.settings) and old.revision == new.revision)
     return other_data or changed or (old.run == new.run and not have_different_starts(old, new))

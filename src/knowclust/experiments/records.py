@@ -53,6 +53,11 @@ class Record:
     starts_known: bool = True  # if false, having no `starts` does not mean that it began from the data alone
 
 
+def are_alike(settings: dict[str, Any], others: dict[str, Any]) -> bool:
+    """Whether two runs' settings make the same method. The precision, like the processor, only rounds differently."""
+    return settings | {"precision": None} == others | {"precision": None}
+
+
 def write_records(path: str | Path, records: Iterable[Record]) -> None:
     lines = (json.dumps({"format": FORMAT, **asdict(record)}, allow_nan=False) + "\n" for record in records)
     write_text(path, "".join(lines))

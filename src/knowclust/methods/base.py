@@ -39,7 +39,7 @@ def refuse_row_numbers_in_fold(constraints: ConstraintSet) -> None:
     naming_rows = {id(each) for each in constraints if is_formula(each) or isinstance(each, Span)}
     frame = inspect.currentframe() if naming_rows else None
     while frame := frame and frame.f_back:
-        if not frame.f_globals.get("__name__", "").startswith("sklearn.model_selection"):
+        if not str(frame.f_globals.get("__name__")).startswith("sklearn.model_selection"):
             continue
         if not {"X", "train", "fit_params"} <= (fold := frame.f_locals).keys():
             continue

@@ -7,7 +7,7 @@ from typing import Any
 from knowclust.atomic import write_text
 from knowclust.experiments.configuration import load_config, load_protocol
 from knowclust.experiments.plan import Plan
-from knowclust.experiments.records import Record, read_records
+from knowclust.experiments.records import Record, are_alike, read_records
 from knowclust.experiments.starts import with_one_start
 from knowclust.experiments.steps import Run
 
@@ -69,4 +69,4 @@ def _is_full(planned: Mapping[str, Sequence[Run]], records: Mapping[str, Sequenc
 
 def _is_as_planned(record: Record, run: Run) -> bool:
     """The notes name each departure of settings or rows from the protocol of the day; it may have changed since."""
-    return not record.notes and (record.source, record.settings) == (run.view.source, run.settings)
+    return not record.notes and record.source == run.view.source and are_alike(record.settings, run.settings)

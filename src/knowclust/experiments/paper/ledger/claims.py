@@ -27,7 +27,6 @@ class Side:
     dataset: str
     method: str
     metric: str
-    prefer: str = ""  # a data set that takes the place of `dataset` where it has runs
     count: int | None = None
     counted: str = "pairs"  # the word for what `count` counts
     knowledge: str | None = None

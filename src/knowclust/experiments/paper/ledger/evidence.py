@@ -41,12 +41,11 @@ def _selected(side: Side | None, records: Records) -> list[Record]:
     if side is None or side.published:
         return []
     wanted = {name: getattr(side, name) for name in ("method", "count", "knowledge", "seed")}
-    runs = [
+    return [
         run
         for run in records.get(side.experiment, ())
-        if all(value is None or getattr(run, name) == value for name, value in wanted.items())
+        if run.dataset == side.dataset and all(value in (None, getattr(run, name)) for name, value in wanted.items())
     ]
-    return [run for run in runs if run.dataset == side.prefer] or [run for run in runs if run.dataset == side.dataset]
 
 
 def was_run(comparison: Comparison, records: Records) -> bool:
