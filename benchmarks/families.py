@@ -57,7 +57,7 @@ def districts(seed: int, side: int = 4, n: int = 1200) -> Instance:
 
 
 def rules(seed: int, n: int = 400, k: int = 8) -> Instance:
-    """Even sizes, and three rules for every two rows: a is with b, or c is in one of two clusters, unless d and e are together."""
+    """Even sizes, and 1.5 rules a row: a is with b, or c is in one of two clusters, or d is with e."""
     rng, cost, planted = _start(seed, n, k)
     a, b, c, d, e = rng.integers(n, size=(5, 40 * n))
     rule = kc.Together(d, e) | kc.Together(a, b) | kc.In(c, [0, 1])

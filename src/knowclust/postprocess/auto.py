@@ -14,7 +14,7 @@ from knowclust.postprocess.deadline import INTERRUPTION, Background, Deadline
 from knowclust.postprocess.problem import Problem, SolverResult
 
 _FIRST_NODES = 500
-_HEAD_START, _HEAD_START_AN_ENTRY = 0.4, 1.5e-6  # seconds; most problems are solved by then
+_HEAD_START, _HEAD_START_AN_ENTRY = 0.4, 1.2e-6  # seconds; most problems are solved by then
 _GRACE_SECONDS = 0.5
 _WORK_AN_ENTRY, _LEAST_WORK, _MOST_WORK = 5_000, 3e6, 6e7
 _LONGEST_ROUND = 100  # times the first

@@ -41,7 +41,7 @@ _WORK_A_CALL = 4_000_000  # compiled code returns this often, so that Python see
 _HOT, _COLD = 0.4, 0.04  # temperatures, as shares of a typical change in cost
 _EPOCHS, _SHORTEST_EPOCH = 3000, 2000
 _TOLERATED = 0.05  # broken demands for each node when annealing begins; none by nine tenths of the way
-_MENDING_EPOCHS, _LAZY_ROUNDS = 1500, 30
+_MENDING_EPOCHS, _LAZY_ROUNDS = 1000, 30
 _HEAT_STEP, _MOST_HEAT = 5, 25
 
 
@@ -110,15 +110,16 @@ class LocalSearch:
     def anneal(self, work: float, deadline: Deadline, seconds: float = np.inf) -> None:
         """Cool once, within so much work or so many seconds. If that ends on no valid labels, the next is hotter."""
         state, scale = self._state, self._heat * self._scale
+        hot, cold = _HOT * scale, _COLD * self._scale * (self._heat if self._heat == _MOST_HEAT else 1)
         self._restart(scale)
         for progress, period, n_epochs in self._stretches(work, deadline, 0.9 * seconds):
-            temperature = scale * _HOT * (_COLD / _HOT) ** progress
+            temperature = hot * (cold / hot) ** progress
             tolerated = _TOLERATED * len(state.labels) * max(1 - progress / 0.9, 0) ** 3
-            fines = Fines(temperature, 0.05, 0.05 * scale, 0.02)
+            fines = Fines(temperature, 0.05, 0.05 * max(cold / _COLD, temperature), 0.02)
             self._run(np.full(n_epochs, temperature), period, fines, tolerated, False)
         self.mend(work / 4, deadline)
         is_stuck = state.counters[N_BROKEN] > 0
-        if self.best and (is_stuck or self._heat > 1):
+        if self.best and (is_stuck or self._heat == _MOST_HEAT):
             self._polish(work / 10, deadline, 0.1 * seconds)
         self._heat = min(self._heat * _HEAT_STEP**is_stuck, _MOST_HEAT)
 
