@@ -21,7 +21,7 @@ from knowclust.postprocess.problem import Problem
 def searched(cost, knowledge, work=2e5, **options):
     search = LocalSearch(Problem.of(np.array(cost, float), knowledge), **options)
     if search.start(Deadline()):
-        search.mend(work, Deadline())
+        search.find(work, Deadline())
         search.anneal(work, Deadline())
     return search
 

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +14,10 @@ from knowclust.experiments.paper.item import Item
 from knowclust.experiments.paper.style import COLOURS, MUTED
 from knowclust.logic import compile_formula
 
-_STYLES = ({"color": "black", "linestyle": "-"}, {"color": COLOURS[1], "linestyle": (0, (3, 2))})
+_STYLES: Sequence[dict[str, Any]] = (
+    {"color": "black", "linestyle": "-"},
+    {"color": COLOURS[1], "linestyle": (0, (3, 2))},
+)
 _KEY = "A double line is Together and a single one Apart. Solid lines are the premise, and dashed ones the conclusion."
 
 

@@ -87,11 +87,7 @@ class _Race:
         work = min(max(_WORK_AN_ENTRY * self.problem.cost.size, _LEAST_WORK), _MOST_WORK)
         if not search.start(deadline):
             return
-        search.mend(work, deadline)
-        if not search.best:
-            search.anneal(work / 4, deadline)
-        if not search.best:
-            search.persist(work, deadline)
+        search.find(work, deadline)
         self._offer(search.result())
         search.anneal(work, deadline, seconds=deadline.remaining / 4)
         self._start = search.result()

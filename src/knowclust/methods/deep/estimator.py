@@ -130,7 +130,7 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
         model, pretraining = self._starting_model(X, seed)
         last = self._last_phase(model, constraints)
         checkpoint = self._open_checkpoint(X, constraints, model, seed)
-        score, scores = getattr(self, "_scoring", (None, []))
+        score, scores = getattr(self, "_scoring", (None, list[dict[str, float]]()))
         progress = Trainer(model, seed, self.verbose, checkpoint, score).train([*pretraining, last])
         scores[:] = progress.scores
         log_proba = model.log_assignments().cpu().numpy()

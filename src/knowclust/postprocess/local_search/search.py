@@ -42,7 +42,7 @@ _HOT, _COLD = 0.4, 0.04  # temperatures, as shares of a typical change in cost
 _EPOCHS, _SHORTEST_EPOCH = 3000, 2000
 _TOLERATED = 0.05  # broken demands for each node when annealing begins; none by nine tenths of the way
 _MENDING_EPOCHS, _LAZY_ROUNDS = 1000, 30
-_HEAT_STEP, _MOST_HEAT = 5, 25
+_HEAT_STEP, _MOST_HEAT, _COSTLY_MENDING = 5, 25, 0.2
 
 
 class LocalSearch:
@@ -88,6 +88,13 @@ class LocalSearch:
         self._restart(self._scale)
         return True
 
+    def find(self, work: float, deadline: Deadline) -> None:
+        """Look for valid labels in each of the ways below, the quickest first."""
+        for way, share in (self.mend, 1), (self.persist, 0.1), (self.anneal, 0.25), (self.persist, 1):
+            if not self.best:
+                way(share * work, deadline)
+        self._heat = 1.0  # so short a cooling says nothing of a longer one
+
     def mend(self, work: float, deadline: Deadline) -> None:
         """Go on at a low temperature, with quickly rising fines, until no hard demand is broken."""
         scale, cost = self._scale, self._state.cost
@@ -108,7 +115,7 @@ class LocalSearch:
         self.mend(work / 10, deadline)
 
     def anneal(self, work: float, deadline: Deadline, seconds: float = np.inf) -> None:
-        """Cool once, within so much work or so many seconds. If that ends on no valid labels, the next is hotter."""
+        """Cool once, within so much work or so many seconds. If that ends far from valid labels, the next is hotter."""
         state, scale = self._state, self._heat * self._scale
         hot, cold = _HOT * scale, _COLD * self._scale * (self._heat if self._heat == _MOST_HEAT else 1)
         self._restart(scale)
@@ -117,8 +124,9 @@ class LocalSearch:
             tolerated = _TOLERATED * len(state.labels) * max(1 - progress / 0.9, 0) ** 3
             fines = Fines(temperature, 0.05, 0.05 * max(cold / _COLD, temperature), 0.02)
             self._run(np.full(n_epochs, temperature), period, fines, tolerated, False)
+        paid = state.totals[PAID]
         self.mend(work / 4, deadline)
-        is_stuck = state.counters[N_BROKEN] > 0
+        is_stuck = state.counters[N_BROKEN] > 0 or state.totals[PAID] > (1 + _COSTLY_MENDING) * paid
         if self.best and (is_stuck or self._heat == _MOST_HEAT):
             self._polish(work / 10, deadline, 0.1 * seconds)
         self._heat = min(self._heat * _HEAT_STEP**is_stuck, _MOST_HEAT)
