@@ -5,9 +5,6 @@ stages:
   pretrain: {resources: {runtime: 60}}
   train: {job_for_each: [view, knowledge, count]}
 
-datasets:
-  cifar10_dinov2: {options: {size: 112}}
-
 methods:
   sdae:
     settings: {layer_epochs: 2, pretrain_epochs: 20, pretrain_optimizer: adam, pretrain_rate: 1.0e-3, weight_range: null}

@@ -37,6 +37,7 @@ from .methods.idec import IDEC as IDEC
 from .methods.idec_lk import IDECLK as IDECLK
 from .methods.mmc import MMC as MMC
 from .methods.mpck_means import MPCKMeans as MPCKMeans
+from .methods.pair_ensemble import PairEnsemble as PairEnsemble
 from .methods.pck_means import PCKMeans as PCKMeans
 from .methods.rim import RIM as RIM
 from .methods.scan_lk import SCANLK as SCANLK

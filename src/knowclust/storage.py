@@ -24,6 +24,7 @@ from knowclust.methods.storage import is_known_network, network_of, network_part
 
 # Version 2 adds estimators within estimators, and DataFrames. A file that needs neither is still written as version 1.
 FORMAT, VERSIONS = "knowclust model", (1, 2)
+_SINCE_VERSION_2 = ("AutoClusterer", "TableEncoder", "PairEnsemble")
 _DOCUMENT = "model.json"
 _COLUMN_ENCODERS = {kind.__name__: kind for kind in (NumericEncoder, CategoryEncoder)}
 # These say where a fit started and where it kept notes; the fitted model needs neither.
@@ -53,7 +54,7 @@ def save(model: BaseEstimator, path: str | Path, *, notes: dict[str, Any] | None
         name = type(model).__name__
         raise TypeError(f"model must be one of knowclust's own estimators, not a {name}; use pickle for others")
     check_is_fitted(model)
-    version = 2 if isinstance(model, AutoClusterer | TableEncoder) else 1
+    version = 2 if type(model).__name__ in _SINCE_VERSION_2 else 1
     with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         document = {"format": FORMAT, "version": version, "knowclust": knowclust.__version__}
         document |= _pack_estimator(model, archive)
@@ -110,6 +111,8 @@ def _read(archive: zipfile.ZipFile) -> tuple[Any, dict[str, Any]]:
     model, notes = _unpack_estimator(document, archive), dict(_unpack(document.get("notes", []), archive))
     if document["version"] == 1 and notes.get("encoding_version") == 1:
         model = _with_encoding(model, **notes["encoding"])
+    if isinstance(model, AutoClusterer):
+        model.n_clusters_ = model.estimator_.n_clusters
     return model, notes
 
 
@@ -134,7 +137,7 @@ def _with_encoding(
     )
     model.encoder_ = TableEncoder(**settings)
     model.encoder_._set_fitted([numbers, *texts] if numeric else texts, settings["columns"])
-    model._set_choice(estimator, "the file does not say", np.nan)
+    model._set_choice(estimator, "the file does not say", {})
     return _fitted(model, labels_=estimator.labels_, memberships_=memberships_of(estimator))
 
 
@@ -175,6 +178,8 @@ def _pack(value: Any, archive: zipfile.ZipFile) -> Any:
         return value
     if isinstance(value, list):
         return [_pack(entry, archive) for entry in value]
+    if isinstance(value, range):
+        return list(value)
     if isinstance(value, tuple):
         return {"tuple": _pack(list(value), archive)}
     if isinstance(value, dict):

@@ -1,6 +1,7 @@
 """The estimator behind `knowclust fit`."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -12,16 +13,17 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_array, check_is_fitted
 
 import knowclust
-from knowclust.arguments import number
-from knowclust.auto import fitting
+from knowclust.arguments import number, one_of, whole_number
+from knowclust.auto import feedback, fitting
 from knowclust.auto.selection import Choice, choose
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
 from knowclust.encoding.table_encoder import TableEncoder, is_table
-from knowclust.methods.base import Clusterer, is_fitted_name
-from knowclust.methods.enforce import enforce
+from knowclust.methods.base import Clusterer, EmptyClustersWarning, checked_n_clusters, is_fitted_name
+from knowclust.methods.enforce import enforce_promptly
+from knowclust.methods.ensemble.answers import Answers
 from knowclust.methods.kmeans.centres import CentreClusterer
 from knowclust.methods.names import method_named
-from knowclust.postprocess.conflicts import precheck
+from knowclust.postprocess.conflicts import InfeasibleError, precheck
 from knowclust.postprocess.deadline import Deadline
 from knowclust.wording import option
 
@@ -49,21 +51,25 @@ def _on_encoded_rows(name: str) -> Any:
 class AutoClusterer(Clusterer):
     """Cluster a table under any constraints, with a method that suits the data and the knowledge.
 
-    The method is given the constraints that it can learn from. If any others remain, or its labels break one, a
-    final `refine` enforces them all. `knowclust fit` is a call of this class.
+    Methods are compared on constraints that are held out, or on the rows' own structure where there are few. The chosen
+    one is given the constraints that it can learn from. If any others remain, or its labels break one, a final `refine`
+    enforces them all. `knowclust fit` is a call of this class.
 
     Parameters
     ----------
-    n_clusters : int, default=8
-        The number of clusters.
+    n_clusters : int, range or "auto", default=8
+        The number of clusters, or those to choose among. "auto" tries those from 2 that the constraints allow, at most
+        20, until four in a row bring no gain.
     encoder : transformer, optional
         Turns `X` into features; a copy of it is fitted. By default a DataFrame or Table goes through
         ``TableEncoder()``, and an array is taken as it is.
     method : str or estimator, default="auto"
         The name of one of knowclust's estimators, in any letter case, or an instance with other settings.
         Its `n_clusters` and `random_state` are replaced by those given here.
+    init : fitted model, optional
+        The last round's. The fit starts from its clusters and keeps their numbers, unless constraints name clusters.
     time_limit : float, optional
-        Seconds for the search. ConstrainedKMeans then keeps its best valid labels. Other methods are abandoned with
+        Seconds for the search, after which the best valid labels are kept. A network or GraphLK is abandoned with
         a TimeoutError, which needs the main thread of a Unix process.
     verbose : bool, default=False
         Show a progress bar while a network trains.
@@ -76,13 +82,19 @@ class AutoClusterer(Clusterer):
         Each row's cluster. They satisfy every hard constraint; under Overlap, `memberships_` do.
     memberships_ : ndarray of bool, shape (n_rows, n_clusters)
         The clusters that each row is in.
+    n_clusters_ : int
+        The number of clusters.
     method_ : str
         The name of the method.
     reason_ : str
         Why it was chosen.
     candidates_ : DataFrame
-        A row for each method tried, with the columns method, n_clusters and score. The score is the share of the
-        constraints that the method's own labels met. The choice is made by rules, so there is one row.
+        The method, n_clusters and score of all that was tried; higher is better. Rows whose method is "any" compare
+        numbers of clusters. docs/own-data.md says how each score is made. It is NaN where there was no choice.
+    doubtful_ : DataFrame
+        The pairs that look wrong, the likeliest first: the rows a and b, their relation, and the chance of an error.
+    n_changed_, n_new_pairs_, n_predicted_ : int
+        With `init`: the rows that changed cluster, the pairs that it was not given, and how many of those it predicted.
     estimator_ : estimator
         The fitted method, which takes encoded rows. Its attributes, such as `cluster_centers_`, can be read from
         this model too, and are in the units of the features.
@@ -106,10 +118,11 @@ class AutoClusterer(Clusterer):
     array([ True])
     """
 
-    n_clusters: int = 8
+    n_clusters: Any = 8
     _: KW_ONLY
     encoder: Any = None
     method: str | Clusterer = "auto"
+    init: Clusterer | None = None
     time_limit: float | None = None
     verbose: bool = False
     random_state: int | np.random.RandomState | None = None
@@ -137,32 +150,35 @@ class AutoClusterer(Clusterer):
         """
         progress = progress or _quietly
         seconds = None if self.time_limit is None else number("time_limit", self.time_limit)
-        X = self._training_rows(X)
-        knowledge = self._checked_constraints(constraints, y, X.shape[0])
+        earlier, known_pairs = self._earlier_labels(X)
+        X, seed = self._training_rows(X), self._draw_seed()
+        knowledge = self._given_constraints(constraints, y)
         if self._has_no_features and not knowledge:
             raise ValueError(
                 f"no column is left to cluster on; name some with {option('columns')}, or give constraints"
             )
-        choice = self._choice(X, knowledge)
-        with progress(f"Loading {choice.method}", False):
-            model = self._new_estimator(choice.method)
         deadline = Deadline(seconds)
-        # Most methods would train to the end before `refine` met a plain conflict.
-        precheck(knowledge, np.zeros((X.shape[0], model.n_clusters)))
-        with (_quietly if getattr(model, "verbose", False) else progress)(f"Fitting {choice.method}", True):
-            learned = fitting.train(model, X, knowledge, deadline)
-
-        labels, memberships = model.labels_, memberships_of(model)
-        report = check(knowledge, memberships)
-        self.n_unlearned_ = sum(map(len, knowledge)) - sum(map(len, learned))
-        self.n_moved_ = None
-        if self.n_unlearned_ or not report.ok:
-            with progress("Enforcing the constraints", True):
-                labels, memberships = enforce(knowledge, fitting.costs(model, X), fitting.seconds_left(deadline))
-            self.n_moved_ = int((labels != model.labels_).sum())
+        counts = self._ranked_counts(X, knowledge, seed, deadline, progress)
+        for self.n_clusters_ in counts:
+            try:
+                self._cluster(X, knowledge, seed, deadline, earlier, progress)
+                break
+            except InfeasibleError:  # only solving shows that some numbers of clusters are impossible
+                if self.n_clusters_ == list(counts)[-1]:
+                    raise
+        if len(counts) > 1:
+            tried = [{"method": "any", "n_clusters": count, "score": counts[count]} for count in sorted(counts)]
+            self.candidates_ = pd.concat([pd.DataFrame(tried), self.candidates_], ignore_index=True)
         self.cut_short_ = deadline.expired
-        self._set_choice(model, choice.reason, report.satisfied.mean() if knowledge else 1.0)
-        self.labels_, self.memberships_ = labels, memberships
+        answers = Answers.of(knowledge, X.shape[0], self.n_clusters_)
+        self.pairs_, self.checksum_ = feedback.pair_table(answers), feedback.checksum(X)
+        with progress("Looking for wrong answers", True):
+            self.doubtful_ = feedback.doubtful_pairs(_unnamed(X), self.labels_, answers, seed)
+        if earlier is not None:
+            if not knowledge.clusters_named():
+                self._renumber(feedback.numbering(self.labels_, earlier, self.n_clusters_))
+            self.n_changed_ = int((self.labels_ != earlier).sum())
+            self.n_new_pairs_, self.n_predicted_ = feedback.count_predicted(self.pairs_, known_pairs, earlier)
         self._warn_of_empty_clusters()
         return self
 
@@ -223,15 +239,92 @@ class AutoClusterer(Clusterer):
         checked = check_array(features, accept_sparse="csr")
         return features if isinstance(features, pd.DataFrame) else checked  # as `predict` will get them
 
-    def _choice(self, X: Any, knowledge: ConstraintSet) -> Choice:
-        name = type(self.method).__name__ if isinstance(self.method, Clusterer) else method_named(self.method)
-        if name == "auto" and self._has_no_features:
-            return Choice("ConstrainedKMeans", "there are no features, so the constraints alone decide")
-        if name == "auto":
-            return choose(X, int(self.n_clusters), knowledge, self.time_limit is not None)
-        return Choice(name, "as asked")
+    def _earlier_labels(self, X: Any) -> tuple[np.ndarray | None, np.ndarray]:
+        """Those of `init` for these rows, and the pairs that it was given."""
+        known = getattr(self.init, "pairs_", np.empty((0, 3), int))
+        if self.init is None:
+            return None, known
+        if not isinstance(self.init, Clusterer):
+            raise TypeError(f"init must be a fitted model of knowclust or None, not a {type(self.init).__name__}")
+        check_is_fitted(self.init, msg="init must be fitted already")
+        if isinstance(self.init, AutoClusterer):
+            features = self.init.encode(X)
+            is_same = np.shape(features)[0] == len(self.init.labels_) and self.init._was_fitted_on(features)
+            return self.init.labels_ if is_same else self.init.estimator_.predict(features), known
+        return self.init.predict(X), known
 
-    def _new_estimator(self, name: str) -> Any:
+    def _was_fitted_on(self, features: Any) -> bool:
+        """A file of format 1 has no checksum."""
+        return getattr(self, "checksum_", None) == feedback.checksum(check_array(features, accept_sparse="csr"))
+
+    def _ranked_counts(
+        self, X: Any, knowledge: ConstraintSet, seed: int, deadline: Deadline, progress: Progress
+    ) -> dict[int, float]:
+        """The numbers of clusters with their scores, the best first."""
+        if not isinstance(self.n_clusters, Iterable):
+            return {checked_n_clusters(self.n_clusters, X.shape[0]): np.nan}
+        from knowclust.auto.cluster_count import allowed_counts, scored_counts
+
+        if isinstance(self.n_clusters, str):
+            one_of("n_clusters, if not a number or a range,", self.n_clusters, ["auto"])
+            wanted = None
+        else:
+            wanted = sorted({whole_number("n_clusters", count, 1) for count in self.n_clusters})
+        with progress("Choosing the number of clusters", True):
+            counts = allowed_counts(wanted, X.shape[0], knowledge)
+            if len(counts) == 1 or self._has_no_features:  # then the fewest that the constraints allow
+                return dict.fromkeys(counts, np.nan)
+            soon = deadline.branch().within(deadline.remaining / 3)
+            scores = scored_counts(_unnamed(X), counts, knowledge, seed, soon, stops_early=wanted is None)
+        return {count: scores[count] for count in sorted(scores, key=lambda count: -scores[count])}
+
+    def _cluster(
+        self,
+        X: Any,
+        knowledge: ConstraintSet,
+        seed: int,
+        deadline: Deadline,
+        earlier: np.ndarray | None,
+        progress: Progress,
+    ) -> None:
+        # Most methods would train to the end before the solver met a plain conflict.
+        precheck(knowledge.validated(X.shape[0], self.n_clusters_), np.zeros((X.shape[0], self.n_clusters_)))
+        start = earlier if earlier is not None and earlier.max() == self.n_clusters_ - 1 else None
+        with progress("Choosing a method", True), warnings.catch_warnings():
+            warnings.simplefilter("ignore", EmptyClustersWarning)
+            choice = self._choice(X, knowledge, seed, deadline, start)
+        if model := choice.fitted:
+            learned = fitting.learnable(model, knowledge, X.shape[0])
+        else:
+            with progress(f"Loading {choice.method}", False):
+                model = self._new_estimator(choice.method, seed)
+            fitting.start_from(model, X, start)
+            with (_quietly if getattr(model, "verbose", False) else progress)(f"Fitting {choice.method}", True):
+                learned = fitting.train(model, X, knowledge, deadline)
+
+        labels, memberships = model.labels_, memberships_of(model)
+        self.n_unlearned_ = sum(map(len, knowledge)) - sum(map(len, learned))
+        self.n_moved_ = None
+        has_unweighed = bool(knowledge.soft) and hasattr(model, "log_proba_")
+        if self.n_unlearned_ or has_unweighed or not check(knowledge, memberships).ok:
+            with progress("Enforcing the constraints", True):
+                cost = fitting.costs(model, X)
+                labels, memberships = enforce_promptly(knowledge, cost, seed, deadline, self.time_limit)
+            self.n_moved_ = int((labels != model.labels_).sum())
+        self._set_choice(model, choice.reason, choice.scores)
+        self.labels_, self.memberships_ = labels, memberships
+
+    def _choice(
+        self, X: Any, knowledge: ConstraintSet, seed: int, deadline: Deadline, start: np.ndarray | None
+    ) -> Choice:
+        name = type(self.method).__name__ if isinstance(self.method, Clusterer) else method_named(self.method)
+        if name != "auto":
+            return Choice(name, "as asked")
+        if self._has_no_features:
+            return Choice("ConstrainedKMeans", "there are no features, so the constraints alone decide")
+        return choose(X, self.n_clusters_, knowledge, seed, deadline, start)
+
+    def _new_estimator(self, name: str, seed: int) -> Any:
         if isinstance(self.method, Clusterer):
             model = clone(self.method)
         else:
@@ -241,11 +334,23 @@ class AutoClusterer(Clusterer):
         # Only the networks' bars count towards a known end.
         if self.verbose and hasattr(model, "verbose") and not isinstance(model, CentreClusterer):
             model.verbose = True
-        return model.set_params(n_clusters=int(self.n_clusters), random_state=self._draw_seed())
+        return model.set_params(n_clusters=self.n_clusters_, random_state=seed)
 
-    def _set_choice(self, model: Any, reason: str, score: float) -> None:
+    def _set_choice(self, model: Any, reason: str, scores: dict[str, float]) -> None:
         self.estimator_, self.method_, self.reason_ = model, type(model).__name__, reason
-        self.candidates_ = pd.DataFrame([{"method": self.method_, "n_clusters": model.n_clusters, "score": score}])
+        self.n_clusters_ = model.n_clusters
+        tried = scores | {self.method_: scores.get(self.method_, np.nan)}
+        self.candidates_ = pd.DataFrame(
+            {"method": list(tried), "n_clusters": model.n_clusters, "score": tried.values()}
+        )
+
+    def _renumber(self, order: np.ndarray) -> None:
+        super()._renumber(order)
+        self.estimator_._renumber(order)
+
+
+def _unnamed(X: Any) -> Any:
+    return check_array(X, accept_sparse="csr", dtype=np.float64)
 
 
 def _with_a_column(features: Any) -> Any:

@@ -8,11 +8,13 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import numpy as np
+from sklearn.utils import check_array
 
 from knowclust.constraints import Constraint, ConstraintSet, Size
 from knowclust.methods.base import EmptyClustersWarning
+from knowclust.methods.constrained_kmeans import ConstrainedKMeans
 from knowclust.methods.cop_kmeans import DeadEndError
-from knowclust.methods.kmeans.centres import CentreClusterer
+from knowclust.methods.kmeans.centres import CentreClusterer, moved_centres
 from knowclust.methods.linear.estimator import LinearClusterer
 from knowclust.postprocess.deadline import Deadline
 from knowclust.scores import from_estimator
@@ -27,21 +29,33 @@ class _TimeIsUp(BaseException):
     """Not an Exception, so that the libraries which it interrupts let it through."""
 
 
+def start_from(model: Any, X: Any, labels: np.ndarray | None) -> None:
+    """Have the model begin at these labels, if it has a way to."""
+    if labels is not None and isinstance(model, ConstrainedKMeans):
+        X = check_array(X, accept_sparse="csr", dtype=np.float64)
+        middle = np.asarray(X.mean(axis=0)).ravel()
+        model.init = moved_centres(X, labels, np.tile(middle, (model.n_clusters, 1)))
+    elif type(model).__name__ == "PairEnsemble":  # importing it would slow every small fit
+        model.init = labels
+
+
 def train(model: Any, X: Any, knowledge: ConstraintSet, deadline: Deadline) -> list[Constraint]:
     """Fit the model, and return the constraints that it was given."""
-    learnable = _learnable(model, knowledge, X.shape[0])
+    given = learnable(model, knowledge, X.shape[0])
     try:
-        _fit_in_time(model, X, learnable, deadline)
+        _fit_in_time(model, X, given, deadline)
     except DeadEndError:
         warnings.warn(f"{type(model).__name__} gave up on the pairs, so it clusters without them", stacklevel=1)
-        _fit_in_time(model, X, learnable := [], deadline)
-    return learnable
+        _fit_in_time(model, X, given := [], deadline)
+    return given
 
 
-def costs(model: Any, X: Any) -> np.ndarray:
+def costs(model: Any, X: Any, is_training: bool = True) -> np.ndarray:
     """What each cluster costs each row, by the model's own measure."""
     if isinstance(model, CentreClusterer):
         return np.square(model.transform(X))
+    if hasattr(model, "log_proba_") and is_training:
+        return -model.log_proba_
     if hasattr(model, "predict_log_proba"):
         return -model.predict_log_proba(X).astype(np.float64)
     proba = from_estimator(model, X)
@@ -53,7 +67,7 @@ def seconds_left(deadline: Deadline) -> float | None:
     return max(deadline.remaining, 1e-6) if np.isfinite(deadline.remaining) else None
 
 
-def _learnable(model: Any, knowledge: ConstraintSet, n_rows: int) -> list[Constraint]:
+def learnable(model: Any, knowledge: ConstraintSet, n_rows: int) -> list[Constraint]:
     usable = [constraint for constraint in knowledge if model._can_use(constraint)]
     if not isinstance(model, LinearClusterer):
         return usable

@@ -21,7 +21,8 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser.add_argument("labels", metavar="LABELS", type=Path, help="the columns id and cluster, as fit writes them")
     options.add_knowledge(parser, required=True)
     options.add_data(parser)
-    options.add_clusters(parser, "the number of clusters, if the last ones may be empty", required=False)
+    meaning = "the number of clusters, if the last ones may be empty"
+    parser.add_argument("-k", "--clusters", metavar="K", type=options.cluster_count, help=meaning)
     options.add_features(parser, "rules on distances, and the report's map, read from --data")
     return parser
 

@@ -2,6 +2,7 @@
 
 import warnings
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from knowclust.cli.outputs import Outputs
 from knowclust.cli.tables import membership_column
 from knowclust.constraints import CheckReport, ConstraintSet, Soft, check
 from knowclust.files import KnowledgeFiles, write_table
+from knowclust.methods.ensemble.answers import atom_of
 from knowclust.wording import counted, listing
 
 _MOST_SHOWN = 20
@@ -27,10 +29,31 @@ class CheckedLabels:
         self.overlapping = bool(ConstraintSet(knowledge).overlap) or bool(memberships.sum() > len(labels))
         self.notes: dict[str, str] = {}  # for people, by heading
         self.facts: dict[str, Any] = {}  # for --json
+        self._doubtful: list[dict[str, Any]] = []
 
     def note(self, heading: str, text: str, **facts: Any) -> None:
         self.notes[heading] = text
         self.facts |= facts
+
+    def doubt(self, pairs: Any) -> None:
+        """Note the pairs of `AutoClusterer.doubtful_`, each with the line that gives it."""
+        knowledge, lines = self.knowledge or [], dict[tuple[Any, ...], str]()
+        sources = iter(self.knowledge.labels() if self.knowledge and len(pairs) else ())
+        for constraint in knowledge if len(pairs) else ():
+            own = list(islice(sources, len(constraint)))
+            if (atom := atom_of(constraint)) is not None:
+                keys = [(*sorted(rows), atom.tree[0]) for rows in atom.points.tolist()]
+                lines = dict(zip(keys, own, strict=True)) | lines
+        self._doubtful = self.facts["doubtful"] = [
+            {
+                "source": lines[a, b, relation],
+                "a": self.ids[a],
+                "b": self.ids[b],
+                "relation": relation,
+                "chance": chance,
+            }
+            for a, b, relation, chance in pairs.itertuples(index=False)
+        ]
 
     def note_interruption(self) -> None:
         self.note("Search", "ended by Ctrl-C; these are the best valid labels so far", interrupted=True)
@@ -66,6 +89,7 @@ class CheckedLabels:
             sources=self.knowledge.labels() if self.knowledge else None,
             memberships=self.memberships if self.overlapping else None,
             facts=self.notes,
+            doubtful=self._doubtful,
             **shown,
         )
         path.write_text(page, encoding="utf-8")
@@ -81,6 +105,11 @@ class CheckedLabels:
             facts |= {"ok": self.ok, "constraints": checked.n_constraints, "violated": violated}
             facts["soft_cost"] = checked.soft_cost
             lines += self._verdict(violated) if checked.n_constraints else []
+        if self._doubtful:
+            lines.append(f"Look wrong: {counted(len(self._doubtful), 'pair')}, judged by similar rows; likeliest first")
+            lines += _first_of(
+                ["{source}: {a} and {b} {relation} ({chance:.0%})".format(**pair) for pair in self._doubtful]
+            )
         if written:
             lines.append(f"Wrote {listing(written)}")
         status = Exit.INTERRUPTED if "interrupted" in facts else Exit.DONE if self.ok else Exit.VIOLATED
@@ -104,9 +133,12 @@ class CheckedLabels:
         hard = "every hard one holds" if self.ok else f"{counted(len(violated) - n_soft, 'hard one')} violated"
         soft = f"; {counted(n_soft, 'soft one')} broken, at a cost of {self._checked.soft_cost:g}" if n_soft else ""
         lines = [f"Constraints: {total - len(violated):,} of {total:,} hold ({hard}{soft})"]
-        for entry in violated[:_MOST_SHOWN]:
-            fault = f", but {entry['fault']}" if entry["fault"] else ""
-            lines.append(f"  {entry['source']}: {entry['constraint']}{fault}")
-        if len(violated) > _MOST_SHOWN:
-            lines.append(f"  and {len(violated) - _MOST_SHOWN:,} more, which --json lists")
-        return lines
+        faults = [f", but {entry['fault']}" if entry["fault"] else "" for entry in violated]
+        return lines + _first_of(
+            [f"{e['source']}: {e['constraint']}{fault}" for e, fault in zip(violated, faults, strict=True)]
+        )
+
+
+def _first_of(entries: list[str]) -> list[str]:
+    more = [f"and {len(entries) - _MOST_SHOWN:,} more, which --json lists"] * (len(entries) > _MOST_SHOWN)
+    return [f"  {line}" for line in entries[:_MOST_SHOWN] + more]

@@ -1,6 +1,7 @@
 """`knowclust fit`: from a table and knowledge files to labels."""
 
 import argparse
+import re
 import sys
 import warnings
 from pathlib import Path
@@ -23,15 +24,27 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         "pupils.csv --id name --clusters 3 --constraints school.rules -o classes.csv",
     )
     parser.add_argument("data", metavar="DATA", type=Path, help=f"a row for each point: {options.FORMATS}")
-    options.add_clusters(parser, "the number of clusters", required=True)
+    meaning = "the number of clusters; or auto, or a range such as 3-8, to have it chosen"
+    parser.add_argument("-k", "--clusters", metavar="K", type=_clusters, required=True, help=meaning)
     options.add_output(parser)
     options.add_knowledge(parser, required=False)
     methods = f"auto (the default) or, in any letter case, {', '.join(METHODS)}"
     parser.add_argument("--method", metavar="NAME", type=_method, default="auto", help=methods)
     parser.add_argument("--save", metavar="MODEL", type=Path, help="also write the model, for `knowclust predict`")
+    earlier = "go on from the last round's model, and keep its cluster numbers; --save may name the same file"
+    parser.add_argument("--init", metavar="MODEL", type=Path, help=earlier)
     options.add_search(parser, "the same seed gives the same labels (default: 0)")
     options.add_features(parser, "make rows alike or different: by default all, but for ids and free text")
     return parser
+
+
+def _clusters(text: str) -> int | str | range:
+    if text.lower() == "auto":
+        return "auto"
+    if not (ends := re.fullmatch(r"(\d+)(?:-|\.\.)(\d+)", text)):
+        return options.cluster_count(text)
+    low, high = sorted(map(options.cluster_count, ends.groups()))
+    return range(low, high + 1)
 
 
 def _method(text: str) -> str:
@@ -43,17 +56,20 @@ def _method(text: str) -> str:
 
 def run(arguments: argparse.Namespace) -> Outcome:
     paths = {"--output": arguments.output, "--report": arguments.report, "--save": arguments.save}
-    outputs = Outputs(paths, [arguments.data, *arguments.constraints])
+    kept_model = None if arguments.init == arguments.save else arguments.init
+    outputs = Outputs(paths, [arguments.data, *arguments.constraints, kept_model])
     with working(f"Reading {arguments.data}"):
         preload("knowclust.auto")
         from knowclust import AutoClusterer, TableEncoder, save
         from knowclust.auto.fitting import MethodTimeoutError
         from knowclust.cli.checked_labels import CheckedLabels
         from knowclust.cli.knowledge import for_distance_rules, in_own_words, read_knowledge
+        from knowclust.cli.predict import load_model
         from knowclust.methods.base import EmptyClustersWarning
 
-        table, n_clusters = options.read_input(arguments, arguments.data, arguments.id), arguments.clusters
-        if n_clusters > len(table):
+        table = options.read_input(arguments, arguments.data, arguments.id)
+        n_clusters = arguments.clusters if isinstance(arguments.clusters, int) else None
+        if n_clusters and n_clusters > len(table):
             raise ValueError(f"--clusters {n_clusters} is more than the {len(table):,} rows of {table.path}")
         encoder = TableEncoder(columns=arguments.columns, exclude=arguments.exclude, scale=arguments.scale)
 
@@ -61,11 +77,13 @@ def run(arguments: argparse.Namespace) -> Outcome:
             return for_distance_rules(encoder.fit_transform(table), arguments.scale)
 
         knowledge = read_knowledge(arguments, table.ids, n_clusters, table, features)
+        earlier = arguments.init and load_model(arguments.init)
 
     model = AutoClusterer(
-        n_clusters,
+        arguments.clusters,
         encoder=encoder,
         method=arguments.method,
+        init=earlier,
         time_limit=arguments.time_limit,
         verbose=sys.stderr.isatty(),  # in a log, bars would be noise
         random_state=arguments.seed,
@@ -89,7 +107,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             save(model, scratch["--save"])
         if arguments.report:
             X = model.encode(table)
-            before = _without_knowledge(X, model.labels_, n_clusters) if knowledge else None
+            before = _without_knowledge(X, model.labels_, model.n_clusters_) if knowledge else None
             result.write_report(scratch["--report"], arguments.data.name, X=X, before=before)
     return result.outcome(outputs)
 
@@ -98,12 +116,28 @@ def _describe(model: Any, result: Any) -> None:
     from knowclust.wording import counted
 
     result.note("Method", f"{model.method_}: {model.reason_}", method=model.method_, reason=model.reason_)
+    tried = model.candidates_.dropna()
+    counts, methods = tried[tried["method"] == "any"], tried[~tried["method"].str.contains("^any$|:")]
+    result.facts["candidates"] = tried.to_dict("records")
+    if len(methods) > 1:
+        result.note("Scores", ", ".join(f"{row.method} {row.score:.3g}" for row in methods.itertuples()))
+    if len(counts):
+        scores = ", ".join(f"{row.n_clusters}: {row.score:.1f}" for row in counts.itertuples())
+        result.note("Clusters", f"{model.n_clusters_}, the best by the held-out answers and the silhouette ({scores})")
     result.note("Features", model.encoder_.summary(), features=model.encoder_.columns_, seed=model.random_state)
     if refined := model.n_moved_ is not None:
         unlearned = f"cannot learn from {counted(model.n_unlearned_, 'constraint')}"
         cause = unlearned if model.n_unlearned_ else "left constraints broken"
         moved = counted(model.n_moved_, "row")
         result.note("Enforced", f"{model.method_} {cause}, so a final refine enforced them all and moved {moved}")
+    if model.init is not None:
+        changed = f"{model.n_changed_:,} of {counted(len(model.labels_), 'row')} changed cluster"
+        predicted = (
+            f"; the last model had predicted {model.n_predicted_:,} of {counted(model.n_new_pairs_, 'new pair')}"
+        )
+        facts = {"changed": model.n_changed_, "new_pairs": model.n_new_pairs_, "predicted": model.n_predicted_}
+        result.note("Since the last model", changed + predicted * bool(model.n_new_pairs_), **facts)
+    result.doubt(model.doubtful_)
     if model.cut_short_:
         result.note("Search", "ended by --time-limit; more time may give better clusters")
     result.facts |= {"status": "feasible", "refined": refined, "cut_short": model.cut_short_}

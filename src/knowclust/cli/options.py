@@ -73,9 +73,7 @@ def bounded(kind: type, low: float, high: float, wanted: str) -> Callable[[str],
     return convert
 
 
-def add_clusters(parser: argparse.ArgumentParser, meaning: str, *, required: bool) -> None:
-    count = bounded(int, 1, 10**6, "a whole number from 1 to a million")
-    parser.add_argument("-k", "--clusters", metavar="K", type=count, required=required, help=meaning)
+cluster_count = bounded(int, 1, 10**6, "a whole number from 1 to a million")
 
 
 def add_constraints(parser: argparse.ArgumentParser, *, required: bool) -> None:

@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
         table = options.read_input(arguments, arguments.data, arguments.id)
         labels = model.predict(table)
-        result = CheckedLabels(table.ids, labels, labels[:, None] == np.arange(model.n_clusters))
+        result = CheckedLabels(table.ids, labels, labels[:, None] == np.arange(model.n_clusters_))
         result.note("Method", model.method_, method=model.method_, status="done")
         with outputs.staged() as scratch:
             result.write_labels(scratch["--output"])

@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         model = load_model(arguments.model)
         table = options.read_input(arguments, arguments.data, arguments.id)
         X = model.encode(table)
-        knowledge = read_knowledge(arguments, table.ids, model.n_clusters, table, lambda: X)
+        knowledge = read_knowledge(arguments, table.ids, model.n_clusters_, table, lambda: X)
         try:
             pairs = suggest_pairs(model.estimator_, X, arguments.pairs, knowledge, random_state=arguments.seed)
         except TypeError as error:

@@ -31,6 +31,12 @@ def is_fitted_name(name: str) -> bool:
     return name.endswith("_") and not name.startswith("_")
 
 
+def checked_n_clusters(n_clusters: Any, n_points: int) -> int:
+    if n_points < (count := whole_number("n_clusters", n_clusters, 1)):
+        raise ValueError(f"n_clusters={count} is more than n_samples={n_points}; ask for fewer clusters")
+    return count
+
+
 def refuse_row_numbers_in_fold(constraints: ConstraintSet) -> None:
     """Raise if scikit-learn's cross-validation passed on these constraints with only some rows, or reordered ones.
 
@@ -134,6 +140,14 @@ class Clusterer(ClusterMixin, BaseEstimator):
         """Set the fitted attributes from checked input, `labels_` last."""
         raise NotImplementedError
 
+    def _renumber(self, order: np.ndarray) -> None:
+        """Give cluster `order[h]` the number h."""
+        for name in {"cluster_centers_", "coef_", "intercept_"} & vars(self).keys():
+            setattr(self, name, getattr(self, name)[order])
+        if "memberships_" in vars(self):
+            self.memberships_ = self.memberships_[:, order]
+        self.labels_ = np.argsort(order)[self.labels_]
+
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()
         if isinstance(init := getattr(self, "init", None), Clusterer):
@@ -162,16 +176,17 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return False
 
     def _checked_constraints(self, knowledge: Knowledge, y: Any, n_points: int) -> ConstraintSet:
+        n_clusters = checked_n_clusters(self.n_clusters, n_points)
+        return self._given_constraints(knowledge, y).validated(n_points, n_clusters)
+
+    def _given_constraints(self, knowledge: Knowledge, y: Any) -> ConstraintSet:
         if isinstance(y[0] if isinstance(y, list | tuple) and y else y, Constraint):
             raise TypeError("the constraints were passed as y, which is ignored; write fit(X, constraints=...)")
-        n_clusters = whole_number("n_clusters", self.n_clusters, 1)
-        if n_points < n_clusters:
-            raise ValueError(f"n_clusters={n_clusters} is more than n_samples={n_points}; ask for fewer clusters")
         constraints = ConstraintSet(each for each in ConstraintSet(knowledge) if len(each))
         if unusable := [constraint for constraint in constraints if not self._can_use(constraint)]:
             self._refuse(unusable)
         refuse_row_numbers_in_fold(constraints)
-        return constraints.validated(n_points, n_clusters)
+        return constraints
 
     def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
         kinds = listing(list(dict.fromkeys(type(constraint).__name__ for constraint in constraints)), "or")
@@ -196,9 +211,10 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def _warn_of_empty_clusters(self) -> None:
         used = self.memberships_.nonzero()[1] if hasattr(self, "memberships_") else self.labels_
-        if (empty := np.setdiff1d(np.arange(self.n_clusters), used)).size:
+        n_clusters = getattr(self, "n_clusters_", self.n_clusters)
+        if (empty := np.setdiff1d(np.arange(n_clusters), used)).size:
             warnings.warn(
-                f"{type(self).__name__} left {empty.size} of {self.n_clusters} clusters empty "
+                f"{type(self).__name__} left {empty.size} of {n_clusters} clusters empty "
                 f"({listing([str(cluster) for cluster in empty])}). Ask for fewer clusters, or give Size(min=1) to "
                 "knowclust.refine or IDECLK(enforce=True)",
                 EmptyClustersWarning,

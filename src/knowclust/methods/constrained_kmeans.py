@@ -18,8 +18,9 @@ from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs
 from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist
 from knowclust.methods.kmeans.hints import Hints
+from knowclust.methods.kmeans.relocation import relocated
 from knowclust.methods.kmeans.seeding import seed_centres
-from knowclust.methods.kmeans.steps import RefineStep, SizeStep
+from knowclust.methods.kmeans.steps import LAST_EFFORT, RefineStep, SizeStep
 from knowclust.postprocess.conflicts import NoLabelsFoundError, explain, precheck
 from knowclust.postprocess.deadline import INTERRUPTION, Deadline
 from knowclust.postprocess.problem import Problem
@@ -30,9 +31,10 @@ from knowclust.scores.inputs import dense, finite_table
 _N_DRAWS = 10  # of k-means++, shared among the starts
 # n_init="auto" makes as many starts as fit in this many points x clusters.
 _ENTRIES_WITH_SIZES_ALONE, _ENTRIES = 300_000, 30_000
+_RELOCATED_ENTRIES = 2_000_000  # likewise for the moves of a centre
 _SEEDING_SHARE_OF_TIME = 0.25
 _ROWS_FOR_SPREAD = 2000
-_LAST_EFFORT, _LAST_ITERATIONS = 20, 3  # where the steps are searches, the best start ends with a few longer ones
+_LAST_ITERATIONS = 3  # where the steps are searches, the best start ends with a few longer ones
 
 
 @inherit_docs
@@ -49,7 +51,8 @@ class ConstrainedKMeans(CentreClusterer):
     ----------
     n_init : int or "auto"
         The number of starts; the lowest objective wins. "auto" is 30,000 / (rows x clusters), kept between 1 and 10;
-        with plain size bounds or no constraints, 300,000 / (rows x clusters).
+        with plain size bounds or no constraints, 300,000 / (rows x clusters). Under pairs or other formulas, "auto"
+        then tries to move the least needed centres into the widest clusters.
     tol : float
         A start ends when the centres' squared movement is at most `tol` times the mean column variance, or when an
         assignment is no cheaper than the last.
@@ -125,8 +128,16 @@ class ConstrainedKMeans(CentreClusterer):
             with INTERRUPTION.listening():
                 descent = Descent(X, hints, step, constraints.soft, max_iter, tol)
                 best = self._best_start(descent, n_starts, generator, deadline)
+                if best and constraints.formulas and self._may_relocate and not best.assignment.overlapping:
+                    n_trials = int(np.clip(_RELOCATED_ENTRIES // no_costs.size, 0, 3 * self.n_clusters))
+                    best = relocated(
+                        descent,
+                        best,
+                        n_trials // (10 if getattr(step, "search", None) and constraints.counts else 1),
+                        deadline,
+                    )
                 if best and isinstance(step, RefineStep) and step.search and not deadline.expired:
-                    step.effort = _LAST_EFFORT
+                    step.effort = LAST_EFFORT
                     last = replace(descent, max_iter=min(max_iter, _LAST_ITERATIONS)).run(best.centres, deadline)
                     best = replace(last, n_iter=best.n_iter) if last and last.objective < best.objective else best
         except NoLabelsExist:
@@ -168,6 +179,10 @@ class ConstrainedKMeans(CentreClusterer):
                 if deadline.expired or best is None:
                     break
         return best
+
+    @property
+    def _may_relocate(self) -> bool:
+        return self.n_clusters > 2 and self.n_init == "auto" and self._given_centres is None
 
     def _n_starts(self, affordable: int) -> int:
         if isinstance(self.n_init, str):

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from knowclust.constraints import Constraint, ConstraintSet, Knowledge
+from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
 from knowclust.methods.base import SoftClusterer, is_learnable
+from knowclust.postprocess.deadline import INTERRUPTION, Deadline
 
 
 def enforce(constraints: Knowledge, cost: np.ndarray, time_limit: float | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -18,6 +19,27 @@ def enforce(constraints: Knowledge, cost: np.ndarray, time_limit: float | None =
 
     result = refine(constraints, cost=cost, time_limit=time_limit)
     return result.labels, result.memberships
+
+
+def enforce_promptly(
+    constraints: ConstraintSet, cost: np.ndarray, seed: int, deadline: Deadline, time_limit: float | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `enforce`, but it always ends: where a proof would take branching, a local search finds the labels."""
+    from knowclust.methods.kmeans.steps import LAST_EFFORT, RefineStep
+    from knowclust.postprocess.conflicts import NoLabelsFoundError, explain
+    from knowclust.postprocess.problem import Problem
+
+    step = RefineStep(Problem.of(cost, constraints), 1e-3, seed, effort=LAST_EFFORT)
+    with INTERRUPTION.listening():
+        result = step(cost, deadline, True)
+    if result.infeasible:
+        raise explain(constraints, cost, deadline)
+    if result.assignment is None:
+        raise NoLabelsFoundError(constraints, step.nearest or result.nearest, time_limit)
+    if not (report := check(constraints, result.assignment.chosen, cost.shape[1])).ok:
+        raise RuntimeError(f"the solver returned labels that break the constraints. {report.summary()}")
+    members = result.assignment.members
+    return np.where(members, cost, np.inf).argmin(axis=1), members
 
 
 class EnforceMixin(SoftClusterer):

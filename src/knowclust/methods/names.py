@@ -12,6 +12,7 @@ METHODS = [
     "IDECLK",
     "MMC",
     "MPCKMeans",
+    "PairEnsemble",
     "PCKMeans",
     "RIM",
     "SCANLK",

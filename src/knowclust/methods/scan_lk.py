@@ -209,6 +209,10 @@ class SCANLK(EnforceMixin):
     def predict_log_proba(self, X: Any) -> np.ndarray:
         return self._log_proba(Inputs(self._new_rows(X), self.offset_, self.factor_, CPU))
 
+    def _renumber(self, order: np.ndarray) -> None:
+        super()._renumber(order)
+        self.layers_ = [*self.layers_[:-1], tuple(values[order] for values in self.layers_[-1])]
+
     def _training(self, X: Any, constraints: ConstraintSet, seed: int) -> Scan:
         n_rows, n_features = X.shape
         if np.ndim(self.hidden_layers) != 1:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _WORK_AN_ENTRY, _LEAST_WORK, _MOST_WORK, _MENDING_WORK = 100, 5e5, 5e6, 1e8
 _SECONDS_WITHOUT_LABELS = 20.0
+LAST_EFFORT = 20  # for the steps whose labels are the result
 
 # Takes the costs, a deadline, and whether this is the first step of a start.
 Step = Callable[[np.ndarray, Deadline, bool], SolverResult]
@@ -48,10 +49,10 @@ class RefineStep:
     A step needs good labels, not a proof. Its effort is counted in work, so a seed repeats its labels.
     """
 
-    def __init__(self, problem: Problem, gap: float, seed: int) -> None:
+    def __init__(self, problem: Problem, gap: float, seed: int, effort: float = 1.0) -> None:
         self._problem, self._gap, self._seed = problem, gap, seed
         self.search: LocalSearch | None = None
-        self.effort = 1.0
+        self.effort = effort
         self.nearest: Assignment | None = None  # to being valid, if no labels were found
 
     def __call__(self, costs: np.ndarray, deadline: Deadline, is_first: bool) -> SolverResult:
@@ -76,12 +77,9 @@ class RefineStep:
         goes_on = had_labels and _WORK_AN_ENTRY * problem.cost.size <= _MOST_WORK
         if not search.start(deadline, problem.cost, goes_on):
             return SolverResult(None, infeasible=True)
-        search.mend(_MENDING_WORK, deadline)
+        (search.find if is_first and not had_labels else search.mend)(_MENDING_WORK, deadline)
         search.anneal(work, deadline)
         if search.best or not is_first or had_labels:
-            return search.result()
-        search.persist(_MENDING_WORK, deadline)
-        if search.best:
             return search.result()
         # Only the exact solver can prove that there are no labels.
         patience = deadline if deadline.remaining < np.inf else deadline.within(_SECONDS_WITHOUT_LABELS)

@@ -12,7 +12,7 @@ from knowclust.report.clustering.bounds import bounds_table
 from knowclust.report.clustering.changes import moves, prices
 from knowclust.report.clustering.report_input import ReportInput
 from knowclust.report.clustering.scatter import scatter
-from knowclust.report.clustering.states import states
+from knowclust.report.clustering.states import MOST_LISTED, states
 from knowclust.report.templating import render
 from knowclust.wording import counted
 
@@ -30,6 +30,7 @@ def render_report(
     memberships: ArrayLike | None = None,
     before: ArrayLike | None = None,
     facts: Mapping[str, Any] = MappingProxyType({}),
+    doubtful: Sequence[Mapping[str, Any]] = (),
 ) -> str:
     """The page, as text. Its size is bounded: the map shows a sample of large data, and long lists are cut.
 
@@ -39,6 +40,7 @@ def render_report(
     - `before` holds the labels without the knowledge, numbered like `labels`, with -1 for no preference.
       It defaults to each row's cheapest cluster in `cost`.
     - `facts` maps a heading to its text, for what only the caller knows, such as the method.
+    - `doubtful` lists the pairs that look wrong, each with its source, a, b, relation and chance.
 
     >>> from knowclust import Apart
     >>> page = render_report(title="Classes", ids=["Ann", "Bo"], labels=[0, 0], n_clusters=2, constraints=Apart(0, 1))
@@ -59,4 +61,5 @@ def render_report(
         states=states(subject),
         moves=moves(subject),
         prices=prices(subject),
+        doubtful={"count": len(doubtful), "entries": doubtful[:MOST_LISTED]},
     )

@@ -1,0 +1,72 @@
+"""Going on from an earlier model, and finding the answers that look wrong."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+
+from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, Answers
+
+_NEIGHBOURS, _MOST_ROWS = 10, 10_000
+
+
+def checksum(X: Any) -> int:
+    """Tells whether a later fit is of the same rows."""
+    return zlib.crc32(np.ascontiguousarray(X.data if sparse.issparse(X) else X, np.float64).data)
+
+
+def numbering(labels: np.ndarray, earlier: np.ndarray, n_clusters: int) -> np.ndarray:
+    """For each number, the cluster that should get it, so that most rows keep theirs."""
+    shared = np.zeros((max(n_clusters, earlier.max() + 1), n_clusters))
+    np.add.at(shared, (earlier, labels), 1)
+    return linear_sum_assignment(shared[:n_clusters], maximize=True)[1]
+
+
+def pair_table(answers: Answers) -> np.ndarray:
+    return np.column_stack([answers.pairs, answers.together])
+
+
+def count_predicted(pairs: np.ndarray, known: np.ndarray, earlier: np.ndarray) -> tuple[int, int]:
+    """How many of the pairs are not among the `known`, and how many of those the earlier labels agree with."""
+    new = np.array(list(set(map(tuple, pairs.tolist())) - set(map(tuple, known.tolist()))), int).reshape(-1, 3)
+    return len(new), int(((earlier[new[:, 0]] == earlier[new[:, 1]]) == new[:, 2]).sum())
+
+
+def doubtful_pairs(X: Any, labels: np.ndarray, answers: Answers, seed: int) -> pd.DataFrame:
+    """The pairs that are more likely wrong than right, the likeliest first.
+
+    A row is judged by its neighbours' labels, since its own was made to fit the answers. How far the neighbours can be
+    trusted, and the share of wrong answers, are both fitted to the answers. So wishes that have nothing to do with the
+    features are not listed.
+    """
+    chances, rows = np.empty(0), np.empty(0, int)
+    if len(answers.pairs) >= FEWEST_ANSWERS and len(labels) > 3 * _NEIGHBOURS and labels.any():
+        rows = answers.sample(_MOST_ROWS, np.random.default_rng(seed))
+        answers = answers.among(rows)
+        chances = _chances_of_error(X[rows], labels[rows], answers, seed)
+    listed = np.argsort(-chances, kind="stable")[: (chances > 0.5).sum()]
+    a, b = rows[answers.pairs[listed]].T
+    relation = np.where(answers.together[listed], "together", "apart")
+    return pd.DataFrame({"a": a, "b": b, "relation": relation, "chance": chances[listed]})
+
+
+def _chances_of_error(X: Any, labels: np.ndarray, answers: Answers, seed: int) -> np.ndarray:
+    from knowclust.methods.ensemble.propagation import Propagation
+    from knowclust.methods.ensemble.spaces import features, linear_space
+    from knowclust.methods.ensemble.stacking import stack
+    from knowclust.methods.graph.neighbours import search
+
+    points, named = features(X, linear_space(X, True, seed)), np.flatnonzero(answers.is_named)
+    found = search(points, points[named], _NEIGHBOURS + 1, seed)[0]
+    weights = (found != named[:, None]) / np.sqrt(np.arange(_NEIGHBOURS + 1).clip(1))
+    votes = np.zeros(answers.barred.shape)
+    np.add.at(votes, (named[:, None], labels[found]), weights / weights.sum(axis=1, keepdims=True))
+    scores, judge, start = np.log(votes + 0.1 / votes.shape[1])[None], Propagation(answers, 0.02), np.ones(1)
+    for _ in range(3):
+        blend = stack(scores, judge, start, np.zeros(1))
+        judge.fit_noise(blend(scores))
+        start = blend.weights
+    return judge.chances_of_error()

@@ -1,0 +1,1 @@
+"""The parts of PairEnsemble: answers, belief propagation, feature spaces, classifiers and their blend."""

@@ -1,0 +1,141 @@
+"""Clustering from pairs and partial labels, by a blend of self-trained classifiers."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import log_softmax
+from sklearn.utils import gen_batches
+
+from knowclust.arguments import number, whole_numbers
+from knowclust.constraints import Constraint, ConstraintSet, Soft
+from knowclust.methods.docstrings import inherit_docs
+from knowclust.methods.enforce import EnforceMixin
+from knowclust.methods.ensemble.answers import Answers, atom_of
+from knowclust.methods.ensemble.classifiers import scores
+from knowclust.methods.ensemble.members import MEMBERS, OWN_METRICS, Member, Views
+from knowclust.methods.ensemble.propagation import LEAST_NOISE, Propagation
+from knowclust.methods.ensemble.spaces import features
+from knowclust.methods.ensemble.structure import structure_of
+from knowclust.methods.ensemble.training import Ensemble, matching, tempered
+from knowclust.postprocess.deadline import Deadline
+
+_SAMPLED_ROWS, _CHUNK_ROWS = 2000, 10_000
+_ALL_MEMBERS_UP_TO, _MOST_MEMBERS_UP_TO = 10_000, 60_000  # sampled rows x clusters
+_OWN_METRICS_UP_TO = 600  # clusters x columns
+_PULL_OF_INIT = 0.2  # in log probability: enough to keep a doubtful row where it was
+
+
+@inherit_docs
+@dataclass(eq=False, repr=False)
+class PairEnsemble(EnforceMixin):
+    """Learns what makes rows alike from Together, Apart and In, hard or Soft.
+
+    Its members are k-means, learned metrics, kernels and neighbour graphs at several scales, and randomised trees.
+    Each trains on its own labels, as corrected by the answers. Their scores are blended with the weights that best
+    predict the answers about held-out rows. It trains on at most 2,000 rows that the answers name and 2,000 others, and
+    leaves out the slower members where there are many rows and clusters. It also takes `enforce` from `EnforceMixin`.
+
+    Parameters
+    ----------
+    init : array-like of shape (n_samples,), optional
+        Earlier labels. They are one more start, and rows that are in doubt stay with them.
+    time_limit : float, optional
+        Seconds after which no further member is trained.
+
+    Attributes
+    ----------
+    members_ : DataFrame
+        The `score` and `weight` of each member that was tried, and of the blend. A score is the log likelihood of the
+        held-out answers, above that with no features. With under ten answers nothing is held out, and it is NaN.
+    log_proba_ : ndarray of shape (n_samples, n_clusters)
+        For the training rows, given the hard answers too. `predict_log_proba` sees only the features.
+    structure_ : str
+        The member that the rows alone speak for: k-means, or k-means on the graph. The weights are drawn towards it.
+
+    Examples
+    --------
+    >>> from knowclust import Apart
+    >>> X = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8], [8, 9]]
+    >>> labels = PairEnsemble(2, random_state=0).fit_predict(X, constraints=Apart(0, 3))
+    >>> bool(labels[0] == labels[1] != labels[3])
+    True
+    """
+
+    n_clusters: int = 8
+    _: KW_ONLY
+    init: ArrayLike | None = None
+    enforce: bool = False
+    time_limit: float | None = None
+    random_state: int | np.random.RandomState | None = None
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        X = self._new_rows(X)
+        return log_softmax(
+            np.concatenate([self._scores(X[rows], {}) for rows in gen_batches(X.shape[0], _CHUNK_ROWS)]), axis=1
+        )
+
+    def _can_use(self, constraint: Constraint) -> bool:
+        return self.enforce or atom_of(constraint) is not None
+
+    def _fit(self, X: Any, constraints: ConstraintSet, seed: int) -> None:
+        deadline = Deadline(None if self.time_limit is None else number("time_limit", self.time_limit))
+        n_rows, n_clusters = X.shape[0], int(self.n_clusters)
+        answers, earlier = Answers.of(constraints, n_rows, n_clusters), self._earlier_labels(n_rows)
+        rows = answers.sample(max(_SAMPLED_ROWS, 10 * n_clusters), np.random.default_rng(seed))
+        views = Views(X, rows, n_clusters, seed)
+        usual = structure_of(X, n_clusters, seed).member
+        members, n_folds = _affordable(len(rows), min(X.shape[1], 100), n_clusters)
+        ensemble = Ensemble(views, answers.among(rows), n_folds, usual)
+        ensemble.train(members, deadline, None if earlier is None else earlier[rows])
+        ensemble.train_on_the_blend(members, deadline)
+
+        self.models_, self.offsets_, self.structure_ = ensemble.models(), ensemble.blend.offsets, usual.name
+        self.spaces_ = {own["space"]: views.spaces[own["space"]] for own in self.models_}
+        self.members_, self._k_means_suffices = ensemble.table(), ensemble.k_means_suffices
+        found = np.empty((n_rows, n_clusters))
+        others = np.setdiff1d(np.arange(n_rows), rows)
+        for chunk in np.array_split(others, len(others) // _CHUNK_ROWS + 1) if len(others) else ():
+            found[chunk] = self._scores(X[chunk], {name: whole[chunk] for name, whole in views.whole.items()})
+        found[rows] = ensemble.scores()
+        if earlier is not None:
+            found += _PULL_OF_INIT * min(ensemble.blend.weights.sum(), 1) * _nearest_numbers(earlier, found)
+        hard = Answers.of([each for each in constraints if not isinstance(each, Soft)], n_rows, n_clusters)
+        self.log_proba_ = np.log(Propagation(hard, LEAST_NOISE).run(found, 30).clip(1e-100))
+        self._set_labels(self.log_proba_, constraints)
+
+    def _scores(self, X: Any, known: dict[str, np.ndarray]) -> np.ndarray:
+        seen = {name: known[name] if name in known else features(X, space) for name, space in self.spaces_.items()}
+        return self.offsets_ + sum(
+            own["weight"] * tempered(scores(seen[own["space"]], own["model"]), own["unit"])[:, own["order"]]
+            for own in self.models_
+        )
+
+    def _earlier_labels(self, n_rows: int) -> np.ndarray | None:
+        if self.init is None:
+            return None
+        labels = whole_numbers("init", self.init)
+        if len(labels) != n_rows or labels.max() >= self.n_clusters:
+            raise ValueError(f"init must give each of the {n_rows} rows a cluster from 0 to {self.n_clusters - 1}")
+        return labels
+
+    def _renumber(self, order: np.ndarray) -> None:
+        super()._renumber(order)
+        self.offsets_, self.log_proba_ = self.offsets_[order], self.log_proba_[:, order]
+        self.models_ = [own | {"order": own["order"][order]} for own in self.models_]
+
+
+def _affordable(n_rows: int, n_columns: int, n_clusters: int) -> tuple[list[Member], int]:
+    """The members and the number of folds."""
+    if n_rows * n_clusters > _MOST_MEMBERS_UP_TO:
+        return MEMBERS[:3], 3
+    if n_rows * n_clusters > _ALL_MEMBERS_UP_TO:
+        return [*MEMBERS[:5], MEMBERS[-1]], 4
+    return [each for each in MEMBERS if each != OWN_METRICS or n_clusters * n_columns <= _OWN_METRICS_UP_TO], 5
+
+
+def _nearest_numbers(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The labels as 0/1 columns, under the cluster numbers that agree best with the scores."""
+    ones = np.eye(scores.shape[1])
+    return ones[labels][:, matching(ones[labels], ones[scores.argmax(axis=1)])]
