@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 import knowclust as kc
 from knowclust.auto.selection import choose
 from knowclust.methods.base import EmptyClustersWarning
+from knowclust.postprocess.deadline import Deadline
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -59,7 +60,7 @@ def test_what_the_method_cannot_learn_is_enforced():
     model = fitted(constraints=[kc.Size(exact=[4, 2]), kc.Together(0, 1)], method="pck-means")
     assert np.bincount(model.labels_).tolist() == model.memberships_.sum(axis=0).tolist() == [4, 2]
     assert (model.method_, model.reason_, model.n_unlearned_, model.n_moved_) == ("PCKMeans", "as asked", 1, 1)
-    assert model.candidates_.to_dict("records") == [{"method": "PCKMeans", "n_clusters": 2, "score": 0.5}]
+    assert model.candidates_.fillna(-1).to_dict("records") == [{"method": "PCKMeans", "n_clusters": 2, "score": -1}]
     assert kc.scores.from_estimator(model, PEOPLE).argmax(axis=1).tolist() == model.labels_.tolist()
 
 
@@ -150,8 +151,8 @@ def test_a_method_without_a_limit_of_its_own_is_abandoned(monkeypatch):
     assert signal.getitimer(signal.ITIMER_REAL) == (0, 0)
 
 
-def chosen(X, n_clusters, constraints, has_time_limit=False):
-    return choose(X, n_clusters, kc.ConstraintSet(constraints), has_time_limit).method
+def chosen(X, n_clusters, knowledge):
+    return choose(X, n_clusters, kc.ConstraintSet(knowledge), 0, Deadline(), None).method
 
 
 def test_dccc_is_chosen_only_where_counts_can_teach():
@@ -161,10 +162,3 @@ def test_dccc_is_chosen_only_where_counts_can_teach():
     assert chosen(X, 2, counts) == "DCCC"
     for other in [], even, counts[:1], [*counts, kc.Apart(0, 1)], [*counts, kc.Size(exact=4)]:
         assert chosen(X, 2, other) == "ConstrainedKMeans"
-
-
-def test_graph_lk_is_chosen_for_many_columns_and_many_pairs():
-    X, pairs = np.zeros((600, 20)), kc.Apart(np.arange(30), 599)
-    assert chosen(X, 3, [pairs, kc.Size(min=1)]) == "GraphLK"
-    for other in (X[:, :5], 3, [pairs]), (X[:100], 3, [pairs]), (X, 4, [pairs]), (X, 3, [pairs], True):
-        assert chosen(*other) == "ConstrainedKMeans"

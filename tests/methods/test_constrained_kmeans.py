@@ -135,7 +135,9 @@ def test_time_limit_leaves_valid_labels_or_says_that_there_were_none(monkeypatch
     with pytest.raises(TimeoutError, match=r"time_limit \(it is 0"):
         fit(X, 3, sizes, time_limit=0)
     deadlines = iter([Deadline(), Deadline(0)])
-    monkeypatch.setattr(steps.SizeStep, "__call__", lambda step, costs, _: solve(step, costs, next(deadlines)))
+    monkeypatch.setattr(
+        steps.SizeStep, "__call__", lambda step, costs, _, first: solve(step, costs, next(deadlines), first)
+    )
     model = fit(X, 3, sizes, init=X[:3])
     assert (np.bincount(model.labels_).tolist(), model.n_iter_) == ([10, 20, 60], 1)
 
@@ -167,3 +169,17 @@ def test_progress_shows_only_when_asked(capsys):
 def test_bad_settings_are_named(setting, value):
     with pytest.raises(ValueError, match=setting):
         fit(X, 3, **{setting: value})
+
+
+def test_an_idle_centre_moves_to_where_two_clusters_share_one():
+    from knowclust.methods.kmeans.descent import Descent
+    from knowclust.methods.kmeans.hints import Hints
+    from knowclust.methods.kmeans.relocation import relocated
+    from knowclust.postprocess.problem import Problem
+
+    points, truth = make_blobs(120, centers=[[0, 0], [30, 0], [30, 8]], random_state=0)
+    hints = Hints.of(Problem.of(np.zeros((120, 3)), []))
+    descent = Descent(points, hints, steps.SizeStep(hints), [], 100, 1e-4)
+    stuck = descent.run(np.array([[-1.0, 0], [1, 0], [30, 4]]), Deadline())
+    assert kc.metrics.accuracy(truth, stuck.assignment.chosen) < 0.7
+    assert kc.metrics.accuracy(truth, relocated(descent, stuck, 3, Deadline()).assignment.chosen) == 1

@@ -17,6 +17,7 @@ from knowclust.wording import option
 
 _SAMPLED_ROWS, _MOST_TRIED, _PATIENCE = 1000, 20, 4
 _SILHOUETTE_WEIGHT = 20  # in log likelihood, so that it decides only where the answers do not
+_NEARLY_EMPTY, _UNUSED_CLUSTER = 0.05, 2.0  # a share of the mean size, and what such a cluster costs
 
 
 def allowed_counts(wanted: Iterable[int] | None, n_rows: int, constraints: ConstraintSet) -> list[int]:
@@ -46,13 +47,15 @@ def scored_counts(
     scores: dict[int, float] = {}
     for count in counts:
         usual = K_MEANS if is_compact else structure_in(views, count).member
-        labels = views.k_means(usual.space, count)
-        has_silhouette = 1 < len(np.unique(labels)) == count < len(rows)
-        scores[count] = _SILHOUETTE_WEIGHT * silhouette_score(views[usual.space], labels) if has_silhouette else 0.0
+        labels, scores[count] = views.k_means(usual.space, count), 0.0
         ensemble = Ensemble(views, Answers.of(constraints, X.shape[0], count).among(rows), 4, usual)
         if ensemble.is_validated:
             ensemble.train(MEMBERS[:4], deadline)
-            scores[count] += ensemble.blend.evidence
+            labels, scores[count] = ensemble.scores().argmax(axis=1), ensemble.blend.evidence
+        n_used = int((np.bincount(labels) > _NEARLY_EMPTY * len(rows) / count).sum())
+        if n_used > 1 and len(np.unique(labels)) < len(rows):
+            scores[count] += _SILHOUETTE_WEIGHT * silhouette_score(views[usual.space], labels)
+        scores[count] -= _UNUSED_CLUSTER * (count - n_used)
         if deadline.expired or (stops_early and len(scores) - np.argmax(list(scores.values())) > _PATIENCE):
             break
     return scores

@@ -64,7 +64,7 @@ def _chances_of_error(X: Any, labels: np.ndarray, answers: Answers, seed: int) -
     weights = (found != named[:, None]) / np.sqrt(np.arange(_NEIGHBOURS + 1).clip(1))
     votes = np.zeros(answers.barred.shape)
     np.add.at(votes, (named[:, None], labels[found]), weights / weights.sum(axis=1, keepdims=True))
-    scores, judge, start = np.log(votes + 0.1 / votes.shape[1])[None], Propagation(answers, 0.02), np.ones(1)
+    scores, judge, start = np.log(votes + 0.01 / votes.shape[1])[None], Propagation(answers, 0.02), np.ones(1)
     for _ in range(3):
         blend = stack(scores, judge, start, np.zeros(1))
         judge.fit_noise(blend(scores))

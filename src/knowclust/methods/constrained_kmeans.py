@@ -130,12 +130,8 @@ class ConstrainedKMeans(CentreClusterer):
                 best = self._best_start(descent, n_starts, generator, deadline)
                 if best and constraints.formulas and self._may_relocate and not best.assignment.overlapping:
                     n_trials = int(np.clip(_RELOCATED_ENTRIES // no_costs.size, 0, 3 * self.n_clusters))
-                    best = relocated(
-                        descent,
-                        best,
-                        n_trials // (10 if getattr(step, "search", None) and constraints.counts else 1),
-                        deadline,
-                    )
+                    is_slow = constraints.counts and getattr(step, "search", None)
+                    best = relocated(descent, best, n_trials // 10 if is_slow else n_trials, deadline)
                 if best and isinstance(step, RefineStep) and step.search and not deadline.expired:
                     step.effort = LAST_EFFORT
                     last = replace(descent, max_iter=min(max_iter, _LAST_ITERATIONS)).run(best.centres, deadline)

@@ -51,6 +51,8 @@ class PairEnsemble(EnforceMixin):
         held-out answers, above that with no features. With under ten answers nothing is held out, and it is NaN.
     log_proba_ : ndarray of shape (n_samples, n_clusters)
         For the training rows, given the hard answers too. `predict_log_proba` sees only the features.
+    models_, spaces_, offsets_ : list, dict and ndarray
+        The members that have a weight, the features that they read, and a constant for each cluster.
     structure_ : str
         The member that the rows alone speak for: k-means, or k-means on the graph. The weights are drawn towards it.
 
