@@ -17,7 +17,9 @@ from knowclust.auto.clusterer import AutoClusterer, memberships_of
 from knowclust.constraints import Formula, Soft
 from knowclust.encoding import TableEncoder
 from knowclust.encoding.categories import CategoryEncoder
+from knowclust.encoding.location import LocationEncoder
 from knowclust.encoding.numeric import NumericEncoder
+from knowclust.encoding.text import TextEncoder
 from knowclust.methods.base import is_fitted_name
 from knowclust.methods.formula_parts import formula_of
 from knowclust.methods.storage import is_known_network, network_of, network_parts
@@ -26,7 +28,7 @@ from knowclust.methods.storage import is_known_network, network_of, network_part
 FORMAT, VERSIONS = "knowclust model", (1, 2)
 _SINCE_VERSION_2 = ("AutoClusterer", "TableEncoder", "PairEnsemble")
 _DOCUMENT = "model.json"
-_COLUMN_ENCODERS = {kind.__name__: kind for kind in (NumericEncoder, CategoryEncoder)}
+_COLUMN_ENCODERS = {kind.__name__: kind for kind in (NumericEncoder, CategoryEncoder, LocationEncoder, TextEncoder)}
 # These say where a fit started and where it kept notes; the fitted model needs neither.
 _UNSAVED = ("init", "checkpoint")
 

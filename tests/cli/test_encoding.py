@@ -62,7 +62,7 @@ def test_columns_can_be_chosen(shell, options, features):
     assert shell.json(f"{FIT} {options}")["features"] == features
 
 
-@pytest.mark.parametrize("cell", ["", "2x1", "inf", "1e300"])
+@pytest.mark.parametrize("cell", ["2x1", "inf", "1e300"])
 def test_a_bad_cell_does_not_turn_numbers_into_categories(shell, cell):
     shell.write("t.csv", f"name,age,x\nAnn,20,1\nBo,{cell},2\nCy,20,1\nDi,21,2\nEd,21,1\nFlo,22,1\n")
     assert "'age'" in shell.run("fit t.csv --id name -k 2 -o out.csv", 2)

@@ -1,6 +1,7 @@
 """Labels, checked once more against the knowledge, and the forms in which they reach the user."""
 
 import warnings
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -22,10 +23,16 @@ _MOST_SHOWN = 20
 
 class CheckedLabels:
     def __init__(
-        self, ids: list[str], labels: np.ndarray, memberships: np.ndarray, knowledge: KnowledgeFiles | None = None
+        self,
+        ids: list[str],
+        labels: np.ndarray,
+        memberships: np.ndarray,
+        knowledge: KnowledgeFiles | None = None,
+        names: Sequence[str] | None = None,
     ) -> None:
         self.ids, self.labels, self.memberships, self.knowledge = ids, labels, memberships, knowledge
         self.n_clusters = memberships.shape[1]
+        self.names = None if names is None else list(map(str, names))  # of the clusters
         self.overlapping = bool(ConstraintSet(knowledge).overlap) or bool(memberships.sum() > len(labels))
         self.notes: dict[str, str] = {}  # for people, by heading
         self.facts: dict[str, Any] = {}  # for --json
@@ -73,6 +80,8 @@ class CheckedLabels:
 
     def write_labels(self, path: Path) -> None:
         columns: dict[str, Any] = {"id": self.ids, "cluster": self.labels}
+        if self.names is not None:
+            columns["cluster"] = np.array([*self.names, ""], object)[self.labels].tolist()  # noise is blank
         if self.overlapping:
             columns |= {membership_column(number): row.astype(int) for number, row in enumerate(self.memberships.T)}
         write_table(path, columns)
@@ -97,9 +106,12 @@ class CheckedLabels:
     def outcome(self, outputs: Outputs) -> Outcome:
         sizes, written = self.memberships.sum(axis=0).tolist(), [str(path) for path in outputs.paths.values()]
         lines = [f"{heading}: {text}" for heading, text in self.notes.items()]
-        spread = listing([f"{size:,}" for size in sizes], most=_MOST_SHOWN)
+        named = [f"{name} " for name in self.names] if self.names else [""] * len(sizes)
+        spread = listing([f"{name}{size:,}" for name, size in zip(named, sizes, strict=True)], most=_MOST_SHOWN)
         lines.append(f"Sizes: {spread} ({counted(len(self.labels), 'row')} in {counted(self.n_clusters, 'cluster')})")
         facts = self.facts | {"rows": len(self.labels), "clusters": self.n_clusters, "sizes": sizes, "written": written}
+        if self.names is not None:
+            facts["names"] = self.names
         if self.knowledge is not None:
             checked, violated = self._checked, self._violated(self.knowledge)
             facts |= {"ok": self.ok, "constraints": checked.n_constraints, "violated": violated}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from knowclust.encoding import TableEncoder
     from knowclust.files import Table
 
 FORMATS = "CSV, TSV, xlsx, Parquet, npy or npz"
@@ -116,6 +117,26 @@ def add_features(parser: argparse.ArgumentParser, purpose: str) -> None:
         help="auto (the default) standardises each column, but keeps the proportions among numbered ones such as "
         "embeddings and pixels; standard standardises all; none leaves numbers as they are",
     )
+    group.add_argument("--text", **names | {"metavar": "COLUMN"}, help="free text, to compare by its words (TF-IDF)")
+    model = "compare --text by this sentence-transformers model instead; needs the extra `text`"
+    group.add_argument("--text-model", metavar="NAME", help=model)
+    place = "two columns of degrees, to compare by true distance; may be repeated"
+    group.add_argument("--location", **names | {"metavar": "LAT,LON"}, type=_column_pair, help=place)
+
+
+def _column_pair(text: str) -> tuple[str, str]:
+    names = [name.strip() for name in text.split(",")]
+    if len(names) != 2 or not all(names):
+        raise argparse.ArgumentTypeError(f"must name two columns, the latitude first, as in lat,lon; not {text!r}")
+    return names[0], names[1]
+
+
+def encoder_of(arguments: argparse.Namespace) -> "TableEncoder":
+    """The encoder that the flags of `add_features` ask for."""
+    from knowclust.encoding import TableEncoder  # scikit-learn is slow to load
+
+    settings = ("columns", "exclude", "scale", "text", "text_model", "location")
+    return TableEncoder(**{name: getattr(arguments, name) for name in settings})
 
 
 def _table_path(text: str) -> Path:

@@ -2,8 +2,10 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
+import pyarrow.compute as pc
 from sklearn.base import BaseEstimator
 
 from knowclust.files import Table
@@ -14,6 +16,7 @@ from knowclust.wording import counted, listing
 class CategoryEncoder(BaseEstimator):
     """Two categories are as far apart as two random rows of a standardised column."""
 
+    kind: ClassVar[str] = "category"
     column: str
 
     @property
@@ -45,6 +48,8 @@ class CategoryEncoder(BaseEstimator):
 
 def distinct_values(table: Table, column: str) -> tuple[list[str], np.ndarray]:
     """The distinct values, whatever their letter case, and which of them each row has."""
+    cells = table.column(column).cells
+    spellings = pc.unique(cells)
     positions: dict[str, int] = {}
-    rows = [positions.setdefault(cell.casefold(), len(positions)) for cell in table.text(column)]
-    return list(positions), np.array(rows)
+    merged = [positions.setdefault(cell.casefold(), len(positions)) for cell in spellings.to_pylist()]
+    return list(positions), np.array(merged)[np.asarray(pc.index_in(cells, spellings))]

@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from knowclust.encoding.blanks import numbers_with_blanks, warn_of_filling
 from knowclust.files import Table
 from knowclust.methods.scaling import MIXED_UNITS_RATIO
 
@@ -15,16 +17,25 @@ from knowclust.methods.scaling import MIXED_UNITS_RATIO
 class NumericEncoder(BaseEstimator):
     """Takes all the numeric columns at once, because some of them may share a factor."""
 
+    kind: ClassVar[str] = "number"
     columns: list[str]
     scale: str = "auto"
 
     def fit_transform(self, table: Table) -> np.ndarray:
-        numbers = table.numbers(self.columns)
-        self.offset_, self.factor_, self.proportional_ = _scaling(numbers, self.columns, self.scale)
+        numbers = numbers_with_blanks(table, self.columns)
+        known = ~np.isnan(numbers)
+        with np.errstate(over="ignore"):
+            self.means_ = numbers.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+        self.filled_ = self._fill(numbers)
+        self.offset_, self.factor_, self.proportional_ = _scaling(numbers, known, self.columns, self.scale)
         return self._scaled(numbers)
 
     def transform(self, table: Table) -> np.ndarray:
-        return self._scaled(table.numbers(self.columns))
+        if not hasattr(self, "means_") and self.scale == "none":  # an earlier release's model, with nothing to fill in
+            return self._scaled(table.numbers(self.columns))
+        numbers = numbers_with_blanks(table, self.columns)
+        self._fill(numbers)
+        return self._scaled(numbers)
 
     def get_feature_names_out(self) -> list[str]:
         return self.columns
@@ -36,18 +47,28 @@ class NumericEncoder(BaseEstimator):
             "in their own proportions": self.proportional_,
         }
 
+    def _fill(self, numbers: np.ndarray) -> str:
+        """The mean draws a row towards no cluster in particular. Earlier releases kept it only as the offset."""
+        blank = np.isnan(numbers)
+        np.copyto(numbers, self.means_ if hasattr(self, "means_") else self.offset_, where=blank)
+        counts = dict(zip(self.columns, blank.sum(axis=0).tolist(), strict=True))
+        return warn_of_filling(counts, "number", "the column's mean")
+
     def _scaled(self, numbers: np.ndarray) -> np.ndarray:
         numbers -= self.offset_
         numbers *= self.factor_
         return numbers
 
 
-def _scaling(numbers: np.ndarray, names: list[str], scale: str) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def _scaling(
+    numbers: np.ndarray, known: np.ndarray, names: list[str], scale: str
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Each column's offset and factor, and the columns that were not scaled one by one."""
     if scale == "none":
         return np.zeros(len(names)), np.ones(len(names)), names
     with np.errstate(over="ignore", invalid="ignore"):
         mean, spread, span = numbers.mean(axis=0), numbers.std(axis=0), np.ptp(numbers, axis=0)
+        spread /= np.sqrt(np.maximum(known.sum(axis=0), 1) / len(known))  # that of the given numbers alone
     if not np.isfinite(spread).all():
         raise ValueError(f"column {names[np.isfinite(spread).argmin()]!r} has numbers too large to square; rescale it")
     varying = (span > 1e-12 * np.abs(mean)) & (spread > 0)  # less is rounding error

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from fnmatch import fnmatchcase
@@ -15,12 +15,17 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from knowclust.arguments import one_of
 from knowclust.encoding.categories import CategoryEncoder, distinct_values
+from knowclust.encoding.location import LocationEncoder, likely_locations, location_setting
 from knowclust.encoding.numeric import NumericEncoder
+from knowclust.encoding.text import TextEncoder
+from knowclust.encoding.words import is_prose
 from knowclust.files import Table
+from knowclust.files.numerals import MISSING_WORDS
 from knowclust.wording import counted, listing, option
 
 MOST_CATEGORIES, MOST_CATEGORIES_IF_NAMED = 100, 1000
 _FEW = 10  # so few distinct values are no sign of an id
+_EMPTY = "it is empty"
 _ID_NAME = re.compile(r"(.*[ _.-])?(id|index|key)|unnamed: \d+", re.IGNORECASE)
 
 
@@ -28,7 +33,8 @@ _ID_NAME = re.compile(r"(.*[ _.-])?(id|index|key)|unnamed: \d+", re.IGNORECASE)
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Turn a table's columns into features: numbers are scaled, and each category gets a 0/1 feature.
 
-    Columns that look like ids or free text are left out, with a warning. A DataFrame's index is never a feature.
+    Columns that look like ids or free text are left out, and blank numbers are filled with the column's mean, each
+    with a warning. A DataFrame's index is never a feature.
 
     Parameters
     ----------
@@ -38,7 +44,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         Leave these out.
     scale : {"auto", "standard", "none"}, default="auto"
         "auto" standardises each numeric column, but keeps the proportions among numbered ones, such as pixels and
-        embeddings. "standard" standardises all, and "none" leaves numbers as they are.
+        embeddings. "standard" standardises all, and "none" leaves numbers as they are, and locations in km.
+    text : str or list of str, optional
+        Columns of free text, in any language. Each becomes at most 32 features, by TF-IDF and SVD.
+    text_model : str, optional
+        The name or folder of a sentence-transformers model, to use instead of TF-IDF. It needs the extra ``text``.
+    location : list of (str, str), optional
+        Pairs of columns that hold a latitude and a longitude in degrees. Their features keep true distances.
+        A location or a text weighs as much as two standardised columns, and is used whatever `columns` says.
 
     Attributes
     ----------
@@ -65,6 +78,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     columns: str | Sequence[str] | None = None
     exclude: str | Sequence[str] | None = None
     scale: str = "auto"
+    text: str | Sequence[str] | None = None
+    text_model: str | None = None
+    location: Sequence[Sequence[str]] | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Choose the columns, and learn their scales and categories.
@@ -89,9 +105,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         y : None
             Ignored.
         """
-        table = _as_table(X if is_table(X) else pd.DataFrame(check_array(X)))
+        table = as_table(X)
         encoders = self._pick_encoders(table)
-        features = _side_by_side([encoder.fit_transform(table) for encoder in encoders])
+        features = side_by_side([encoder.fit_transform(table) for encoder in encoders])
         self._set_fitted(encoders, table.columns)
         return features
 
@@ -105,11 +121,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             every column in use is numeric.
         """
         check_is_fitted(self)
-        table = _as_table(X if is_table(X) else self._named(X))
-        return _side_by_side([encoder.transform(table) for encoder in self.encoders_])
+        table = as_table(X if is_table(X) else self._named(X))
+        return side_by_side([encoder.transform(table) for encoder in self.encoders_])
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Name each feature: a numeric column keeps its name, and a category is ``column=value``.
+        """Name each feature: a numeric column keeps its name, a category is ``column=value``, and others are numbered.
 
         Parameters
         ----------
@@ -119,6 +135,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return np.array([name for encoder in self.encoders_ for name in encoder.get_feature_names_out()], dtype=object)
 
+    def kinds(self) -> np.ndarray:
+        """Say of each feature whether it is a "number", a "category" or, as part of a text or a location, "other"."""
+        check_is_fitted(self)
+        return np.array([encoder.kind for encoder in self.encoders_ for _ in encoder.get_feature_names_out()], str)
+
     def summary(self) -> str:
         """Say what became of each column, as in "age and income standardised; role as categories"."""
         check_is_fitted(self)
@@ -126,10 +147,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         for encoder in self.encoders_:
             for treatment, names in encoder.treatments().items():
                 treated[treatment] += names
-        return (
-            "; ".join(f"{listing(names, most=6)} {treatment}" for treatment, names in treated.items() if names)
-            or "none"
-        )
+        parts = [f"{listing(names, most=6)} {treatment}" for treatment, names in treated.items() if names]
+        parts += filter(None, (getattr(encoder, "filled_", "") for encoder in self.encoders_))
+        return "; ".join(parts) or "none"
 
     def _set_fitted(self, encoders: list[Any], seen: list[str]) -> None:
         self.encoders_ = encoders
@@ -139,24 +159,43 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _pick_encoders(self, table: Table) -> list[Any]:
         scale = one_of("scale", self.scale, ("auto", "standard", "none"))
         named, excluded = _matches(table, self.columns, "columns"), _matches(table, self.exclude, "exclude")
+        declared = self._declared_encoders(table, excluded)
+        excluded.update(name for encoder in declared for name in encoder.columns)
         numeric, others = [], []
         for name in table.columns:
             if name in excluded or (named and name not in named):
                 continue
             if name not in named and (reason := _reason_to_leave_out(table, name)):
-                _leave_out(name, reason)
+                _leave_out(name, reason, not table.is_numeric(name) and reason != _EMPTY)
             elif table.is_numeric(name):
                 numeric.append(name)
             elif name not in named or _can_be_categories(table, name):
                 others.append(CategoryEncoder(name))
+        for pair in likely_locations(table, numeric):
+            hint = f"{location_setting(*pair)} gives true distances"
+            warnings.warn(f"{pair[0]!r} and {pair[1]!r} are taken as two plain numbers; {hint}", stacklevel=1)
+        others += declared
         return [NumericEncoder(numeric, scale), *others] if numeric or not others else others
+
+    def _declared_encoders(self, table: Table, excluded: set[str]) -> list[Any]:
+        texts = _matches(table, self.text, "text")
+        if self.text_model is not None and not texts:
+            raise ValueError(f"{option('text_model')} has no column to read; name one with {option('text')}")
+        model = None if self.text_model is None else str(self.text_model)
+        encoders: list[Any] = [LocationEncoder(*pair, self.scale) for pair in _pairs(table, self.location)]
+        encoders += [TextEncoder(name, model) for name in table.sheet.columns if name in texts]
+        uses = Counter([*excluded, *(name for encoder in encoders for name in encoder.columns)])
+        if twice := [name for name in uses if uses[name] > 1]:
+            settings = listing([option("location"), option("text"), option("exclude")])
+            raise ValueError(f"column {twice[0]!r} is named twice among {settings}; name it once")
+        return encoders
 
     def _named(self, X: Any) -> pd.DataFrame:
         """An array under the fitted names. It might hold other columns, or encoded rows, so a guess is never silent."""
         advice = f"pass a DataFrame or Table with the columns {listing(self.columns_)}"
         if not all(isinstance(encoder, NumericEncoder) for encoder in self.encoders_):
             raise ValueError(f"an array has no column names, and some of the fitted columns hold text; {advice}")
-        X = check_array(X)
+        X = check_array(X, ensure_all_finite="allow-nan")
         numbered = list(map(str, range(X.shape[1])))
         if numbered in (self.columns_, list(self.feature_names_in_)):
             return pd.DataFrame(X)
@@ -171,15 +210,17 @@ def is_table(X: Any) -> bool:
     return isinstance(X, Table | pd.DataFrame)
 
 
-def _as_table(X: Table | pd.DataFrame) -> Table:
+def as_table(X: Any) -> Table:
     if isinstance(X, Table):
         return X
+    if not isinstance(X, pd.DataFrame):
+        X = pd.DataFrame(check_array(X, ensure_all_finite="allow-nan"))
     if not len(X.columns):
         return Table.from_frame(pd.DataFrame({"row": range(len(X))}), id_column="row")
     return Table.from_frame(X.reset_index(drop=True))
 
 
-def _side_by_side(blocks: list[np.ndarray]) -> np.ndarray:
+def side_by_side(blocks: list[np.ndarray]) -> np.ndarray:
     return np.asarray(blocks[0], float) if len(blocks) == 1 else np.hstack(blocks, dtype=float)
 
 
@@ -199,8 +240,20 @@ def _matches(table: Table, typed: Any, setting: str) -> set[str]:
     return found
 
 
-def _leave_out(name: str, reason: str) -> None:
+def _pairs(table: Table, location: Any) -> list[tuple[str, str]]:
+    """The columns of each location. A lone pair needs no list around it."""
+    entries = [] if location is None else [location] if np.isscalar(location) else list(location)
+    if len(entries) == 2 and all(np.isscalar(entry) and "," not in str(entry) for entry in entries):
+        entries = [entries]
+    pairs = [str(entry).split(",") if np.isscalar(entry) else list(entry) for entry in entries]
+    if any(len(pair) != 2 for pair in pairs):
+        raise ValueError(f"a location is two columns, as in {location_setting('lat', 'lon')}, not {location!r}")
+    return [(table.find(latitude), table.find(longitude)) for latitude, longitude in pairs]
+
+
+def _leave_out(name: str, reason: str, may_be_text: bool = False) -> None:
     advice = f"{option('columns')} or {option('exclude')} settles it"
+    advice += f", and {option('text', name)} reads its words" * may_be_text
     warnings.warn(f"column {name!r} is left out, as {reason}; {advice}", stacklevel=1)
 
 
@@ -208,16 +261,32 @@ def _reason_to_leave_out(table: Table, name: str) -> str:
     if table.is_numeric(name):
         return "it looks like an id" if len(table.columns) > 1 and _numbers_the_rows(table, name) else ""
     values = distinct_values(table, name)[0]
-    if len(values) > min(MOST_CATEGORIES, max(_FEW, len(table) / 2)) or len(values) == len(table) > 2:
+    if _too_many(len(values), len(table)):
         return f"its {len(values):,} distinct values look like ids or free text"
-    return "it is empty" if values == [""] else ""
+    return _EMPTY if _all_blank(values) else ""
+
+
+def _too_many(n_values: int, n_rows: int) -> bool:
+    return n_values > min(MOST_CATEGORIES, max(_FEW, n_rows / 2)) or n_values == n_rows > 2
+
+
+def _all_blank(values: list[str]) -> bool:
+    return all(value in MISSING_WORDS for value in values)
+
+
+def is_free_text(table: Table, name: str) -> bool:
+    if table.is_numeric(name) or not is_prose(table, name):
+        return False
+    return _too_many(len(distinct_values(table, name)[0]), len(table))
 
 
 def _numbers_the_rows(table: Table, name: str) -> bool:
-    values = table.numbers(name)
+    numbers = table.column(name).numbers
+    rows = np.flatnonzero(np.isfinite(numbers))
+    values = numbers[rows]
     if _ID_NAME.fullmatch(name):
-        return len(np.unique(values)) == len(values) and not (values % 1).any()
-    return len(values) > _FEW and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+        return len(np.unique(values)) == len(values) > 0 and not (values % 1).any()
+    return len(values) > _FEW and values[0] - rows[0] in (0, 1) and bool((np.diff(values) == np.diff(rows)).all())
 
 
 def _can_be_categories(table: Table, name: str) -> bool:
@@ -226,8 +295,11 @@ def _can_be_categories(table: Table, name: str) -> bool:
     if len(values) > MOST_CATEGORIES_IF_NAMED:
         raise ValueError(
             f"column {name!r} has {len(values):,} distinct values, and a category may have "
-            f"{MOST_CATEGORIES_IF_NAMED:,}; leave it out of {option('columns')}"
+            f"{MOST_CATEGORIES_IF_NAMED:,}; leave it out of {option('columns')}, or give {option('text', name)}"
         )
-    if values == [""]:
-        _leave_out(name, "it is empty")
-    return values != [""]
+    if _all_blank(values):
+        _leave_out(name, _EMPTY)
+    elif is_free_text(table, name):
+        hint = f"{option('text', name)} reads its words"
+        warnings.warn(f"each sentence of column {name!r} is taken as a category of its own; {hint}", stacklevel=1)
+    return not _all_blank(values)
