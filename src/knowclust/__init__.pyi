@@ -13,6 +13,7 @@ from .constraints import ConstraintSet as ConstraintSet
 from .constraints import Formula as Formula
 from .constraints import In as In
 from .constraints import MaxDiameter as MaxDiameter
+from .constraints import Mean as Mean
 from .constraints import MinSplit as MinSplit
 from .constraints import Neighbors as Neighbors
 from .constraints import Overlap as Overlap
@@ -23,6 +24,7 @@ from .constraints import Span as Span
 from .constraints import Together as Together
 from .constraints import Triplet as Triplet
 from .constraints import check as check
+from .constraints import from_labels as from_labels
 from .encoding import TableEncoder as TableEncoder
 from .files import read_constraints as read_constraints
 from .files import read_table as read_table

@@ -59,7 +59,7 @@ def test_no_constraints_all_hold(nothing):
 @pytest.mark.parametrize(
     ("arguments", "error", "words"),
     [
-        (([], [0, -1]), ValueError, r"-1 \(noise\) in row 1"),
+        (([], [0, -2]), ValueError, "apart from -1 for noise.*-2"),
         (([], [0, 0.5]), ValueError, "labels.*0.5"),
         (([], [0, np.nan]), ValueError, "labels.*nan"),
         (([], []), ValueError, "empty"),

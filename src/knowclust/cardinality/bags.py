@@ -34,7 +34,9 @@ class Bags:
 
 
 def gives_counts(constraint: object) -> bool:
-    return isinstance(constraint, Size) and np.array_equal(constraint.min, constraint.max) and constraint.counts_points
+    if not isinstance(constraint, Size) or constraint.or_zero:
+        return False
+    return np.array_equal(constraint.min, constraint.max) and constraint.counts_points
 
 
 def read_bags(sizes: Iterable[Size], n_points: int, n_clusters: int) -> Bags | None:

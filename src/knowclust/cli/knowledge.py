@@ -2,7 +2,7 @@
 
 import argparse
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -23,9 +23,18 @@ def read_knowledge(
     n_clusters: int | None,
     data: Table | None,
     features: Callable[[], np.ndarray],
+    cluster_names: Sequence[object] | None = None,
 ) -> KnowledgeFiles:
-    paths = arguments.constraints
-    knowledge = read_constraints(paths, data=data, ids=ids, features=features, encoding=arguments.encoding)
+    paths, locations = arguments.constraints, getattr(arguments, "location", None) or []
+    knowledge = read_constraints(
+        paths,
+        data=data,
+        ids=ids,
+        features=features,
+        encoding=arguments.encoding,
+        cluster_names=cluster_names,
+        location=locations[0] if len(locations) == 1 else None,
+    )
     if paths and not knowledge:
         warnings.warn(f"there are no constraints in {', '.join(map(str, paths))}", stacklevel=1)
     if knowledge.unanswered:
@@ -69,6 +78,8 @@ def in_own_words(knowledge: KnowledgeFiles) -> Iterator[None]:
         conflict = [worded(single, knowledge.label(single), knowledge.name) for single in error.conflict]
         message = error.worded(knowledge.name, knowledge.label)
         raise Failure(Exit.VIOLATED, message, status="infeasible", conflict=conflict, minimal=error.minimal) from None
+    except MisfitError as error:
+        raise ValueError(f"{knowledge.label(error.constraint)}: this rule {error.fault}") from None
     except NoLabelsFoundError as error:
         if INTERRUPTION.asked.is_set():
             raise Failure(Exit.INTERRUPTED, "interrupted before any labels satisfied the constraints") from None

@@ -5,7 +5,9 @@ from knowclust.constraints.base import Constraint, Knowledge
 from knowclust.constraints.checking import CheckReport, check
 from knowclust.constraints.constraint_set import ConstraintSet
 from knowclust.constraints.formula import Apart, Formula, In, Together, Triplet
+from knowclust.constraints.known_labels import from_labels
 from knowclust.constraints.max_diameter import MaxDiameter
+from knowclust.constraints.mean import Mean
 from knowclust.constraints.min_split import MinSplit
 from knowclust.constraints.neighbors import Neighbors
 from knowclust.constraints.overlap import Overlap
@@ -24,6 +26,7 @@ __all__ = [
     "In",
     "Knowledge",
     "MaxDiameter",
+    "Mean",
     "MinSplit",
     "Neighbors",
     "Overlap",
@@ -34,4 +37,5 @@ __all__ = [
     "Together",
     "Triplet",
     "check",
+    "from_labels",
 ]

@@ -8,7 +8,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    """`chosen` holds a label for each point or, where clusters overlap, a boolean row."""
+    """`chosen` holds a label for each point or, where clusters overlap, a boolean row. The label -1 is noise."""
 
     chosen: np.ndarray
     n_clusters: int
@@ -18,12 +18,19 @@ class Assignment:
         return self.chosen.ndim == 2
 
     @cached_property
+    def has_noise(self) -> bool:
+        """Whether some point is in no cluster. It is then together with no other, and counts in no total."""
+        return not self.overlapping and bool(self.chosen.min(initial=0) < 0)
+
+    @cached_property
     def members(self) -> np.ndarray:
         """Boolean, points x clusters."""
         return self.chosen if self.overlapping else self.chosen[:, None] == np.arange(self.n_clusters)
 
     def together(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         same = self.chosen[a] == self.chosen[b]
+        if self.has_noise:
+            return same & (self.chosen[a] >= 0)
         return same.all(axis=1) if self.overlapping else same
 
     def apart(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -37,14 +44,17 @@ class Assignment:
     def within(self, points: np.ndarray, clusters: tuple[int, ...]) -> np.ndarray:
         if self.overlapping:
             return self.chosen[points][:, list(clusters)].any(axis=1)
-        return np.isin(self.chosen[points], clusters)
+        # Noise stands for the cluster after the last, which only a negated In lists.
+        return np.isin(self.chosen[points], [*clusters, -1] if self.n_clusters in clusters else clusters)
 
     def touched(self, points: np.ndarray) -> np.ndarray:
         """The clusters that hold any of the points."""
         chosen = self.chosen[points]
-        return np.flatnonzero(chosen.any(axis=0) if self.overlapping else np.bincount(chosen))
+        return np.flatnonzero(chosen.any(axis=0) if self.overlapping else np.bincount(chosen[chosen >= 0]))
 
     def totals(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The size of each cluster, or the sum of its members' weights."""
+        if self.has_noise:
+            return np.bincount(self.chosen + 1, weights, minlength=self.n_clusters + 1)[1:]
         points, clusters = np.nonzero(self.chosen) if self.overlapping else (slice(None), self.chosen)
         return np.bincount(clusters, None if weights is None else weights[points], minlength=self.n_clusters)

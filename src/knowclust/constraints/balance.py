@@ -28,6 +28,7 @@ class Balance(Constraint):
     """
 
     ratio: float
+    takes_noise = True
 
     def __init__(self, ratio: float) -> None:
         self._store(ratio=number("Balance's ratio", ratio, 0, 1))
@@ -52,7 +53,8 @@ class Balance(Constraint):
 
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:
         sizes = assignment.totals()
-        return f"cluster {sizes.argmin()} holds {sizes.min():,} and cluster {sizes.argmax()} holds {sizes.max():,}"
+        smallest, largest = self.cluster_name(int(sizes.argmin())), self.cluster_name(int(sizes.argmax()))
+        return f"cluster {smallest} holds {sizes.min():,} and cluster {largest} holds {sizes.max():,}"
 
     def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         smallest, spare = divmod(n_points, n_clusters)

@@ -1,8 +1,9 @@
 """What every kind of constraint provides."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -37,6 +38,23 @@ class Constraint(ABC):
     """
 
     __array_ufunc__ = None  # so that `mask & constraint` is an error and not an array
+    takes_noise: ClassVar[bool] = False  # whether it has a meaning when some rows are in no cluster
+    _subject: str = ""
+    _cluster_names: tuple[str, ...] = ()
+
+    @property
+    def subject(self) -> str:
+        """The user's words for what it is about, such as "sex = F", or else "". Equality ignores them."""
+        return self._subject
+
+    def with_cluster_names(self, names: Iterable[object]) -> Self:
+        """An equal constraint whose messages call the clusters by these names."""
+        named = copy.copy(self)
+        named._store(_cluster_names=tuple(map(str, names)))
+        return named
+
+    def cluster_name(self, cluster: int) -> str:
+        return self._cluster_names[cluster] if cluster < len(self._cluster_names) else str(cluster)
 
     @abstractmethod
     def validate(self, n_points: int, n_clusters: int) -> None:

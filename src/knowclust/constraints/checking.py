@@ -10,6 +10,7 @@ from knowclust.arguments import numeric_array, whole_number, whole_numbers
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, Knowledge, RowNames
 from knowclust.constraints.constraint_set import ConstraintSet
+from knowclust.constraints.noise import refuse_noise
 from knowclust.constraints.soft import Soft
 
 
@@ -92,7 +93,8 @@ def check(constraints: Knowledge, labels: ArrayLike, n_clusters: int | None = No
     constraints : Constraint, nested lists of them, or None
         The knowledge.
     labels : array-like of shape (n_points,) or (n_points, n_clusters)
-        A cluster number for each row or, where clusters overlap, booleans. Noise (-1) is refused.
+        A cluster number for each row or, where clusters overlap, booleans. A row of noise (-1) is in no cluster: it
+        is together with no row, and counts in no total. Neighbors, MinSplit and Overlap refuse it.
     n_clusters : int, optional
         Needed only if the last clusters may be empty.
 
@@ -109,7 +111,7 @@ def check(constraints: Knowledge, labels: ArrayLike, n_clusters: int | None = No
     """
     constraints = ConstraintSet(constraints)
     chosen = _labels_or_memberships(labels)
-    shown = chosen.shape[1] if chosen.ndim == 2 else int(chosen.max()) + 1
+    shown = chosen.shape[1] if chosen.ndim == 2 else max(int(chosen.max()) + 1, 1)
     if n_clusters is None:
         n_clusters = shown if chosen.ndim == 2 else max(shown, constraints.clusters_named())
     elif whole_number("n_clusters", n_clusters, 1) < shown or (chosen.ndim == 2 and n_clusters != shown):
@@ -119,7 +121,10 @@ def check(constraints: Knowledge, labels: ArrayLike, n_clusters: int | None = No
     constraints.validated(len(chosen), int(n_clusters), overlapping=chosen.ndim == 2)
     if chosen.ndim == 2 and not chosen.any(axis=1).all() and not constraints.overlap:
         raise ValueError(f"labels has no True in row {chosen.any(axis=1).argmin()}, but every point needs a cluster")
-    return CheckReport(constraints, Assignment(chosen, int(n_clusters)))
+    assignment = Assignment(chosen, int(n_clusters))
+    if assignment.has_noise:
+        refuse_noise(constraints)
+    return CheckReport(constraints, assignment)
 
 
 def _labels_or_memberships(labels: ArrayLike) -> np.ndarray:
@@ -131,8 +136,5 @@ def _labels_or_memberships(labels: ArrayLike) -> np.ndarray:
             raise ValueError("labels is a matrix, so it must hold memberships (True or False); for scores take argmax")
         return array.astype(bool)
     if array.ndim == 1 and (array == -1).any():
-        raise ValueError(
-            f"labels has -1 (noise) in row {np.argmax(array == -1)}, but every point needs a cluster; "
-            "refine(labels=...) can choose one"
-        )
+        return whole_numbers("labels, apart from -1 for noise,", np.where(array == -1, 0, array)) - (array == -1)
     return whole_numbers("labels", array.astype(int) if array.dtype == bool else array)

@@ -17,6 +17,11 @@ def is_formula(constraint: Constraint) -> TypeGuard[Formula | Soft]:
     return isinstance(constraint.formula if isinstance(constraint, Soft) else constraint, Formula)
 
 
+def is_count(constraint: Constraint) -> TypeGuard[Size | Share]:
+    """Whether it is a hard bound that keeps what each cluster holds within one unbroken range."""
+    return isinstance(constraint, Share) or (isinstance(constraint, Size) and not constraint.or_zero)
+
+
 class ConstraintSet(list[Constraint]):
     """A flat list of constraints, which also gives them by kind.
 
@@ -44,8 +49,14 @@ class ConstraintSet(list[Constraint]):
 
     @property
     def counts(self) -> list[Size | Share]:
-        """The hard bounds on what each cluster holds."""
-        return [each for each in self if isinstance(each, Size | Share)]
+        """The hard bounds on what each cluster holds, but for those with `or_zero`."""
+        return [each for each in self if is_count(each)]
+
+    @property
+    def expects_empty_clusters(self) -> bool:
+        """Whether a Size says in so many words that a cluster may stay empty."""
+        plain = (each.formula if isinstance(each, Soft) else each for each in self)
+        return any(isinstance(each, Size) and each.or_zero and each.weights is None for each in plain)
 
     @property
     def soft(self) -> list[Soft]:

@@ -22,10 +22,6 @@ def coordinates(name: str, X: ArrayLike) -> np.ndarray:
     return array
 
 
-def distance(X: np.ndarray, a: int, b: int) -> float:
-    return float(np.linalg.norm(X[a] - X[b]))
-
-
 def far_pairs(X: np.ndarray, rows: np.ndarray, radius: float, partners: int | None = None) -> Iterator[Pairs]:
     """Batches, none empty, of the pairs among `rows` that are more than `radius` apart.
 

@@ -1,6 +1,6 @@
 """Logical knowledge about particular points: four atoms, and any formula over them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -39,6 +39,7 @@ class Formula(Constraint):
     tree: Tree
     points: np.ndarray  # statements x slots, in the order that the atoms are written
     _depth: int = 1
+    takes_noise = True
 
     def __and__(self, other: "Formula") -> "Formula":
         return _compound("and", self, other)
@@ -82,7 +83,7 @@ class Formula(Constraint):
         return max((atom[1][-1] + 1 for atom in _atoms(self.tree) if atom[0] == "in"), default=0)
 
     def satisfied(self, assignment: Assignment) -> np.ndarray:
-        return holds(shape_of(self.tree, assignment.n_clusters), self.points, assignment)
+        return holds(shape_of(self.tree, assignment.n_clusters + assignment.has_noise), self.points, assignment)
 
     def parts(self, n_points: int, n_clusters: int) -> Sequence[Clauses]:
         return [Clauses(shape_of(self.tree, n_clusters), self.points)]
@@ -90,7 +91,7 @@ class Formula(Constraint):
     def describe(self, name: RowNames = str) -> str:
         if len(self) != 1:
             return listing([single.describe(name) for single in self])
-        return _words(self.tree, map(name, self.points[0].tolist()), "must be")
+        return _words(self.tree, map(name, self.points[0].tolist()), self.cluster_name, "must be")
 
     def __repr__(self) -> str:
         return _code(self.tree, (brief(column[0] if len(self) == 1 else column) for column in self.points.T))
@@ -183,6 +184,11 @@ class In(Formula):
         rows = numeric_array("In's points", points)
         self._set_atom(("in", allowed), points=np.flatnonzero(rows) if rows.dtype == bool and rows.ndim == 1 else rows)
 
+    @property
+    def subject(self) -> str:
+        """Its clusters' names, if they have any."""
+        return listing(list(map(self.cluster_name, self.tree[1])), "or") if self._cluster_names else ""
+
 
 def _compound(operator: str, *operands: Any) -> Formula:
     for operand in operands:
@@ -235,19 +241,20 @@ def _code(tree: Tree, slots: Iterator[str], nested: bool = False) -> str:
     return f"({text})" if nested else text
 
 
-def _words(tree: Tree, rows: Iterator[str], verb: str = "", nested: bool = False) -> str:
+def _words(tree: Tree, rows: Iterator[str], cluster: Callable[[int], str], verb: str = "", nested: bool = False) -> str:
     match tree[0]:
         case "together" | "apart":
             return f"rows {next(rows)} and {next(rows)} {verb or 'are'} {tree[0]}"
         case "in":
-            return f"row {next(rows)} {verb or 'is'} in cluster {listing([str(cluster) for cluster in tree[1]], 'or')}"
+            return f"row {next(rows)} {verb or 'is'} in cluster {listing(list(map(cluster, tree[1])), 'or')}"
         case "triplet":
             anchor, positive, negative = next(rows), next(rows), next(rows)
             text = f"if row {anchor} is with row {negative}, it {verb or 'is'} with row {positive}"
         case "not":
-            text = f"it is not so that {_words(tree[1], rows, nested=True)}"
+            text = f"it is not so that {_words(tree[1], rows, cluster, nested=True)}"
         case "implies":
-            text = f"if {_words(tree[1], rows, nested=True)}, then {_words(tree[2], rows, verb, nested=True)}"
+            premise = _words(tree[1], rows, cluster, nested=True)
+            text = f"if {premise}, then {_words(tree[2], rows, cluster, verb, nested=True)}"
         case _:
-            text = f", {tree[0]} ".join(_words(child, rows, verb, nested=True) for child in tree[1:])
+            text = f", {tree[0]} ".join(_words(child, rows, cluster, verb, nested=True) for child in tree[1:])
     return f"({text})" if nested else text

@@ -11,7 +11,8 @@ from knowclust.arguments import number
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import APART, Clauses
-from knowclust.constraints.distances import Pairs, coordinates, distance, far_pairs
+from knowclust.constraints.distances import Pairs, far_pairs
+from knowclust.constraints.globe import distance_words, length_words, positions, straight
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.parts import LazyPart, Part
 from knowclust.constraints.ranges import ALLOWANCE
@@ -30,6 +31,8 @@ class MaxDiameter(Constraint):
         The coordinates of the rows.
     diameter : float
         The largest Euclidean distance that is allowed.
+    unit : {"km", "mi"}, optional
+        With one, `X` holds latitudes and longitudes in degrees, and distances are along the Earth's surface.
 
     Examples
     --------
@@ -40,9 +43,13 @@ class MaxDiameter(Constraint):
 
     X: np.ndarray
     diameter: float
+    _unit: str | None = None
+    takes_noise = True
 
-    def __init__(self, X: ArrayLike, diameter: float) -> None:
-        self._store(X=coordinates("MaxDiameter's X", X), diameter=number("MaxDiameter's diameter", diameter))
+    def __init__(self, X: ArrayLike, diameter: float, *, unit: str | None = None) -> None:
+        self._store(
+            X=positions("MaxDiameter's X", X, unit), diameter=number("MaxDiameter's diameter", diameter), _unit=unit
+        )
 
     def validate(self, n_points: int, n_clusters: int) -> None:
         self._check_length("X", len(self.X), n_points)
@@ -54,12 +61,13 @@ class MaxDiameter(Constraint):
         return [self._part]
 
     def describe(self, name: RowNames = str) -> str:
-        return f"rows of one cluster must lie within {brief(self.diameter)} of each other"
+        return f"rows of one cluster must lie within {length_words(self.diameter, self._unit)} of each other"
 
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:
         for first, second in _far_within(self.X, self._radius, assignment):
             a, b = sorted([int(first[0]), int(second[0])])
-            return f"rows {name(a)} and {name(b)} share a cluster at a distance of {distance(self.X, a, b):.9g}"
+            distance = distance_words(self.X, a, b, self._unit)
+            return f"rows {name(a)} and {name(b)} share a cluster at a distance of {distance}"
         return ""
 
     def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
@@ -74,16 +82,18 @@ class MaxDiameter(Constraint):
                 return ""
             rows.append(int(nearest.argmax()))
         return (
-            f"rows {listing([name(row) for row in sorted(rows)])} are all more than {brief(self.diameter)} apart, "
-            f"which takes {counted(len(rows), 'cluster')}"
+            f"rows {listing([name(row) for row in sorted(rows)])} are all more than "
+            f"{length_words(self.diameter, self._unit)} apart, which takes {counted(len(rows), 'cluster')}"
         )
 
     def __repr__(self) -> str:
+        if self._unit:
+            return f"MaxDiameter(<{counted(len(self.X), 'place')}>, {brief(self.diameter)}, unit={self._unit!r})"
         return f"MaxDiameter(<{self.X.shape[0]:,} x {self.X.shape[1]:,} table>, {brief(self.diameter)})"
 
     @property
     def _radius(self) -> float:
-        return self.diameter * (1 + ALLOWANCE)
+        return straight(self.diameter, self._unit) * (1 + ALLOWANCE)
 
     @cached_property
     def _part(self) -> Part:

@@ -10,9 +10,10 @@ from knowclust.arguments import number
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import TOGETHER, Clauses
-from knowclust.constraints.distances import Pairs, close_pairs, coordinates, distance
+from knowclust.constraints.distances import Pairs, close_pairs
+from knowclust.constraints.globe import distance_words, length_words, positions, straight
 from knowclust.constraints.ranges import ALLOWANCE
-from knowclust.wording import brief
+from knowclust.wording import brief, counted
 
 
 class MinSplit(Constraint):
@@ -24,6 +25,8 @@ class MinSplit(Constraint):
         The coordinates of the rows.
     split : float
         The least Euclidean distance between rows of different clusters.
+    unit : {"km", "mi"}, optional
+        With one, `X` holds latitudes and longitudes in degrees, and distances are along the Earth's surface.
 
     Examples
     --------
@@ -34,9 +37,10 @@ class MinSplit(Constraint):
 
     X: np.ndarray
     split: float
+    _unit: str | None = None
 
-    def __init__(self, X: ArrayLike, split: float) -> None:
-        self._store(X=coordinates("MinSplit's X", X), split=number("MinSplit's split", split))
+    def __init__(self, X: ArrayLike, split: float, *, unit: str | None = None) -> None:
+        self._store(X=positions("MinSplit's X", X, unit), split=number("MinSplit's split", split), _unit=unit)
 
     def validate(self, n_points: int, n_clusters: int) -> None:
         self._check_length("X", len(self.X), n_points)
@@ -48,20 +52,22 @@ class MinSplit(Constraint):
         return [Clauses(TOGETHER, self._forest)]
 
     def describe(self, name: RowNames = str) -> str:
-        return f"rows closer than {brief(self.split)} to each other must be together"
+        return f"rows closer than {length_words(self.split, self._unit)} to each other must be together"
 
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:
         if (pairs := self._separated(assignment)) is None:
             return ""
         a, b = sorted([int(pairs[0][0]), int(pairs[1][0])])
-        return f"rows {name(a)} and {name(b)} are not, at a distance of {distance(self.X, a, b):.9g}"
+        return f"rows {name(a)} and {name(b)} are not, at a distance of {distance_words(self.X, a, b, self._unit)}"
 
     def __repr__(self) -> str:
+        if self._unit:
+            return f"MinSplit(<{counted(len(self.X), 'place')}>, {brief(self.split)}, unit={self._unit!r})"
         return f"MinSplit(<{self.X.shape[0]:,} x {self.X.shape[1]:,} table>, {brief(self.split)})"
 
     @property
     def _radius(self) -> float:
-        return self.split * (1 - ALLOWANCE)
+        return straight(self.split, self._unit) * (1 - ALLOWANCE)
 
     def _separated(self, assignment: Assignment) -> Pairs | None:
         groups = assignment.chosen

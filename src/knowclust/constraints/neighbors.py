@@ -10,6 +10,7 @@ from knowclust.arguments import number, numeric_array, whole_number
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.checking import check
+from knowclust.constraints.noise import refuse_noise
 from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.ranges import ALLOWANCE
 from knowclust.wording import brief, counted, listing
@@ -69,6 +70,8 @@ class Neighbors(Constraint):
         """The rows that are with too few of their neighbours, under labels or memberships."""
         assignment = check(None, labels).assignment
         self.validate(len(assignment.chosen), assignment.n_clusters)
+        if assignment.has_noise:
+            refuse_noise([self])
         return np.flatnonzero(self._company(assignment) < self.need)
 
     def validate(self, n_points: int, n_clusters: int) -> None:

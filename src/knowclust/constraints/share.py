@@ -22,6 +22,8 @@ class Share(Constraint):
         True for the rows of the group.
     min, max : float, optional
         Shares between 0 and 1.
+    subject : str, default=""
+        Words for the group in messages, such as "sex = F".
 
     Examples
     --------
@@ -33,8 +35,11 @@ class Share(Constraint):
     mask: np.ndarray
     min: float
     max: float
+    takes_noise = True
 
-    def __init__(self, mask: ArrayLike, min: float | None = None, max: float | None = None) -> None:
+    def __init__(
+        self, mask: ArrayLike, min: float | None = None, max: float | None = None, *, subject: str = ""
+    ) -> None:
         array = numeric_array("Share's mask", mask)
         wrong = (array != 0) & (array != 1)
         if array.ndim != 1 or wrong.any():
@@ -45,7 +50,7 @@ class Share(Constraint):
         low = 0.0 if min is None else number("Share's min", min, 0, 1)
         high = 1.0 if max is None else number("Share's max", max, 0, 1)
         refuse_crossed("Share", low, high)
-        self._store(mask=array.astype(bool), min=low, max=high)
+        self._store(mask=array.astype(bool), min=low, max=high, _subject=str(subject))
 
     def validate(self, n_points: int, n_clusters: int) -> None:
         self._check_length("mask", len(self.mask), n_points)
@@ -60,22 +65,24 @@ class Share(Constraint):
             if binds:
                 numerator, denominator = fraction_from(sign * bound, n_points)
                 weights = sign * denominator * self.mask - numerator
-                parts.append(Totals.of_each_cluster(weights, np.zeros(n_clusters), np.full(n_clusters, np.inf)))
+                parts.append(Totals.not_negative(weights, n_clusters))
         return parts
 
     def unrounded(self, n_points: int, n_clusters: int) -> list[Totals]:
         """The bounds as they are given, so that a part's excess is in members that are lacking or too many."""
         sides = [self.mask - self.min] * (self.min > 0) + [self.max - self.mask] * (self.max < 1)
-        return [Totals.of_each_cluster(side, np.zeros(n_clusters), np.full(n_clusters, np.inf)) for side in sides]
+        return [Totals.not_negative(side, n_clusters) for side in sides]
 
     def describe(self, name: RowNames = str) -> str:
         share = range_words(self.min, self.max, most=1)
-        return f"a group of {counted(self.mask.sum(), 'row')} must make up {share} of every cluster"
+        group = f"rows with {self.subject}" if self.subject else f"a group of {counted(self.mask.sum(), 'row')}"
+        return f"{group} must make up {share} of every cluster"
 
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:
         members, sizes = assignment.totals(self.mask), assignment.totals()
         clusters = np.flatnonzero(self._outside(members, sizes))
-        return "it makes up " + listing([f"{_ratio(members[h], sizes[h])} in cluster {h}" for h in clusters])
+        shares = [f"{_ratio(members[h], sizes[h])} in cluster {self.cluster_name(h)}" for h in clusters]
+        return f"{'they make' if self.subject else 'it makes'} up {listing(shares)}"
 
     def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         members = self.mask.sum(keepdims=True)

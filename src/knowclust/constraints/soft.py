@@ -1,6 +1,6 @@
 """Formulas that may be broken, at a price."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.formula import Formula
+from knowclust.constraints.mean import Mean
 from knowclust.constraints.parts import Part
 from knowclust.constraints.share import Share
 from knowclust.constraints.size import Size
@@ -23,11 +24,13 @@ class Soft(Constraint):
 
     Parameters
     ----------
-    formula : Formula, Size or Share
+    formula : Formula, Size, Share or Mean
         One statement or several, or a bound on every cluster.
     weight : float or array-like, default=1
         In the units of `refine`'s costs. For a formula, what breaking a statement costs: one number, or one for
-        each. For a Size or a Share, the cost of each row, or unit of weight, by which a cluster is past its bound.
+        each. For a Size or a Share, the cost of each row, or unit of weight, by which a cluster is past its bound;
+        with `or_zero`, the way to 0 counts if it is shorter. For a Mean, the cost of each unit that a cluster's values
+        lack, or have too much, in all.
 
     Examples
     --------
@@ -36,18 +39,29 @@ class Soft(Constraint):
     4.5
     """
 
-    formula: Any  # a Formula, a Size or a Share
+    formula: Any  # a Formula, a Size, a Share or a Mean
     weight: np.ndarray
+    takes_noise = True
 
-    def __init__(self, formula: Formula | Size | Share, weight: ArrayLike = 1.0) -> None:
-        if not isinstance(formula, Formula | Size | Share):
+    def __init__(self, formula: Formula | Size | Share | Mean, weight: ArrayLike = 1.0) -> None:
+        if not isinstance(formula, Formula | Size | Share | Mean):
             raise TypeError(
-                f"Soft takes a formula over Together, Apart, Triplet and In, a Size or a Share, not {formula!r}"
+                f"Soft takes a formula over Together, Apart, Triplet and In, a Size, a Share or a Mean, not {formula!r}"
             )
         weights = non_negative("Soft's weight", weight)
         if weights.size not in (1, len(formula)):
             raise ValueError(f"Soft has {weights.size} weights for {len(formula)} constraints; give one, or one each")
         self._store(formula=formula, weight=np.full(len(formula), weights))
+
+    @property
+    def subject(self) -> str:
+        return self.formula.subject
+
+    def with_cluster_names(self, names: Iterable[object]) -> "Soft":
+        return Soft(self.formula.with_cluster_names(names), self.weight)
+
+    def cluster_name(self, cluster: int) -> str:
+        return self.formula.cluster_name(cluster)
 
     def __len__(self) -> int:
         return len(self.formula)

@@ -39,6 +39,7 @@ class Span(Constraint):
     min: int
     max: float  # inf if not given
     _mask_length: int | None
+    takes_noise = True
 
     def __init__(self, points: ArrayLike, min: int | None = None, max: int | None = None) -> None:
         if min is None and max is None:
@@ -79,7 +80,8 @@ class Span(Constraint):
 
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:
         clusters = assignment.touched(self.points)
-        return f"the group spans {len(clusters)}: {brief(clusters)}"
+        names = listing(list(map(self.cluster_name, clusters))) if self._cluster_names else brief(clusters)
+        return f"the group spans {len(clusters)}: {names}"
 
     def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         if self.min > n_clusters:

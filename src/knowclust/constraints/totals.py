@@ -1,4 +1,4 @@
-"""Linear bounds on what the clusters hold in all: the part behind Size, Share and Balance."""
+"""Linear bounds on what the clusters hold in all: the part behind Size, Share, Mean and Balance."""
 
 from dataclasses import dataclass, replace
 
@@ -9,6 +9,8 @@ from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.parts import Part
 
 TOLERANCE = 1e-7  # parts are scaled so that a real violation is far larger
+LARGEST_WHOLE_WEIGHT = 10_000  # above this, solvers' integrality tolerance could hide a unit
+SCALED_BOUND = 4e4  # half the allowance on this is more than any solver's tolerance
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +23,22 @@ class Totals(Part):
     low: np.ndarray
     high: np.ndarray
     penalty: float = np.inf  # for each unit past a bound
+    # Demand r also forbids the values between 0 and `gap[r]`. Only for plain sums of weights that are not negative.
+    gap: np.ndarray | None = None
 
     @classmethod
     def of_each_cluster(cls, weights: np.ndarray, low: np.ndarray, high: np.ndarray) -> "Totals":
         return cls(weights.astype(float), np.arange(len(low))[:, None], np.ones((len(low), 1)), low, high)
+
+    @classmethod
+    def not_negative(cls, weights: np.ndarray, n_clusters: int) -> "Totals":
+        return cls.of_each_cluster(weights, np.zeros(n_clusters), np.full(n_clusters, np.inf))
+
+    def or_zero(self) -> "Totals":
+        """The same bounds on plain sums, but a sum of 0 meets them too."""
+        gap = np.where(self.low <= self.high, np.maximum(self.low, 0), 0)
+        high = np.where(self.low <= self.high, self.high, 0)
+        return replace(self, low=np.zeros(len(gap)), high=high, gap=gap if gap.any() else None)
 
     @property
     def is_soft(self) -> bool:
@@ -32,7 +46,12 @@ class Totals(Part):
 
     def excess(self, assignment: Assignment) -> np.ndarray:
         values = (assignment.totals(self.weights)[self.clusters] * self.factors).sum(axis=1)
-        return np.maximum(np.maximum(self.low - values, values - self.high), 0)
+        excess = np.maximum(np.maximum(self.low - values, values - self.high), 0)
+        if self.gap is None:
+            return excess
+        # The way to the nearer end of the gap; but for a hard demand even the smallest weight is not nothing.
+        to_zero = values if self.is_soft else np.where(values > 0, np.inf, 0)
+        return np.maximum(excess, np.minimum(to_zero, self.gap - values))
 
     def broken(self, assignment: Assignment) -> np.ndarray:
         return self.excess(assignment) > (0 if self.is_soft else TOLERANCE)
@@ -43,7 +62,7 @@ class Totals(Part):
     @property
     def most_excess(self) -> float:
         """More than any demand can be past its bounds."""
-        bounds = np.abs(np.concatenate([self.low, self.high]))
+        bounds = np.abs(np.concatenate([self.low, self.high, [] if self.gap is None else self.gap]))
         return float(
             np.abs(self.factors).sum(axis=1).max() * np.abs(self.weights).sum() + bounds[bounds < np.inf].max(initial=0)
         )
@@ -68,4 +87,13 @@ class Totals(Part):
             slack = model.variables(2 * len(variables), cost=self.penalty, upper=self.most_excess, integer=False)
             variables = np.column_stack([variables, slack.reshape(-1, 2)])
             factors = np.column_stack([factors, np.tile([1, -1], (len(factors), 1))])
-        model.add(variables, factors, self.low, self.high)
+        if self.gap is None:
+            model.add(variables, factors, self.low, self.high)
+            return
+        # A cluster is open, and then within its bounds, or it is closed and holds nothing.
+        is_open = model.variables(len(variables))
+        terms, most = np.column_stack([variables, is_open]), np.minimum(self.high, self.weights.sum())
+        model.add(terms, np.column_stack([factors, -self.gap]), low=0)
+        model.add(terms, np.column_stack([factors, -most]), high=0)
+        if not self.is_soft and (weights < 1).any():  # such weights could hide in a solver's tolerance
+            model.add(terms, [1] * len(weights) + [-np.count_nonzero(self.weights)], high=0)

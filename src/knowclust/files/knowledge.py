@@ -1,5 +1,6 @@
 """Constraints from files, which remember the user's ids and lines."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from os import PathLike
@@ -53,6 +54,10 @@ class KnowledgeFiles(list[Constraint]):
             labels += map(origin.label, range(len(constraint))) if origin else map(self.label, constraint)
         return labels
 
+    def cluster_rules(self) -> list[str]:
+        """The rules, as written, that bind whole clusters and name no row. `parse_rules` reads them for other rows."""
+        return list(dict.fromkeys(origin.cluster_rule for origin in self._origins if origin.cluster_rule))
+
     @cached_property
     def _by_size(self) -> tuple[dict[Constraint, Origin], list[Origin]]:
         singles = {origin.constraint: origin for origin in reversed(self._origins) if len(origin.constraint) == 1}
@@ -77,6 +82,8 @@ def read_constraints(
     ids: Iterable[object] | None = None,
     features: Callable[[], Any] | None = None,
     encoding: str | None = None,
+    cluster_names: Iterable[object] | None = None,
+    location: Sequence[str] | None = None,
 ) -> KnowledgeFiles:
     """Read pair files and .rules files.
 
@@ -94,6 +101,10 @@ def read_constraints(
         Returns the matrix for rules on distances. By default that is the numeric columns of `data`.
     encoding : str, optional
         The encoding of those files that are not in UTF-8, UTF-16 or UTF-32. By default, Windows-1252.
+    cluster_names : iterable, optional
+        A name for each cluster, in order. Rules may then use these, and messages do.
+    location : pair of str, optional
+        The columns of `data` that hold latitude and longitude, for distances in km or mi.
 
     Returns
     -------
@@ -119,18 +130,78 @@ def read_constraints(
         if table is not None and (table.id_column is not None or len(names) != len(table) or {*names} == {*table.ids}):
             table = table.aligned_to(names)
     rows, context = Ids(names), None
+    setting = _cluster_names(cluster_names), _location(location)
     origins, unanswered = [], 0
     for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
         if path.name.lower().endswith((".rules", ".rules.txt")):  # Notepad adds .txt
             from knowclust.files.rules import RuleContext, read_rules  # imports lark
 
-            context = context or RuleContext(rows, table, features)
+            context = context or RuleContext(rows, table, features, *setting)
             origins += read_rules(path, context, encoding)
         else:
             pairs, blank = read_pairs(path, rows, encoding)
             origins += pairs
             unanswered += blank
     return KnowledgeFiles(origins, rows, unanswered)
+
+
+def parse_rules(
+    lines: str | Iterable[str],
+    table: Any,
+    *,
+    source: str = "rules",
+    features: Callable[[], Any] | None = None,
+    cluster_names: Iterable[object] | None = None,
+    location: Sequence[str] | None = None,
+) -> KnowledgeFiles:
+    """Read rules that were written for other rows, such as those of `KnowledgeFiles.cluster_rules`.
+
+    A condition that none of these rows meets is no error. Percentages and `share of each` go by these rows.
+
+    Parameters
+    ----------
+    lines : str or iterable of str
+        One rule each.
+    table : Table, DataFrame or path
+        The rows.
+    source : str, default="rules"
+        What messages call the lines, in place of a file's name.
+    features, cluster_names, location : optional
+        As in `read_constraints`.
+
+    Returns
+    -------
+    KnowledgeFiles
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> parse_rules(["size <= 50%", "count(sex == F) <= 1"], pd.DataFrame({"sex": ["M", "M"]}))
+    [Size(max=1), Size(max=1, weights=[0, 0])]
+    """
+    from knowclust.files.rules import RuleContext, read_lines  # imports lark
+
+    table = _table(table, None, ReadOptions())
+    rows = Ids(None if table is None else table.ids)
+    context = RuleContext(rows, table, features, _cluster_names(cluster_names), _location(location), rereading=True)
+    lines = lines.splitlines() if isinstance(lines, str) else list(lines)
+    return KnowledgeFiles(read_lines(lines, source, context), rows, 0)
+
+
+def _cluster_names(given: Iterable[object] | None) -> tuple[str, ...]:
+    if isinstance(given, str):
+        raise TypeError(f"cluster_names must be a list with a name for each cluster, not the text {given!r}")
+    names = () if given is None else tuple(map(trimmed, given))
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise ValueError(f"{count} clusters are called {name!r}; give each a name of its own")
+    return names
+
+
+def _location(given: Sequence[str] | None) -> Sequence[str] | None:
+    if given is not None and (isinstance(given, str) or len(given) != 2 or not all(isinstance(c, str) for c in given)):
+        raise ValueError(f"location must name the columns of latitude and longitude, as ('lat', 'lon'), not {given!r}")
+    return given
 
 
 def _table(data: Any, id_column: str | None, options: ReadOptions) -> Table | None:

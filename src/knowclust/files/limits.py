@@ -15,6 +15,7 @@ MOST = {
     "characters in a line": 100_000,
     "levels of nesting": 90,
     "terms in a formula": 1_000,
+    "different values": 1_000,
     "pairs": 5_000_000,
     "neighbours": 50_000_000,
 }

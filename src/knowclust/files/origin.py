@@ -13,6 +13,7 @@ class Origin:
     file: str
     lines: int | np.ndarray  # one for all its singles, or one for each
     text: str = ""
+    cluster_rule: str = ""  # the whole statement, if it binds whole clusters and names no row
 
     def label(self, single: int) -> str:
         line = self.lines if isinstance(self.lines, int) else self.lines[single]

@@ -10,7 +10,7 @@ import numpy as np
 
 from knowclust.constraints import Constraint, ConstraintSet, Share, Size
 from knowclust.constraints.clauses import Clauses
-from knowclust.constraints.constraint_set import is_formula
+from knowclust.constraints.constraint_set import is_count, is_formula
 from knowclust.constraints.shapes import Shape, by_repeats
 from knowclust.logic.builder import TooLargeError
 from knowclust.logic.closed_forms import ClosedForm, closed_form
@@ -36,14 +36,14 @@ def assemble(
     formulas: _Blocks = defaultdict(list)
     counts: dict[int, Size | Share] = {}
     for constraint, start in zip(constraints, starts.tolist(), strict=False):
-        if isinstance(constraint, Size | Share):
+        if is_count(constraint):
             constraint.validate(n_points or 0, n_clusters)
             counts[start] = constraint
             continue
         if not is_formula(constraint):
             raise ValueError(
                 f"SemanticLoss cannot learn from {constraint!r}: it takes formulas over Together, Apart, Triplet "
-                "and In, and Size and Share. Leave it out here and enforce it with refine"
+                "and In, and Size (without or_zero) and Share. Leave it out here and enforce it with refine"
             )
         constraint.validate(_ANY_ROWS, n_clusters)
         [clauses] = cast(list[Clauses], constraint.parts(_ANY_ROWS, n_clusters))

@@ -14,8 +14,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knowclust.arguments import InvalidSettingError, whole_number
-from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Share, Size, Span
-from knowclust.constraints.constraint_set import is_formula
+from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Size, Span
+from knowclust.constraints.constraint_set import is_count, is_formula
+from knowclust.constraints.known_labels import holds_unknown_mark
 from knowclust.wording import listing
 
 
@@ -24,7 +25,7 @@ class EmptyClustersWarning(UserWarning):
 
 
 def is_learnable(constraint: Constraint) -> bool:
-    return is_formula(constraint) or isinstance(constraint, Size | Share)
+    return is_formula(constraint) or is_count(constraint)
 
 
 def is_fitted_name(name: str) -> bool:
@@ -182,6 +183,9 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _given_constraints(self, knowledge: Knowledge, y: Any) -> ConstraintSet:
         if isinstance(y[0] if isinstance(y, list | tuple) and y else y, Constraint):
             raise TypeError("the constraints were passed as y, which is ignored; write fit(X, constraints=...)")
+        if holds_unknown_mark(y):
+            advice = "write fit(X, constraints=knowclust.from_labels(y))"
+            warnings.warn(f"y holds -1, as partial labels do, but y is ignored; to use it, {advice}", stacklevel=2)
         constraints = ConstraintSet(each for each in ConstraintSet(knowledge) if len(each))
         if unusable := [constraint for constraint in constraints if not self._can_use(constraint)]:
             self._refuse(unusable)
@@ -189,7 +193,10 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return constraints
 
     def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
-        kinds = listing(list(dict.fromkeys(type(constraint).__name__ for constraint in constraints)), "or")
+        names = (
+            type(each).__name__ + "(or_zero=True)" * (isinstance(each, Size) and each.or_zero) for each in constraints
+        )
+        kinds = listing(list(dict.fromkeys(names)), "or")
         able = "IDECLK learns from" if all(map(is_learnable, constraints)) else "IDECLK(enforce=True) enforces"
         raise InvalidSettingError(
             f"{type(self).__name__} cannot learn from {kinds} constraints. {able} them, "

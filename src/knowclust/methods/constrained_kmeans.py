@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm.auto import tqdm
 
 from knowclust.arguments import number, one_of, whole_number
-from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
+from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Mean, Share, Size, check
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs
 from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist
@@ -130,7 +130,8 @@ class ConstrainedKMeans(CentreClusterer):
                 best = self._best_start(descent, n_starts, generator, deadline)
                 if best and constraints.formulas and self._may_relocate and not best.assignment.overlapping:
                     n_trials = int(np.clip(_RELOCATED_ENTRIES // no_costs.size, 0, 3 * self.n_clusters))
-                    is_slow = constraints.counts and getattr(step, "search", None)
+                    has_totals = any(isinstance(each, Size | Share | Mean) for each in constraints)
+                    is_slow = has_totals and getattr(step, "search", None)
                     best = relocated(descent, best, n_trials // 10 if is_slow else n_trials, deadline)
                 if best and isinstance(step, RefineStep) and step.search and not deadline.expired:
                     step.effort = LAST_EFFORT

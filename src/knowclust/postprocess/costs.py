@@ -33,6 +33,12 @@ def cost_matrix(
     return table
 
 
+def with_noise_column(table: np.ndarray, labels: ArrayLike) -> np.ndarray:
+    """The costs of changing `labels`, and last that of being noise: free for the rows that are, forbidden to others."""
+    is_noise = np.asarray(labels) == -1
+    return np.column_stack([table + is_noise[:, None], np.where(is_noise, 0, np.inf)])
+
+
 def _changes(labels: ArrayLike, n_clusters: int | None, named: int) -> np.ndarray:
     """Leaving one's cluster costs 1; noise (-1) goes anywhere for nothing."""
     clusters, shown = cluster_numbers(labels, n_clusters)

@@ -12,6 +12,7 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint
 from knowclust.constraints.clauses import batched
 from knowclust.constraints.linear import LinearModel
+from knowclust.constraints.noise import noisy_parts
 from knowclust.constraints.parts import Part
 
 
@@ -29,7 +30,11 @@ class Problem:
     on_bound: Callable[[float], None] | None = None  # told of each bound on the way
 
     @classmethod
-    def of(cls, cost: np.ndarray, constraints: Sequence[Constraint]) -> Self:
+    def of(cls, cost: np.ndarray, constraints: Sequence[Constraint], noise: bool = False) -> Self:
+        """With `noise`, the last column is the cost of being in no cluster."""
+        if noise:
+            parts = batched(noisy_parts(constraints, np.isfinite(cost[:, -1]), cost.shape[1] - 1))
+            return cls(cost - cost.min(axis=1, keepdims=True), parts)
         parts = batched(part for constraint in constraints for part in constraint.parts(*cost.shape))
         joins = ConstraintSet(constraints).joins(cost.shape[1])
         return cls(cost - cost.min(axis=1, keepdims=True) if joins == (1, 1) else cost, parts, joins)

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import number, one_of
 from knowclust.constraints import ConstraintSet, Knowledge, check
+from knowclust.constraints.noise import with_noise
 from knowclust.postprocess import auto
 from knowclust.postprocess.conflicts import NoLabelsFoundError, explain, precheck
-from knowclust.postprocess.costs import cost_matrix
+from knowclust.postprocess.costs import cost_matrix, with_noise_column
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.problem import Problem, SolverResult
 
@@ -29,7 +30,7 @@ class RefineResult:
     Parameters
     ----------
     labels : ndarray of shape (n_points,)
-        Under Overlap, each row's cheapest cluster among its own.
+        Under Overlap, each row's cheapest cluster among its own. With `keep_noise`, -1 for noise.
     memberships : ndarray of shape (n_points, n_clusters)
         Booleans.
     cost : float
@@ -69,6 +70,7 @@ def refine(
     cost: ArrayLike | None = None,
     labels: ArrayLike | None = None,
     n_clusters: int | None = None,
+    keep_noise: bool = False,
     solver: "str | LpSolver" = "auto",
     time_limit: float | None = None,
     gap: float = 1e-3,
@@ -90,6 +92,9 @@ def refine(
         Each change costs 1, and -1 means no preference.
     n_clusters : int, optional
         Needed if `labels` do not show it.
+    keep_noise : bool, default=False
+        Rows that `labels` marks -1 stay in no cluster, unless a constraint needs them in one, which costs 1. No other
+        row becomes noise. `check` says what constraints mean for such rows.
     solver : "auto", "pulp" or a PuLP solver, default="auto"
         The last two solve the thesis's literal program, on HiGHS or on that solver.
     time_limit : float, optional
@@ -125,34 +130,44 @@ def refine(
     solve = _solver(solver)
     constraints = ConstraintSet(constraints)
     table = cost_matrix(proba, cost, labels, n_clusters, constraints.clusters_named())
-    # Beside the literal program the search for patterns costs nothing; beside "auto" it would be felt.
-    precheck(constraints.validated(*table.shape), table, patterns=solver != "auto", seconds=deadline.remaining)
+    n_clusters = table.shape[1]
+    constraints.validated(*table.shape)
+    if keep_noise and labels is None:
+        raise ValueError("keep_noise keeps the rows that labels= marks -1, so it needs labels=, not proba= or cost=")
+    if noise := bool(keep_noise and (np.asarray(labels) == -1).any()):
+        table = with_noise_column(table, np.asarray(labels))
+    else:
+        # Beside the literal program the search for patterns costs nothing; beside "auto" it would be felt.
+        precheck(constraints, table, patterns=solver != "auto", seconds=deadline.remaining)
 
     # Solvers see only the price of the knowledge, so their relative gap is the one promised above.
-    problem = Problem.of(table, constraints)
+    problem = Problem.of(table, constraints, noise)
     if progress and solver == "auto":
         floor = _floor(table, *problem.joins)
         solve = partial(auto.solve, progress=lambda price, bound: progress(floor + price, floor + bound))
     outcome = solve(problem, deadline, gap)
     if outcome.infeasible:
-        raise explain(constraints, table, deadline)
+        raise explain(constraints, table, deadline, noise)
     if outcome.assignment is None:
-        precheck(constraints, table)
-        raise NoLabelsFoundError(constraints, outcome.nearest, time_limit)
+        if not noise:
+            precheck(constraints, table)
+        nearest = with_noise(outcome.nearest) if noise and outcome.nearest else outcome.nearest
+        raise NoLabelsFoundError(constraints, nearest, time_limit)
     members = outcome.assignment.members
-    report = check(constraints, outcome.assignment.chosen, table.shape[1])
+    found = with_noise(outcome.assignment) if noise else outcome.assignment
+    report = check(constraints, found.chosen, n_clusters)
     if not report.ok:
         raise RuntimeError(f"the solver returned labels that break the constraints. {report.summary()}")
 
     price = problem.price(members) + report.soft_cost
     unproven = price - outcome.bound if price - outcome.bound > _ROUNDING * price else 0.0
     total = float(table[members].sum()) + report.soft_cost
-    chosen = outcome.assignment.chosen
+    chosen = found.chosen  # as an index, -1 is the column of the noise
     if outcome.assignment.overlapping:
         chosen = np.where(members, table, np.inf).argmin(axis=1)
     return RefineResult(
         labels=chosen.astype(np.int64),
-        memberships=members,
+        memberships=found.members,
         cost=total,
         bound=total - unproven,
         status="optimal" if unproven <= gap * price else "feasible",

@@ -35,7 +35,7 @@ def size_bounds(problem: Problem) -> tuple[np.ndarray, np.ndarray] | None:
         return None
     low, high = np.zeros(n_clusters), np.full(n_clusters, np.inf)
     for part in problem.parts:
-        if not isinstance(part, Totals) or part.is_soft:
+        if not isinstance(part, Totals) or part.is_soft or part.gap is not None:
             return None
         if part.clusters.shape[1] != 1 or (part.weights != part.weights[0]).any():
             return None

@@ -22,11 +22,33 @@ def symbol_of(token: Token) -> str:
 
 
 def chosen_rows(condition: Tree, context: RuleContext) -> np.ndarray:
-    """A mask with at least one row."""
+    """A mask with at least one row, unless the rules were written for other rows."""
     with blaming(condition):
-        if not (mask := _mask(condition, context)).any():
+        if not (mask := _mask(condition, context)).any() and not context.rereading:
             raise ValueError(f"no row of {context.table.path} meets this condition")
     return mask
+
+
+def condition_words(node: Tree, context: RuleContext, nested: bool = False) -> str:
+    """A condition as it stands in a message, such as "sex = F and age >= 65"."""
+    parts: list[Any] = node.children
+    match node.data:
+        case "condition" | "all_tests":
+            joint = " or " if node.data == "condition" else " and "
+            text = joint.join(condition_words(part, context, nested=True) for part in parts)
+            return f"({text})" if nested else text
+        case "not_test":
+            return f"not ({condition_words(parts[0], context)})"
+        case "one_of" | "none_of":
+            values = ", ".join(text_of(value) or '""' for value in parts[1].children)
+            return f"{context.column(parts[0])} {'in' if node.data == 'one_of' else 'not in'} [{values}]"
+    return " ".join([context.column(parts[0]), symbol_of(parts[1]).replace("==", "="), text_of(parts[2]) or '""'])
+
+
+def tests_ids(statement: Tree, context: RuleContext) -> bool:
+    """Whether a condition in the statement chooses rows by their ids."""
+    tests: list[Any] = [node for node in statement.iter_subtrees() if node.data in ("comparison", "one_of", "none_of")]
+    return any(context.column(test.children[0]) == context.table.id_column for test in tests)
 
 
 def _mask(node: Tree, context: RuleContext) -> np.ndarray:
@@ -61,7 +83,7 @@ def _equal(column: str, token: Token, context: RuleContext) -> np.ndarray:
     if not is_code and _NUMBER.fullmatch(value):
         mask |= table.column(column).numbers == float(value)
     with blaming(token):
-        if not mask.any():
+        if not mask.any() and not context.rereading:
             values = list(dict.fromkeys(table.text(column)))
             hint = suggestion(value, values) or f"; its values are {quoted_list(values)}"
             raise ValueError(f"no row has {quoted(value)} in the column {quoted(column)}{hint}")

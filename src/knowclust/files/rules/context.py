@@ -1,6 +1,7 @@
 """What rules speak of: the rows' ids, their columns and their features."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -8,16 +9,43 @@ import numpy as np
 import pyarrow.compute as pc
 from lark import Token
 
+from knowclust.constraints.globe import off_the_globe
 from knowclust.files.ids import Ids
-from knowclust.files.rules.syntax import blaming, text_of
-from knowclust.files.spelling import as_seen, folded
+from knowclust.files.rules.syntax import blaming, text_of, whole_number_of
+from knowclust.files.spelling import as_seen, folded, quoted, quoted_list, suggestion
 from knowclust.files.table import Table
+from knowclust.wording import IN_COMMAND
 
 
+@dataclass(eq=False)
 class RuleContext:
-    def __init__(self, ids: Ids, table: Table | None, features: Callable[[], Any] | None) -> None:
-        self.ids, self._table, self._features = ids, table, features
-        self._categories: dict[str, tuple[dict[str, int], np.ndarray]] = {}
+    ids: Ids
+    _table: Table | None
+    _features: Callable[[], Any] | None
+    cluster_names: Sequence[str] = ()
+    location: Sequence[str] | None = None  # the columns of latitude and longitude
+    rereading: bool = False  # the rules were written for other rows, so a value that none of these has is no slip
+    _categories: dict[str, tuple[dict[str, int], np.ndarray]] = field(default_factory=dict)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.table if self.ids.names is None else self.ids.names)
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """Each row's latitude and longitude."""
+        if self.location is None:
+            how = "one --location LAT,LON" if IN_COMMAND.get() else "location=(LAT, LON), or --location in a command"
+            raise ValueError(
+                f"a distance in km or mi needs the columns of latitude and longitude; name them with {how}"
+            )
+        degrees = self.table.numbers(list(self.location))
+        for row, side in np.argwhere(off_the_globe(degrees))[:1]:
+            raise ValueError(
+                f"{self.table.place(row)}, column {quoted(self.location[side])}: {degrees[row, side]:g} is no "
+                f"{('latitude', 'longitude')[side]}; a location is the latitude and then the longitude, in degrees"
+            )
+        return degrees
 
     @property
     def table(self) -> Table:
@@ -39,6 +67,23 @@ class RuleContext:
             if (row := self.ids.row(text_of(token))) < 0:
                 raise ValueError(self.ids.unknown(text_of(token)))
         return row
+
+    def cluster(self, token: Token) -> int:
+        """A name comes first, also one that looks like a number."""
+        text, names = text_of(token), self.cluster_names
+        for spelling in as_seen, folded:
+            if len(found := [h for h, name in enumerate(names) if spelling(name) == spelling(text)]) == 1:
+                return found[0]
+        # Where names are numbers, a position among them would be taken for a name.
+        if token.type == "NUMBER" and (whole_number_of(token) >= len(names) or not any(map(str.isdigit, names))):
+            return whole_number_of(token)
+        with blaming(token):
+            if names:
+                hint = suggestion(text, names) or f"; the clusters are {quoted_list(names)}"
+                raise ValueError(f"no cluster is called {quoted(text)}{hint}")
+            if not text.isdecimal():
+                raise ValueError(f"the clusters have no names here; write a number from 0 in place of {quoted(text)}")
+        return int(text)
 
     def column(self, token: Token) -> str:
         with blaming(token):

@@ -13,7 +13,7 @@ from knowclust.files.limits import refuse_past
 from knowclust.files.rules.conditions import chosen_rows
 from knowclust.files.rules.context import RuleContext
 from knowclust.files.rules.groups import groups_by, linked
-from knowclust.files.rules.syntax import RuleError, blaming, text_of, whole_number_of
+from knowclust.files.rules.syntax import RuleError, blaming, text_of
 from knowclust.files.spelling import quoted
 
 
@@ -27,7 +27,7 @@ def formulas_of(node: Tree, context: RuleContext) -> Formula:
             rows = np.flatnonzero(chosen_rows(parts[1], context))
             return linked(parts[0].type == "TOGETHER", rows, np.array([len(rows)]))
         case "in_where":
-            return In(chosen_rows(parts[1], context), _clusters(parts[0]))
+            return In(chosen_rows(parts[1], context), _clusters(parts[0], context))
         case "pairs":
             return _pairs(node, context)
     refuse_past("terms in a formula", sum(map(_n_terms, node.iter_subtrees())), "the rule", "split it into several")
@@ -50,7 +50,7 @@ def _formula(node: Tree, context: RuleContext) -> Formula:
             case "triplet":
                 return Triplet(*map(context.row, parts))
             case "member":
-                return In(context.row(parts[0]), _clusters(parts[1]))
+                return In(context.row(parts[0]), _clusters(parts[1], context))
         operands = [_formula(part, context) for part in parts]
         match node.data:
             case "negation":
@@ -77,5 +77,5 @@ def _pairs(node: Tree, context: RuleContext) -> Formula:
     return linked(together, np.array(rows), np.array([len(rows)]))
 
 
-def _clusters(node: Any) -> list[int]:
-    return list(map(whole_number_of, node.children))
+def _clusters(node: Any, context: RuleContext) -> list[int]:
+    return list(map(context.cluster, node.children))

@@ -8,10 +8,11 @@ import numpy as np
 from lark import Token, Tree
 
 from knowclust.constraints import Apart, Formula, Together
+from knowclust.constraints.globe import positions, straight
 from knowclust.files.limits import refuse_past
 from knowclust.files.numerals import MISSING_WORDS
 from knowclust.files.rules.context import RuleContext
-from knowclust.files.rules.syntax import blaming, number_of, whole_number_of
+from knowclust.files.rules.syntax import blaming, number_of, unit_of, whole_number_of
 from knowclust.files.spelling import quoted
 
 _ROWS_AT_ONCE = 256
@@ -66,7 +67,8 @@ def graph_of(node: Tree, context: RuleContext) -> Any:
 
         from sklearn.neighbors import NearestNeighbors
 
-        X = context.features
+        unit = unit_of(node)
+        X = positions("the location", context.degrees, unit) if unit else context.features
         index = NearestNeighbors().fit(X)
         if node.data == "nearest":
             if not 0 < (count := whole_number_of(parts[0])) < len(X):
@@ -75,7 +77,7 @@ def graph_of(node: Tree, context: RuleContext) -> Any:
             return index.kneighbors_graph(n_neighbors=count)
         if (radius := number_of(parts[0])) < 0:
             raise ValueError("within takes a distance from 0 up")
-        blocks, total = [], 0
+        blocks, total, radius = [], 0, straight(radius, unit)
         for start in range(0, len(X), _ROWS_AT_ONCE):
             blocks.append(index.radius_neighbors_graph(X[start : start + _ROWS_AT_ONCE], radius).astype(bool))
             refuse_past("neighbours", total := total + blocks[-1].nnz, "the rule", "use a smaller distance")

@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
+from knowclust.constraints.constraint_set import is_formula
 from knowclust.files.encoding import encoding_of
 from knowclust.files.limits import existing_file, refuse_past
 from knowclust.files.origin import Origin
+from knowclust.files.rules.conditions import tests_ids
 from knowclust.files.rules.context import RuleContext
-from knowclust.files.rules.statements import constraint_of
+from knowclust.files.rules.statements import constraints_of
 from knowclust.files.rules.syntax import parse
 from knowclust.files.spelling import trimmed
 
@@ -21,10 +24,13 @@ _LONGEST_LABEL = 120
 def read_rules(path: Path, context: RuleContext, encoding: str | None) -> list[Origin]:
     refuse_past("bytes of rules", existing_file(path).stat().st_size, path, "put long lists of pairs in a pair file")
     with path.open(encoding=encoding_of(path, legacy=encoding)) as file:
-        lines = list(map(trimmed, file))
+        return read_lines(list(file), str(path), context)
+
+
+def read_lines(lines: Sequence[str], path: str, context: RuleContext) -> list[Origin]:
     refuse_past("lines of rules", len(lines), path, "put long lists of pairs in a pair file")
     origins, n_pairs = [], 0
-    for number, line in enumerate(lines, start=1):
+    for number, line in enumerate(map(trimmed, lines), start=1):
         if stated := _VERSION_LINE.fullmatch(line):
             if stated[1] != str(VERSION):
                 raise ValueError(
@@ -34,20 +40,21 @@ def read_rules(path: Path, context: RuleContext, encoding: str | None) -> list[O
         elif line.strip() and not line.lstrip().startswith("#"):
             try:
                 tree = parse(line)
-                constraint = constraint_of(tree, context)
-                refuse_past("pairs", n_pairs := n_pairs + len(constraint), "the file")
+                constraints = constraints_of(tree, context)
+                refuse_past("pairs", n_pairs := n_pairs + sum(map(len, constraints)), "the file")
             except ValueError as error:
                 raise ValueError(
                     f"{path}:{number}: {error}\n{_pointing(line, getattr(error, 'position', 0))}"
                 ) from None
             text = _without_comment(line, tree.meta.end_pos)
-            origins.append(Origin(constraint, str(path), number, text))
+            shown = text if len(text) <= _LONGEST_LABEL else f"{text[:_LONGEST_LABEL]}..."
+            is_general = not any(map(is_formula, constraints)) and not tests_ids(tree, context)
+            origins += [Origin(each, path, number, _printable(shown), text * is_general) for each in constraints]
     return origins
 
 
 def _without_comment(line: str, end: int) -> str:
-    text = _printable(line[:end] + line[end:].partition("#")[0]).strip()
-    return text if len(text) <= _LONGEST_LABEL else f"{text[:_LONGEST_LABEL]}..."
+    return trimmed(line[:end] + line[end:].partition("#")[0])
 
 
 def _printable(text: str) -> str:

@@ -15,6 +15,7 @@ from knowclust.wording import listing
 _IN_WORDS = {
     "$END": "the end of the line",
     "_ARROW": "'->'",
+    "CLUSTER": "a cluster's name",
     "COLON": "':'",
     "COLUMN": "a column",
     "COMMA": "','",
@@ -27,6 +28,7 @@ _IN_WORDS = {
     "QUOTED": "text in quotes",
     "RPAR": "')'",
     "RSQB": "']'",
+    "UNIT": "'km', 'mi'",
     "VALUE": "a value",
 }
 
@@ -60,6 +62,12 @@ def text_of(token: Token) -> str:
 
 def number_of(token: Token) -> float:
     return float(token[:-1]) / 100 if token.endswith("%") else float(token)
+
+
+def unit_of(node: Tree) -> str | None:
+    """The unit that the node ends in, if any: km or mi."""
+    last = node.children[-1]
+    return last[:2].lower() if isinstance(last, Token) and last.type == "UNIT" else None
 
 
 def whole_number_of(token: Token) -> int:
@@ -101,7 +109,7 @@ def _explained(line: str, error: UnexpectedInput) -> RuleError:
     parser = _parser().parse_interactive(line[:position])
     parser.exhaust_lexer()
     expected = sorted(parser.accepts())
-    keywords = [name.strip("_").lower() for name in expected if name not in _IN_WORDS]
+    keywords = [name.strip("_").replace("_", " ").lower() for name in expected if name not in _IN_WORDS]
     choices = listing([*map(repr, keywords), *(_IN_WORDS[name] for name in expected if name in _IN_WORDS)], "or", 20)
     if ended or not (word := re.match(r"\w+|\S", rest)):
         return RuleError(f"the rule ends too soon; expected {choices}", position)

@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from knowclust.constraints.clauses import TOGETHER, Clauses
+from knowclust.constraints.totals import Totals
 from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.transport import size_bounds
 
@@ -34,7 +35,8 @@ class Hints:
                 barred[group[clauses.points[:, slot]]] |= ~np.isin(np.arange(n_clusters), clusters)
         low, high = np.zeros(n_clusters), np.full(n_clusters, float(n_points))
         for part in problem.parts:
-            if bounds := size_bounds(replace(problem, parts=[part])):
+            unbroken = replace(part, gap=None) if isinstance(part, Totals) else part  # the upper bounds still hold
+            if bounds := size_bounds(replace(problem, parts=[unbroken])):
                 low, high = np.maximum(low, bounds[0]), np.minimum(high, bounds[1])
         return cls(group, barred, low, high)
 

@@ -80,7 +80,9 @@ class _Search:
                 del demands[clusters]
         rows = [row for row, _ in demands.values()]
         chain = self.links.chains(rows[-1], rows)
-        reason = partial(_no_common_cluster, {clusters: row for clusters, (row, _) in demands.items()}, chain)
+        singles = self.singles.listed(np.array([number for _, number in demands.values()]))
+        places = [(row, list(map(singles[0].cluster_name, clusters))) for clusters, (row, _) in demands.items()]
+        reason = partial(_no_common_cluster, places, chain)
         return Clash(np.append(self.links.numbers(chain), [number for _, number in demands.values()]), reason)
 
     def group_against_size(self) -> Clash | None:
@@ -161,10 +163,8 @@ def _apart_yet_joined(pair: Sequence[int], chain: Sequence[Edge], name: RowNames
     return f"rows {a} and {b} must be apart, but {_join(chain, name)}" if chain else f"row {a} is always with itself"
 
 
-def _no_common_cluster(demands: dict[tuple[int, ...], int], chain: Sequence[Edge], name: RowNames) -> str:
-    places = [
-        f"row {name(row)} must be in cluster {listing(list(map(str, own)), 'or')}" for own, row in demands.items()
-    ]
+def _no_common_cluster(demands: Sequence[tuple[int, list[str]]], chain: Sequence[Edge], name: RowNames) -> str:
+    places = [f"row {name(row)} must be in cluster {listing(own, 'or')}" for row, own in demands]
     return f"{listing(places)}, but {_join(chain, name) if chain else 'no cluster is in every list'}"
 
 

@@ -31,11 +31,14 @@ def precheck(constraints: ConstraintSet, cost: np.ndarray, patterns: bool = True
         raise error
 
 
-def explain(constraints: ConstraintSet, cost: np.ndarray, deadline: Deadline) -> InfeasibleError:
-    """The error for constraints that are proven impossible. Its conflict is minimal unless time runs out."""
-    if error := find_arithmetic_conflict(constraints, cost):
+def explain(constraints: ConstraintSet, cost: np.ndarray, deadline: Deadline, noise: bool = False) -> InfeasibleError:
+    """The error for constraints that are proven impossible. Its conflict is minimal unless time runs out.
+
+    With `noise`, the last column is the cost of being in no cluster.
+    """
+    if not noise and (error := find_arithmetic_conflict(constraints, cost)):
         return error
-    search = _ConflictSearch(constraints, cost, deadline.within(_SEARCH_SECONDS))
+    search = _ConflictSearch(constraints, cost, deadline.within(_SEARCH_SECONDS), noise)
     return search.error(search.pattern(search.singles))
 
 
@@ -74,19 +77,25 @@ def find_pattern_conflict(constraints: ConstraintSet, cost: np.ndarray, deadline
 
 
 class _ConflictSearch:
-    def __init__(self, constraints: ConstraintSet, cost: np.ndarray, deadline: Deadline) -> None:
+    def __init__(self, constraints: ConstraintSet, cost: np.ndarray, deadline: Deadline, noise: bool = False) -> None:
+        self.noise, self.n_clusters = noise, cost.shape[1] - noise
         self.cost, self.deadline, self.setting = cost, deadline, _setting(constraints)
         self.singles = ConstraintIndex([each for each in constraints if not isinstance(each, Soft | Overlap)])
         self.all_answered = True
 
     def pattern(self, singles: ConstraintIndex) -> Clash | None:
-        return find_clash(singles, len(self.cost), self.cost.shape[1], overlapping=bool(self.setting))
+        if self.noise and not all(
+            isinstance(batch, Formula) and np.isinf(self.cost[batch.points, -1]).all()
+            for batch, _ in singles.with_numbers()
+        ):
+            return None  # the patterns count on each row being in a cluster
+        return find_clash(singles, len(self.cost), self.n_clusters, overlapping=bool(self.setting))
 
     def error(self, clash: Clash | None) -> InfeasibleError:
         """Narrow a clash, or else all the constraints, and put the result in words."""
         numbers = np.arange(len(self.singles)) if clash is None else clash.numbers
         if clash and clash.minimal and not self.setting and not self._meets_infinite_cost(numbers):
-            return _error(self.singles.listed(numbers), self.cost.shape[1], clash.reason)
+            return _error(self.singles.listed(numbers), self.n_clusters, clash.reason)
         needed = narrow(self.singles, numbers, len(self.cost), self._clashes, self.deadline)
         minimal = len(needed) == 1 or (self.all_answered and not self.deadline.expired)
         conflict = self.singles.listed(needed)
@@ -94,17 +103,17 @@ class _ConflictSearch:
             clash = self.pattern(ConstraintIndex(conflict))
         forbidding = clash is None and self._meets_infinite_cost(needed)
         reason = None if clash is None else clash.reason
-        return _error([*conflict, *self.setting], self.cost.shape[1], reason, minimal, forbidding)
+        return _error([*conflict, *self.setting], self.n_clusters, reason, minimal, forbidding)
 
     def _clashes(self, numbers: np.ndarray) -> bool:
         cost, constraints = self._on_own_rows(numbers)
         # A gap of 1 stops at the first labels found, while the costs still guide the search.
-        outcome = auto.solve(Problem.of(cost, [*constraints, *self.setting]), self.deadline, gap=1.0)
+        outcome = auto.solve(Problem.of(cost, [*constraints, *self.setting], self.noise), self.deadline, gap=1.0)
         self.all_answered &= outcome.infeasible or outcome.assignment is not None
         return outcome.infeasible
 
     def _meets_infinite_cost(self, numbers: np.ndarray) -> bool:
-        return bool(np.isinf(self._on_own_rows(numbers)[0]).any())
+        return bool(np.isinf(self._on_own_rows(numbers)[0][:, : self.n_clusters]).any())
 
     def _on_own_rows(self, numbers: np.ndarray) -> tuple[np.ndarray, Sequence[Constraint]]:
         """These singles and their costs. Formulas need only the rows that they name."""

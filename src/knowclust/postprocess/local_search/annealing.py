@@ -211,7 +211,7 @@ def _add_to_table(state: State, factors: Factors, factor: int, fine: float) -> N
 def _raise_fine(state: State, factors: Factors, rows: Rows, demand: int, growth: float, largest_rise: float) -> None:
     if demand >= len(state.fines):
         row = demand - len(state.fines)
-        side = OVER if rows.numbers[row, VALUE] > rows.numbers[row, HIGH] else UNDER
+        side = OVER if rows.numbers[row, VALUE] > rows.numbers[row, HIGH] else UNDER  # also in a gap
         rows.numbers[row, side] += min(growth * rows.numbers[row, side], largest_rise)
     else:
         rise = min(growth * state.fines[demand], largest_rise)

@@ -7,6 +7,7 @@ from knowclust.objectives import move_cost
 from knowclust.postprocess.local_search.state import (
     BEST,
     FEWEST_BROKEN,
+    GAP,
     HIGH,
     LOW,
     N_BROKEN,
@@ -28,6 +29,13 @@ from knowclust.postprocess.structured.factors import PAIR_APART, SUPPORT, Factor
 native = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True)
 
 _STEP = 0.15  # in nodes: what breaking a hard row costs beyond its excess, so that a tiny excess matters too
+_NOTHING = 1e-9  # in nodes: what rounding may leave of a total whose members have all gone
+
+
+@native
+def _gap_depth(numbers: np.ndarray, row: int, value: float) -> float:
+    """How far a value is from the nearer end of its row's gap. Outside the gap, not positive."""
+    return min(value, numbers[row, GAP] - value) if value > _NOTHING else 0.0
 
 
 @native
@@ -39,12 +47,16 @@ def row_energy(numbers: np.ndarray, row: int, value: float) -> float:
     if value != inside:
         step = _STEP if numbers[row, PENALTY] == np.inf else 0.0
         energy += numbers[row, OVER if value > high else UNDER] * (abs(value - inside) + step)
+    elif numbers[row, GAP] > 0 and (depth := _gap_depth(numbers, row, value)) > 0:
+        penalty = numbers[row, PENALTY]
+        energy += numbers[row, UNDER] * (depth + _STEP) if penalty == np.inf else penalty * depth
     return energy
 
 
 @native
 def row_excess(numbers: np.ndarray, row: int) -> float:
-    return max(numbers[row, VALUE] - numbers[row, HIGH], numbers[row, LOW] - numbers[row, VALUE], 0.0)
+    value = numbers[row, VALUE]
+    return max(value - numbers[row, HIGH], numbers[row, LOW] - value, _gap_depth(numbers, row, value), 0.0)
 
 
 @native

@@ -16,7 +16,8 @@ from knowclust.constraints.totals import TOLERANCE, Totals
 from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, SUPPORT, Factors, flatten
 
 # Columns of Rows.numbers. OVER and UNDER are the fines for each unit past a bound.
-VALUE, LOW, HIGH, PRICE, OVER, UNDER, PENALTY = range(7)
+# Values between 0 and GAP are broken too, and pay the fine UNDER for each unit to the nearer of the two.
+VALUE, LOW, HIGH, PRICE, OVER, UNDER, PENALTY, GAP = range(8)
 # Entries of State.totals, and of State.counters.
 PAID, BEST = range(2)
 N_BROKEN, N_CHANGED, WORK, FEWEST_BROKEN = range(4)
@@ -70,7 +71,7 @@ class State(NamedTuple):
 
 def rows_of(parts: Sequence[Totals], n_nodes: int, n_clusters: int) -> Rows:
     quantities: dict[bytes, np.ndarray] = {}
-    numbers, clusters, factors, quantity = [np.empty((0, 7))], [np.empty((0, 2), int)], [np.empty((0, 2))], []
+    numbers, clusters, factors, quantity = [np.empty((0, GAP + 1))], [np.empty((0, 2), int)], [np.empty((0, 2))], []
     for part in parts:
         if part.clusters.shape[1] > 2 or not len(part.low):
             continue  # the final check of the labels still sees it
@@ -78,9 +79,11 @@ def rows_of(parts: Sequence[Totals], n_nodes: int, n_clusters: int) -> Rows:
         largest = np.abs(part.factors).max()
         quantities.setdefault(part.weights.tobytes(), part.weights / weight)
         unit, slack = weight * largest, 0 if part.is_soft else TOLERANCE / 2
-        block = np.zeros((len(part.low), 7))
+        block = np.zeros((len(part.low), GAP + 1))
         block[:, LOW], block[:, HIGH] = (part.low - slack) / unit, (part.high + slack) / unit
         block[:, PENALTY] = part.penalty * unit
+        if part.gap is not None:
+            block[:, GAP] = (part.gap - slack) / unit
         missing = [(0, 0), (0, 2 - part.clusters.shape[1])]
         numbers.append(block)
         clusters.append(np.pad(part.clusters, missing, constant_values=-1))
