@@ -25,6 +25,7 @@ from .constraints import Together as Together
 from .constraints import Triplet as Triplet
 from .constraints import check as check
 from .constraints import from_labels as from_labels
+from .description import describe as describe
 from .encoding import TableEncoder as TableEncoder
 from .files import read_constraints as read_constraints
 from .files import read_table as read_table

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,11 +14,14 @@ from knowclust.cli.outcome import Exit, Outcome
 from knowclust.cli.outputs import Outputs
 from knowclust.cli.tables import membership_column
 from knowclust.constraints import CheckReport, ConstraintSet, Soft, check
-from knowclust.files import KnowledgeFiles, write_table
+from knowclust.files import KnowledgeFiles, Table, write_table
 from knowclust.methods.ensemble.answers import atom_of
 from knowclust.wording import counted, listing
 
-_MOST_SHOWN = 20
+if TYPE_CHECKING:
+    from knowclust.description import Description
+
+_MOST_SHOWN, _MOST_DESCRIBED, _TRAITS_SHOWN = 20, 8, 2
 
 
 class CheckedLabels:
@@ -37,6 +40,7 @@ class CheckedLabels:
         self.notes: dict[str, str] = {}  # for people, by heading
         self.facts: dict[str, Any] = {}  # for --json
         self._doubtful: list[dict[str, Any]] = []
+        self._description: Description | None = None
 
     def note(self, heading: str, text: str, **facts: Any) -> None:
         self.notes[heading] = text
@@ -61,6 +65,32 @@ class CheckedLabels:
             }
             for a, b, relation, chance in pairs.itertuples(index=False)
         ]
+
+    def explain(self, table: Table, encoder: Any, X: Any, mixed: bool = False) -> None:
+        """Describe the clusters by the columns of `encoder` or, without one, by all but ids.
+
+        `X` holds the rows' features. If it is None, there are no typical rows and no silhouette.
+        """
+        from knowclust.description import Description  # scikit-learn is slow to load
+        from knowclust.description.columns import column_encoders
+        from knowclust.description.groups import Groups
+
+        encoders, groups = column_encoders(table, encoder), Groups(self.labels, self.n_clusters)
+        if mixed:
+            description = Description.of_mixed_groups(table, encoders, groups)
+        else:
+            features = None if X is None else lambda rows: np.asarray(X)[rows]
+            description = Description.of_clusters(table, encoders, groups, features, self.ids)
+        self._description = description
+        if description.quality:
+            self.notes["Quality"] = description.quality
+        self.facts |= description.scores
+        if description.lines is None:
+            self.facts["description"] = [
+                entry | ({"name": self._name(entry["cluster"])} if self.names else {}) for entry in description.clusters
+            ]
+        else:
+            self.facts["likeness"] = description.lines.to_dict("records")
 
     def note_interruption(self) -> None:
         self.note("Search", "ended by Ctrl-C; these are the best valid labels so far", interrupted=True)
@@ -99,6 +129,8 @@ class CheckedLabels:
             memberships=self.memberships if self.overlapping else None,
             facts=self.notes,
             doubtful=self._doubtful,
+            names=self.names,
+            description=self._description,
             **shown,
         )
         path.write_text(page, encoding="utf-8")
@@ -108,8 +140,13 @@ class CheckedLabels:
         lines = [f"{heading}: {text}" for heading, text in self.notes.items()]
         named = [f"{name} " for name in self.names] if self.names else [""] * len(sizes)
         spread = listing([f"{name}{size:,}" for name, size in zip(named, sizes, strict=True)], most=_MOST_SHOWN)
-        lines.append(f"Sizes: {spread} ({counted(len(self.labels), 'row')} in {counted(self.n_clusters, 'cluster')})")
+        n_noise = int((self.labels < 0).sum())
+        placed = f"{counted(len(self.labels) - n_noise, 'row')} in {counted(self.n_clusters, 'cluster')}"
+        lines.append(f"Sizes: {spread} ({placed}{f', and {n_noise:,} left as noise' * bool(n_noise)})")
+        lines += self._described()
         facts = self.facts | {"rows": len(self.labels), "clusters": self.n_clusters, "sizes": sizes, "written": written}
+        if n_noise:
+            facts["noise"] = n_noise
         if self.names is not None:
             facts["names"] = self.names
         if self.knowledge is not None:
@@ -126,6 +163,27 @@ class CheckedLabels:
             lines.append(f"Wrote {listing(written)}")
         status = Exit.INTERRUPTED if "interrupted" in facts else Exit.DONE if self.ok else Exit.VIOLATED
         return Outcome("\n".join(lines), facts, status)
+
+    def _name(self, cluster: int) -> str:
+        return "noise" if cluster < 0 else self.names[cluster] if self.names else str(cluster)
+
+    def _described(self) -> list[str]:
+        if (description := self._description) is None:
+            return []
+        if description.lines is not None:
+            heading, count = "From the lowest group to the highest:", len(description.lines)
+            form = "{subject}: {lowest} to {highest} (spread {spread}; at random {random_spread})"
+            entries = [form.format(**line) for line in description.worded_lines(_MOST_DESCRIBED)]
+        else:
+            told = [entry for entry in description.clusters if entry["sets_apart"]]
+            heading, count = "What sets them apart:", len(told)
+            entries = [
+                f"{self._name(entry['cluster'])}: {', '.join(entry['sets_apart'][:_TRAITS_SHOWN])}"
+                + f"; typical: {', '.join(entry['typical'][:1])}" * bool(entry["typical"])
+                for entry in told[:_MOST_DESCRIBED]
+            ]
+        more = [f"and {count - len(entries):,} more, which --json lists"] * (count > len(entries))
+        return [heading, *(f"  {' '.join(line.split())}" for line in entries + more)] if entries else []
 
     def _violated(self, knowledge: KnowledgeFiles) -> list[dict[str, Any]]:
         """The broken constraints, hard ones first."""

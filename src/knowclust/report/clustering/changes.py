@@ -22,7 +22,7 @@ def moves(subject: ReportInput) -> dict[str, Any] | None:
     entries = [
         {
             "name": subject.name(int(rows[at])),
-            "origin": subject.before[rows[at]],
+            "origin": subject.cluster_name(subject.before[rows[at]]),
             "target": subject.clusters_of(rows[at]),
             "extra": "" if extra is None else _number(extra[at]),
         }
@@ -36,14 +36,11 @@ def prices(subject: ReportInput) -> list[dict[str, str]]:
     """Each measure of cost that the arguments allow, without the knowledge and with it."""
     lines = []
     if subject.cost is not None:
-        chosen = (
-            subject.assignment.members
-            if subject.assignment.overlapping
-            else (np.arange(len(subject.cost)), subject.labels)
-        )
-        floor, total = subject.cost.min(axis=1).sum(dtype=float), subject.cost[chosen].sum(dtype=float)
+        placed = np.flatnonzero(subject.labels >= 0)
+        chosen = subject.assignment.members if subject.assignment.overlapping else (placed, subject.labels[placed])
+        floor, total = subject.cost.min(axis=1)[placed].sum(dtype=float), subject.cost[chosen].sum(dtype=float)
         lines.append(_price("Assignment cost", "against every row in its cheapest cluster", floor, total))
-    if subject.X is not None and subject.before is not None and subject.before.min() >= 0:
+    if subject.X is not None and subject.before is not None and min(subject.before.min(), subject.labels.min()) >= 0:
         spreads = (_spread(subject.X, labels, subject.n_clusters) for labels in (subject.before, subject.labels))
         lines.append(_price("Spread within clusters", "squared distances from the rows to their centres", *spreads))
     if subject.report.soft_cost:

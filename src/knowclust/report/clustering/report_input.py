@@ -25,6 +25,7 @@ class ReportInput:
         cost: ArrayLike | None,
         memberships: ArrayLike | None,
         before: ArrayLike | None,
+        names: Sequence[str] | None,
     ) -> None:
         self.labels = whole_numbers("labels", labels)
         self.n_clusters = n_clusters
@@ -32,11 +33,14 @@ class ReportInput:
         self.X = None if X is None else _features(X)
         self.cost = None if cost is None else np.asarray(cost)
         self.before = None if before is None else np.asarray(before, np.int64)
+        self._names = None if names is None else list(map(str, names))
         self._ids: Any = getattr(ids, "iloc", ids)
         self._sources: Any = getattr(sources, "iloc", sources)
 
         n_rows = len(self.labels)
         _expect("ids", (len(ids),), (n_rows,), "one for each label")
+        if names is not None:
+            _expect("names", (len(names),), (n_clusters,), "one for each cluster")
         if self.X is not None:
             _expect("X", self.X.shape, (n_rows, self.X.shape[-1]), "a row for each label")
         for argument, table in ("cost", cost), ("memberships", memberships):
@@ -57,15 +61,25 @@ class ReportInput:
         self.moved = self._moved()
 
     def name(self, row: int) -> str:
-        text = str(self._ids[row])
-        # Long ids, such as paths, tend to differ at one end or the other.
-        return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME // 2]}…{text[-_LONGEST_NAME // 2 :]}"
+        return _shortened(str(self._ids[row]))
+
+    def cluster_name(self, cluster: int) -> str:
+        return "noise" if cluster < 0 else _shortened(self._names[cluster]) if self._names else str(cluster)
+
+    def cluster_title(self, cluster: int) -> str:
+        return "Noise" if cluster < 0 else self.cluster_name(cluster) if self._names else f"Cluster {cluster}"
 
     def source(self, single: int) -> str:
         return "" if self._sources is None else str(self._sources[single])
 
     def clusters_of(self, row: int) -> str:
-        return " + ".join(map(str, self.assignment.touched(np.array([row]))))
+        if not self.assignment.overlapping:
+            return self.cluster_name(self.labels[row])
+        return " + ".join(map(self.cluster_name, self.assignment.touched(np.array([row])).tolist())) or "noise"
+
+    def place_of(self, row: int) -> str:
+        """Such as "cluster 2", "Robotics" or "noise"."""
+        return f"{'cluster ' * bool(self._names is None and self.labels[row] >= 0)}{self.clusters_of(row)}"
 
     def _moved(self) -> np.ndarray:
         """A mask of the rows that are no longer in the cluster that they preferred."""
@@ -74,6 +88,11 @@ class ReportInput:
         if self.assignment.overlapping:
             return (self.before >= 0) & ~self.assignment.members[np.arange(len(self.labels)), self.before]
         return (self.before >= 0) & (self.before != self.labels)
+
+
+def _shortened(text: str) -> str:
+    """Long ids, such as paths, tend to differ at one end or the other."""
+    return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME // 2]}…{text[-_LONGEST_NAME // 2 :]}"
 
 
 def _features(X: Any) -> Any:
@@ -89,7 +108,7 @@ def _features(X: Any) -> Any:
 def _cheapest(cost: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Ties go to the row's own cluster, so that a row that lost nothing has not moved."""
     rows, cheapest = np.arange(len(cost)), cost.argmin(axis=1)
-    return np.where(cost[rows, labels] <= cost[rows, cheapest], labels, cheapest)
+    return np.where((labels < 0) | (cost[rows, labels] <= cost[rows, cheapest]), labels, cheapest)
 
 
 def _expect(argument: str, shape: tuple[int, ...], wanted: tuple[int, ...], rule: str) -> None:

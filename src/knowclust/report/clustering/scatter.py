@@ -58,7 +58,7 @@ def _sample(subject: ReportInput) -> np.ndarray:
     if n_rows <= MOST_ROWS:
         return np.arange(n_rows)
     order = np.random.default_rng(0).permutation(n_rows)
-    labels = subject.labels[order].astype(np.min_scalar_type(subject.n_clusters))
+    labels = (subject.labels[order] + 1).astype(np.min_scalar_type(subject.n_clusters))  # noise is -1
     sizes = np.bincount(labels)
     rank = np.arange(n_rows) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     sure = np.zeros(n_rows, bool)
@@ -79,8 +79,10 @@ def _on_page(places: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def _tip(subject: ReportInput, row: int) -> str:
-    origin = f", moved from {subject.before[row]}" if subject.before is not None and subject.moved[row] else ""
-    return f"{subject.name(row)}: cluster {subject.clusters_of(row)}{origin}"
+    tip = f"{subject.name(row)}: {subject.place_of(row)}"
+    if subject.before is not None and subject.moved[row]:
+        tip += f", moved from {subject.cluster_name(subject.before[row])}"
+    return tip
 
 
 def _notes(subject: ReportInput, rows: np.ndarray, n_axes: int, n_far: int) -> list[str]:

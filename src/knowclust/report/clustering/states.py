@@ -56,10 +56,9 @@ def _entry(subject: ReportInput, single: int) -> dict[str, str]:
 def _places(subject: ReportInput, rows: list[int]) -> str:
     names_in = defaultdict(list)
     for row in rows:
-        names_in[subject.clusters_of(row)].append(subject.name(row))
+        names_in[subject.place_of(row)].append(subject.name(row))
     return "; ".join(
-        f"{listing(names)} {'is' if len(names) == 1 else 'are'} in cluster {cluster}"
-        for cluster, names in names_in.items()
+        f"{listing(names)} {'is' if len(names) == 1 else 'are'} in {cluster}" for cluster, names in names_in.items()
     )
 
 

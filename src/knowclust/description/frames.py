@@ -1,0 +1,133 @@
+"""`describe`: a description as a DataFrame, from whatever a Python user has at hand."""
+
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from knowclust.description.columns import column_encoders
+from knowclust.description.groups import Groups
+from knowclust.description.summary import Description
+from knowclust.encoding import TableEncoder
+from knowclust.encoding.table_encoder import as_table, is_table, side_by_side
+from knowclust.files import Table
+from knowclust.files.column import Sheet
+from knowclust.files.spelling import trimmed
+
+_FITTED_ROWS = 20_000
+
+
+def describe(
+    X: Any, labels: Any, *, names: Sequence[Any] | None = None, encoder: TableEncoder | None = None, mixed: bool = False
+) -> pd.DataFrame:
+    """Say what sets each cluster apart, in the units of the columns; or how alike mixed groups are.
+
+    Parameters
+    ----------
+    X : DataFrame, Table or array of shape (n_rows, n_columns)
+        The rows, not yet encoded. An array is taken as it is, unscaled.
+    labels : array-like of shape (n_rows,), or str
+        Each row's cluster by position, as a number or a name; or the column of `X` that holds them.
+        -1, None and NaN mean noise.
+    names : list, optional
+        A name for each cluster number. Clusters that are named here appear even if they are empty.
+    encoder : TableEncoder, optional
+        Says which columns count, and what is near; give a model's ``encoder_`` to see what it saw. By default all
+        columns but ids count, and free text and columns named like ``lat`` and ``lon`` are recognised.
+    mixed : bool, default=False
+        The groups are meant to be alike, as those of `MixedGroups` are.
+
+    Returns
+    -------
+    DataFrame
+        A row for each cluster, and a last one, -1, for any noise: its ``size`` and ``share``, what ``sets_apart`` its
+        rows, and the index labels or ids of ``typical`` ones. ``attrs`` has the ``silhouette``, or None where it is not
+        defined, and in ``quality`` what it means.
+
+        With `mixed`, a row for each ``column`` and ``value``: whether the ``measure`` is a mean or a share, its
+        ``overall``, ``lowest`` and ``highest`` figure, its ``spread`` over the groups, and the ``random_spread`` of
+        random groups. ``attrs`` has ``share_of_random`` and ``quality``.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"age": [20, 22, 24, 60, 62, 64]}, index=["Ann", "Bo", "Cy", "Di", "Ed", "Flo"])
+    >>> clusters = describe(frame, [0, 0, 0, 1, 1, 1])
+    >>> clusters.loc[1, ["sets_apart", "typical"]].tolist()
+    ['high age (mean 62; overall 42)', ['Ed', 'Di']]
+    >>> clusters.attrs["quality"]
+    'the clusters are clearly apart (silhouette 0.93, of at most 1)'
+    >>> describe(frame, [0, 1, 2, 2, 1, 0], mixed=True).attrs["quality"]
+    'the groups are very alike: they differ 0% as much as random groups would'
+    """
+    if not isinstance(encoder, TableEncoder | None):
+        raise TypeError(f"encoder must be a TableEncoder or None, not a {type(encoder).__name__}")
+    table = as_table(X)
+    if encoder is None and not is_table(X):
+        encoder = TableEncoder(columns="*", scale="none")
+    own_column = None
+    if isinstance(labels, str):
+        own_column = table.find(labels)
+        cells = table.column(own_column)
+        labels = cells.numbers if cells.is_numeric else [cell or None for cell in table.text(own_column)]
+    elif isinstance(labels, pd.Series) and trimmed(labels.name) in table.columns:
+        own_column = trimmed(labels.name)
+    codes, index = _numbered(labels, names, len(table))
+    groups, encoders = Groups(codes, len(index)), column_encoders(table, encoder, own_column)
+
+    if mixed:
+        description = Description.of_mixed_groups(table, encoders, groups)
+        frame = pd.DataFrame(description.lines)
+    else:
+        ids = X.index if isinstance(X, pd.DataFrame) else table.ids if table.id_column else range(len(table))
+        features = partial(_features, table, encoders, hasattr(encoder, "encoders_"))
+        description = Description.of_clusters(table, encoders, groups, features, ids)
+        frame = pd.DataFrame(description.clusters)
+        frame.index = pd.Index([[*index, -1][number] for number in frame.pop("cluster")], name="cluster")
+        frame.insert(1, "share", frame["size"] / len(table))
+        frame["sets_apart"] = frame["sets_apart"].map(", ".join)
+        frame["typical"] = frame["typical"].map(lambda rows: pd.Index(rows).tolist())
+    frame.attrs = description.scores
+    return frame
+
+
+def _numbered(labels: Any, names: Sequence[Any] | None, n_rows: int) -> tuple[np.ndarray, list[Any]]:
+    """Each row's number, with -1 for noise, and what each number is called."""
+    if np.shape(labels) != (n_rows,):
+        raise ValueError(f"labels has the shape {np.shape(labels)}; give one for each of the {n_rows:,} rows")
+    given = pd.Categorical(labels)
+    if -1 in given.categories:
+        given = given.remove_categories(-1)
+    found = given.categories.tolist()
+    if any(isinstance(label, float) and label % 1 != 0 for label in found):
+        raise ValueError("labels has fractions; give each row's cluster, as a whole number or a name")
+    found = [int(label) if isinstance(label, float) else label for label in found]
+    if names is None:
+        return given.codes.astype(np.int64), found
+    if wrong := [label for label in found if label not in range(len(names))]:
+        raise ValueError(f"labels has {wrong[0]!r}, but names are given for the clusters 0 to {len(names) - 1}")
+    return np.array([*found, -1])[given.codes], list(names)
+
+
+def _features(table: Table, encoders: list[Any], are_fitted: bool, rows: np.ndarray) -> np.ndarray:
+    """Only samples are encoded, so that a large table's categories and words never fill the memory."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # they would count the blanks of a sample
+        if not are_fitted:
+            encoders = list(map(clone, encoders))
+            sample = _part(table, np.sort(np.random.default_rng(0).permutation(len(table))[:_FITTED_ROWS]))
+            for encoder in encoders:
+                encoder.fit_transform(sample)
+        part = _part(table, rows)
+        return side_by_side([encoder.transform(part) for encoder in encoders])
+
+
+def _part(table: Table, rows: np.ndarray) -> Table:
+    """Messages about its cells give their lines in the file, or else their rows in the whole table."""
+    columns = {name: column.take(rows) for name, column in table.sheet.columns.items()}
+    part = Table(table.path, Sheet(columns))
+    part.place = lambda row: table.place(int(rows[row]))  # type: ignore[method-assign]
+    return part

@@ -1,0 +1,94 @@
+"""How alike mixed groups are, beside groups of the same sizes that are drawn at random."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from knowclust.description import columns
+from knowclust.description.groups import Groups
+from knowclust.encoding.categories import CategoryEncoder
+from knowclust.encoding.location import LocationEncoder, degrees_of
+from knowclust.encoding.text import TextEncoder
+from knowclust.files import Table
+
+FIELDS = ["column", "value", "measure", "overall", "lowest", "highest", "spread", "random_spread"]
+_WORDS_COMPARED = 5
+
+
+def likeness(table: Table, encoders: list[Any], groups: Groups) -> pd.DataFrame:
+    """A row for each numeric column, category, common word and direction of a location."""
+    rows = np.flatnonzero(groups.codes < groups.n_clusters)
+    lines = [line for encoder in encoders for line in _lines(encoder, table, groups, rows)] if len(rows) else []
+    return pd.DataFrame(lines, columns=FIELDS)
+
+
+def share_of_random(lines: pd.DataFrame) -> float | None:
+    """The spread over that of random groups, as a root mean square in which each column counts once."""
+    squares = np.square(lines[["spread", "random_spread"]].astype(float)).groupby(lines["column"]).sum()
+    squares = squares[squares["random_spread"] > 0]
+    return float(np.sqrt((squares["spread"] / squares["random_spread"]).mean())) if len(squares) else None
+
+
+def reading(share: float) -> str:
+    verdict = (
+        "the groups are very alike"
+        if share <= 0.25
+        else "the groups are alike"
+        if share <= 0.7
+        else "the groups are about as alike as chance makes them"
+        if share <= 1.3
+        else "the groups are less alike than chance makes them"
+    )
+    return f"{verdict}: they differ {share:.0%} as much as random groups would"
+
+
+def _lines(encoder: Any, table: Table, groups: Groups, rows: np.ndarray) -> Iterator[tuple[Any, ...]]:
+    among = groups.among(rows)
+    if isinstance(encoder, LocationEncoder):
+        for direction, values in _offsets(encoder.points(table)[rows]).items():
+            yield from _means(", ".join(encoder.columns), direction, values, among)
+    elif isinstance(encoder, TextEncoder):
+        rows = np.intersect1d(rows, groups.sample(columns.TEXTS_READ))
+        words, marks = columns.words(table, encoder.column, rows)
+        yield from _shares(
+            encoder.column, [f"mentions {w}" for w in words[:_WORDS_COMPARED]], marks, groups.among(rows)
+        )
+    elif isinstance(encoder, CategoryEncoder):
+        names, marks = columns.categories(table, encoder.column)
+        yield from _shares(encoder.column, names, marks[rows], among)
+    else:
+        for name in encoder.columns:
+            yield from _means(name, "", columns.numbers(table, name)[rows], among)
+
+
+def _offsets(points: np.ndarray) -> dict[str, np.ndarray]:
+    """From the centre of all rows, which spares the date line."""
+    if np.isnan(points).all():
+        return {}
+    centre = np.nanmean(points, axis=0)
+    up, along = np.radians(degrees_of(centre[None])[0])
+    north = [-np.sin(up) * np.cos(along), -np.sin(up) * np.sin(along), np.cos(up)]
+    return {"km north": (points - centre) @ north, "km east": (points - centre) @ [-np.sin(along), np.cos(along), 0]}
+
+
+def _means(column: str, value: str, values: np.ndarray, groups: Groups) -> Iterator[tuple[Any, ...]]:
+    if len(known := values[~np.isnan(values)]):
+        yield column, value, "mean", *_compared(*groups.means(values), known.var() if np.ptp(known) else 0)
+
+
+def _shares(column: str, values: list[str], marks: sparse.csr_array, groups: Groups) -> Iterator[tuple[Any, ...]]:
+    for value, counts in zip(values, groups.counts(marks[:, : len(values)]).T.toarray(), strict=True):
+        share = counts.sum() / marks.shape[0]
+        shares = counts / np.maximum(groups.sizes, 1)
+        yield column, value, "share", *_compared(shares, groups.sizes, share * (1 - share))
+
+
+def _compared(means: np.ndarray, sizes: np.ndarray, variance: float) -> tuple[float, ...]:
+    """The chance figure is exact: the variance of a mean of rows drawn without replacement."""
+    means, sizes, n_rows = means[sizes > 0], sizes[sizes > 0], sizes.sum()
+    overall = np.average(means, weights=sizes)
+    by_chance = variance * np.mean((n_rows - sizes) / sizes) / max(n_rows - 1, 1)
+    return overall, means.min(), means.max(), np.sqrt(np.mean((means - overall) ** 2)), np.sqrt(by_chance)
