@@ -47,9 +47,12 @@ def row_energy(numbers: np.ndarray, row: int, value: float) -> float:
     if value != inside:
         step = _STEP if numbers[row, PENALTY] == np.inf else 0.0
         energy += numbers[row, OVER if value > high else UNDER] * (abs(value - inside) + step)
-    elif numbers[row, GAP] > 0 and (depth := _gap_depth(numbers, row, value)) > 0:
-        penalty = numbers[row, PENALTY]
-        energy += numbers[row, UNDER] * (depth + _STEP) if penalty == np.inf else penalty * depth
+    elif _NOTHING < value < numbers[row, GAP]:
+        depth = _gap_depth(numbers, row, value)
+        if numbers[row, PENALTY] == np.inf:
+            energy += numbers[row, UNDER] * (depth + _STEP)
+        else:
+            energy += numbers[row, PENALTY] * depth
     return energy
 
 
