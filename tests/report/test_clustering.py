@@ -54,6 +54,34 @@ def test_sizes_and_shares_stand_against_their_bounds():
     ) in table
 
 
+def test_bounds_are_headed_in_the_users_words():
+    knowledge = [
+        kc.Size(min=3, or_zero=True),
+        kc.Soft(kc.Size(max=3), 2),
+        kc.Size(max=1, weights=[1, 1, 0, 0, 0, 0], subject="support = yes"),
+        kc.Share([1, 0, 0, 0, 1, 0], max=0.5, subject="sex = F"),
+        kc.Mean([-4, -2, -2, 0, 1, 2], min=-1, subject="mark"),
+    ]
+    assert words(render(n_clusters=3, constraints=knowledge, names=["Art", "Chess", "Golf"]), "clusters").startswith(
+        "Clusters Cluster Rows 0 or at least 3 Rows at most 3 (soft) Rows with support = yes at most 1 "
+        "Share with sex = F at most 50% Mean mark at least -1 "
+        "Art 4 4 too high 2 ✗ too high 25.0% (1 of 4) -2 ✗ too low "
+        "Chess 2 ✗ too low 2 0 50.0% (1 of 2) 1.5 "
+        "Golf 0 0 0 empty empty"
+    )
+    strict = render(n_clusters=3, constraints=[knowledge[0], kc.Size(min=1)])
+    assert "2 0 ✗ too low" in words(strict, "clusters") and "0 or" not in words(strict, "clusters")
+
+
+def test_rows_left_as_noise_are_in_no_cluster_and_cost_nothing():
+    page = render(labels=[0, 0, 0, -1, 1, -1], constraints=kc.Apart(0, 3), cost=COST, X=np.eye(6))
+    assert "4 rows in 2 clusters, and 2 left as noise" in page and "Di: noise" in points(page)
+    assert words(page, "members") == "Members Cluster 0 (3) Ann Bo Cy Cluster 1 (1) Ed Noise (2) Di Flo"
+    assert words(page, "moves").endswith("Added cost Cy 1 0 2") and "from 4 to 6" in words(page, "prices")
+    large = render(ids=range(5000), labels=np.arange(5000) % 3 - 1, X=np.arange(5000)[:, None])
+    assert len(points(large)) == 4000 and words(large, "members") is None
+
+
 def test_moves_and_their_cost_where_a_tie_is_no_move():
     page = render(constraints=[kc.Together(0, [2, 3]), kc.Soft(kc.Apart(4, 5), 0.5)], cost=COST)
     assert words(page, "moves").endswith("Added cost Di 1 0 7 Cy 1 0 2")
@@ -150,6 +178,7 @@ def test_a_large_report_is_small_and_says_what_it_leaves_out():
         {"before": [0]},
         {"before": [2] * 6},
         {"n_clusters": 1},
+        {"names": ["Art"]},
     ],
 )
 def test_arguments_that_disagree_are_named(wrong):

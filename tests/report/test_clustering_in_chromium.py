@@ -95,7 +95,7 @@ def test_the_key_picks_out_a_cluster_or_the_moved_rows(seen, view):
 @pytest.mark.parametrize("name", ODD)
 def test_users_text_stays_text(seen, name):
     page = seen[VIEWS[0]]
-    assert name in page["title"] and name in page["text"]["moves"]
+    assert name in page["title"] and name in page["text"]["moves"] and name in page["text"]["members"]
     assert f"{name}?" in page["text"]["header"] and f"{name}!" in page["text"]["header"]
     assert f"Rows {name} and" in page["text"]["constraints"] and f"{name}:1" in page["text"]["constraints"]
     assert f"{ODD[0]}:1" in page["text"]["clusters"]

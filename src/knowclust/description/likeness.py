@@ -42,7 +42,8 @@ def reading(share: float) -> str:
         if share <= 1.3
         else "the groups are less alike than chance makes them"
     )
-    return f"{verdict}: they differ {share:.0%} as much as random groups would"
+    amount = f"{share:.0%}" if share < 2 else f"{share:,.1f} times"
+    return f"{verdict}: they differ {amount} as much as random groups would"
 
 
 def _lines(encoder: Any, table: Table, groups: Groups, rows: np.ndarray) -> Iterator[tuple[Any, ...]]:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from knowclust.constraints.globe import RADIUS
 from knowclust.description import columns
 from knowclust.description.groups import Groups
 from knowclust.encoding.categories import CategoryEncoder
-from knowclust.encoding.location import EARTH_RADIUS_KM, LocationEncoder, degrees_of
+from knowclust.encoding.location import LocationEncoder, degrees_of
 from knowclust.encoding.text import TextEncoder
 from knowclust.files import Table
 
@@ -114,13 +115,14 @@ def _place(encoder: LocationEncoder, table: Table, groups: Groups) -> Trait:
     points = encoder.points(table)
     centres = np.column_stack([groups.means(axis)[0] for axis in points.T])
     degrees = degrees_of(centres)
-    centres *= EARTH_RADIUS_KM / np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-9)
+    centres *= RADIUS["km"] / np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-9)
     chords = np.linalg.norm(points - centres[groups.codes], axis=1)
-    reach = groups.means(2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chords / (2 * EARTH_RADIUS_KM), 1)))[0]
+    reach = groups.means(2 * RADIUS["km"] * np.arcsin(np.minimum(chords / (2 * RADIUS["km"]), 1)))[0]
 
     def words(group: int) -> str:
         latitude, longitude = degrees[group]
         distance = columns.figure(reach[group], max(10 * reach[group], 0.1))
         return f"{', '.join(encoder.columns)} around {latitude:z.4f}, {longitude:z.4f} (on average {distance} km away)"
 
-    return Trait(np.where(np.isnan(reach), 0, np.inf), words)  # where a cluster lies is always worth telling
+    reach[-1] = np.nan  # noise has no place, but where a cluster lies is always worth telling
+    return Trait(np.where(np.isnan(reach), 0, np.inf), words)

@@ -9,11 +9,11 @@ import numpy as np
 from scipy.linalg import helmert
 from sklearn.base import BaseEstimator
 
+from knowclust.constraints.globe import off_the_globe, positions
 from knowclust.encoding.blanks import numbers_with_blanks, warn_of_filling
 from knowclust.files import Table
 from knowclust.wording import option
 
-EARTH_RADIUS_KM = 6371.0088
 _LATITUDE = re.compile(r"latitude|latitud|breitengrad|(?<![a-z])lat(?![a-z])")
 _LONGITUDE = re.compile(r"longitude|longitud|längengrad|(?<![a-z])(long|lon|lng)(?![a-z])")
 
@@ -61,9 +61,8 @@ class LocationEncoder(BaseEstimator):
         """Rows x 3, in km from the centre of the earth; NaN where either cell is blank."""
         degrees = numbers_with_blanks(table, self.columns)
         self._refuse_impossible(table, degrees)
-        degrees[np.isnan(degrees).any(axis=1)] = np.nan
-        north, east = np.radians(degrees.T)
-        return EARTH_RADIUS_KM * np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+        blank = np.isnan(degrees).any(axis=1, keepdims=True)
+        return np.where(blank, np.nan, positions("location", np.nan_to_num(degrees), "km"))
 
     def _placed(self, points: np.ndarray) -> tuple[np.ndarray, str]:
         counts = {",".join(self.columns): int(np.isnan(points[:, 0]).sum())}
@@ -74,9 +73,9 @@ class LocationEncoder(BaseEstimator):
         swap = f"the latitude comes first, as in {location_setting(self.longitude, self.latitude)}"
         if _stem(_LONGITUDE, self.latitude) is not None and _stem(_LATITUDE, self.longitude) is not None:
             raise ValueError(f"{self.latitude!r} and {self.longitude!r} look swapped; {swap}")
-        for row, side in np.argwhere(_outside(degrees))[:1]:
+        for row, side in np.argwhere(off_the_globe(degrees))[:1]:
             rule = ["a latitude lies between -90 and 90", "a longitude lies between -180 and 360"][side]
-            advice = "give decimal degrees" if _outside(degrees[:, ::-1]).any() else f"if they are swapped, {swap}"
+            advice = "give decimal degrees" if off_the_globe(degrees[:, ::-1]).any() else f"if they are swapped, {swap}"
             cell = f"{table.place(row)}: column {self.columns[side]!r} has {degrees[row, side]:.12g}"
             raise ValueError(f"{cell}, but {rule}; {advice}")
 
@@ -91,7 +90,7 @@ def likely_locations(table: Table, numeric: Sequence[str]) -> list[tuple[str, st
     """Pairs such as pickup_lat and pickup_lng, whose numbers can be degrees."""
     longitudes = {stem: name for name in numeric if (stem := _stem(_LONGITUDE, name)) is not None}
     pairs = [(name, longitudes.pop(stem)) for name in numeric if (stem := _stem(_LATITUDE, name)) in longitudes]
-    return [pair for pair in pairs if not _outside(np.column_stack([table.column(n).numbers for n in pair])).any()]
+    return [pair for pair in pairs if not off_the_globe(np.column_stack([table.column(n).numbers for n in pair])).any()]
 
 
 def location_setting(latitude: str, longitude: str) -> str:
@@ -103,7 +102,3 @@ def _stem(word: re.Pattern[str], name: str) -> str | None:
     """The rest of a name that holds the word."""
     rest, found = word.subn("", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower())
     return rest if found else None
-
-
-def _outside(degrees: np.ndarray) -> np.ndarray:
-    return (degrees < [-90, -180]) | (degrees > [90, 360])

@@ -67,6 +67,7 @@ def render_report(
         portraits=portraits(description),
         likeness=likeness(description),
         members=members(subject),
+        named=names is not None,
         map=scatter(subject),
         bounds=bounds_table(subject),
         states=states(subject),

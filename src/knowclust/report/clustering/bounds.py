@@ -1,10 +1,11 @@
-"""The table of clusters: their sizes and shares, against the bounds on them."""
+"""The table of clusters: their sizes, shares and means, against the bounds on them."""
 
 from typing import Any
 
 import numpy as np
 
-from knowclust.constraints import Share, Size
+from knowclust.constraints import Mean, Share, Size, Soft
+from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.ranges import ALLOWANCE, range_words
 from knowclust.report.clustering.report_input import ReportInput
 from knowclust.wording import counted
@@ -15,21 +16,22 @@ _IN_VIEW = 10
 
 
 def bounds_table(subject: ReportInput) -> dict[str, Any]:
-    """A column for the size, and one for each Size with weights and each Share. Broken bounds are the last cut."""
+    """A column for the size, and one for each other Size, Share and Mean. Broken bounds are the last cut."""
     sizes = subject.assignment.totals()
-    low, high = np.zeros(len(sizes)), np.full(len(sizes), np.inf)
-    size_sources, groups = [], []
+    plain, size_sources, groups = [], [], []
     for single, constraint in zip(subject.starts.tolist(), subject.constraints, strict=False):
         if isinstance(constraint, Size) and constraint.weights is None:
-            low, high = np.maximum(low, constraint.min), np.minimum(high, constraint.max)
+            plain.append(constraint)
             size_sources.append(subject.source(single))
-        elif isinstance(constraint, Size | Share):
+        elif isinstance(constraint.formula if isinstance(constraint, Soft) else constraint, Size | Share | Mean):
             groups.append((single, constraint))
     groups.sort(key=lambda group: bool(subject.report.satisfied[group[0]]))
 
-    columns = [_amounts("Rows", ", ".join(filter(None, size_sources[:3])), sizes, low, high)]
+    columns = [_amounts("Rows", sizes, plain) | {"source": ", ".join(filter(None, size_sources[:3])), "soft": False}]
     for single, constraint in sorted(groups[: MOST_COLUMNS - 1], key=lambda group: group[0]):
-        columns.append(_group_column(subject, constraint, subject.source(single), sizes))
+        soft = isinstance(constraint, Soft)
+        column = _column(subject, constraint.formula if isinstance(constraint, Soft) else constraint, sizes)
+        columns.append(column | {"source": subject.source(single), "soft": soft})
     broken = np.any([[bool(cell["fault"]) for cell in column["cells"]] for column in columns], axis=0)
     scrolls = len(sizes) > _IN_VIEW
     return {
@@ -43,27 +45,65 @@ def bounds_table(subject: ReportInput) -> dict[str, Any]:
     }
 
 
-def _group_column(subject: ReportInput, constraint: Size | Share, source: str, sizes: np.ndarray) -> dict[str, Any]:
-    if isinstance(constraint, Share):
-        return _shares(constraint, source, subject.assignment.totals(constraint.mask), sizes)
-    totals = subject.assignment.totals(constraint.weights)
-    members = counted(constraint.point_weights(len(subject.labels)).sum(), "row")
-    heading = f"Members of a group of {members}" if constraint.counts_points else "Total weight"
-    return _amounts(heading, source, totals, np.full(len(sizes), constraint.min), np.full(len(sizes), constraint.max))
+def _column(subject: ReportInput, bound: Any, sizes: np.ndarray) -> dict[str, Any]:
+    if isinstance(bound, Share):
+        return _shares(bound, subject.assignment.totals(bound.mask), sizes)
+    if isinstance(bound, Mean):
+        return _means(bound, subject.assignment, sizes)
+    if bound.weights is None:
+        heading = "Rows"
+    elif not bound.counts_points:
+        heading = f"Total {bound.subject or 'weight'}"
+    elif bound.subject:
+        heading = f"Rows with {bound.subject}"
+    else:
+        heading = f"Members of a group of {counted(bound.weights.sum(), 'row')}"
+    return _amounts(heading, subject.assignment.totals(bound.weights), [bound])
 
 
-def _amounts(heading: str, source: str, totals: np.ndarray, low: np.ndarray, high: np.ndarray) -> dict[str, Any]:
-    words = [range_words(a, b) if a > 0 or b < np.inf else "" for a, b in zip(low, high, strict=True)]
-    alike = len(set(words)) == 1
-    under, over = totals < low * (1 - ALLOWANCE), totals > high * (1 + ALLOWANCE)
-    cells = [
-        {"value": f"{total:,.9g}", "detail": "" if alike else bound, **bar}
-        for total, bound, bar in zip(totals, words, _bars(totals, low, high, under, over), strict=True)
+def _amounts(heading: str, totals: np.ndarray, bounds: list[Size]) -> dict[str, Any]:
+    """The bounds are on the same totals, so they are shown as one."""
+    low, high = np.zeros(len(totals)), np.full(len(totals), np.inf)
+    may_be_zero = np.ones(len(totals), bool)
+    for bound in bounds:
+        low, high = np.maximum(low, bound.min), np.minimum(high, bound.max)
+        may_be_zero &= (bound.min == 0) | bound.or_zero
+    words = [
+        "0 or " * bool(zero and a) + range_words(a, b) if a > 0 or b < np.inf else ""
+        for a, b, zero in zip(low, high, may_be_zero, strict=True)
     ]
-    return {"heading": heading, "bound": words[0] if alike else "", "source": source, "cells": cells}
+    alike = len(set(words)) == 1
+    under, over = (totals < low * (1 - ALLOWANCE)) & ~(may_be_zero & (totals == 0)), totals > high * (1 + ALLOWANCE)
+    cells = [
+        {"value": f"{total:,.9g}", "detail": "" if alike else limits, **bar}
+        for total, limits, bar in zip(totals, words, _bars(totals, low, high, under, over), strict=True)
+    ]
+    return {"heading": heading, "bound": words[0] if alike else "", "cells": cells}
 
 
-def _shares(share: Share, source: str, members: np.ndarray, sizes: np.ndarray) -> dict[str, Any]:
+def _means(mean: Mean, assignment: Assignment, sizes: np.ndarray) -> dict[str, Any]:
+    values, outside = assignment.totals(mean.values) / np.maximum(sizes, 1), mean.outside(assignment)
+    # A mean has no natural zero, so its bars start a little below all that is shown.
+    shown = np.append(values[sizes > 0], [limit for limit in (mean.min, mean.max) if np.isfinite(limit)])
+    start = shown.min() - (np.ptp(shown) / 2 or 1)
+    low, high = np.full(len(sizes), max(mean.min - start, 0)), np.full(len(sizes), mean.max - start)
+    under = outside & (values < mean.min)
+    bars = _bars(np.where(sizes, values - start, 0), low, high, under, outside & ~under)
+    cells = [
+        {"value": _mean_words(value, mean, out) if size else "empty", "detail": "", **bar}
+        for value, size, out, bar in zip(values, sizes, outside, bars, strict=True)
+    ]
+    bound = range_words(mean.min, mean.max, least=-np.inf)
+    return {"heading": f"Mean {mean.subject or 'value'}", "bound": bound, "cells": cells}
+
+
+def _mean_words(value: float, mean: Mean, is_outside: bool) -> str:
+    """Short, unless rounding would hide that it is past its bound."""
+    looks_inside = mean.min <= float(f"{value:.4g}") <= mean.max
+    return f"{value:z,.{9 if abs(value) >= 1000 or looks_inside == is_outside else 4}g}"
+
+
+def _shares(share: Share, members: np.ndarray, sizes: np.ndarray) -> dict[str, Any]:
     values = members / np.maximum(sizes, 1)
     under, over = members < (share.min - ALLOWANCE) * sizes, members > (share.max + ALLOWANCE) * sizes
     low, high = np.full(len(sizes), share.min), np.full(len(sizes), share.max if share.max < 1 else np.inf)
@@ -71,10 +111,10 @@ def _shares(share: Share, source: str, members: np.ndarray, sizes: np.ndarray) -
         {"value": f"{value:.1%}" if size else "empty", "detail": f"{count:,.0f} of {size:,}" if size else "", **bar}
         for value, count, size, bar in zip(values, members, sizes, _bars(values, low, high, under, over), strict=True)
     ]
+    group = f"with {share.subject}" if share.subject else f"of a group of {counted(share.mask.sum(), 'row')}"
     return {
-        "heading": f"Share of a group of {counted(share.mask.sum(), 'row')}",
+        "heading": f"Share {group}",
         "bound": range_words(100 * share.min, 100 * share.max, most=100, unit="%"),
-        "source": source,
         "cells": cells,
     }
 

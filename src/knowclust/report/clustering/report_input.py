@@ -27,7 +27,8 @@ class ReportInput:
         before: ArrayLike | None,
         names: Sequence[str] | None,
     ) -> None:
-        self.labels = whole_numbers("labels", labels)
+        noise = np.asarray(labels) == -1
+        self.labels = whole_numbers("labels", np.where(noise, 0, labels)) - noise
         self.n_clusters = n_clusters
         self.constraints = ConstraintSet(constraints)
         self.X = None if X is None else _features(X)

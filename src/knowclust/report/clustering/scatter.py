@@ -12,6 +12,7 @@ MOST_ROWS = 4000
 _MOST_MOVED = 150
 _FOR_SMALL_CLUSTERS = 1000
 _WIDTH, _HEIGHT, _MARGIN = 800, 520, 24
+_LONGEST_LABEL, _HALF_LETTER = 16, 9
 _NUMBER_ROOM = (24, 18)  # a cluster's number that is nearer to another shows only when the cluster is chosen
 
 
@@ -35,13 +36,16 @@ def scatter(subject: ReportInput) -> dict[str, Any] | None:
     for cluster in sorted(np.unique(labels).tolist(), key=lambda cluster: -np.sum(labels == cluster)):
         own, moved = labels == cluster, subject.moved[rows]
         middle = np.median(places[own], axis=0).astype(int)
+        name = subject.cluster_name(cluster)
+        name = name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
+        middle[0] = np.clip(middle[0], _HALF_LETTER * len(name), _WIDTH - _HALF_LETTER * len(name))
         crowded = (abs(numbered - middle) < _NUMBER_ROOM).all(axis=1).any()
         numbered = numbered if crowded else np.vstack([numbered, middle])
         layers = {
             layer: [(*place, _tip(subject, row)) for place, row in zip(places[mask].tolist(), rows[mask], strict=True)]
             for layer, mask in (("stayed", own & ~moved), ("moved", own & moved))
         }
-        clusters.append({"number": cluster, "middle": middle, "crowded": crowded, **layers})
+        clusters.append({"number": cluster, "name": name, "middle": middle, "crowded": crowded, **layers})
     return {
         "width": _WIDTH,
         "height": _HEIGHT,
