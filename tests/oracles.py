@@ -3,7 +3,7 @@
 A `Rule` pairs a knowclust constraint with predicates that mean the same. To cover another kind of constraint, write a
 function `(rng, n_points, n_clusters) -> Rule` and add it to `KINDS`.
 
-A labelling gives each point a cluster number or, where clusters overlap, a set of them.
+A labelling gives each point a cluster number or, where clusters overlap, a set of them. Noise has the empty set.
 """
 
 import math
@@ -64,7 +64,7 @@ def members(labels, cluster):
 def is_true(formula, row, labels):
     match formula:
         case ("together", a, b):
-            return labels[a[row]] == labels[b[row]]
+            return labels[a[row]] == labels[b[row]] != frozenset()
         case ("apart", a, b):
             return not own(labels[a[row]]) & own(labels[b[row]])
         case ("triplet", anchor, positive, negative):
@@ -106,7 +106,7 @@ def soft_atom(rng, n_points, n_clusters):
     return soft_formula(rng, n_points, n_clusters, deepest=0)
 
 
-def size(rng, n_points, n_clusters):
+def size(rng, n_points, n_clusters, or_zero=False):
     """Bounds in exact arithmetic, often at a total that some points reach."""
     unit = rng.choice([None, None, None, "mask", 1, Fraction(1, 10), Fraction(10**7, 3), Fraction(1, 7 * 10**9)])
     weights = [
@@ -114,7 +114,7 @@ def size(rng, n_points, n_clusters):
         for _ in range(n_points)
     ]
     step = Fraction(1 if unit in (None, "mask") else unit, rng.choice([1, 1, 2]))
-    mean = round(sum(weights) / step / n_clusters)
+    mean = round(sum(weights) / step / (rng.randint(1, n_clusters) if or_zero else n_clusters))
     each, form = rng.random() < 0.3, rng.choice(["min", "max", "both", "both", "exact"])
     lows = [step * max(mean - rng.randint(0, 2), 0) for _ in range(n_clusters if each else 1)]
     highs = [step * (mean + rng.randint(0, 2)) for _ in lows]
@@ -128,6 +128,8 @@ def size(rng, n_points, n_clusters):
     def holds(labels):
         for cluster in range(n_clusters):
             total = sum(weights[point] for point in members(labels, cluster))
+            if or_zero and total == 0:
+                continue
             bound = {name: values[cluster if each else 0] for name, values in given.items()}
             if not bound.get("min", 0) <= total <= bound.get("max", total) or total != bound.get("exact", total):
                 return False
@@ -135,7 +137,44 @@ def size(rng, n_points, n_clusters):
 
     arguments = {name: [float(v) for v in values] if each else float(values[0]) for name, values in given.items()}
     typed = None if unit is None else [bool(w) if unit == "mask" else float(w) for w in weights]
-    return Rule(kc.Size(**arguments, weights=typed), [holds])
+    return Rule(kc.Size(**arguments, weights=typed, or_zero=or_zero), [holds])
+
+
+def size_or_zero(rng, n_points, n_clusters):
+    return size(rng, n_points, n_clusters, or_zero=True)
+
+
+def mean(rng, n_points, n_clusters):
+    """Values of any sign and scale, with bounds that some means reach exactly."""
+    unit = rng.choice([1, 1, Fraction(1, 10), Fraction(10**7, 3), Fraction(1, 7 * 10**9)])
+    offset = rng.choice([0, 0, -1000, 65])
+    values = [unit * (offset + rng.randint(-3, 3)) for _ in range(n_points)]
+    some = rng.sample(values, rng.randint(1, n_points))
+    low, high = sorted([Fraction(sum(some), len(some)), Fraction(sum(values), n_points) + unit * rng.randint(-1, 1)])
+    low, high = rng.choice([(low, high), (low, math.inf), (-math.inf, high)])
+
+    def holds(labels):
+        clusters = [members(labels, cluster) for cluster in range(n_clusters)]
+        return all(low <= Fraction(sum(values[i] for i in rows), len(rows)) <= high for rows in clusters if rows)
+
+    return Rule(kc.Mean(list(map(float, values)), float(low), float(high)), [holds])
+
+
+def soft_mean_or_gap(rng, n_points, n_clusters):
+    """A soft Mean, or a soft Size with or_zero."""
+    weight, is_size = rng.choice([0.25, 1, 3]), rng.random() < 0.5
+    values = [rng.choice([0, 1, 1, 2.5] if is_size else [-2, -0.5, 0, 3]) for _ in range(n_points)]
+    low, high = sorted(rng.randint(0, 8) / 2 - 2 * (not is_size) for _ in "ab")
+
+    def paid(labels):
+        total = 0
+        for points in (members(labels, cluster) for cluster in range(n_clusters)):
+            held, unit = sum(values[point] for point in points), 1 if is_size else len(points)
+            total += min(max(low * unit - held, held - high * unit, 0), held if is_size else math.inf)
+        return weight * total
+
+    bound = kc.Size(low, high, weights=values, or_zero=True) if is_size else kc.Mean(values, low, high)
+    return Rule(kc.Soft(bound, weight), [], [], paid)
 
 
 def random_ratio(rng):
@@ -242,6 +281,7 @@ def overlap(rng, n_points, n_clusters):
 
 
 OTHER_KINDS = [size, share, balance, span, neighbors, max_diameter, min_split]
+GAPS_AND_MEANS = [size_or_zero, mean]
 KINDS = [hard_formula, soft_formula] * 3 + OTHER_KINDS
 OVERLAP_KINDS = [hard_atom, soft_atom] * 3 + OTHER_KINDS
 

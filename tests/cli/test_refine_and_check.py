@@ -85,7 +85,7 @@ def test_clusters_counts_the_empty_ones(shell):
     assert "from 0 to 0" in shell.run(f"{CHECK} --clusters 1", 2)
 
 
-@pytest.mark.parametrize("cell", ["-1", "0.5", "1e15", "red", ""])
+@pytest.mark.parametrize("cell", ["-2", "0.5", "1e15", "red", ""])
 def test_a_bad_label_is_named(shell, cell):
     shell.write("labels.csv", f"id,cluster\nAnn,0\nBo,{cell}\n")
     assert "'cluster'" in shell.run(CHECK, 2)

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from oracles import OTHER_KINDS, cluster_sets, overlap
+from oracles import GAPS_AND_MEANS, OTHER_KINDS, cluster_sets, overlap
 from scipy import sparse
 
 from knowclust import Balance, MaxDiameter, MinSplit, Neighbors, Overlap, Share, Size, Span, Together, check, refine
@@ -17,7 +17,7 @@ LINE = [0, 1, 5, 6]
 PATH = np.eye(4, k=1) + np.eye(4, k=-1)
 
 
-@pytest.mark.parametrize("kind", OTHER_KINDS)
+@pytest.mark.parametrize("kind", OTHER_KINDS + GAPS_AND_MEANS)
 def test_parts_are_broken_exactly_when_the_predicate_is(kind):
     verdicts = set()
     for seed in range(200):
@@ -39,7 +39,7 @@ def test_a_span_on_merged_points_means_the_same():
         assert merged.broken(Assignment(labels, 3)).tolist() == [len(set(labels[[0, 2, 3]])) != 2]
 
 
-@pytest.mark.parametrize("kind", [*OTHER_KINDS, overlap])
+@pytest.mark.parametrize("kind", [*OTHER_KINDS, *GAPS_AND_MEANS, overlap])
 def test_constraints_are_values(kind):
     made = [kind(random.Random(seed), 6, 3).constraint for seed in range(20)]
     for constraint in made:

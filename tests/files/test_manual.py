@@ -21,9 +21,13 @@ def test_the_examples_run_as_shown(page):
 
 def test_every_rule_in_the_manual_is_read(saved):
     columns = {"role": ["doctor", "nurse"], "sex": ["F", "M"], "topic": ["steel", "oil"], "age": [70, 30], "family": 1}
-    data = pd.concat([pd.DataFrame(columns)] * 2).assign(id=["A17", "B03", "C11", "D40"])
+    data = pd.concat([pd.DataFrame(columns)] * 2).assign(
+        id=["A17", "B03", "C11", "D40"], friend_1="B03", friend_2="", avoid="C11"
+    )
     rules = re.findall(r"^\| `([^`]+)` \|", PAGES["rules.md"], re.MULTILINE)
-    assert len(kc.read_constraints(saved("r.rules", "\n".join(rules)), data, id_column="id")) == len(rules) > 20
+    setting = {"id_column": "id", "cluster_names": ["Robotics"], "location": ("age", "family")}
+    knowledge = kc.read_constraints(saved("r.rules", "\n".join(rules)), data, **setting)
+    assert len(set(knowledge.labels())) == len(rules) > 20
 
 
 def test_every_limit_is_stated():

@@ -68,13 +68,18 @@ def test_a_prepared_data_set_is_read_whole():
     assert (data.n_clusters, data.title, data.notes, data.image_shape) == (3, "Made up", ["a note"], (2, 2))
 
 
-def test_every_kind_of_rule_keeps_its_meaning():
+@pytest.mark.parametrize(("name", "n_clusters", "n_constraints"), [("rules_1.rules", 2, 22), ("rules_2.rules", 3, 26)])
+def test_every_kind_of_rule_keeps_its_meaning(name, n_clusters, n_constraints):
     people = pd.DataFrame({"id": list("abcdef"), "age": [1, 2, 3, 11, 12, 13], "team": list("xxxyyy")})
-    lines = (HERE / "rules_1.rules").read_text(encoding="utf-8").splitlines()
-    knowledge = kc.read_constraints(HERE / "rules_1.rules", people, id_column="id")
-    assert len(knowledge) == len(lines) - 2
-    broken = {knowledge.label(single).split(":")[-1] for single in kc.check(knowledge, [0, 0, 0, 1, 1, 1], 2).violated}
-    assert {int(label.split()[0]) for label in broken} == {
+    setting = {}
+    if name == "rules_2.rules":
+        people = people.assign(lat=0, friend=["b, C", "", "", "e", "", ""], **{"other friend": ["f", *[""] * 5]})
+        setting = {"cluster_names": ["Red", "Blue", "Green"], "location": ("lat", "age")}
+    lines = (HERE / name).read_text(encoding="utf-8").splitlines()
+    knowledge = kc.read_constraints(HERE / name, people, id_column="id", **setting)
+    assert len(knowledge) == n_constraints
+    broken = map(knowledge.label, kc.check(knowledge, [0, 0, 0, 1, 1, 1], n_clusters).violated)
+    assert {int(label.partition(".rules:")[2].split()[0]) for label in broken} == {
         number for number, line in enumerate(lines, start=1) if line.endswith("# broken")
     }
 

@@ -2,10 +2,12 @@
 
 import argparse
 import math
+import warnings
 from pathlib import Path
 from typing import Any
 
 from knowclust.cli import options
+from knowclust.cli.check import add_clusters, note_noise
 from knowclust.cli.outcome import Outcome
 from knowclust.cli.outputs import Outputs
 from knowclust.cli.progress import interruptible, working
@@ -24,7 +26,14 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     options.add_output(parser)
     options.add_knowledge(parser, required=True)
     options.add_data(parser)
-    parser.add_argument("--cost", action="store_true", help="SCORES holds costs, such as distances: lower is better")
+    form = parser.add_mutually_exclusive_group()
+    meaning = "SCORES holds costs, such as distances: lower is better. For ratings or preferences: knowclust assign"
+    form.add_argument("--cost", action="store_true", help=meaning)
+    meaning = "SCORES is a table with labels in this column, of which as few change as can; rules may name its columns"
+    form.add_argument("--labels", metavar="COLUMN", help=meaning)
+    meaning = "with --labels: rows marked -1 stay in no cluster, unless a rule needs them in one"
+    parser.add_argument("--keep-noise", action="store_true", help=meaning)
+    add_clusters(parser)
     parser.add_argument(
         "--gap",
         type=options.bounded(float, 0, 1, "a number from 0 to 1"),
@@ -51,37 +60,59 @@ class _Best:
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
+    if arguments.labels is None and (arguments.keep_noise or arguments.clusters):
+        raise ValueError("--keep-noise and --clusters go with --labels COLUMN; scores have a column for each cluster")
     paths = {"--output": arguments.output, "--report": arguments.report}
     outputs = Outputs(paths, [arguments.scores, arguments.data, *arguments.constraints])
     with working(f"Reading {arguments.scores}"):
         from knowclust.cli.checked_labels import CheckedLabels
         from knowclust.cli.knowledge import in_own_words, read_knowledge
-        from knowclust.cli.tables import SideData, read_costs
+        from knowclust.cli.tables import SideData, read_costs, read_label_knowledge, read_labels
+        from knowclust.constraints import ConstraintSet
         from knowclust.postprocess import refine
+        from knowclust.wording import counted
 
-        table, cost = read_costs(arguments)
-        side = SideData(table, arguments)
-        knowledge = read_knowledge(arguments, table.ids, cost.shape[1], side.table, side.features)
+        if arguments.labels is None:
+            (table, cost), names = read_costs(arguments), arguments.names
+            if names and len(names) != cost.shape[1]:
+                raise ValueError(f"{table.path} has scores for {cost.shape[1]} clusters, but --names has {len(names)}")
+            side = SideData(table, arguments)
+            knowledge = read_knowledge(arguments, table.ids, cost.shape[1], side.table, side.features, names)
+            given: dict[str, Any] = {"cost": cost}
+        else:
+            labels = read_labels(arguments, arguments.scores, arguments.labels)
+            table, names = labels.table, labels.names
+            side = SideData(table, arguments, arguments.labels)
+            knowledge, n_clusters = read_label_knowledge(arguments, labels, side)
+            given = {"labels": labels.numbers, "n_clusters": n_clusters, "keep_noise": arguments.keep_noise}
     best = _Best()
     with (
         interruptible() as was_interrupted,
         in_own_words(knowledge),
         working("Enforcing the constraints", True, best.words),
     ):
-        refined = refine(knowledge, cost=cost, time_limit=arguments.time_limit, gap=arguments.gap, progress=best.update)
+        refined = refine(knowledge, **given, time_limit=arguments.time_limit, gap=arguments.gap, progress=best.update)
         interrupted = was_interrupted()
 
-    result = CheckedLabels(table.ids, refined.labels, refined.memberships, knowledge)
-    result.warn_of_empty_clusters()
+    result = CheckedLabels(table.ids, refined.labels, refined.memberships, knowledge, names)
+    if not ConstraintSet(knowledge).expects_empty_clusters:
+        result.warn_of_empty_clusters()
     proof = "optimal" if refined.status == "optimal" else "feasible, but the search ended before a proof"
     proof += f": the cost is {refined.cost:.6g}, and no valid labels cost less than {refined.bound:.6g}"
     result.note("Status", proof, status=refined.status, cost=refined.cost, bound=refined.bound)
     if interrupted:
         result.note_interruption()
     moved = [table.ids[row] for row in refined.moved]
-    result.note("Moved", f"{len(moved):,} of {len(table):,} rows, from their best cluster", moved=moved)
+    origin = "their best cluster" if arguments.labels is None else "their label"
+    result.note("Moved", f"{len(moved):,} of {len(table):,} rows, from {origin}", moved=moved)
+    note_noise(result)
+    if "labels" in given and not arguments.keep_noise and (n_placed := int((given["labels"] < 0).sum())):
+        placed = f"put {counted(n_placed, 'row')} of noise in any cluster that the rules allow"
+        warnings.warn(f"{placed}; --keep-noise leaves noise out", stacklevel=1)
     with outputs.staged() as scratch, working("Writing"):
         result.write_labels(scratch["--output"])
         if arguments.report:
-            result.write_report(scratch["--report"], arguments.scores.name, X=side.features_for_map(), cost=cost)
+            result.write_report(
+                scratch["--report"], arguments.scores.name, X=side.features_for_map(), cost=given.get("cost")
+            )
     return result.outcome(outputs)

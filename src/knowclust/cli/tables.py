@@ -4,13 +4,20 @@ import argparse
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from knowclust.cli.knowledge import for_distance_rules
-from knowclust.cli.options import read_input
-from knowclust.files import Table
+from knowclust.cli.knowledge import for_distance_rules, read_knowledge, refuse_misfits
+from knowclust.cli.options import encoder_of, read_input
+from knowclust.constraints.constraint_set import ConstraintSet, is_formula
+from knowclust.files import KnowledgeFiles, Table
+from knowclust.files.numerals import MISSING_WORDS, is_quantity
+from knowclust.files.spelling import quoted, quoted_list, suggestion
 from knowclust.postprocess.costs import cost_matrix
+
+_NOISE = ("", "-1")  # among names
 
 
 def membership_column(cluster: int) -> str:
@@ -34,31 +41,75 @@ def read_costs(arguments: argparse.Namespace) -> tuple[Table, np.ndarray]:
     return table, cost_matrix(scores, None, None, None, 0)
 
 
-def read_labels(arguments: argparse.Namespace) -> tuple[Table, np.ndarray, np.ndarray]:
-    """The table, its labels and its memberships. Its ids are in the column of --id or else in "id"."""
-    path, id_column, n_clusters = arguments.labels, arguments.id, arguments.clusters
+class Labels(NamedTuple):
+    table: Table
+    numbers: np.ndarray  # -1 for noise
+    memberships: np.ndarray
+    names: list[str] | None  # of the clusters
+
+
+def read_labels(arguments: argparse.Namespace, path: Path, column: str | None = None) -> Labels:
+    """The labels in `column`, by default "cluster". The ids are in the column of --id or else in "id"."""
+    id_column, n_clusters = arguments.id, arguments.clusters
     table = read_input(arguments, path, None)
     if found := _column(table, id_column) or _column(table, "id"):
         table = Table(path, table.sheet, found)
     elif id_column is not None:
         raise ValueError(f"{path} has no column {id_column!r} or 'id'; for labels in row order leave out --id")
-    column = table.columns[0] if len(table.columns) == 1 else table.find("cluster")
-    numbers = table.numbers([column])
-    names: list[str] = []
-    while name := _column(table, membership_column(len(names))):
-        names.append(name)
-    if names and n_clusters is not None and n_clusters < len(names):
-        raise ValueError(f"{path} has memberships of {len(names)} clusters, but --clusters is {n_clusters}")
-    # More clusters than rows is a slip, and a huge number would fill the memory.
-    limit = len(names) or n_clusters or max(len(table) + 1, 1000)
-    wrong = (numbers < 0) | (numbers >= limit) | (numbers % 1 != 0)
-    _refuse_cells(table, [column], numbers, wrong, f"every row needs a whole cluster number from 0 to {limit - 1:,}")
-    labels = numbers[:, 0].astype(np.int64)
-    if names:
-        return table, labels, _memberships(table, names, labels)
-    if n_clusters is None and labels.min() > 0:
-        warnings.warn(f"clusters are numbered from 0, and no row of {path} is in cluster 0", stacklevel=1)
-    return table, labels, labels[:, None] == np.arange(labels.max() + 1)
+    column = table.columns[0] if column is None and len(table.columns) == 1 else table.find(column or "cluster")
+    flags: list[str] = []
+    while flag := _column(table, membership_column(len(flags))):
+        flags.append(flag)
+    if flags and n_clusters is not None and n_clusters < len(flags):
+        raise ValueError(f"{path} has memberships of {len(flags)} clusters, but --clusters is {n_clusters}")
+    if names := arguments.names or _names_in(table, column):
+        if flags and not arguments.names:
+            raise ValueError(f"{path} has memberships by number and clusters by name; give their order with --names")
+        if (wanted := len(flags) or n_clusters or len(names)) != len(names):
+            raise ValueError(f"the clusters' names are {quoted_list(names)}, not {wanted}; give all with --names")
+        labels, shown = _numbered(table, column, names), len(names)
+    else:
+        # More clusters than rows is a slip, and a huge number would fill the memory.
+        numbers, limit = table.numbers([column]), len(flags) or n_clusters or max(len(table) + 1, 1000)
+        wrong = (numbers < -1) | (numbers >= limit) | (numbers % 1 != 0)
+        rule = f"every row needs a whole cluster number from 0 to {limit - 1:,}, or -1 for noise"
+        _refuse_cells(table, [column], numbers, wrong, rule)
+        labels, shown = numbers[:, 0].astype(np.int64), max(int(numbers.max()) + 1, 1)
+        if n_clusters is None and not flags and labels.max() > 0 and 0 not in labels:
+            doubt = f"clusters are numbered from 0, and no row of {path} is in cluster 0"
+            warnings.warn(f"{doubt}; if these numbers are names, list them with --names", stacklevel=1)
+    memberships = _memberships(table, flags, labels) if flags else labels[:, None] == np.arange(shown)
+    return Labels(table, labels, memberships, names or None)
+
+
+def _names_in(table: Table, column: str) -> list[str]:
+    """The column's values in sorted order, if they are names. One word among numbers is taken for a slip."""
+    values = sorted(set(table.text(column)) - set(_NOISE))
+    words = [value for value in values if not is_quantity(value) and value.casefold() not in MISSING_WORDS]
+    return values if len(words) > 1 or words == values else []
+
+
+def _numbered(table: Table, column: str, names: list[str]) -> np.ndarray:
+    numbers = dict.fromkeys(_NOISE, -1) | {name: number for number, name in enumerate(names)}
+    cells = table.text(column)
+    for row, cell in enumerate(cells):
+        if cell not in numbers:
+            hint = suggestion(cell, names) or f", which gives {quoted_list(names)}"
+            raise ValueError(f"{table.place(row)}: column {column!r} has {quoted(cell)}, not one of --names{hint}")
+    return np.array([numbers[cell] for cell in cells], np.int64)
+
+
+def read_label_knowledge(arguments: argparse.Namespace, labels: Labels, side: "SideData") -> tuple[KnowledgeFiles, int]:
+    """The knowledge about these labels, and the number of clusters, of which the last may be empty."""
+    table, names = labels.table, labels.names
+    knowledge = read_knowledge(arguments, table.ids, None, side.table, side.features, names)
+    for constraint in knowledge if names and not arguments.names else ():
+        if constraint.clusters_named() and not is_formula(constraint):
+            raise ValueError(f"{knowledge.label(constraint)} goes by the clusters' order; give it with --names")
+    shown, named = labels.memberships.shape[1], ConstraintSet(knowledge).clusters_named()
+    n_clusters = shown if names else arguments.clusters or max(shown, named)
+    refuse_misfits(knowledge, len(table), n_clusters)
+    return knowledge, n_clusters
 
 
 def _memberships(table: Table, names: list[str], labels: np.ndarray) -> np.ndarray:
@@ -70,11 +121,16 @@ def _memberships(table: Table, names: list[str], labels: np.ndarray) -> np.ndarr
 
 
 class SideData:
-    """The table of `--data`, in the row order of the scores or labels."""
+    """The table of `--data`, in the order of the scores or labels. Without it, the one with `label_column`."""
 
-    def __init__(self, main: Table, arguments: argparse.Namespace) -> None:
+    def __init__(self, main: Table, arguments: argparse.Namespace, label_column: str | None = None) -> None:
         self._arguments = arguments
         self.table = None if arguments.data is None else _aligned(arguments, main)
+        if label_column is not None and self.table is None and len(main.columns) > 1:
+            self.table = main
+            if not arguments.columns:
+                excluded = [*arguments.exclude, main.find(label_column)]
+                self._arguments = argparse.Namespace(**vars(arguments) | {"exclude": excluded})
 
     def features(self) -> np.ndarray:
         return for_distance_rules(self._features, self._arguments.scale)
@@ -90,10 +146,7 @@ class SideData:
     def _features(self) -> np.ndarray:
         if self.table is None:
             raise ValueError("a rule on distances needs the rows' features; give them with --data")
-        from knowclust.encoding import TableEncoder  # scikit-learn is slow to load
-
-        given = self._arguments
-        return TableEncoder(columns=given.columns, exclude=given.exclude, scale=given.scale).fit_transform(self.table)
+        return encoder_of(self._arguments).fit_transform(self.table)
 
 
 def _aligned(arguments: argparse.Namespace, main: Table) -> Table:

@@ -92,7 +92,8 @@ class Totals(Part):
             return
         # A cluster is open, and then within its bounds, or it is closed and holds nothing.
         is_open = model.variables(len(variables))
-        terms, most = np.column_stack([variables, is_open]), np.minimum(self.high, self.weights.sum())
+        terms = np.column_stack([variables, is_open])
+        most = np.minimum(self.high, np.maximum(self.weights.sum(), self.gap))  # slack may carry a sum up to the gap
         model.add(terms, np.column_stack([factors, -self.gap]), low=0)
         model.add(terms, np.column_stack([factors, -most]), high=0)
         if not self.is_soft and (weights < 1).any():  # such weights could hide in a solver's tolerance

@@ -108,8 +108,10 @@ class Clusterer(ClusterMixin, BaseEstimator):
             The fitted estimator.
         """
         X = self._training_rows(X)
-        self._fit(X, self._checked_constraints(constraints, y, X.shape[0]), self._draw_seed())
-        self._warn_of_empty_clusters()
+        knowledge = self._checked_constraints(constraints, y, X.shape[0])
+        self._fit(X, knowledge, self._draw_seed())
+        if not ConstraintSet(knowledge).expects_empty_clusters:
+            self._warn_of_empty_clusters()
         return self
 
     def fit_predict(self, X: Any, y: Any = None, constraints: Knowledge = None) -> np.ndarray:
