@@ -14,6 +14,7 @@ methods:
     job: beyond_deep
     runner: fit
     estimator: methods.idec_lk.IDECLK
+    revision: 2
     start: sdae
 
   # One graph for each data set serves all runs; each run's time still includes it.

@@ -38,7 +38,7 @@ methods:
     start: idec
     measures: [mean_score, held_out]
     settings: {constraint_weight: 0.1, constraint_batch_size: 51, max_epochs: 100}
-  lk_defaults: {extends: measured_on_rules, label: IDEC-LK-B (defaults), runner: fit, estimator: methods.idec_lk.IDECLK}
+  lk_defaults: {extends: measured_on_rules, label: IDEC-LK-B (defaults), runner: fit, estimator: methods.idec_lk.IDECLK, revision: 2}
   lk_groups:
     extends: lk_network
     start: idec

@@ -142,6 +142,20 @@ def test_a_rule_demands_its_conclusion_only_where_its_premise_holds():
     assert loss(S).item() == pytest.approx(-2 * np.log(1 - S[2] @ S[3]) - np.log(S[0, 1]))
 
 
+@pytest.mark.parametrize("weight", [1, 30])
+def test_the_last_epochs_settle_rules_without_dragging_other_rows_along(tiny, weight):
+    X, y = make_blobs(600, 30, centers=3, cluster_std=4, random_state=0)
+    start = tiny("IDEC", hidden_layers=[64], pretrain_epochs=10, pretrain_rate=0.01, batch_size=100, learning_rate=3e-3)
+    start.fit(X)
+    (a, b), c = np.flatnonzero(y == 0)[:6].reshape(2, 3), np.flatnonzero(y == 1)[:3]
+    rules = kc.Soft(kc.Together(a, b).implies(kc.Together(a, c)), weight)
+    model = tiny("IDECLK", init=start, max_epochs=1, batch_size=10, learning_rate=0.01)  # too short for any spreading
+    labels = model.fit_predict(X, constraints=rules)
+    assert kc.check(rules, start.labels_).n_violated == 3
+    assert kc.check(rules, labels).n_violated == 0
+    assert set(np.flatnonzero(labels != start.labels_)) <= {*a, *b, *c}
+
+
 def test_reseeding_undoes_a_merger_and_leaves_good_centres():
     means = np.array([[0, 0], [10, 0], [10, 5.0]])
     X, y = make_blobs(90, centers=means, cluster_std=0.5, random_state=0)

@@ -1,6 +1,7 @@
 """The default schedule, in which a constraint teaches more than its own points."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -24,6 +25,8 @@ SPREADING_WEIGHT = 0.4  # of constraint_weight, for each constraint in each of t
 RESEEDING_SHARES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
 WITNESSES = 3  # constraints for each ordered pair of clusters; with fewer, a wrong merger would go unnoticed
 SHARPENING, SETTLED_SCORE = 4, 0.95  # a constraint is settled if it scores this on S to that power
+HOLD = 4.0  # how many times harder all rows keep to their clusters than the unsettled constraints pull
+MOST_HOLD_OF_A_ROW = 0.1  # of one constraint's pull, so that the constraint can still move its own points
 SPARES_TRIED = 2
 STANDARD_ERRORS = 2.0  # a smaller gain may be luck
 
@@ -35,13 +38,15 @@ class GuidedSteps(JointSteps):
     """Joint steps in which, at first, a random neighbour stands in for each constrained point.
 
     A network can satisfy a constraint by moving its points alone, and learn nothing else; with stand-ins it must move
-    their surroundings. The last epochs teach the constraints not yet settled, as given and on the points themselves.
+    their surroundings. The last epochs teach the constraints not yet settled, as given and on the points themselves,
+    while the other rows are held in their clusters.
     """
 
     def __init__(
         self, model: Model, settings: ClusteringSettings, selector: ConstraintSelector, weight: float, batch_size: int
     ) -> None:
         super().__init__(model, settings, selector, weight, batch_size)
+        self._usual_settings = settings
         self._conclusions: RuleConclusions | None = None
         mean_size = len(model.inputs) // len(model.centres)
         count = min(max(mean_size // LEAST_CLUSTER_IN_NEIGHBOURHOODS, 1), NEIGHBOURS)
@@ -59,18 +64,27 @@ class GuidedSteps(JointSteps):
         loss = self.selector.loss(self.log_assigned)
         self._spreading = epoch < int(SPREADING_SHARE * self.epochs)
         if not self._spreading:
-            sharpened = (SHARPENING * self.log_assigned).log_softmax(dim=1)
-            unsettled = loss.take(loss.log_scores(sharpened, log=True).exp() < SETTLED_SCORE)
-            if len(unsettled) <= self.batch_size:
-                return self._joint_losses(self._batches(unsettled))
-            # So many, repeated at full weight without the settled ones to oppose them, would wreck the clusters.
-            batches = self._batches(loss)
-            return self._joint_losses(batches, min(len(batches) / self._n_steps, 1))
+            return self._settling_losses(loss)
         if epoch in [int(share * self.epochs) for share in RESEEDING_SHARES]:
             self._reseed(*self._demands(loss))
         batches = self._batches(self._demands(loss)[0])
         # A constraint that is repeated within the epoch weighs no more for it: a few would tear the clusters apart.
         return self._joint_losses(batches, SPREADING_WEIGHT * min(len(batches) / self._n_steps, 1))
+
+    def _settling_losses(self, loss: SemanticLoss) -> Iterator[Tensor]:
+        self.settings = self._usual_settings
+        sharpened = (SHARPENING * self.log_assigned).log_softmax(dim=1)
+        unsettled = (loss.log_scores(sharpened, log=True).exp() < SETTLED_SCORE).cpu().numpy()
+        if unsettled.sum() > self.batch_size:
+            # So many, repeated at full weight without the settled ones to oppose them, would wreck the clusters.
+            batches = self._batches(loss)
+            return self._joint_losses(batches, min(len(batches) / self._n_steps, 1))
+        if unsettled.any():
+            # Even five constraints, in every step, outweigh IDEC's loss and drag whole clusters after their points.
+            pull = self.weight * float(_weights(self.selector.taught)[unsettled].mean())
+            hold = pull * min(HOLD * int(unsettled.sum()), MOST_HOLD_OF_A_ROW * len(self.model.inputs))
+            self.settings = replace(self.settings, clustering_weight=self.settings.clustering_weight + hold)
+        return self._joint_losses(self._batches(loss.take(unsettled)))
 
     def _demands(self, loss: SemanticLoss) -> tuple[SemanticLoss, np.ndarray]:
         if self._conclusions is None or self._conclusions.source is not loss:
@@ -109,7 +123,7 @@ class RuleConclusions:
         premises, conclusions = zip(*map(sides, formulas), strict=True)
         self._premises = [premise for premise in premises if premise is not None]
         self._is_rule = np.repeat([premise is not None for premise in premises], list(map(len, formulas)))
-        self._weights = np.concatenate([f.weight if isinstance(f, Soft) else np.ones(len(f)) for f in formulas])
+        self._weights = _weights(formulas)
         try:
             self._loss = SemanticLoss(conclusions, loss.n_clusters, loss.formulation) if self._premises else loss
         except ValueError:  # a conclusion that can never hold is a way of denying the premise
@@ -145,6 +159,10 @@ def reseeded(codes: Tensor, centres: Tensor, costs: Costs, seed: int) -> Tensor 
             if gains.sum() > max(best_gain, STANDARD_ERRORS * gains.norm().item()):
                 best, best_gain = moved, gains.sum().item()
     return best
+
+
+def _weights(formulas: Sequence[Constraint]) -> np.ndarray:
+    return np.concatenate([f.weight if isinstance(f, Soft) else np.ones(len(f)) for f in formulas])
 
 
 def _halves(codes: Tensor, seed: int) -> Tensor | None:
