@@ -48,7 +48,8 @@ class CheckedLabels:
 
     def doubt(self, pairs: Any) -> None:
         """Note the pairs of `AutoClusterer.doubtful_`, each with the line that gives it."""
-        knowledge, lines = self.knowledge or [], dict[tuple[Any, ...], str]()
+        knowledge: list[Any] = self.knowledge or []
+        lines: dict[tuple[Any, ...], str] = {}
         sources = iter(self.knowledge.labels() if self.knowledge and len(pairs) else ())
         for constraint in knowledge if len(pairs) else ():
             own = list(islice(sources, len(constraint)))

@@ -107,9 +107,11 @@ def add_data(parser: argparse.ArgumentParser) -> None:
 
 def add_features(parser: argparse.ArgumentParser, purpose: str) -> None:
     group = parser.add_argument_group("features", textwrap.fill(f"The columns that {purpose}.", 76))
-    names: dict[str, Any] = {"metavar": "A,B", "action": "append", "default": []}
-    group.add_argument("--columns", **names, help="use only these; * matches anything, as in 'pixel*'")
-    group.add_argument("--exclude", **names, help="leave these out; rules can still name them")
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    group.add_argument(
+        "--columns", metavar="A,B", **repeated, help="use only these; * matches anything, as in 'pixel*'"
+    )
+    group.add_argument("--exclude", metavar="A,B", **repeated, help="leave these out; rules can still name them")
     group.add_argument(
         "--scale",
         choices=["auto", "standard", "none"],
@@ -117,11 +119,11 @@ def add_features(parser: argparse.ArgumentParser, purpose: str) -> None:
         help="auto (the default) standardises each column, but keeps the proportions among numbered ones such as "
         "embeddings and pixels; standard standardises all; none leaves numbers as they are",
     )
-    group.add_argument("--text", **names | {"metavar": "COLUMN"}, help="free text, to compare by its words (TF-IDF)")
+    group.add_argument("--text", metavar="COLUMN", **repeated, help="free text, to compare by its words (TF-IDF)")
     model = "compare --text by this sentence-transformers model instead; needs the extra `text`"
     group.add_argument("--text-model", metavar="NAME", help=model)
     place = "two columns of degrees, to compare by true distance; may be repeated"
-    group.add_argument("--location", **names | {"metavar": "LAT,LON"}, type=_column_pair, help=place)
+    group.add_argument("--location", metavar="LAT,LON", **repeated, type=_column_pair, help=place)
 
 
 def _column_pair(text: str) -> tuple[str, str]:

@@ -242,10 +242,10 @@ def _matches(table: Table, typed: Any, setting: str) -> set[str]:
 
 def _pairs(table: Table, location: Any) -> list[tuple[str, str]]:
     """The columns of each location. A lone pair needs no list around it."""
-    entries = [] if location is None else [location] if np.isscalar(location) else list(location)
+    entries: list[Any] = [] if location is None else [location] if np.isscalar(location) else list(location)
     if len(entries) == 2 and all(np.isscalar(entry) and "," not in str(entry) for entry in entries):
         entries = [entries]
-    pairs = [str(entry).split(",") if np.isscalar(entry) else list(entry) for entry in entries]
+    pairs: list[Any] = [str(entry).split(",") if np.ndim(entry) == 0 else list(entry) for entry in entries]
     if any(len(pair) != 2 for pair in pairs):
         raise ValueError(f"a location is two columns, as in {location_setting('lat', 'lon')}, not {location!r}")
     return [(table.find(latitude), table.find(longitude)) for latitude, longitude in pairs]

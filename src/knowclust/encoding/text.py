@@ -81,7 +81,7 @@ class TextEncoder(BaseEstimator):
         return normalize(_embedded(self.model, cells)) * np.array(list(map(bool, cells)))[:, None]
 
     def _placed(self, vectors: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, str]:
-        known = vectors.any(axis=1)
+        known = np.count_nonzero(vectors, axis=1) > 0
         noun = "text" if self.model else "or unfamiliar text"
         filled = warn_of_filling({self.column: int((~known)[rows].sum())}, noun, "the average text")
         return ((vectors - self.centre_) * self.factor_ * known[:, None])[rows], filled

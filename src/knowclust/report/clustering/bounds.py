@@ -27,7 +27,8 @@ def bounds_table(subject: ReportInput) -> dict[str, Any]:
             groups.append((single, constraint))
     groups.sort(key=lambda group: bool(subject.report.satisfied[group[0]]))
 
-    columns = [_amounts("Rows", sizes, plain) | {"source": ", ".join(filter(None, size_sources[:3])), "soft": False}]
+    sources = ", ".join(filter(None, size_sources[:3]))
+    columns: list[dict[str, Any]] = [_amounts("Rows", sizes, plain) | {"source": sources, "soft": False}]
     for single, constraint in sorted(groups[: MOST_COLUMNS - 1], key=lambda group: group[0]):
         soft = isinstance(constraint, Soft)
         column = _column(subject, constraint.formula if isinstance(constraint, Soft) else constraint, sizes)

@@ -34,7 +34,7 @@ def members(subject: ReportInput) -> list[dict[str, Any]]:
         return []
     inside = subject.assignment.members
     masks = {cluster: inside[:, cluster] for cluster in np.flatnonzero(inside.any(axis=0)).tolist()}
-    masks[-1] = ~inside.any(axis=1)
+    masks[-1] = subject.labels < 0
     return [
         {"cluster": cluster, "names": list(map(subject.name, np.flatnonzero(mask).tolist()))}
         for cluster, mask in masks.items()
