@@ -42,7 +42,7 @@ rule compare:
 
 rule download:
     input:
-        [path for source in PLAN.sources for path in downloads_of(source)],
+        [path for source in sources_to_download() for path in downloads_of(source)],
 
 
 for name in SETTINGS["paper"]:

@@ -34,6 +34,7 @@ methods:
   scan_lk: {label: SCAN-LK, stage: postprocess, runner: fit, estimator: methods.scan_lk.SCANLK}
   scan_components: {extends: scan_lk, label: SCAN-LK (PCA), runner: fit_components, settings: {components: 60}}
   features_kmeans: {label: K-means, stage: postprocess, runner: kmeans, settings: {n_init: 10}}
+  auto: {estimator: AutoClusterer, runner: fit_compiled}
 
 knowledge:
   random_pairs: {extends: pairs, job: beyond}
@@ -56,8 +57,9 @@ experiments:
   beyond_scan: {<<: *images, methods: [scan_components], seeds: 5}
   beyond_scan_pairs: {<<: *images, methods: [scan_components], knowledge: *counts, sets: 5}
   # features.yaml gives these their data set.
-  beyond_features: {beyond: true, datasets: [], methods: [features_kmeans, scan_lk], seeds: 5}
-  beyond_features_pairs: {beyond: true, datasets: [], methods: [scan_lk], knowledge: {random_pairs: [1000]}, sets: 5}
+  beyond_features: {beyond: true, datasets: [], methods: [features_kmeans, scan_lk, auto], seeds: 5}
+  beyond_features_pairs:
+    {beyond: true, datasets: [], methods: [scan_lk, auto], knowledge: {random_pairs: [1000]}, sets: 5}
 
 paper:
   table_beyond_pairs: &all_methods
@@ -97,7 +99,7 @@ paper:
   table_beyond_features:
     beyond: true
     script: pretrained_features
-    title: SCAN-LK on pretrained features
+    title: Clustering pretrained features
     reads: [beyond_features, beyond_features_pairs]
     datasets: [cifar10_dinov2]
     options:

@@ -152,3 +152,4 @@ $defs:
         md5: {type: string}
         documents: {$ref: "#/$defs/positive"}
         instead: {$ref: "#/$defs/files"}
+        for_each: {type: object, additionalProperties: {type: array, items: {type: [string, integer]}}}

@@ -72,6 +72,13 @@ def downloads_of(source):
     return [path for path in [*raw_files(source).values(), *model_copies(source)] if path.is_relative_to(DOWNLOADS)]
 
 
+def sources_to_download():
+    """Those of `all` and of `beyond`. Another target, such as `pccc`, fetches its own when it is asked for."""
+    targets = marked_beyond("experiments")
+    usual = [runs for name, runs in PLAN.experiments.items() if targets.get(name, "beyond") == "beyond"]
+    return sorted({run.view.source for runs in usual for run in runs})
+
+
 def download_of(wildcards):
     """The data set that a file belongs to, as a user would leave it out, and where the file comes from."""
     for name, spec in SETTINGS["datasets"].items():

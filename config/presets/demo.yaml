@@ -2,7 +2,7 @@
 preset: demo
 stand_ins:
   {mnist: digits, fashion: digits_hard, reuters: digits_four, cifar10: digits_small, adult: diabetes, birdsong: digits_hard,
-   reuters_attribute: digits_four}
+   reuters_attribute: digits_four, pccc_col1: small_blobs, pccc_col3: small_blobs}
 datasets:
   msrcv2: {loader: table} # not downloaded: left out, unless it is given a `path`
 device: cpu
@@ -53,6 +53,8 @@ methods:
   graph_lk: {job: beyond, settings: *short_search}
   graph_asking: {settings: {totals: [20, 50]}}
   scan_lk: {job: graph, settings: {max_epochs: 15, hidden_layers: [64], n_heads: 3}}
+  auto: {job: pccc}
+  constrained_kmeans: {job: pccc}
 
 knowledge:
   post_pairs: {job: chapter_4}
@@ -99,3 +101,5 @@ experiments:
   scale_groups: {sets: 2}
   noise_dropping: {sets: 1}
   restriction: {sets: 2}
+  pccc_tables: {knowledge: {pccc_pairs: [5, 20]}, sets: 2}
+  pccc_blobs: {sets: 2}

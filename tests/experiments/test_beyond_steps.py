@@ -31,7 +31,7 @@ def test_beyond_adds_no_work_to_the_papers_jobs_and_extracts_no_features(preset)
         plan(preset=preset),
     )
     assert both.experiments["beyond_deep"]
-    assert both.sources == papers.sources
+    assert set(both.sources) - set(papers.sources) <= {"pccc_col1", "pccc_col3", "small_blobs"}
     for stage, jobs in papers.jobs.items():
         assert {job: both.jobs[stage][job] for job in jobs} == jobs
 

@@ -12,7 +12,7 @@ def test_every_table_of_results_is_present():
     numbered = {"4": range(2, 9), "5": range(1, 4), "a": range(1, 9), "dccc": ["mnist", "multiclass"]}
     numbered["beyond"] = ["pairs"]
     expected = {f"table_{part}_{number}" for part, numbers in numbered.items() for number in numbers}
-    assert {path.stem for path in PUBLISHED.glob("*.csv")} == expected | {"figure_5_11"}
+    assert {path.stem for path in PUBLISHED.glob("*.csv")} == expected | {"figure_5_11", "table_pccc"}
 
 
 @pytest.mark.parametrize("table", sorted(path.stem for path in PUBLISHED.glob("*.csv")))
@@ -22,7 +22,7 @@ def test_rows_are_well_formed_and_distinct(table):
     for number in numbers:
         assert number.table == table
         assert number.dataset in DATASET_TITLES
-        assert all(re.fullmatch(r"(\d+(\.\d+)?)?", digits) for digits in (number.mean, number.sd))
+        assert all(re.fullmatch(r"(-?\d+(\.\d+)?)?", digits) for digits in (number.mean, number.sd))
         if number.metric.endswith("_p"):
             assert number.mean in {"1.00", "0.87", "0.36", "0.08", "0.01"}
 

@@ -33,3 +33,17 @@ def test_each_study_is_a_target_of_its_own(workspace):
     assert made == set(items)
     run = workspace.records()["mnist.lk_groups_mean.study_groups.100.set0.seed0"]
     assert run.details["epochs"]["unsatisfied"][-1] == run.metrics["unsatisfied"]
+
+
+def test_the_pccc_benchmark_runs_on_a_stand_in_that_says_so(workspace):
+    workspace.snakemake("pccc")
+    made = {path.stem for kind in ("tables/*.md", "figures/*.png") for path in workspace.results.glob(kind)}
+    assert made == {"table_pccc", "table_pccc_instances", "figure_pccc"}
+    assert not (workspace.work / "results" / "downloads").exists()
+    table = (workspace.results / "tables" / "table_pccc.md").read_text()
+    assert "COL1: replaced by Small blobs" in table and "not comparable" in table
+    records = workspace.records()
+    run = records["pccc_col1.auto.pccc_pairs.20.set1.seed0"]
+    assert (run.instance, run.rows, run.metrics["unsatisfied"]) == ("n100-k4", 100, 0)
+    assert run.details["method"] in ("ConstrainedKMeans", "PairEnsemble")
+    assert all(record.seconds > 0 and record.metrics["ari"] > 0.5 for record in records.values())

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Collection, Mapping
 from functools import reduce
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from knowclust.experiments.gpus import one_gpu_request
 
 Config = dict[str, Any]
 
-_PROTOCOL_FILES = ("config", "chapter_4", "chapter_5", "counts", "datasets", "paper", "beyond", "studies")
+_PROTOCOL_FILES = ("config", "chapter_4", "chapter_5", "counts", "datasets", "paper", "beyond", "studies", "pccc")
 _TEXT_KEYS = {"preset", "starts", "title", "label", "path", "equals", "sha256", "sha256_decompressed", "md5"}
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
 _WORDS = {"true": True, "false": False, "null": None, "None": None, "True": True, "False": False}
@@ -51,7 +52,34 @@ def load_config(folder: Path, overrides: Mapping[str, Any]) -> Config:
     for stage, spec in config["stages"].items():
         config["stages"][stage] = {**spec, "resources": one_gpu_request(stage, spec["resources"])}
     _add_datasets(config)
+    for name, spec in config["datasets"].items():
+        if "files" in spec:
+            config["datasets"][name] = {**spec, "files": _each_file(spec["files"])}
     return config
+
+
+def _each_file(files: Config) -> Config:
+    """An entry with `for_each` stands for a file for each combination of those values, which fill its braces."""
+    found = {}
+    for name, spec in files.items():
+        if "for_each" not in spec:
+            found[name] = spec
+            continue
+        rest = {key: value for key, value in spec.items() if key != "for_each"}
+        for values in product(*spec["for_each"].values()):
+            try:
+                found |= _filled({name: rest}, dict(zip(spec["for_each"], values, strict=True)))
+            except (LookupError, ValueError) as error:
+                raise ConfigError(f"the `for_each` of the file {name} cannot fill its braces: {error!r}") from None
+    return found
+
+
+def _filled(value: Any, fields: Config) -> Any:
+    if isinstance(value, Mapping):
+        return {_filled(key, fields): _filled(inner, fields) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_filled(inner, fields) for inner in value]
+    return value.format(**fields) if isinstance(value, str) else value
 
 
 def _add_default_experiment(config: Config, protocol: Config) -> None:

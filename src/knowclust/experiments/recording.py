@@ -74,7 +74,6 @@ def keep(experiments: Mapping[str, Sequence[Run]], layout: Layout, folder: Path)
 
 def _replaces(new: Record, old: Record) -> bool:
     """A run from another start stays beside the new one, as other records may rest on that start too."""
-    other_data = (old.source, old.rows) != (new.source, new.rows)
     alike = (old.method_name, old.knowledge) == (new.method_name, new.knowledge)
     changed = alike and not (are_alike(old.settings, new.settings) and old.revision == new.revision)
-    return other_data or changed or (old.run == new.run and not have_different_starts(old, new))
+    return old.has_other_data(new) or changed or (old.run == new.run and not have_different_starts(old, new))

@@ -52,6 +52,15 @@ class Record:
     starts: list[Start] = field(default_factory=list)  # the model that it started from, then that one's, and so on
     starts_known: bool = True  # if false, having no `starts` does not mean that it began from the data alone
 
+    @property
+    def instance(self) -> str:
+        """The table of a collection that the run saw, which `rows` then counts; empty for other data sets."""
+        return self.details.get("instance", "")
+
+    def has_other_data(self, other: "Record") -> bool:
+        """Whether two runs on one data set read different sources, or different numbers of the same rows."""
+        return self.source != other.source or (self.instance == other.instance and self.rows != other.rows)
+
 
 def are_alike(settings: dict[str, Any], others: dict[str, Any]) -> bool:
     """Whether two runs' settings make the same method. The precision, like the processor, only rounds differently."""

@@ -81,7 +81,7 @@ def _run_one(run: Run, state: State, layout: Layout, device: str) -> None:
     start = State(layout.state(run.start)) if run.start else None
     checkpoint = state.folder / "training.checkpoint"
     data, drawn = load_view(layout, run.view), load_drawn(run.draw, layout)
-    task = Task(run, data if drawn.rows is None else data.take(drawn.rows), drawn, start, checkpoint, device)
+    task = Task(run, drawn.seen(data), drawn, start, checkpoint, device)
     runner = import_module(f"knowclust.experiments.runners.{'stored_start' if run.stored else run.runner}")
     wall, cpu = time.perf_counter(), sum(os.times()[:4])
     result: Result = runner.run(task)
@@ -168,7 +168,7 @@ def _record(task: Task, result: Result) -> Record:
         saw_knowledge=result.saw_knowledge,
         metrics={name: float(value) for name, value in result.metrics.items()},
         seconds=result.seconds,
-        details=result.details,
+        details=result.details | ({"instance": task.drawn.instance} if task.drawn.instance else {}),
         notes=list(dict.fromkeys([*task.data.notes, *task.run.notes, *task.drawn.notes, *result.notes])),
         versions=_versions(),
         device=result.device,

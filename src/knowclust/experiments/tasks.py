@@ -13,6 +13,7 @@ import numpy as np
 from knowclust.constraints import Constraint
 from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.datasets import Dataset
+from knowclust.experiments.datasets.collection import instance_of
 from knowclust.experiments.records import Record, read_records
 from knowclust.experiments.steps import Run
 
@@ -56,6 +57,13 @@ class Drawn:
     extras: dict[str, Any] = field(default_factory=dict)  # for runners and measures, such as held-out constraints
     notes: list[str] = field(default_factory=list)
     rows: np.ndarray | None = None  # a sample: runs see only these rows, and the constraints number them from 0
+    instance: str = ""  # of a collection: runs see only this table
+
+    def seen(self, data: Dataset) -> Dataset:
+        """The part of the data that the constraints are about."""
+        if self.instance:
+            return instance_of(data, self.instance)
+        return data if self.rows is None else data.take(self.rows)
 
     def of_kind(self, kind: str) -> Any:
         """The one constraint of a kind, such as "Share"."""

@@ -74,9 +74,7 @@ class Trial:
         state = State(self._folder / step.name)
         state.folder.mkdir()
         run = replace(step, stored=None)
-        task = Task(
-            run, data if drawn.rows is None else data.take(drawn.rows), drawn, start, state.folder / "checkpoint", "cpu"
-        )
+        task = Task(run, drawn.seen(data), drawn, start, state.folder / "checkpoint", "cpu")
         if run.estimator and not _is_ours(task):
             result = _without_fitting(task)
         elif all(earlier.values()):

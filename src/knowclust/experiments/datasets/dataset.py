@@ -12,7 +12,7 @@ from knowclust.atomic import atomic_path
 
 FORMAT = 1
 _ARRAYS = {"X": np.float32, "y": np.int64, "X_test": np.float32, "y_test": np.int64}
-_COLUMN_PREFIX = "column_"
+_PREFIXES = {"columns": "column_", "pairs": "pairs_"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,7 @@ class Dataset:
     image_shape: tuple[int, ...] | None = None  # of one row: (height, width) or (channels, height, width)
     vocabulary: list[str] | None = None  # the word behind each feature
     columns: dict[str, np.ndarray] = field(default_factory=dict)  # facts about each row, for constraints
+    pairs: dict[str, np.ndarray] = field(default_factory=dict)  # sets of pairs of rows that come with the data
 
     def __post_init__(self) -> None:
         for name, dtype in _ARRAYS.items():
@@ -87,7 +88,8 @@ class Dataset:
         for name, values in self.columns.items():
             if np.asarray(values).dtype.hasobject:
                 raise TypeError(f"column {name!r} holds Python objects; convert it to numbers or strings")
-            arrays[_COLUMN_PREFIX + name] = values
+        for part, prefix in _PREFIXES.items():
+            arrays |= {prefix + name: values for name, values in getattr(self, part).items()}
         with atomic_path(path) as scratch, scratch.open("wb") as file:
             np.savez(file, facts=np.frombuffer(json.dumps(facts).encode(), dtype=np.uint8), **arrays)
 
@@ -100,11 +102,10 @@ class Dataset:
                 if version == FORMAT:
                     fields |= {name: stored[name] for name in _ARRAYS if name in stored}
                     fields["image_shape"] = fields["image_shape"] and tuple(fields["image_shape"])
-                    fields["columns"] = {
-                        name.removeprefix(_COLUMN_PREFIX): stored[name]
-                        for name in stored
-                        if name.startswith(_COLUMN_PREFIX)
-                    }
+                    for part, prefix in _PREFIXES.items():
+                        fields[part] = {
+                            key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)
+                        }
                     return cls(**fields)
         except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise ValueError(f"{path} is not a whole prepared data set ({error}); delete it and run again") from error

@@ -22,6 +22,8 @@ LOADERS = (
     "digits",
     "idx",
     "msrcv2",
+    "pccc_blobs",
+    "pccc_tables",
     "rcv1_standin",
     "reuters",
     "reuters_attribute",

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from knowclust.constraints import Apart, Together
+from knowclust.constraints import Apart, Constraint, Together
 from knowclust.experiments.datasets import Dataset
 from knowclust.experiments.tasks import Drawn, State
 
@@ -22,7 +22,11 @@ def random_pairs(n_points: int, count: int, seed: int) -> np.ndarray:
     return np.array(pairs, dtype=np.int64).reshape(-1, 2)
 
 
+def answered(pairs: np.ndarray, y: np.ndarray) -> list[Constraint]:
+    a, b = pairs.T
+    same = y[a] == y[b]
+    return [Together(a[same], b[same]), Apart(a[~same], b[~same])]
+
+
 def generate(data: Dataset, count: int, constraint_set: int, start: State | None, *, first_seed: int) -> Drawn:
-    a, b = random_pairs(len(data.y), count, first_seed + constraint_set).T
-    same = data.y[a] == data.y[b]
-    return Drawn([Together(a[same], b[same]), Apart(a[~same], b[~same])])
+    return Drawn(answered(random_pairs(len(data.y), count, first_seed + constraint_set), data.y))

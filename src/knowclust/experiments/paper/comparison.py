@@ -12,6 +12,7 @@ from knowclust.experiments.paper.statistics import SIGNIFICANCE, SUMMARY, ks_tes
 NOT_PUBLISHED = "\N{EN DASH}"
 ABOVE = " ↑"
 TOO_FEW_RUNS = "†"
+STAND_IN_WARNING = "Published numbers are for the papers' data, so they are not comparable with ours on a stand-in."
 _MOST_SIDE_BY_SIDE = 6  # columns of numbers; in a wider table the published ones get rows of their own
 
 Columns = dict[tuple[str, str], list[tuple[str, str]]]  # upper and lower heading -> each row's text and mark
@@ -162,7 +163,7 @@ def _legend(
     if NOT_PUBLISHED in texts:
         yield "A dash: the published table has no such number."
     if is_published and any(scale.stand_in for scale in item.scales.values()):
-        yield "Published numbers are for the papers' data, so they are not comparable with ours on a stand-in."
+        yield STAND_IN_WARNING
     if SECONDS.name in metrics and any(scale.gpu for scale in item.scales.values()):
         yield "A time on a GPU includes waiting for the other jobs on it, so it does not rank the methods."
     if "best" in marks:

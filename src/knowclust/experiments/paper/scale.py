@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 from knowclust.experiments.departures import Departure, shown
@@ -21,6 +22,8 @@ DATASET_TITLES = {
     "birdsong": "HJA bird song",
     "msrcv2": "MSRCv2",
     "voc12": "Voc12",
+    "pccc_col1": "COL1",
+    "pccc_col3": "COL3",
 }
 
 
@@ -91,15 +94,16 @@ def scale_of(dataset: str, records: Sequence[Record]) -> Scale:
     runs = [record for record in records if record.dataset == dataset]
     if not runs:
         return Scale(dataset)
-    first = runs[0]
-    for run in runs:
-        if (run.source, run.rows) != (first.source, first.rows):
+    firsts = {run.instance: run for run in reversed(runs)}
+    for run, first in product(runs, firsts.values()):
+        if run.has_other_data(first):
             raise ValueError(
                 f"runs on {dataset} cannot be compared: {first.run} used {first.rows} rows of {first.source}, "
                 f"but {run.run} used {run.rows} rows of {run.source}; run both at one scale"
             )
     gpu = any(run.device == "cuda" for run in runs)
-    return Scale(dataset, first.source, first.source_title, first.rows, _notes_of(runs), gpu=gpu)
+    rows = sum(first.rows for first in firsts.values())
+    return Scale(dataset, runs[0].source, runs[0].source_title, rows, _notes_of(runs), gpu=gpu)
 
 
 def _notes_of(runs: Sequence[Record]) -> tuple[Note, ...]:

@@ -81,7 +81,8 @@ def run(task: Task) -> Result:
         raise ConfigError(f"{task.run.estimator} has neither `labels_` nor `predict` after its fit")
     labels = last.labels_ if hasattr(last, "labels_") else model.predict(X)
     seconds = time.perf_counter() - began
-    if isinstance(model, Clusterer) and hasattr(model, "fit_seconds_"):
+    # Not hasattr: AutoClusterer would pass on the time of its chosen method, without that of choosing.
+    if isinstance(model, Clusterer) and "fit_seconds_" in vars(model):
         seconds = model.fit_seconds_ + model.pretrain_seconds_  # with the time before an interruption, and no compiling
     result = Result(None, seconds, model if isinstance(model, Clusterer) else None, saw_knowledge=bool(knowledge))
     result.labels, result.notes = _numbered(labels, len(X), task.run.label)
@@ -90,6 +91,8 @@ def run(task: Task) -> Result:
         result.arrays = outputs(model, X)
     if isinstance(getattr(model, "n_iter_", None), int | np.integer):
         result.metrics["epochs"] = model.n_iter_
+    if isinstance(getattr(model, "method_", None), str):
+        result.details["method"] = model.method_
     if epochs:
         result.details["epochs"] = {name: [scores[name] for scores in epochs] for name in epochs[0]}
     return result
