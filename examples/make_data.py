@@ -1,4 +1,4 @@
-"""Writes the examples' tables again. The pupils and customers are made up; the digits come with scikit-learn."""
+"""Writes the examples' tables again. The pupils, customers and ranks are made up; the digits come with scikit-learn."""
 
 from pathlib import Path
 
@@ -42,7 +42,15 @@ def customers(generator: np.random.Generator) -> None:
         }
     )
     table[:-n_new].to_csv(HERE / "segments" / "customers.csv", index=False)
-    table[-n_new:].to_csv(HERE / "segments" / "new_customers.csv", index=False)
+    table.to_csv(HERE / "segments" / "next_month.csv", index=False)
+
+
+def ratings(generator: np.random.Generator) -> None:
+    names = sorted([*GIRLS.split()[:12], *BOYS.split()[:12]])
+    appeal = {"Bridge": 1.0, "Compost": -0.5, "Drone": 1.5, "Kiln": 0.0, "Loom": -1.0, "Radio": 0.5, "Sundial": -0.3}
+    liking = pd.DataFrame(generator.normal(list(appeal.values()), 1, (len(names), len(appeal))), names, list(appeal))
+    ranks = liking.rank(axis=1, ascending=False)
+    ranks.where(ranks <= 4).astype("Int64").to_csv(HERE / "projects" / "ranks.csv", index_label="student")
 
 
 def digits(generator: np.random.Generator) -> None:
@@ -57,5 +65,5 @@ def digits(generator: np.random.Generator) -> None:
 
 
 if __name__ == "__main__":
-    for write in (pupils, customers, digits):
+    for write in (pupils, customers, ratings, digits):
         write(np.random.default_rng(0))

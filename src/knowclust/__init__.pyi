@@ -3,6 +3,7 @@
 from . import metrics as metrics
 from . import scores as scores
 from .auto import AutoClusterer as AutoClusterer
+from .auto import MixedGroups as MixedGroups
 from .cardinality import count_posterior as count_posterior
 from .cardinality import crispness_posterior as crispness_posterior
 from .constraints import Apart as Apart
@@ -49,6 +50,8 @@ from .methods.suggest import suggest_pairs as suggest_pairs
 from .postprocess import InfeasibleError as InfeasibleError
 from .postprocess import RefineResult as RefineResult
 from .postprocess import refine as refine
+from .preferences import AssignResult as AssignResult
+from .preferences import assign as assign
 from .storage import load as load
 from .storage import save as save
 

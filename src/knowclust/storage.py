@@ -26,7 +26,7 @@ from knowclust.methods.storage import is_known_network, network_of, network_part
 
 # Version 2 adds estimators within estimators, and DataFrames. A file that needs neither is still written as version 1.
 FORMAT, VERSIONS = "knowclust model", (1, 2)
-_SINCE_VERSION_2 = ("AutoClusterer", "TableEncoder", "PairEnsemble")
+_SINCE_VERSION_2 = ("AutoClusterer", "MixedGroups", "TableEncoder", "PairEnsemble")
 _DOCUMENT = "model.json"
 _COLUMN_ENCODERS = {kind.__name__: kind for kind in (NumericEncoder, CategoryEncoder, LocationEncoder, TextEncoder)}
 # These say where a fit started and where it kept notes; the fitted model needs neither.

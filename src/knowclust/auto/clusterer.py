@@ -1,8 +1,7 @@
 """The estimator behind `knowclust fit`."""
 
 import warnings
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -15,10 +14,10 @@ from sklearn.utils.validation import check_array, check_is_fitted
 import knowclust
 from knowclust.arguments import number, one_of, whole_number
 from knowclust.auto import feedback, fitting
+from knowclust.auto.base import Progress, TableClusterer, quietly
 from knowclust.auto.selection import Choice, choose
-from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
-from knowclust.encoding.table_encoder import TableEncoder, is_table
-from knowclust.methods.base import Clusterer, EmptyClustersWarning, checked_n_clusters, is_fitted_name
+from knowclust.constraints import ConstraintSet, Knowledge, check
+from knowclust.methods.base import Clusterer, EmptyClustersWarning, checked_n_clusters
 from knowclust.methods.enforce import enforce_promptly
 from knowclust.methods.ensemble.answers import Answers
 from knowclust.methods.kmeans.centres import CentreClusterer
@@ -26,8 +25,6 @@ from knowclust.methods.names import method_named
 from knowclust.postprocess.conflicts import InfeasibleError, precheck
 from knowclust.postprocess.deadline import Deadline
 from knowclust.wording import option
-
-Progress = Callable[[str, bool], AbstractContextManager[Any]]
 
 
 def _on_encoded_rows(name: str) -> Any:
@@ -48,7 +45,7 @@ def _on_encoded_rows(name: str) -> Any:
 
 
 @dataclass(eq=False, repr=False)
-class AutoClusterer(Clusterer):
+class AutoClusterer(TableClusterer):
     """Cluster a table under any constraints, with a method that suits the data and the knowledge.
 
     Methods are compared on constraints that are held out, or on the rows' own structure where there are few. The chosen
@@ -90,7 +87,7 @@ class AutoClusterer(Clusterer):
         Why it was chosen.
     candidates_ : DataFrame
         The method, n_clusters and score of all that was tried; higher is better. Rows whose method is "any" compare
-        numbers of clusters. docs/own-data.md says how each score is made. It is NaN where there was no choice.
+        numbers of clusters. It is NaN where there was no choice.
     doubtful_ : DataFrame
         The pairs that look wrong, the likeliest first: the rows a and b, their relation, and the chance of an error.
     n_changed_, n_new_pairs_, n_predicted_ : int
@@ -100,6 +97,10 @@ class AutoClusterer(Clusterer):
         this model too, and are in the units of the features.
     encoder_ : transformer or None
         The fitted encoder.
+    rules_ : list of str
+        The hard rules on whole clusters, as text. `predict` warns if its labels break one.
+    cluster_names_ : list of str or None
+        The clusters' names, if constraints such as those of `from_labels` gave any.
     n_unlearned_ : int
         How many constraints the method could not learn from.
     n_moved_ : int or None
@@ -148,10 +149,10 @@ class AutoClusterer(Clusterer):
         TimeoutError
             If there were no valid labels within `time_limit`.
         """
-        progress = progress or _quietly
+        progress = progress or quietly
         seconds = None if self.time_limit is None else number("time_limit", self.time_limit)
         earlier, known_pairs = self._earlier_labels(X)
-        X, seed = self._training_rows(X), self._draw_seed()
+        rows, X, seed = X, self._encoded_for_fit(X, constraints), self._draw_seed()
         knowledge = self._given_constraints(constraints, y)
         if self._has_no_features and not knowledge:
             raise ValueError(
@@ -171,7 +172,7 @@ class AutoClusterer(Clusterer):
             self.candidates_ = pd.concat([pd.DataFrame(tried), self.candidates_], ignore_index=True)
         self.cut_short_ = deadline.expired
         answers = Answers.of(knowledge, X.shape[0], self.n_clusters_)
-        self.pairs_, self.checksum_ = feedback.pair_table(answers), feedback.checksum(X)
+        self.pairs_ = feedback.pair_table(answers)
         with progress("Looking for wrong answers", True):
             self.doubtful_ = feedback.doubtful_pairs(_unnamed(X), self.labels_, answers, seed)
         if earlier is not None:
@@ -179,30 +180,10 @@ class AutoClusterer(Clusterer):
                 self._renumber(feedback.numbering(self.labels_, earlier, self.n_clusters_))
             self.n_changed_ = int((self.labels_ != earlier).sum())
             self.n_new_pairs_, self.n_predicted_ = feedback.count_predicted(self.pairs_, known_pairs, earlier)
-        self._warn_of_empty_clusters()
+        self._keep_rules(rows, X, constraints, knowledge)
+        if not knowledge.expects_empty_clusters:
+            self._warn_of_empty_clusters()
         return self
-
-    def encode(self, X: Any) -> Any:
-        """Give the features that `estimator_` sees for these rows.
-
-        Parameters
-        ----------
-        X : DataFrame, Table or array
-            The rows, as for `predict`.
-        """
-        check_is_fitted(self)
-        return X if self.encoder_ is None else _with_a_column(self.encoder_.transform(X))
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Give each row the cluster that suits it best. The constraints given to `fit` do not bind these rows.
-
-        Parameters
-        ----------
-        X : DataFrame, Table or array
-            Rows of the kind given to `fit`, not yet encoded. A table's columns are found by name.
-        """
-        features = self.encode(X)
-        return self.estimator_.predict(features)
 
     predict_proba = _on_encoded_rows("predict_proba")
     predict_log_proba = _on_encoded_rows("predict_log_proba")
@@ -223,21 +204,15 @@ class AutoClusterer(Clusterer):
                     return getattr(part, name)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
-    @property
-    def _has_no_features(self) -> bool:
-        return getattr(self.encoder_, "columns_", None) == []
-
-    def _can_use(self, constraint: Constraint) -> bool:
-        return True
-
-    def _training_rows(self, X: Any) -> Any:
-        for name in list(filter(is_fitted_name, vars(self))):
-            delattr(self, name)
-        encoder = TableEncoder() if self.encoder is None and is_table(X) else self.encoder
-        self.encoder_ = None if encoder is None else clone(encoder)
-        features = X if self.encoder_ is None else _with_a_column(self.encoder_.fit_transform(X))
-        checked = check_array(features, accept_sparse="csr")
-        return features if isinstance(features, pd.DataFrame) else checked  # as `predict` will get them
+    def _placed(
+        self, features: Any, knowledge: ConstraintSet, time_limit: float | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        if not knowledge:
+            labels = self.estimator_.predict(features)
+            return labels, labels[:, None] == np.arange(self.n_clusters_)
+        cost = fitting.costs(self.estimator_, features, is_training=False)
+        precheck(knowledge, cost)
+        return enforce_promptly(knowledge, cost, self.estimator_.random_state or 0, Deadline(time_limit), time_limit)
 
     def _earlier_labels(self, X: Any) -> tuple[np.ndarray | None, np.ndarray]:
         """Those of `init` for these rows, and the pairs that it was given."""
@@ -252,10 +227,6 @@ class AutoClusterer(Clusterer):
             is_same = np.shape(features)[0] == len(self.init.labels_) and self.init._was_fitted_on(features)
             return self.init.labels_ if is_same else self.init.estimator_.predict(features), known
         return self.init.predict(X), known
-
-    def _was_fitted_on(self, features: Any) -> bool:
-        """A file of format 1 has no checksum."""
-        return getattr(self, "checksum_", None) == feedback.checksum(check_array(features, accept_sparse="csr"))
 
     def _ranked_counts(
         self, X: Any, knowledge: ConstraintSet, seed: int, deadline: Deadline, progress: Progress
@@ -299,7 +270,7 @@ class AutoClusterer(Clusterer):
             with progress(f"Loading {choice.method}", False):
                 model = self._new_estimator(choice.method, seed)
             fitting.start_from(model, X, start)
-            with (_quietly if getattr(model, "verbose", False) else progress)(f"Fitting {choice.method}", True):
+            with (quietly if getattr(model, "verbose", False) else progress)(f"Fitting {choice.method}", True):
                 learned = fitting.train(model, X, knowledge, deadline)
 
         labels, memberships = model.labels_, memberships_of(model)
@@ -353,16 +324,7 @@ def _unnamed(X: Any) -> Any:
     return check_array(X, accept_sparse="csr", dtype=np.float64)
 
 
-def _with_a_column(features: Any) -> Any:
-    """Estimators need a feature. One that is the same for all rows leaves the constraints to decide."""
-    return features if features.shape[1] else np.zeros((features.shape[0], 1))
-
-
 def memberships_of(model: Any) -> np.ndarray:
     if hasattr(model, "memberships_"):
         return model.memberships_
     return model.labels_[:, None] == np.arange(model.n_clusters)
-
-
-def _quietly(activity: str, may_compile: bool) -> AbstractContextManager[None]:
-    return nullcontext()

@@ -12,11 +12,11 @@ from contextvars import copy_context
 from typing import NoReturn
 
 from knowclust import __version__
-from knowclust.cli import check, fit, predict, refine, reproduce, suggest
+from knowclust.cli import assign, check, fit, predict, refine, reproduce, suggest
 from knowclust.cli.outcome import Exit, Failure, Outcome
 from knowclust.cli.progress import tell
 
-COMMANDS = [fit, refine, check, predict, suggest, reproduce]
+COMMANDS = [fit, assign, refine, check, predict, suggest, reproduce]
 _EXIT_HELP = (
     "exit status: 0 done; 1 constraints violated or impossible; 2 bad input; 3 out of time with no labels; "
     "4 internal error"

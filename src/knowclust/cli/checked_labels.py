@@ -105,7 +105,8 @@ class CheckedLabels:
         return self._checked.ok
 
     def warn_of_empty_clusters(self) -> None:
-        if n_empty := int((~self.memberships.any(axis=0)).sum()):
+        n_empty = int((~self.memberships.any(axis=0)).sum())
+        if n_empty and not ConstraintSet(self.knowledge).expects_empty_clusters:
             message = f"{n_empty:,} of {self.n_clusters:,} clusters stayed empty; the rule `size >= 1` forbids that"
             warnings.warn(message, stacklevel=1)
 

@@ -19,15 +19,22 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         commands,
         "fit",
         "cluster a table, under constraints",
-        "Cluster the rows of a table. Numbers are scaled and categories encoded. "
+        "Cluster the rows of a table or, with --mix, divide them into groups that are alike. "
+        "Numbers are scaled and categories encoded. "
         "Whatever the method, the labels satisfy every hard constraint.",
-        "pupils.csv --id name --clusters 3 --constraints school.rules -o classes.csv",
+        "pupils.csv --id name --clusters 3 --mix --constraints school.rules -o classes.csv",
     )
     parser.add_argument("data", metavar="DATA", type=Path, help=f"a row for each point: {options.FORMATS}")
     meaning = "the number of clusters; or auto, or a range such as 3-8, to have it chosen"
-    parser.add_argument("-k", "--clusters", metavar="K", type=_clusters, required=True, help=meaning)
+    count = parser.add_mutually_exclusive_group(required=True)
+    count.add_argument("-k", "--clusters", metavar="K", type=_clusters, help=meaning)
+    meaning = "make as many clusters as gives about N rows each; sizes differ by at most one, unless a rule bounds them"
+    count.add_argument("--group-size", metavar="N", type=options.cluster_count, help=meaning)
+    meaning = "make groups that are alike, such as classes and teams, and not groups of rows that are alike"
+    parser.add_argument("--mix", action="store_true", help=meaning)
     options.add_output(parser)
     options.add_knowledge(parser, required=False)
+    options.add_known(parser, "they stay there, and the labels name the clusters")
     methods = f"auto (the default) or, in any letter case, {', '.join(METHODS)}"
     parser.add_argument("--method", metavar="NAME", type=_method, default="auto", help=methods)
     parser.add_argument("--save", metavar="MODEL", type=Path, help="also write the model, for `knowclust predict`")
@@ -55,39 +62,25 @@ def _method(text: str) -> str:
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
+    if arguments.mix and (arguments.method != "auto" or arguments.init):
+        raise ValueError("--mix has one method, and takes no --method or --init; --known keeps rows in their groups")
+    if arguments.mix and not isinstance(arguments.clusters, int | None):
+        raise ValueError("groups can be alike in any number, so --mix needs one: give --clusters K or --group-size N")
     paths = {"--output": arguments.output, "--report": arguments.report, "--save": arguments.save}
     kept_model = None if arguments.init == arguments.save else arguments.init
-    outputs = Outputs(paths, [arguments.data, *arguments.constraints, kept_model])
+    outputs = Outputs(paths, [arguments.data, *arguments.constraints, kept_model, options.known_file(arguments)])
     with working(f"Reading {arguments.data}"):
         preload("knowclust.auto")
-        from knowclust import AutoClusterer, TableEncoder, save
+        from knowclust import save
         from knowclust.auto.fitting import MethodTimeoutError
         from knowclust.cli.checked_labels import CheckedLabels
-        from knowclust.cli.knowledge import for_distance_rules, in_own_words, read_knowledge
-        from knowclust.cli.predict import load_model
+        from knowclust.cli.knowledge import in_own_words
         from knowclust.methods.base import EmptyClustersWarning
 
         table = options.read_input(arguments, arguments.data, arguments.id)
-        n_clusters = arguments.clusters if isinstance(arguments.clusters, int) else None
-        if n_clusters and n_clusters > len(table):
-            raise ValueError(f"--clusters {n_clusters} is more than the {len(table):,} rows of {table.path}")
-        encoder = TableEncoder(columns=arguments.columns, exclude=arguments.exclude, scale=arguments.scale)
+        model = _new_model(arguments, table)
+        knowledge = _knowledge(arguments, table, model)
 
-        def features() -> Any:
-            return for_distance_rules(encoder.fit_transform(table), arguments.scale)
-
-        knowledge = read_knowledge(arguments, table.ids, n_clusters, table, features)
-        earlier = arguments.init and load_model(arguments.init)
-
-    model = AutoClusterer(
-        arguments.clusters,
-        encoder=encoder,
-        method=arguments.method,
-        init=earlier,
-        time_limit=arguments.time_limit,
-        verbose=sys.stderr.isatty(),  # in a log, bars would be noise
-        random_state=arguments.seed,
-    )
     warnings.simplefilter("ignore", EmptyClustersWarning)  # its advice is for Python users
     try:
         with interruptible() as was_interrupted, in_own_words(knowledge):
@@ -96,26 +89,80 @@ def run(arguments: argparse.Namespace) -> Outcome:
     except MethodTimeoutError as error:
         raise Failure(Exit.OUT_OF_TIME, str(error)) from None
 
-    result = CheckedLabels(table.ids, model.labels_, model.memberships_, knowledge)
+    result = CheckedLabels(table.ids, model.labels_, model.memberships_, knowledge, model.cluster_names_)
     result.warn_of_empty_clusters()
-    _describe(model, result)
+    result.note("Method", f"{model.method_}: {model.reason_}", method=model.method_, reason=model.reason_)
+    result.note("Features", model.encoder_.summary(), features=model.encoder_.columns_, seed=model.random_state)
+    if not arguments.mix:
+        _describe_choice(model, result)
+    if model.cut_short_:
+        result.note("Search", "ended by --time-limit; more time may give better clusters")
+    result.facts |= {"status": "feasible", "cut_short": model.cut_short_}
     if interrupted:
         result.note_interruption()
     with outputs.staged() as scratch, working("Writing"):
+        X = None if arguments.mix or not model.encoder_.columns_ else _encoded_again(model, table)
+        result.explain(table, model.encoder_, X, mixed=arguments.mix)
         result.write_labels(scratch["--output"])
         if arguments.save:
             save(model, scratch["--save"])
         if arguments.report:
-            X = model.encode(table)
-            before = _without_knowledge(X, model.labels_, model.n_clusters_) if knowledge else None
+            before = _without_knowledge(X, model.labels_, model.n_clusters_) if knowledge and X is not None else None
             result.write_report(scratch["--report"], arguments.data.name, X=X, before=before)
     return result.outcome(outputs)
 
 
-def _describe(model: Any, result: Any) -> None:
+def _new_model(arguments: argparse.Namespace, table: Any) -> Any:
+    from knowclust import AutoClusterer, MixedGroups
+    from knowclust.cli.predict import load_model
+
+    for flag, count in ("--clusters", arguments.clusters), ("--group-size", arguments.group_size):
+        if isinstance(count, int) and count > len(table):
+            raise ValueError(f"{flag} {count} is more than the {len(table):,} rows of {table.path}")
+    n_clusters = arguments.clusters or int(len(table) / arguments.group_size + 0.5)
+    shared = {"encoder": options.encoder_of(arguments), "time_limit": arguments.time_limit}
+    if arguments.mix:
+        return MixedGroups(n_clusters, **shared, random_state=arguments.seed)
+    return AutoClusterer(
+        n_clusters,
+        **shared,
+        method=arguments.method,
+        init=arguments.init and load_model(arguments.init),
+        verbose=sys.stderr.isatty(),  # in a log, bars would be noise
+        random_state=arguments.seed,
+    )
+
+
+def _knowledge(arguments: argparse.Namespace, table: Any, model: Any) -> Any:
+    """That of the files and of the flags. The column of `--known` is left out of the model's features."""
+    from knowclust.auto.mixed_groups import bounds_sizes, even_sizes
+    from knowclust.cli.knowledge import for_distance_rules, read_knowledge
+    from knowclust.cli.known import Known
+
+    def features() -> Any:
+        return for_distance_rules(model.encoder.fit_transform(table), arguments.scale)
+
+    n_clusters = model.n_clusters if isinstance(model.n_clusters, int) else None
+    known = Known(arguments, table)
+    model.encoder.leave_out(known.columns)
+    placed, names = known.naming(n_clusters)
+    knowledge = read_knowledge(arguments, table.ids, n_clusters, table, features, names)
+    knowledge.add(placed, known.source)
+    if n_clusters and (arguments.mix or arguments.group_size) and not bounds_sizes(knowledge):
+        flag = f"--group-size {arguments.group_size}" if arguments.group_size else "--mix"
+        knowledge.add([even_sizes(len(table), n_clusters)], f"{flag}, as no rule bounds the size")
+    return knowledge
+
+
+def _encoded_again(model: Any, table: Any) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the fit has told of the blanks
+        return model.encode(table)
+
+
+def _describe_choice(model: Any, result: Any) -> None:
     from knowclust.wording import counted
 
-    result.note("Method", f"{model.method_}: {model.reason_}", method=model.method_, reason=model.reason_)
     tried = model.candidates_.dropna()
     counts, methods = tried[tried["method"] == "any"], tried[~tried["method"].str.contains("^any$|:")]
     result.facts["candidates"] = tried.to_dict("records")
@@ -124,7 +171,6 @@ def _describe(model: Any, result: Any) -> None:
     if len(counts):
         scores = ", ".join(f"{row.n_clusters}: {row.score:.1f}" for row in counts.itertuples())
         result.note("Clusters", f"{model.n_clusters_}, the best by the held-out answers and the silhouette ({scores})")
-    result.note("Features", model.encoder_.summary(), features=model.encoder_.columns_, seed=model.random_state)
     if refined := model.n_moved_ is not None:
         unlearned = f"cannot learn from {counted(model.n_unlearned_, 'constraint')}"
         cause = unlearned if model.n_unlearned_ else "left constraints broken"
@@ -138,9 +184,7 @@ def _describe(model: Any, result: Any) -> None:
         facts = {"changed": model.n_changed_, "new_pairs": model.n_new_pairs_, "predicted": model.n_predicted_}
         result.note("Since the last model", changed + predicted * bool(model.n_new_pairs_), **facts)
     result.doubt(model.doubtful_)
-    if model.cut_short_:
-        result.note("Search", "ended by --time-limit; more time may give better clusters")
-    result.facts |= {"status": "feasible", "refined": refined, "cut_short": model.cut_short_}
+    result.facts["refined"] = refined
 
 
 def _without_knowledge(X: Any, labels: Any, n_clusters: int) -> Any:

@@ -22,7 +22,7 @@ def read_knowledge(
     ids: list[str],
     n_clusters: int | None,
     data: Table | None,
-    features: Callable[[], np.ndarray],
+    features: Callable[[], np.ndarray] | None,
     cluster_names: Sequence[object] | None = None,
 ) -> KnowledgeFiles:
     paths, locations = arguments.constraints, getattr(arguments, "location", None) or []

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import argparse
+import os
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
@@ -95,6 +96,15 @@ def add_knowledge(parser: argparse.ArgumentParser, *, required: bool) -> None:
     parser.add_argument("--report", metavar="HTML", type=Path, help="also write one page that shows the result")
 
 
+def add_known(parser: argparse.ArgumentParser, effect: str) -> None:
+    meaning = f"a column of DATA with the clusters of some rows, or an earlier output file; {effect}"
+    parser.add_argument("--known", metavar="COLUMN", help=meaning)
+
+
+def known_file(arguments: argparse.Namespace) -> Path | None:
+    return Path(arguments.known) if arguments.known and os.path.isfile(arguments.known) else None
+
+
 def add_model_and_rows(parser: argparse.ArgumentParser, rows: str) -> None:
     parser.add_argument("model", metavar="MODEL", type=Path, help="written by `knowclust fit --save`")
     parser.add_argument("data", metavar="DATA", type=Path, help=f"{rows}: {FORMATS}")
@@ -122,8 +132,11 @@ def add_features(parser: argparse.ArgumentParser, purpose: str) -> None:
     group.add_argument("--text", metavar="COLUMN", **repeated, help="free text, to compare by its words (TF-IDF)")
     model = "compare --text by this sentence-transformers model instead; needs the extra `text`"
     group.add_argument("--text-model", metavar="NAME", help=model)
-    place = "two columns of degrees, to compare by true distance; may be repeated"
-    group.add_argument("--location", metavar="LAT,LON", **repeated, type=_column_pair, help=place)
+    add_location(group, "two columns of degrees, to compare by true distance; may be repeated")
+
+
+def add_location(parser: Any, meaning: str) -> None:
+    parser.add_argument("--location", metavar="LAT,LON", action="append", default=[], type=_column_pair, help=meaning)
 
 
 def _column_pair(text: str) -> tuple[str, str]:
@@ -141,7 +154,7 @@ def encoder_of(arguments: argparse.Namespace) -> "TableEncoder":
     return TableEncoder(**{name: getattr(arguments, name) for name in settings})
 
 
-def _table_path(text: str) -> Path:
+def table_path(text: str) -> Path:
     if (path := Path(text)).suffix.lower() in (".npy", ".npz", ".xls", ".xlsm", ".ods"):
         raise argparse.ArgumentTypeError(f"{text} cannot be written; end the name in .csv, .xlsx or .parquet")
     return path
@@ -151,7 +164,7 @@ def add_output(
     parser: argparse.ArgumentParser, name: str = "LABELS", content: str = "id and cluster for each row, in input order"
 ) -> None:
     meaning = f"the CSV (or .xlsx or .parquet) to write: {content}"
-    parser.add_argument("-o", "--output", metavar=name, type=_table_path, required=True, help=meaning)
+    parser.add_argument("-o", "--output", metavar=name, type=table_path, required=True, help=meaning)
 
 
 def add_seed(parser: argparse.ArgumentParser, meaning: str) -> None:
@@ -161,6 +174,10 @@ def add_seed(parser: argparse.ArgumentParser, meaning: str) -> None:
 
 def add_search(parser: argparse.ArgumentParser, seed_meaning: str) -> None:
     add_seed(parser, seed_meaning)
+    add_time_limit(parser)
+
+
+def add_time_limit(parser: argparse.ArgumentParser) -> None:
     seconds = bounded(float, 1e-6, _LONGEST_WAIT, "a positive number of seconds")
     parser.add_argument(
         "--time-limit", metavar="SECONDS", type=seconds, help="end the search then, with the best valid labels so far"

@@ -1,12 +1,14 @@
 """Slow steps: signs of life on stderr, loading the libraries, and what Ctrl-C does."""
 
 import gc
+import math
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib import import_module
 
 QUIET_SECONDS, SECONDS_BETWEEN_LINES = 2.0, 5.0
@@ -46,6 +48,25 @@ def working(activity: str, may_compile: bool = False, state: Callable[[], str] =
     finally:
         done.set()
         reporter.join()
+
+
+@dataclass
+class Best:
+    """The best cost and the bound so far."""
+
+    shows_cost: bool = True  # otherwise only their difference means something to the user
+    cost: float = math.inf
+    bound: float = math.inf
+
+    def update(self, cost: float, bound: float) -> None:
+        self.cost, self.bound = cost, bound
+
+    def words(self) -> str:
+        if self.cost == math.inf:
+            return " (no valid labels yet)"
+        if not self.shows_cost:
+            return f" (within {self.cost - self.bound:.6g} of the best; Ctrl-C keeps these labels)"
+        return f" (best cost {self.cost:.6g}, bound {self.bound:.6g}; Ctrl-C keeps these labels)"
 
 
 @contextmanager

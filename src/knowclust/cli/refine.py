@@ -1,7 +1,6 @@
 """`knowclust refine`: the cheapest labels that satisfy the constraints, from any clustering's scores."""
 
 import argparse
-import math
 import warnings
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from knowclust.cli import options
 from knowclust.cli.check import add_clusters, note_noise
 from knowclust.cli.outcome import Outcome
 from knowclust.cli.outputs import Outputs
-from knowclust.cli.progress import interruptible, working
+from knowclust.cli.progress import Best, interruptible, working
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -45,20 +44,6 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     return parser
 
 
-class _Best:
-    """The best cost and the bound so far."""
-
-    cost = bound = math.inf
-
-    def update(self, cost: float, bound: float) -> None:
-        self.cost, self.bound = cost, bound
-
-    def words(self) -> str:
-        if self.cost == math.inf:
-            return " (no valid labels yet)"
-        return f" (best cost {self.cost:.6g}, bound {self.bound:.6g}; Ctrl-C keeps these labels)"
-
-
 def run(arguments: argparse.Namespace) -> Outcome:
     if arguments.labels is None and (arguments.keep_noise or arguments.clusters):
         raise ValueError("--keep-noise and --clusters go with --labels COLUMN; scores have a column for each cluster")
@@ -68,7 +53,6 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.cli.checked_labels import CheckedLabels
         from knowclust.cli.knowledge import in_own_words, read_knowledge
         from knowclust.cli.tables import SideData, read_costs, read_label_knowledge, read_labels
-        from knowclust.constraints import ConstraintSet
         from knowclust.postprocess import refine
         from knowclust.wording import counted
 
@@ -85,7 +69,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             side = SideData(table, arguments, arguments.labels)
             knowledge, n_clusters = read_label_knowledge(arguments, labels, side)
             given = {"labels": labels.numbers, "n_clusters": n_clusters, "keep_noise": arguments.keep_noise}
-    best = _Best()
+    best = Best()
     with (
         interruptible() as was_interrupted,
         in_own_words(knowledge),
@@ -95,8 +79,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         interrupted = was_interrupted()
 
     result = CheckedLabels(table.ids, refined.labels, refined.memberships, knowledge, names)
-    if not ConstraintSet(knowledge).expects_empty_clusters:
-        result.warn_of_empty_clusters()
+    result.warn_of_empty_clusters()
     proof = "optimal" if refined.status == "optimal" else "feasible, but the search ended before a proof"
     proof += f": the cost is {refined.cost:.6g}, and no valid labels cost less than {refined.bound:.6g}"
     result.note("Status", proof, status=refined.status, cost=refined.cost, bound=refined.bound)

@@ -48,14 +48,19 @@ class Labels(NamedTuple):
     names: list[str] | None  # of the clusters
 
 
-def read_labels(arguments: argparse.Namespace, path: Path, column: str | None = None) -> Labels:
-    """The labels in `column`, by default "cluster". The ids are in the column of --id or else in "id"."""
-    id_column, n_clusters = arguments.id, arguments.clusters
+def read_label_table(arguments: argparse.Namespace, path: Path) -> Table:
+    """The ids are in the column of --id or else in "id"."""
     table = read_input(arguments, path, None)
-    if found := _column(table, id_column) or _column(table, "id"):
-        table = Table(path, table.sheet, found)
-    elif id_column is not None:
-        raise ValueError(f"{path} has no column {id_column!r} or 'id'; for labels in row order leave out --id")
+    if found := _column(table, arguments.id) or _column(table, "id"):
+        return Table(path, table.sheet, found)
+    if arguments.id is not None:
+        raise ValueError(f"{path} has no column {arguments.id!r} or 'id'; for labels in row order leave out --id")
+    return table
+
+
+def read_labels(arguments: argparse.Namespace, path: Path, column: str | None = None) -> Labels:
+    """The labels in `column`, by default "cluster"."""
+    table, n_clusters = read_label_table(arguments, path), arguments.clusters
     column = table.columns[0] if column is None and len(table.columns) == 1 else table.find(column or "cluster")
     flags: list[str] = []
     while flag := _column(table, membership_column(len(flags))):
@@ -125,7 +130,7 @@ class SideData:
 
     def __init__(self, main: Table, arguments: argparse.Namespace, label_column: str | None = None) -> None:
         self._arguments = arguments
-        self.table = None if arguments.data is None else _aligned(arguments, main)
+        self.table = None if arguments.data is None else aligned_data(arguments, main)
         if label_column is not None and self.table is None and len(main.columns) > 1:
             self.table = main
             if not arguments.columns:
@@ -149,7 +154,7 @@ class SideData:
         return encoder_of(self._arguments).fit_transform(self.table)
 
 
-def _aligned(arguments: argparse.Namespace, main: Table) -> Table:
+def aligned_data(arguments: argparse.Namespace, main: Table) -> Table:
     path, id_column = arguments.data, arguments.id
     table = read_input(arguments, path, id_column)
     if id_column is None and set(main.ids) != set(table.ids):

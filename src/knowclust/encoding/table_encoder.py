@@ -135,6 +135,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return np.array([name for encoder in self.encoders_ for name in encoder.get_feature_names_out()], dtype=object)
 
+    def leave_out(self, columns: Sequence[str]) -> None:
+        """Add to `exclude`.
+
+        Parameters
+        ----------
+        columns : list of str
+            Their names.
+        """
+        if columns:
+            earlier = [] if self.exclude is None else [self.exclude] if isinstance(self.exclude, str) else self.exclude
+            self.exclude = [*earlier, *columns]
+
     def kinds(self) -> np.ndarray:
         """Say of each feature whether it is a "number", a "category" or, as part of a text or a location, "other"."""
         check_is_fitted(self)
@@ -158,7 +170,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _pick_encoders(self, table: Table) -> list[Any]:
         scale = one_of("scale", self.scale, ("auto", "standard", "none"))
-        named, excluded = _matches(table, self.columns, "columns"), _matches(table, self.exclude, "exclude")
+        named = columns_named(table, self.columns, "columns")
+        excluded = columns_named(table, self.exclude, "exclude")
         declared = self._declared_encoders(table, excluded)
         excluded.update(name for encoder in declared for name in encoder.columns)
         numeric, others = [], []
@@ -178,7 +191,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return [NumericEncoder(numeric, scale), *others] if numeric or not others else others
 
     def _declared_encoders(self, table: Table, excluded: set[str]) -> list[Any]:
-        texts = _matches(table, self.text, "text")
+        texts = columns_named(table, self.text, "text")
         if self.text_model is not None and not texts:
             raise ValueError(f"{option('text_model')} has no column to read; name one with {option('text')}")
         model = None if self.text_model is None else str(self.text_model)
@@ -224,7 +237,7 @@ def side_by_side(blocks: list[np.ndarray]) -> np.ndarray:
     return np.asarray(blocks[0], float) if len(blocks) == 1 else np.hstack(blocks, dtype=float)
 
 
-def _matches(table: Table, typed: Any, setting: str) -> set[str]:
+def columns_named(table: Table, typed: Any, setting: str) -> set[str]:
     """The columns that a setting names. An entry may hold several, between commas."""
     found = set()
     for entry in map(str, [] if typed is None else [typed] if np.isscalar(typed) else typed):

@@ -25,11 +25,29 @@ class KnowledgeFiles(list[Constraint]):
     ----------
     unanswered : int
         The number of pairs with a blank relation.
+    partner_columns : list of str
+        The columns that rules read as naming other rows. They are no features.
+    measures_features : bool
+        Whether rules on distances were given `features`, and so do not measure the columns themselves.
     """
 
-    def __init__(self, origins: Sequence[Origin], ids: Ids, unanswered: int) -> None:
+    def __init__(self, origins: Sequence[Origin], ids: Ids, unanswered: int = 0) -> None:
         super().__init__(origin.constraint for origin in origins)
-        self._origins, self._ids, self.unanswered = origins, ids, unanswered
+        self._origins, self._ids, self.unanswered = list(origins), ids, unanswered
+        self.partner_columns: list[str] = []
+        self.measures_features = False
+
+    def add(self, constraints: Iterable[Constraint], source: str) -> None:
+        """Append constraints that come from no file. Messages name their `source`, such as a flag."""
+        for constraint in constraints:
+            self.append(constraint)
+            self._origins.append(Origin(constraint, source, 0))
+        vars(self).pop("_by_size", None)
+
+    def without_source(self) -> list[Constraint]:
+        """Those that were appended as to any list."""
+        known = {id(origin.constraint) for origin in self._origins}
+        return [constraint for constraint in self if id(constraint) not in known]
 
     def name(self, row: int) -> str:
         """The id of the row with the number `row`."""
@@ -142,7 +160,10 @@ def read_constraints(
             pairs, blank = read_pairs(path, rows, encoding)
             origins += pairs
             unanswered += blank
-    return KnowledgeFiles(origins, rows, unanswered)
+    knowledge = KnowledgeFiles(origins, rows, unanswered)
+    knowledge.partner_columns = list(dict.fromkeys(context.partner_columns)) if context else []
+    knowledge.measures_features = features is not None
+    return knowledge
 
 
 def parse_rules(
@@ -185,7 +206,7 @@ def parse_rules(
     rows = Ids(None if table is None else table.ids)
     context = RuleContext(rows, table, features, _cluster_names(cluster_names), _location(location), rereading=True)
     lines = lines.splitlines() if isinstance(lines, str) else list(lines)
-    return KnowledgeFiles(read_lines(lines, source, context), rows, 0)
+    return KnowledgeFiles(read_lines(lines, source, context), rows)
 
 
 def _cluster_names(given: Iterable[object] | None) -> tuple[str, ...]:

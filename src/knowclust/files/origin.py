@@ -11,10 +11,10 @@ from knowclust.constraints import Constraint
 class Origin:
     constraint: Constraint
     file: str
-    lines: int | np.ndarray  # one for all its singles, or one for each
+    lines: int | np.ndarray  # one for all its singles, or one for each; 0 if it comes from no file
     text: str = ""
     cluster_rule: str = ""  # the whole statement, if it binds whole clusters and names no row
 
     def label(self, single: int) -> str:
         line = self.lines if isinstance(self.lines, int) else self.lines[single]
-        return f"{self.file}:{line}{f' `{self.text}`' if self.text else ''}"
+        return f"{self.file}{f':{line}' if line else ''}{f' `{self.text}`' if self.text else ''}"

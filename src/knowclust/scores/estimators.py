@@ -51,7 +51,7 @@ def from_estimator(fitted: Any, X: Any, *, dof: float | str = "auto", new_rows: 
         return from_estimator(fitted[-1], transformed, dof=dof, new_rows=new_rows)
     if hasattr(fitted, "encode") and hasattr(fitted, "estimator_"):  # an AutoClusterer; its labels may be refined
         scores = from_estimator(fitted.estimator_, fitted.encode(X), dof=dof, new_rows=new_rows)
-        scores = np.pad(scores, [(0, 0), (0, fitted.n_clusters - scores.shape[1])])
+        scores = np.pad(scores, [(0, 0), (0, fitted.n_clusters_ - scores.shape[1])])
     elif hasattr(fitted, "predict_proba"):
         scores = from_probabilities(fitted.predict_proba(X))
     elif hasattr(fitted, "cluster_centers_"):

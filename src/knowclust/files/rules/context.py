@@ -25,6 +25,7 @@ class RuleContext:
     cluster_names: Sequence[str] = ()
     location: Sequence[str] | None = None  # the columns of latitude and longitude
     rereading: bool = False  # the rules were written for other rows, so a value that none of these has is no slip
+    partner_columns: list[str] = field(default_factory=list)  # those that rules have read as naming other rows
     _categories: dict[str, tuple[dict[str, int], np.ndarray]] = field(default_factory=dict)
 
     @property

@@ -49,6 +49,7 @@ def _wishes(tokens: Sequence[Token], context: RuleContext) -> dict[int, list[int
     wishes: dict[int, list[int]] = defaultdict(list)
     for token in tokens:
         for column in _columns(token, context):
+            context.partner_columns.append(column)
             with blaming(token):
                 for row, cell in enumerate(table.text(column)):
                     try:

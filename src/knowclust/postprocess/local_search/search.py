@@ -88,6 +88,14 @@ class LocalSearch:
         self._restart(self._scale)
         return True
 
+    def start_from(self, assignment: Assignment, deadline: Deadline) -> bool:
+        """Begin from these labels, which need not be valid. Rows that must be together follow one of theirs."""
+        ranked = np.argsort(~assignment.members, axis=1, kind="stable") if assignment.overlapping else None
+        n_slots, n_clusters = self._problem.joins[0], self._problem.cost.shape[1]
+        slots = (assignment.chosen[:, None] + np.arange(n_slots)) % n_clusters if ranked is None else ranked
+        self._state.best[self._node_of] = slots[:, :n_slots].T.ravel()
+        return self.start(deadline, goes_on=True)
+
     def find(self, work: float, deadline: Deadline) -> None:
         """Look for valid labels in each of the ways below, the quickest first."""
         for way, share in (self.mend, 1), (self.persist, 0.1), (self.anneal, 0.25), (self.persist, 1):
@@ -128,15 +136,15 @@ class LocalSearch:
         self.mend(work / 4, deadline)
         is_stuck = state.counters[N_BROKEN] > 0 or state.totals[PAID] > (1 + _COSTLY_MENDING) * paid
         if self.best and (is_stuck or self._heat == _MOST_HEAT):
-            self._polish(work / 10, deadline, 0.1 * seconds)
+            self.polish(work / 10, deadline, 0.1 * seconds, _HOT * self._scale, _COLD * self._scale)
         self._heat = min(self._heat * _HEAT_STEP**is_stuck, _MOST_HEAT)
 
-    def _polish(self, work: float, deadline: Deadline, seconds: float) -> None:
-        """Cool from the best labels, with fines so high that they stay valid."""
+    def polish(self, work: float, deadline: Deadline, seconds: float, hot: float, cold: float) -> None:
+        """Cool from the best labels, between two temperatures, with fines so high that they stay valid."""
         self._state.labels[:], fine = self._state.best, 1000 * self._scale
         self._restart(fine)
         for progress, period, n_epochs in self._stretches(work, deadline, seconds):
-            temperature = self._scale * _HOT * (_COLD / _HOT) ** progress
+            temperature = hot * (cold / hot) ** progress
             self._run(np.full(n_epochs, temperature), period, Fines(fine, 0.0, 0.0, 0.0), 0.0, False)
         self._keep_best()
 

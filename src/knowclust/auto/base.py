@@ -1,0 +1,147 @@
+"""What the estimators that take a table share: its encoder, and the rules that later rows are tested against."""
+
+import warnings
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from knowclust.auto import feedback
+from knowclust.auto.kept_rules import broken_rules, written_rules
+from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
+from knowclust.encoding.location import LocationEncoder
+from knowclust.encoding.table_encoder import TableEncoder, as_table, is_table
+from knowclust.methods.base import Clusterer, is_fitted_name
+from knowclust.wording import counted, option
+
+Progress = Callable[[str, bool], AbstractContextManager[Any]]
+_MOST_NAMED = 5
+
+
+def quietly(activity: str, may_compile: bool) -> AbstractContextManager[None]:
+    return nullcontext()
+
+
+class TableClusterer(Clusterer):
+    """An estimator that encodes its own rows, and takes every kind of constraint."""
+
+    encoder: Any
+    n_clusters_: int
+
+    def encode(self, X: Any) -> Any:
+        """Give the features of these rows.
+
+        Parameters
+        ----------
+        X : DataFrame, Table or array
+            The rows, as for `predict`.
+        """
+        check_is_fitted(self)
+        return X if self.encoder_ is None else _with_a_column(self.encoder_.transform(X))
+
+    def predict(self, X: Any, constraints: Knowledge = None) -> np.ndarray:
+        """Give each row a cluster, and warn if the labels break a rule on whole clusters that `fit` was given.
+
+        Parameters
+        ----------
+        X : DataFrame, Table or array
+            Rows of the kind given to `fit`, not yet encoded. A table's columns are found by name.
+        constraints : Constraint or list of them, optional
+            They name rows by position in this `X`, and the labels satisfy them. Those of `fit` do not bind these rows.
+        """
+        return self.place(X, constraints)[0]
+
+    def place(
+        self, X: Any, constraints: Knowledge = None, *, time_limit: float | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `predict`, but give the memberships too, which are the answer under Overlap.
+
+        Parameters
+        ----------
+        X, constraints
+            As for `predict`.
+        time_limit : float, optional
+            Seconds, after which the best valid labels so far are returned.
+        """
+        features = self.encode(X)
+        knowledge = self._given_constraints(constraints, None).validated(np.shape(features)[0], self.n_clusters_)
+        labels, memberships = self._placed(features, knowledge, time_limit)
+        self._warn_of_broken_rules(X, features, memberships if knowledge.overlap else labels, knowledge)
+        return labels, memberships
+
+    def locations(self) -> list[list[str]]:
+        """Name the columns of latitude and longitude of each location among the features."""
+        return [each.columns for each in getattr(self.encoder_, "encoders_", ()) if isinstance(each, LocationEncoder)]
+
+    def _placed(
+        self, features: Any, knowledge: ConstraintSet, time_limit: float | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        raise NotImplementedError
+
+    @property
+    def _has_no_features(self) -> bool:
+        return getattr(self.encoder_, "columns_", None) == []
+
+    def _can_use(self, constraint: Constraint) -> bool:
+        return True
+
+    def _encoded_for_fit(self, X: Any, constraints: Knowledge) -> Any:
+        for name in list(filter(is_fitted_name, vars(self))):
+            delattr(self, name)
+        encoder = TableEncoder() if self.encoder is None and is_table(X) else self.encoder
+        self.encoder_ = None if encoder is None else clone(encoder)
+        if isinstance(self.encoder_, TableEncoder) and is_table(X):
+            present = as_table(X).columns if getattr(constraints, "partner_columns", None) else []
+            self.encoder_.leave_out([name for name in getattr(constraints, "partner_columns", ()) if name in present])
+        features = X if self.encoder_ is None else _with_a_column(self.encoder_.fit_transform(X))
+        checked = check_array(features, accept_sparse="csr")
+        return features if isinstance(features, pd.DataFrame) else checked  # as `predict` will get them
+
+    def _was_fitted_on(self, features: Any) -> bool:
+        """A file of format 1 has no checksum."""
+        return getattr(self, "checksum_", None) == feedback.checksum(check_array(features, accept_sparse="csr"))
+
+    def _keep_rules(self, X: Any, features: Any, given: Knowledge, knowledge: ConstraintSet) -> None:
+        """`given` is as the user passed it, since a list from `read_constraints` knows the rules' text."""
+        self.checksum_ = feedback.checksum(features)
+        self.rules_, unwritten = written_rules(given, knowledge, X if is_table(X) else None)
+        self.rules_measure_features_ = getattr(given, "measures_features", False)
+        # These can be tested only on the fitted rows, so that is done now.
+        free = self._placed(features, ConstraintSet(), None)[0] if unwritten else None
+        self.unwritten_rules_ = [(each.describe(), check(each, free, self.n_clusters_).ok) for each in unwritten]
+        names = max((each._cluster_names for each in knowledge), key=len, default=())
+        self.cluster_names_ = all_names(names, self.n_clusters_)
+
+    def _warn_of_broken_rules(self, X: Any, features: Any, labels: np.ndarray, enforced: ConstraintSet) -> None:
+        broken, untested = broken_rules(self, X, features, labels)
+        # Constraints that are passed anew stand in for those that could not be kept.
+        if unwritten := [] if enforced else getattr(self, "unwritten_rules_", []):
+            if self._was_fitted_on(features):
+                broken += [words for words, holds in unwritten if not holds]
+            else:
+                untested += [f"{words} (it has a value for each fitted row)" for words, _ in unwritten]
+        advice = f"{option('constraints')} enforces rules on these rows"
+        for rules, fault in (broken, "these labels break"), (untested, "these rows cannot be tested against"):
+            if rules:
+                shown = "; ".join([*rules[:_MOST_NAMED], *["..."] * (len(rules) > _MOST_NAMED)])
+                message = f"{fault} {counted(len(rules), 'rule')} that the model was fitted under: {shown}. {advice}"
+                warnings.warn(message, stacklevel=4)
+
+
+def all_names(names: Any, n_clusters: int) -> list[str] | None:
+    """A name for each cluster, or None if those would be their numbers. One that has none gets its number if it can."""
+    names = list(map(str, names))
+    for cluster in range(len(names), n_clusters):
+        names.append(str(cluster))
+        while names[-1] in names[:-1]:
+            names[-1] = f"new {names[-1]}"
+    return None if names == list(map(str, range(n_clusters))) else names
+
+
+def _with_a_column(features: Any) -> Any:
+    """Estimators need a feature. One that is the same for all rows leaves the constraints to decide."""
+    return features if features.shape[1] else np.zeros((features.shape[0], 1))

@@ -1,0 +1,161 @@
+"""The estimator behind `knowclust fit --mix`."""
+
+from bisect import bisect_right
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import check_array, validate_data
+
+from knowclust.arguments import number
+from knowclust.auto.base import Progress, TableClusterer, quietly
+from knowclust.constraints import Balance, ConstraintSet, Knowledge, Size, Soft
+from knowclust.encoding import TableEncoder
+from knowclust.methods.base import checked_n_clusters
+from knowclust.postprocess.deadline import Deadline
+
+_UNEVEN_ROW = 0.5  # the cost of a row by which a size is uneven, where other rules bound the sizes
+
+
+@dataclass(eq=False, repr=False)
+class MixedGroups(TableClusterer):
+    """Make groups that are alike (anticlustering), such as classes, teams, lab batches and data splits.
+
+    Each group gets the means and spreads of the whole table, and its mix of each category, as far as the constraints
+    allow. Sizes differ by at most one, unless a Size or a Balance bounds them; they are then as even as it permits.
+    A soft weight of 1 counts as much as one group that is as unlike the whole as a random group is.
+
+    The rows are dealt out in rounds, the most unusual first, and a local search then swaps them. `predict` spreads
+    other rows over the groups in the same way; to add rows to the groups, fit on all with `from_labels`.
+
+    Parameters
+    ----------
+    n_clusters : int, default=2
+        The number of groups.
+    encoder : transformer, optional
+        Turns `X` into features; a copy of it is fitted. By default a DataFrame or Table goes through
+        ``TableEncoder()``. Every column then counts the same, whatever its unit.
+    time_limit : float, optional
+        Seconds for the search. Without a limit it ends by itself.
+    random_state : int or RandomState, optional
+        The same seed gives the same labels, unless `time_limit` ends the search.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        Each row's group. They satisfy every hard constraint; under Overlap, `memberships_` do.
+    memberships_ : ndarray of bool, shape (n_rows, n_clusters)
+        The groups that each row is in.
+    encoder_ : transformer or None
+        The fitted encoder.
+    method_, reason_, rules_, cluster_names_, cut_short_
+        As for `AutoClusterer`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> pupils = pd.DataFrame({"mark": [50, 60, 70, 80, 50, 60, 70, 80], "sex": list("FFFFMMMM")})
+    >>> labels = MixedGroups(2, random_state=0).fit_predict(pupils)
+    >>> pupils.groupby(labels).mark.mean().tolist(), pd.crosstab(labels, pupils.sex).values.tolist()
+    ([65.0, 65.0], [[2, 2], [2, 2]])
+    """
+
+    n_clusters: int = 2
+    _: KW_ONLY
+    encoder: Any = None
+    time_limit: float | None = None
+    random_state: int | np.random.RandomState | None = None
+
+    def fit(self, X: Any, y: Any = None, constraints: Knowledge = None, *, progress: Progress | None = None) -> Self:
+        """Divide the rows of `X` into groups.
+
+        Parameters
+        ----------
+        X, y, constraints, progress
+            As for `AutoClusterer.fit`.
+
+        Raises
+        ------
+        InfeasibleError
+            If no labels can satisfy the constraints.
+        TimeoutError
+            If the search found no valid labels.
+        """
+        seconds = None if self.time_limit is None else number("time_limit", self.time_limit)
+        features, deadline = self._encoded_for_fit(X, constraints), Deadline(seconds)
+        validate_data(self, features if self.encoder_ is None else X, skip_check_array=True)
+        self.n_clusters_, self.seed_ = checked_n_clusters(self.n_clusters, features.shape[0]), self._draw_seed()
+        knowledge = self._checked_constraints(constraints, y, features.shape[0])
+        with (progress or quietly)("Mixing the groups", True):
+            self.labels_, self.memberships_ = self._placed(features, knowledge, seconds)
+        self.method_, self.reason_ = "MixedGroups", "each group is to be like the whole"
+        self.cut_short_ = deadline.expired
+        self._keep_rules(X, features, constraints, knowledge)
+        return self
+
+    def _placed(
+        self, features: Any, knowledge: ConstraintSet, time_limit: float | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        from knowclust.postprocess.mixing import mix  # the search takes a while to load
+
+        if self.encoder_ is None:
+            validate_data(self, features, reset=False, accept_sparse="csr")
+        X = check_array(features, accept_sparse="csr", dtype=np.float64)
+        X, n_groups = X.toarray() if sparse.issparse(X) else X, self.n_clusters_
+        moments = _moments(X, self.encoder_)
+        moments *= np.sqrt(n_groups / (np.square(moments).sum() or 1))  # a random group then costs about 1
+        sizes = _nearest_to_even(len(X), n_groups, knowledge)
+        knowledge = ConstraintSet([*knowledge, *_evenness(len(X), n_groups, knowledge)])
+        members = mix(moments, sizes, knowledge, self.seed_, time_limit).members
+        return members.argmax(axis=1), members
+
+
+def even_sizes(n_rows: int, n_clusters: int) -> Size:
+    return Size(min=n_rows // n_clusters, max=-(-n_rows // n_clusters))
+
+
+def bounds_sizes(knowledge: Knowledge) -> bool:
+    """Whether the constraints have a say in how many rows a cluster holds."""
+    constraints = ConstraintSet(knowledge)
+    plain = [each.formula if isinstance(each, Soft) else each for each in constraints]
+    sizes = (isinstance(each, Balance) or (isinstance(each, Size) and each.weights is None) for each in plain)
+    return bool(constraints.overlap) or any(sizes)
+
+
+def _evenness(n_rows: int, n_groups: int, knowledge: ConstraintSet) -> list[Size | Soft]:
+    even = even_sizes(n_rows * knowledge.joins(n_groups)[0], n_groups)
+    if not bounds_sizes(knowledge):
+        return [even]
+    low, high = _size_limits(n_groups, knowledge)
+    is_settled = (high - low <= 1).all() or knowledge.expects_empty_clusters
+    return [] if is_settled else [Soft(even, _UNEVEN_ROW)]
+
+
+def _size_limits(n_groups: int, knowledge: ConstraintSet) -> tuple[np.ndarray, np.ndarray]:
+    limits = [each.limits(n_groups) for each in knowledge if isinstance(each, Size) and each.weights is None]
+    lows, highs = zip((np.zeros(n_groups), np.full(n_groups, np.inf)), *limits, strict=True)
+    return np.max(lows, axis=0), np.min(highs, axis=0)
+
+
+def _nearest_to_even(n_rows: int, n_groups: int, knowledge: ConstraintSet) -> np.ndarray:
+    """The sizes to start from. Bounds that cannot hold are left to the search, which explains them."""
+    low, high = _size_limits(n_groups, knowledge)
+    if (low > high).any() or not low.sum() <= n_rows <= high.sum():
+        low, high = _size_limits(n_groups, ConstraintSet())
+    level = bisect_right(range(n_rows + 1), n_rows, key=lambda level: np.clip(level, low, high).sum()) - 1
+    sizes = np.clip(level, low, high).astype(int)
+    sizes[np.flatnonzero(np.clip(level + 1, low, high) > sizes)[: n_rows - sizes.sum()]] += 1
+    return sizes
+
+
+def _moments(X: np.ndarray, encoder: Any) -> np.ndarray:
+    """Centred features whose means in a group say how its means, spreads and categories differ from the whole's."""
+    kinds = encoder.kinds() if isinstance(encoder, TableEncoder) and encoder.columns_ else np.full(X.shape[1], "number")
+    varies = X.std(axis=0) > 1e-12 * np.abs(X).max(axis=0)
+    centred, kinds = (X - X.mean(axis=0))[:, varies], kinds[varies]
+    # A category's features, and those of a text or a place, already weigh about as much as one standardised column.
+    numbers = centred[:, kinds == "number"] / centred[:, kinds == "number"].std(axis=0)
+    # The spread of a column with two values follows from its mean. A deviation moves half as far as a variance.
+    has_spread = ~((numbers == numbers.min(axis=0)) | (numbers == numbers.max(axis=0))).all(axis=0)
+    return np.hstack([numbers, (np.square(numbers[:, has_spread]) - 1) / 2, centred[:, kinds != "number"]])

@@ -1,0 +1,64 @@
+"""`--known`: the clusters that some rows are in already."""
+
+import argparse
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from knowclust.auto.base import all_names
+from knowclust.cli import options
+from knowclust.cli.tables import read_label_table
+from knowclust.constraints import In, from_labels
+from knowclust.files import Table
+from knowclust.files.numerals import MISSING_WORDS
+from knowclust.files.spelling import folded, quoted, quoted_list, suggestion
+from knowclust.wording import counted, listing
+
+
+class Known:
+    """A label for each row of the table, which is blank where it is not known."""
+
+    def __init__(self, arguments: argparse.Namespace, table: Table) -> None:
+        self.source, self.columns = f"--known {arguments.known}", list[str]()
+        if arguments.known is None:
+            cells: Sequence[str] = []
+        elif options.known_file(arguments) and folded(arguments.known) not in map(folded, table.columns):
+            cells = _from_file(arguments, table)
+        else:
+            self.columns = [table.find(arguments.known)]
+            cells = table.text(arguments.known).tolist()
+        self._labels = ["" if cell.casefold() in MISSING_WORDS else cell for cell in cells]
+        if self._labels and not from_labels(self._labels):
+            warnings.warn(f"{self.source} has no label for any row", stacklevel=1)
+
+    def naming(self, n_clusters: int | None) -> tuple[list[In], list[str] | None]:
+        """The constraints, and the names that the labels give the clusters."""
+        try:
+            known = from_labels(self._labels, n_clusters)
+        except ValueError as error:
+            raise ValueError(f"{self.source}: {error}") from None
+        return known, all_names(known.names, n_clusters or len(known.names))
+
+    def among(self, names: Sequence[str]) -> list[In]:
+        """The constraints, where the clusters have these names already."""
+        known, constraints = from_labels(self._labels), []
+        for each in known:
+            label = str(known.names[each.clusters_named() - 1])
+            if label not in names:
+                hint = suggestion(label, names) or f"; they are {quoted_list(names)}"
+                raise ValueError(f"{self.source}: the model has no cluster {quoted(label)}{hint}")
+            constraints.append(In(each.points[:, 0], names.index(label)).with_cluster_names(names))
+        return constraints
+
+
+def _from_file(arguments: argparse.Namespace, table: Table) -> list[str]:
+    if table.id_column is None:
+        raise ValueError(f"--known {arguments.known} is a file, whose rows are found by their ids; add --id COLUMN")
+    earlier = read_label_table(arguments, Path(arguments.known))
+    labels = dict(zip(earlier.ids, earlier.text("cluster"), strict=True))
+    if gone := np.setdiff1d(earlier.ids, table.ids).tolist():
+        absent = f"{counted(len(gone), 'row')} that {table.path} lacks"
+        warnings.warn(f"{earlier.path} has {absent}, so no rule counts them: {listing(gone)}", stacklevel=1)
+    return [labels.get(name, "") for name in table.ids]
