@@ -41,6 +41,8 @@ def choose(
     if X.shape[0] >= _FEWEST_ROWS and n_clusters > 1 and not constraints.overlap:
         if n_rules >= max(_FEWEST_RULES, n_answers) and X.shape[0] < _GRAPH_ROWS.stop and deadline.remaining == np.inf:
             return _by_held_out_rules(X, n_clusters, constraints, seed)
+        if n_answers >= FEWEST_ANSWERS and _has_an_unlabelled_cluster(constraints, X.shape[0], n_clusters):
+            return Choice(K_MEANS, "some cluster has no known row, so the known labels cannot judge the methods")
         if n_answers >= FEWEST_ANSWERS:
             return _by_held_out_answers(X, n_clusters, constraints, seed, deadline, earlier)
         if not _has_bounds(constraints):
@@ -48,6 +50,13 @@ def choose(
     if not constraints:
         return Choice(K_MEANS, "with no constraints, it is k-means")
     return Choice(K_MEANS, _COMPACT)
+
+
+def _has_an_unlabelled_cluster(constraints: ConstraintSet, n_rows: int, n_clusters: int) -> bool:
+    """With few pairs beside such labels, a method would score best by leaving that cluster empty."""
+    answers = Answers.of(constraints, n_rows, n_clusters)
+    labelled = answers.barred[answers.barred.any(axis=1)]
+    return len(answers.pairs) < FEWEST_ANSWERS and bool(labelled.all(axis=0).any())
 
 
 def _has_bounds(constraints: ConstraintSet) -> bool:
