@@ -42,7 +42,7 @@ def test_ids_stay_as_typed_and_check_reads_them_back(shell):
 
 
 def test_the_methods_offered_are_the_estimators():
-    classes = {name: getattr(kc, name) for name in kc.__all__ if name != "AutoClusterer"}
+    classes = {name: getattr(kc, name) for name in kc.__all__ if name not in ("AutoClusterer", "MixedGroups")}
     assert set(METHODS) == {name for name, it in classes.items() if isinstance(it, type) and issubclass(it, Clusterer)}
 
 

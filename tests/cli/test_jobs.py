@@ -34,6 +34,13 @@ def test_the_truth_is_found(shell, case, flags, rules):
     assert facts["likeness" if "--mix" in flags else "description"]
 
 
+def test_a_form_is_read_from_its_workbook(shell):
+    workbook = Path(__file__).parents[1] / "files" / "inputs" / "form-responses.xlsx"
+    shell.write("job.rules", PARTNERS)
+    shell.run(f"fit '{workbook}' --id 'Your name' --group-size 4 --mix --constraints job.rules -o out.csv")
+    assert adjusted_rand_score(pd.read_csv("form-responses-truth.csv").cluster, pd.read_csv("out.csv").cluster) == 1
+
+
 def test_teams_with_equal_means(shell):
     shell.write("job.rules", 'count(sex == "F") == 2\nmean(mark) between 64 and 66')
     shell.run("fit marks.csv --id id --group-size 5 --mix --constraints job.rules -o out.csv --report out.html")

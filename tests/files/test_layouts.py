@@ -137,6 +137,11 @@ def test_other_sheets_are_named():
         read_table(INPUTS / "form-responses.xlsx", sheet="Form")
 
 
+def test_the_id_column_picks_the_sheet():
+    with pytest.warns(UserWarning, match="'Form Responses 1' is read; for 'Notes' give --sheet"):
+        assert read_table(INPUTS / "form-responses.xlsx", id_column="your name").ids[:2] == ["Ada", "Bo"]
+
+
 def test_merged_cells_count_for_all_that_they_cover(saved):
     rows = [["Teams"], ["name", "team", "spare"], ["Ann", "red", "no"], ["Bo", None, "no"], ["Cy", "none"]]
     table = read_table(workbook(rows, ["A1:C1", "B3:B4", "B5:C5"]))

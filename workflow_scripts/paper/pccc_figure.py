@@ -45,7 +45,8 @@ def _draw_means(axes: Axes, results: pd.DataFrame, styles: dict[str, dict]) -> N
 def _draw_instances(axes: Axes, results: pd.DataFrame, styles: dict[str, dict]) -> None:
     names = list(dict.fromkeys(results["instance"]))
     for method, own in results.groupby("method"):
-        axes.plot(own["instance"].map(names.index), own["ari"], **styles[method] | {"linestyle": "none"})
+        style: dict = styles[method] | {"linestyle": "none"}
+        axes.plot(own["instance"].map(names.index), own["ari"], **style)
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor", parse_math=False)
     axes.grid(axis="x")
     axes.set(ylabel="ARI", xlim=(-0.6, len(names) - 0.4))

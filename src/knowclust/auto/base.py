@@ -111,7 +111,7 @@ class TableClusterer(Clusterer):
         self.rules_, unwritten = written_rules(given, knowledge, X if is_table(X) else None)
         self.rules_measure_features_ = getattr(given, "measures_features", False)
         # These can be tested only on the fitted rows, so that is done now.
-        free = self._placed(features, ConstraintSet(), None)[0] if unwritten else None
+        free = self._placed(features, ConstraintSet(), None)[0] if unwritten else np.empty(0, int)
         self.unwritten_rules_ = [(each.describe(), check(each, free, self.n_clusters_).ok) for each in unwritten]
         names = max((each._cluster_names for each in knowledge), key=len, default=())
         self.cluster_names_ = all_names(names, self.n_clusters_)

@@ -311,7 +311,7 @@ class AutoClusterer(TableClusterer):
         self.estimator_, self.method_, self.reason_ = model, type(model).__name__, reason
         self.n_clusters_ = model.n_clusters
         tried = scores | {self.method_: scores.get(self.method_, np.nan)}
-        self.candidates_ = pd.DataFrame(
+        self.candidates_: pd.DataFrame = pd.DataFrame(
             {"method": list(tried), "n_clusters": model.n_clusters, "score": tried.values()}
         )
 

@@ -42,7 +42,8 @@ def doubtful_pairs(X: Any, labels: np.ndarray, answers: Answers, seed: int) -> p
     trusted, and the share of wrong answers, are both fitted to the answers. So wishes that have nothing to do with the
     features are not listed.
     """
-    chances, rows = np.empty(0), np.empty(0, int)
+    chances: np.ndarray = np.empty(0)
+    rows: np.ndarray = np.empty(0, int)
     if len(answers.pairs) >= FEWEST_ANSWERS and len(labels) > 3 * _NEIGHBOURS and labels.any():
         rows = answers.sample(_MOST_ROWS, np.random.default_rng(seed))
         answers = answers.among(rows)
@@ -64,9 +65,10 @@ def _chances_of_error(X: Any, labels: np.ndarray, answers: Answers, seed: int) -
     weights = (found != named[:, None]) / np.sqrt(np.arange(_NEIGHBOURS + 1).clip(1))
     votes = np.zeros(answers.barred.shape)
     np.add.at(votes, (named[:, None], labels[found]), weights / weights.sum(axis=1, keepdims=True))
-    scores, judge, start = np.log(votes + 0.01 / votes.shape[1])[None], Propagation(answers, 0.02), np.ones(1)
+    scores, judge, start = np.log(votes + 0.01 / votes.shape[1])[None], Propagation(answers, 0.1), np.ones(1)
     for _ in range(3):
-        blend = stack(scores, judge, start, np.zeros(1))
+        # Doubtful neighbours and wrong answers explain the same faults, so the fit starts from trusting the neighbours.
+        blend = stack(scores, judge, start, np.full(1, 2.0))
         judge.fit_noise(blend(scores))
         start = blend.weights
     return judge.chances_of_error()

@@ -12,10 +12,13 @@ from knowclust.files import KnowledgeFiles, Table, parse_rules
 
 def written_rules(given: Knowledge, knowledge: ConstraintSet, X: Any) -> tuple[list[str], list[Constraint]]:
     """The lines of the rules, and the bounds whose masks or weights are no column of the table `X`."""
-    is_read = isinstance(given, KnowledgeFiles)
-    lines = [line for line in given.cluster_rules() if not line.lower().startswith("soft")] if is_read else []
-    unwritten = []
-    for constraint in given.without_source() if is_read else knowledge:
+    lines: list[str] = []
+    unwritten: list[Constraint] = []
+    objects = list(knowledge)
+    if isinstance(given, KnowledgeFiles):
+        lines = [line for line in given.cluster_rules() if not line.lower().startswith("soft")]
+        objects = list(given.without_source())
+    for constraint in objects:
         if isinstance(constraint, Size | Share | Mean | Balance):
             if line := _line(constraint, X):
                 lines.append(line)

@@ -64,7 +64,7 @@ def _show(text: str) -> None:
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
-def _parser() -> argparse.ArgumentParser:
+def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="knowclust", description="Clustering that obeys what people know.", epilog=_EXIT_HELP)
     parser.add_argument("--version", action="version", version=f"knowclust {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -75,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(words: list[str]) -> Outcome:
     try:
-        arguments = _parser().parse_args(words or ["--help"])
+        arguments = build_parser().parse_args(words or ["--help"])
         from knowclust.wording import IN_COMMAND
 
         IN_COMMAND.set(True)

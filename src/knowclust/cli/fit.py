@@ -170,7 +170,8 @@ def _describe_choice(model: Any, result: Any) -> None:
         result.note("Scores", ", ".join(f"{row.method} {row.score:.3g}" for row in methods.itertuples()))
     if len(counts):
         scores = ", ".join(f"{row.n_clusters}: {row.score:.1f}" for row in counts.itertuples())
-        result.note("Clusters", f"{model.n_clusters_}, the best by the held-out answers and the silhouette ({scores})")
+        judged_by = "the held-out answers and the silhouette" if len(model.pairs_) else "the silhouette"
+        result.note("Clusters", f"{model.n_clusters_}, the best by {judged_by} ({scores})")
     if refined := model.n_moved_ is not None:
         unlearned = f"cannot learn from {counted(model.n_unlearned_, 'constraint')}"
         cause = unlearned if model.n_unlearned_ else "left constraints broken"

@@ -40,7 +40,7 @@ def _add_layout(parser: argparse.ArgumentParser) -> None:
     line = bounded(int, 0, 10**9, "a line number from 1, or 0 for no header")
     add("--header-row", metavar="N", type=line, help="the line that names the columns, or 0 if none does")
     add("--skip-rows", metavar="2,3", type=_lines, action="extend", default=[], help="lines to leave out")
-    add("--sheet", metavar="NAME", help="of a workbook (default: the first that is visible and not empty)")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the first that has the --id column, or is not empty)")
 
 
 def _separator(text: str) -> str:

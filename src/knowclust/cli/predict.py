@@ -18,7 +18,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         "Give each new row the cluster that suits it best. Columns are found by name, and encoded as they were in the "
         "fit. Only --constraints and --known bind these rows, but a warning says if the labels break a rule on whole "
         "clusters that the model was fitted under. Loading the model runs no code from its file.",
-        "segments.model new_customers.csv --id customer -o new_labels.csv",
+        "segments.model next_month.csv --id customer -o new_labels.csv",
     )
     options.add_model_and_rows(parser, "the new rows")
     options.add_output(parser)

@@ -27,9 +27,11 @@ def refuse_crossed(kind: str, low: float, high: float, place: str = "") -> None:
         raise ValueError(f"{kind}'s min is {low:.12g}{place}, above its max of {high:.12g}; lower min or raise max")
 
 
-def range_words(low: float, high: float, least: float = 0, most: float = np.inf, unit: str = "") -> str:
+def range_words(
+    low: float, high: float, least: float = 0, most: float = np.inf, unit: str = "", digits: int = 12
+) -> str:
     """A bound at `least` or `most` asks for nothing, so it is left out."""
-    lower, upper = f"{low:,.12g}{unit}", f"{high:,.12g}{unit}"
+    lower, upper = f"{low:,.{digits}g}{unit}", f"{high:,.{digits}g}{unit}"
     if low == high:
         return f"exactly {lower}"
     if high == most:

@@ -74,13 +74,13 @@ class Share(Constraint):
         return [Totals.not_negative(side, n_clusters) for side in sides]
 
     def describe(self, name: RowNames = str) -> str:
-        share = range_words(self.min, self.max, most=1)
+        share = range_words(self.min, self.max, most=1, digits=6)
         group = f"rows with {self.subject}" if self.subject else f"a group of {counted(self.mask.sum(), 'row')}"
         return f"{group} must make up {share} of every cluster"
 
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:
         members, sizes = assignment.totals(self.mask), assignment.totals()
-        clusters = np.flatnonzero(self._outside(members, sizes))
+        clusters = np.flatnonzero(self._outside(members, sizes)).tolist()
         shares = [f"{_ratio(members[h], sizes[h])} in cluster {self.cluster_name(h)}" for h in clusters]
         return f"{'they make' if self.subject else 'it makes'} up {listing(shares)}"
 

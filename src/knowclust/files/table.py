@@ -172,7 +172,7 @@ def read_table(
     skip_rows : collection of int, default=()
         The lines of rows to leave out, counted from 1.
     sheet : str, optional
-        The name of a workbook's sheet. By default, the first visible one that is not empty.
+        The name of a workbook's sheet. By default, the first visible one that has the id column or is not empty.
 
     Returns
     -------

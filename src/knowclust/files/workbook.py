@@ -18,6 +18,7 @@ from knowclust.files.body import block_of, sheet_of
 from knowclust.files.column import Sheet
 from knowclust.files.header import SAMPLE_ROWS, Record, find_header, wanted
 from knowclust.files.limits import MOST, refuse_past, refuse_zip_bomb
+from knowclust.files.numerals import is_quantity
 from knowclust.files.options import ReadOptions
 from knowclust.files.spelling import folded, quoted, quoted_list, trimmed
 
@@ -27,7 +28,7 @@ _Range = tuple[int, int, int, int]  # left, top, right and bottom, from 1
 def read_workbook(path: Path, options: ReadOptions) -> Sheet:
     refuse_zip_bomb(path, workbook=True)
     with path.open("rb") as file:
-        sheet = _chosen_sheet(path, file, options.sheet)
+        sheet = _chosen_sheet(path, file, options.sheet, options.expected)
         with _reading(path):
             merged, uncomputed = _merged_and_uncomputed(sheet)
         rows, n_cells = {}, 0
@@ -61,13 +62,15 @@ def _reading(path: Path) -> Iterator[None]:
         raise ValueError(f"{path} is damaged or not an Excel workbook; save it again as .xlsx or CSV") from error
 
 
-def _chosen_sheet(path: Path, file: Any, name: str | None) -> Any:
-    """The sheet of this name, or else the first visible one that is not empty."""
+def _chosen_sheet(path: Path, file: Any, name: str | None, column: str | None) -> Any:
+    """The sheet of this name, or else the first visible one that is not empty and, if any does, has the column."""
     with _reading(path), warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no values
         sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
     if name is None:
         shown = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
         chosen = [sheet for sheet in shown if any(any(cells) for _, cells in _records(path, sheet))] or shown[:1]
+        if column and len(chosen) > 1 and not is_quantity(folded(column)):
+            chosen.sort(key=lambda sheet: not _has_cell(path, sheet, column))
     else:
         chosen = [sheet for sheet in sheets if folded(sheet.title) == folded(str(name))]
     if not chosen:
@@ -76,6 +79,10 @@ def _chosen_sheet(path: Path, file: Any, name: str | None) -> Any:
     if others := quoted_list([sheet.title for sheet in chosen[1:]]):
         warnings.warn(f"{path}: the sheet {quoted(chosen[0].title)} is read; for {others} give --sheet", stacklevel=2)
     return chosen[0]
+
+
+def _has_cell(path: Path, sheet: Any, text: str) -> bool:
+    return any(folded(text) in map(folded, cells) for _, cells in islice(_records(path, sheet), SAMPLE_ROWS))
 
 
 def _records(path: Path, sheet: Any) -> Iterator[Record]:

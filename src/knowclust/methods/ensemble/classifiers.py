@@ -89,7 +89,7 @@ def forest(features: np.ndarray, named: np.ndarray, seed: int) -> Fit:
         trees.fit(features[named], proba[named].squeeze())
         names = "children_left", "children_right", "feature", "threshold"
         parts = [tree.tree_ for tree in trees.estimators_]
-        model = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        model: Model = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
         model["values"] = np.concatenate([part.value[:, :, 0] for part in parts]).astype(np.float32)
         model |= {"kind": "forest", "roots": np.cumsum([0, *(part.node_count for part in parts[:-1])])}
         unseen = np.ones((len(features), _TREES))

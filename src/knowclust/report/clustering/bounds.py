@@ -115,7 +115,7 @@ def _shares(share: Share, members: np.ndarray, sizes: np.ndarray) -> dict[str, A
     group = f"with {share.subject}" if share.subject else f"of a group of {counted(share.mask.sum(), 'row')}"
     return {
         "heading": f"Share {group}",
-        "bound": range_words(100 * share.min, 100 * share.max, most=100, unit="%"),
+        "bound": range_words(100 * share.min, 100 * share.max, most=100, unit="%", digits=4),
         "cells": cells,
     }
 
