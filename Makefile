@@ -17,7 +17,7 @@ CONFIG = --config preset=$(PRESET) $(if $(WITHOUT),without="$(WITHOUT)")
 PART_CONFIG = --configfile config/parts/$(PART).yaml --config preset=thesis $(if $(WITHOUT),without="$(WITHOUT)") \
 	$(addprefix starts=,$(wildcard data/starts/thesis))
 
-.PHONY: run part download estimate test test-slurm lint record store-starts figures setup
+.PHONY: run part download estimate test test-slurm lint docs record store-starts figures setup
 
 run: $(READY)
 	@$(UNLOCK)
@@ -38,7 +38,7 @@ download: $(READY)
 estimate: $(READY)
 	@$(SNAKEMAKE) --nolock --quiet all --forcerun estimate $(CONFIG) -- estimate
 
-test: lint
+test: lint docs
 	OMP_NUM_THREADS=1 $(VENV)/bin/pytest --numprocesses 2 --dist loadgroup $(PYTEST_ARGS)
 
 # Needs root, and Debian's slurm-wlm, munge and iproute2.
@@ -50,6 +50,12 @@ lint: $(READY)
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports --no-cache --no-logo
+
+# Warnings are errors. Stale reference pages would be warnings too, so they are made anew.
+docs: $(READY)
+	rm -rf docs/reference/generated
+	$(VENV)/bin/sphinx-build --quiet --fail-on-warning --conf-dir docs --doctree-dir build/doctrees . build/site
+	@echo "The manual is build/site/index.html"
 
 # Without the lock, so that finished runs can be recorded while the rest go on.
 record: $(READY)

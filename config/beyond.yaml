@@ -1,5 +1,5 @@
 # Beyond the papers: few constraints, on a laptop. What is marked `beyond` belongs to that target, and not to `all`.
-# Methods and knowledge have jobs of their own, so that no job of `all` runs any of this. See docs/beyond.md.
+# Methods and knowledge have jobs of their own, so that no job of `all` runs any of this. See docs/benchmarks.md.
 
 stages:
   features:

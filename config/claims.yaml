@@ -1,4 +1,35 @@
-# The papers' claims, each as comparisons between run records. docs/claims.md explains the keys and the verdicts.
+# The papers' claims, each as comparisons between run records. docs/recorded.md explains the verdicts.
+#
+# A claim has `says`, `where`, `published` (files of data/published/) and `tests`; `reading` says how an ambiguous text was
+# taken. A test makes one comparison for each combination in `for`, which it may extend with a `for` of its own. `this` and
+# `that` override those keys for each side. An entry of `faults` has no `is`. Each claim also needs an entry in
+# tests/paper/test_claims.py, with made-up results under which it holds and fails.
+#
+# Keys of a test:
+#   is           how `this` relates to `that`:
+#                  above, below        it has a higher or a lower mean
+#                  close, no_worse     it is within the margin, or not lower by more than the margin
+#                  equal               its mean is within the margin, with no interval: for runs on the authors' inputs
+#                  changed_as_printed  it differs by the published percentage, within a margin in percentage points
+#                  steadier            it has a smaller standard deviation
+#                  zero                it is zero in every run; there is no `that`
+#   factor       multiplies `this` first
+#   margins      by metric, in place of rules.margins
+#   effect_over  a third side; the margin is then half of the larger distance of `this` and `that` from it
+#   absolute     needs the full protocol, as times and comparisons with a published number always do
+#   converged    needs runs that met their stopping rule, or had the papers' cap on epochs
+#   any_scale    a stand-in or a shortened run decides it too
+#
+# Keys of a side:
+#   experiment, dataset, method, metric  required. `method` is the label in the records. `metric` is one of theirs,
+#                `seconds`, or `largest_share_gap`: the largest distance of a share of women from the middle of its range
+#   count, knowledge, seed  select further; without one, all its values are pooled
+#   counted      the word printed after the count; "pairs" by default
+#   once         the papers' protocol has one such run, so one is enough
+#   per_clause   each compiled clause is a value
+#   published    for `that`: the published number instead of runs
+#   table        the file of data/published/ for this side, in place of the claim's
+#   printed      the keys that differ in data/published/
 
 rules:
   confidence: 0.95

@@ -51,7 +51,7 @@ stages:
   paper:
     resources: {mem_mb: 1500, runtime: 10}
 
-# For `make estimate` alone, which measures the networks' speed itself. docs/cluster.md says where these come from.
+# For `make estimate` alone, which measures the networks' speed itself. experiments/estimate.py says where these come from.
 costs:
   job_seconds: 5     # starting Python and importing
   draw_seconds: 0.2  # one set of constraints, for each 10,000 rows

@@ -1,4 +1,4 @@
-# Where each data set comes from and how it is read. docs/data.md explains the keys, and how to add your own.
+# Where each data set comes from and how it is read. schema.yaml explains the keys, and docs/data.md how to add your own.
 # A file's name is its path under KNOWCLUST_DATA, which is read before any URL.
 datasets:
   mnist:

@@ -1,4 +1,4 @@
-# The benchmark of PCCC (Baumann and Hochbaum): the target `pccc`, which `all` leaves out. See docs/beyond.md.
+# The benchmark of PCCC (Baumann and Hochbaum): the target `pccc`, which `all` leaves out. See docs/benchmarks.md.
 
 datasets:
   pccc_col1:

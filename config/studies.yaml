@@ -1,4 +1,4 @@
-# Questions that the thesis leaves open; see docs/studies.md. `beyond` names the target of each, which `all` leaves out.
+# Questions that the thesis leaves open; see docs/recorded.md. `beyond` names the target of each, which `all` leaves out.
 # Methods and knowledge have jobs of their own, so that no job of `all` runs any of this.
 
 methods:

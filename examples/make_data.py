@@ -53,6 +53,21 @@ def ratings(generator: np.random.Generator) -> None:
     ranks.where(ranks <= 4).astype("Int64").to_csv(HERE / "projects" / "ranks.csv", index_label="student")
 
 
+def stops(generator: np.random.Generator) -> None:
+    n = 150
+    towns = np.array([[52.00, 5.00], [52.06, 5.14], [51.95, 5.17]])[generator.choice(3, n, p=[0.5, 0.3, 0.2])]
+    lat, lon = generator.normal(towns, [0.022, 0.036]).round(4).T
+    notes = [
+        ["ring the bell", "the bell is broken", "ring twice", "ring and wait"],
+        ["fragile glass", "glass inside", "fragile parcel", "keep the glass upright"],
+        ["leave with a neighbour", "neighbour has the key", "leave at the back door", "key under the back step"],
+    ]
+    note = ["; ".join(generator.choice(notes[topic], 2, replace=False)) for topic in generator.integers(3, size=n)]
+    table = {"stop": [f"S{number:03}" for number in range(1, n + 1)], "lat": lat, "lon": lon}
+    table |= {"kg": generator.integers(2, 30, n), "note": note}
+    pd.DataFrame(table).to_csv(HERE / "deliveries" / "stops.csv", index=False)
+
+
 def digits(generator: np.random.Generator) -> None:
     pixels, digit = load_digits(return_X_y=True)
     np.save(HERE / "embeddings" / "digits.npy", PCA(20, svd_solver="full").fit_transform(pixels).astype(np.float32))
@@ -65,5 +80,5 @@ def digits(generator: np.random.Generator) -> None:
 
 
 if __name__ == "__main__":
-    for write in (pupils, customers, ratings, digits):
+    for write in (pupils, customers, ratings, stops, digits):
         write(np.random.default_rng(0))

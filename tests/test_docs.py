@@ -14,10 +14,11 @@ from urllib.parse import unquote
 
 import pytest
 
+import knowclust as kc
 from knowclust.methods.deep import sizing
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "config" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "config" / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 LINKING = [
     *PAGES,
     *sorted(page for top in ("examples", "figures", "data") for page in ROOT.glob(f"{top}/**/README.md")),
@@ -101,6 +102,11 @@ def test_docstring_examples(source, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", LINKING, ids=short)
 def test_relative_links_resolve(page):
     assert dead_links(page) == []
+
+
+def test_the_reference_has_every_public_name():
+    page = read(ROOT / "docs" / "reference" / "python.md")
+    assert set(re.findall(r"^(?:   |.*automodule:: knowclust\.)(\w+)$", page, re.MULTILINE)) == set(kc.__all__)
 
 
 def test_a_faulty_page_is_caught(tmp_path):

@@ -89,6 +89,10 @@ def assign(
     InfeasibleError
         If no assignment can satisfy the constraints.
 
+    Notes
+    -----
+    Equal ratings share a rank. The result is proven optimal, unless `time_limit` ends the search.
+
     Examples
     --------
     >>> import pandas as pd, knowclust as kc

@@ -47,6 +47,12 @@ def save(model: BaseEstimator, path: str | Path, *, notes: dict[str, Any] | None
     notes : dict, optional
         Numbers, text, arrays, lists and dicts. `knowclust.storage.load_with_notes` gives them back.
 
+    Notes
+    -----
+    The file is a versioned zip of one JSON document and npy arrays, without ``init`` and ``checkpoint``. An
+    `AutoClusterer` or `MixedGroups` is saved with its encoder, so the file holds the names of the columns, the
+    categories' values and the rules on whole clusters.
+
     Examples
     --------
     >>> frame = pd.DataFrame({"age": [20, 25, 60, 65]})

@@ -1,7 +1,6 @@
-"""The command from a wheel and from a git URL, each in a new environment outside the checkout."""
+"""The tutorials and the command, from a wheel and from a git URL, each in a new environment outside the checkout."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -11,14 +10,15 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from pages import follow
 from workflow import PARTS, REPOSITORY
 
 from knowclust.cli import main
 
 
-def run(*command, **options):
+def run(*command, status=0, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=900, **options)
-    assert done.returncode == 0, (done.stdout + done.stderr)[-6000:]
+    assert done.returncode == status, (done.stdout + done.stderr)[-6000:]
     return done.stdout
 
 
@@ -31,6 +31,14 @@ def installed(requirement, folder):
     run(folder / "bin" / "python", "-m", "pip", "install", *offline, requirement)
     assert (packages / "knowclust" / "workflow" / "Snakefile").exists()
     return folder / "bin" / "knowclust"
+
+
+def tutorial(name, command, folder):
+    def typed(line, status):
+        path = {"PATH": f"{command.parent}{os.pathsep}{os.environ['PATH']}"}
+        return run("sh", "-c", f"{line} 2>&1", status=status, cwd=folder, env=os.environ | path)
+
+    return follow(f"tutorials/{name}.md", folder, typed)
 
 
 def files_under(folder, but):
@@ -52,15 +60,13 @@ def wheel(source, tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
-def test_a_wheel_fits_with_rules_and_a_report(wheel, tmp_path):
-    command = installed(wheel, tmp_path / "environment")
-    (tmp_path / "people.csv").write_text("name,age\nAnn,20\nBo,25\nCy,60\n")
-    (tmp_path / "wishes.rules").write_text("apart(Ann, Bo)\n")
-    arguments = "people.csv --id name --clusters 2 --constraints wishes.rules -o labels.csv --report report.html"
-    assert "1 of 1 hold" in run(command, "fit", *arguments.split(), cwd=tmp_path)
-    labels = dict(line.split(",") for line in (tmp_path / "labels.csv").read_text().splitlines())
-    assert labels["Ann"] != labels["Bo"]
-    assert "wishes.rules:1" in (tmp_path / "report.html").read_text(encoding="utf-8")
+def test_the_spreadsheet_tutorial_from_a_wheel(wheel, tmp_path):
+    *_, clash, wishes = tutorial("spreadsheet", installed(wheel, tmp_path / "environment"), tmp_path)
+    assert "teams.rules:2" in clash and "more.rules:1" in clash
+    assert "Ada" in wishes and "Fay" not in wishes
+    teams = pd.read_csv(tmp_path / "teams.csv", index_col="id").cluster
+    assert teams["Ada"] != teams["Bo"] and teams["Eli"] == teams["Fay"]
+    assert "teams.rules:1" in (tmp_path / "teams.html").read_text(encoding="utf-8")
 
 
 def test_a_wheel_reproduces_and_writes_only_under_out(wheel, tmp_path):
@@ -77,11 +83,12 @@ def test_a_wheel_reproduces_and_writes_only_under_out(wheel, tmp_path):
     assert files_under(tmp_path, but=out) == before
 
 
-def test_a_wheel_compares_the_worked_examples_method(wheel, tmp_path):
-    command = installed(wheel, tmp_path / "environment")
-    here = shutil.copytree(REPOSITORY / "examples" / "own_method", tmp_path / "here")
-    [line] = re.findall("^knowclust (.+)", (here / "README.md").read_text(), re.MULTILINE)
-    run(command, *line.split(), cwd=here)
+def test_the_method_tutorial_from_a_wheel(wheel, tmp_path):
+    here = tmp_path / "here"
+    here.mkdir()
+    tutorial("own-method", installed(wheel, tmp_path / "environment"), here)
+    for name in "my_method.py", "compare.yaml":
+        assert (here / name).read_text() == (REPOSITORY / "examples" / "own_method" / name).read_text()
     table = pd.read_csv(here / "run/results/demo/tables/table_whitening.csv").set_index(["count", "method"])
     sweep = [f"WhitenedKMeans (shrink={shrink})" for shrink in (0.1, 0.5, 0.9)]
     assert list(table.index) == [
@@ -94,13 +101,15 @@ def test_a_wheel_compares_the_worked_examples_method(wheel, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_a_git_url_installs_the_whole_workflow(source, tmp_path):
+def test_the_papers_tutorial_from_a_git_url(source, tmp_path):
     git = ["git", "-C", source, "-c", "user.name=Test", "-c", "user.email=test@example.org"]
     for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Snapshot"]):
         run(*git, *arguments)
     command = installed(f"git+{source.as_uri()}", tmp_path / "environment")
-    planned = run(command, "reproduce", "--out", "run", "--", "--dry-run", cwd=tmp_path)
-    assert "results/demo/report.html" in planned
+    _, table, estimate, planned = tutorial("reproduce", command, tmp_path)
+    assert "Published" in table and "digits" in table.lower() and "core-hours" in estimate
+    assert (tmp_path / "run/results/demo/figures/figure_4_4.png").stat().st_size > 10_000
+    assert "results/thesis/tables/table_4_8.md" in planned
     assert str(REPOSITORY / "src") not in planned
 
 

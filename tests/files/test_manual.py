@@ -1,22 +1,13 @@
-import doctest
 import re
 from pathlib import Path
 
 import pandas as pd
-import pytest
 
 import knowclust as kc
 from knowclust.files.limits import MOST
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "reference"
 PAGES = {name: (DOCS / name).read_text(encoding="utf-8") for name in ("files.md", "rules.md")}
-
-
-@pytest.mark.usefixtures("saved")
-@pytest.mark.parametrize("page", PAGES)
-def test_the_examples_run_as_shown(page):
-    result = doctest.testfile(str(DOCS / page), module_relative=False, encoding="utf-8")
-    assert result.attempted and not result.failed
 
 
 def test_every_rule_in_the_manual_is_read(saved):

@@ -148,7 +148,7 @@ def test_bad_arguments(call, error, message):
 
 
 def test_the_documented_network_learns_its_constraints():
-    page = (Path(__file__).parents[2] / "docs" / "semantic-loss.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "guides" / "networks.md").read_text()
     names = {}
     with torch.random.fork_rng():
         torch.manual_seed(0)

@@ -108,6 +108,39 @@ class AutoClusterer(TableClusterer):
     cut_short_ : bool
         Whether `time_limit`, or Ctrl-C in the command, ended the search.
 
+    Notes
+    -----
+    The candidates depend on the knowledge:
+
+    - Ten or more pairs or known labels: `ConstrainedKMeans`, `PairEnsemble` and, from 500 rows of 16 features,
+      `GraphLK`. The score is the log likelihood of held-out answers, above that with no features. A fold holds out rows
+      with all their answers, so no chain of pairs gives them away. With bounds beside the pairs, another method must
+      beat k-means clearly.
+    - Mostly other formulas, twenty or more: `ConstrainedKMeans` and `GraphLK`, by the share of held-out formulas that
+      hold, above that with shuffled labels. Over 10,000 rows, wide tables get `GraphLK` untried.
+    - Less, or none: k-means, and clusters of the neighbour graph. The graph must separate under 60% as many
+      neighbouring rows, and is not tried on tables with many categories.
+    - Only bounds, such as sizes and shares: `ConstrainedKMeans`, since people then expect compact clusters.
+    - Only exact counts, not all even, for separate subgroups that hold at least half the rows: `DCCC`.
+
+    Under `time_limit`, choosing gets a third of the time, and `GraphLK` is left out. The final `refine` is exact unless
+    a proof would take branching; a local search then finds the labels.
+
+    A number of clusters scores the log likelihood of the held-out answers plus 20 times the silhouette, so the
+    silhouette decides only where the answers say little.
+
+    With the k-means methods, a soft weight is in squared distances between features: two random rows are about 2 apart
+    for each numeric column. After the other methods, it is in units of -log probability.
+
+    Given ten pairs or more, a pair looks wrong if rows like its two have the opposite relation, and such rows do
+    predict the other answers. It is still enforced.
+
+    `predict`, `predict_proba` and `transform` take rows that are not yet encoded. To start another estimator with
+    ``init=``, give it `estimator_` and ``encode(rows)``. A model that was fitted on named, numeric columns takes an
+    array for those columns, with a warning that gives their order. If any column holds text, an array is an error.
+    Constraints that were built from a mask or weights which are no column of the table can be tested by `predict` only
+    on the fitted rows.
+
     Examples
     --------
     >>> from knowclust import Apart

@@ -52,6 +52,11 @@ class MixedGroups(TableClusterer):
     method_, reason_, rules_, cluster_names_, cut_short_
         As for `AutoClusterer`.
 
+    Notes
+    -----
+    Memory grows with rows x groups. Where that is over two million and the dealt labels satisfy the constraints, the
+    local search is skipped.
+
     Examples
     --------
     >>> import pandas as pd

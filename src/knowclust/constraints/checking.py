@@ -103,6 +103,12 @@ def check(constraints: Knowledge, labels: ArrayLike, n_clusters: int | None = No
     CheckReport
         True if every hard constraint holds; printing it explains the others.
 
+    Notes
+    -----
+    Bounds allow for rounding by 1e-9: relative for weights and distances, absolute for ratios, and for a `Mean`
+    relative to the value farthest from the bound. So 3 of 10 meets ``min=0.1 + 0.2``, and 1 of 3 meets ``max=1/3`` but
+    not ``max=0.3333``.
+
     Examples
     --------
     >>> import knowclust as kc

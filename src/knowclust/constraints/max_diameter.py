@@ -34,6 +34,10 @@ class MaxDiameter(Constraint):
     unit : {"km", "mi"}, optional
         With one, `X` holds latitudes and longitudes in degrees, and distances are along the Earth's surface.
 
+    Notes
+    -----
+    No matrix of all distances is held, but the program of ``refine(solver="pulp")`` lists every far pair.
+
     Examples
     --------
     >>> import knowclust as kc

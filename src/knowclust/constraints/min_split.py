@@ -28,6 +28,11 @@ class MinSplit(Constraint):
     unit : {"km", "mi"}, optional
         With one, `X` holds latitudes and longitudes in degrees, and distances are along the Earth's surface.
 
+    Notes
+    -----
+    Rows exactly `split` apart may be parted. No matrix of all distances is held. On unclustered data of more than 10
+    columns, the time still grows with the square of the rows, and a time limit does not cut that short.
+
     Examples
     --------
     >>> import knowclust as kc

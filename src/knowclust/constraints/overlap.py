@@ -26,6 +26,12 @@ class Overlap(Constraint):
     max : int, optional
         The most; by default, as many as there are.
 
+    Notes
+    -----
+    `Triplet` and `Neighbors` hold in each cluster, and a row counts towards the totals of each of its clusters. A row
+    pays for every cluster that it joins, so it joins more than `min` only if a constraint needs that or the cost is not
+    positive. Several Overlaps all hold. The estimators that learn counts only enforce them under Overlap.
+
     Examples
     --------
     >>> import knowclust as kc

@@ -52,6 +52,20 @@ def describe(
         ``overall``, ``lowest`` and ``highest`` figure, its ``spread`` over the groups, and the ``random_spread`` of
         random groups. ``attrs`` has ``share_of_random`` and ``quality``.
 
+    Notes
+    -----
+    ``sets_apart`` names up to four columns in which a cluster differs most from the other rows. Gaps under 0.3 standard
+    deviations, and those that chance could give, are not told. ``typical`` has up to three rows nearest to the centre.
+
+    The silhouette leaves out noise. It reads as clearly apart above 0.7, fairly well apart above 0.5, and overlapping
+    below. It favours round clusters, and is low for text even when the topics are right.
+
+    ``spread`` is the root mean square of the groups' distances from ``overall``. ``share_of_random`` is its ratio to
+    that of random groups, over all columns: 0 is identical groups, and 1 is no better than chance.
+
+    Means and shares count every row that is not blank. In a large table, typical rows and the silhouette come from a
+    sample of 5,000 rows, or five for each cluster if that is more, and the words from one of 20,000.
+
     Examples
     --------
     >>> frame = pd.DataFrame({"age": [20, 22, 24, 60, 62, 64]}, index=["Ann", "Bo", "Cy", "Di", "Ed", "Flo"])

@@ -64,6 +64,36 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     n_features_in_ : int
         Their number.
 
+    Notes
+    -----
+    **Numbers** get mean 0 and variance 1, and a constant column counts for nothing. A word among them is an error that
+    names the cell. Columns whose names differ only in digits, such as ``pixel_7``, share one factor, which keeps an
+    embedding's shape. If the widest of their ranges is over 10 times the ranges' lower quartile, the units count as
+    mixed and each is standardised; principal components (centred, in falling order) are exempt.
+
+    **Categories** ignore letter case, and a blank is a value too. A value that `fit` did not see counts as none of the
+    known ones, with a warning.
+
+    **Left out** are text that differs in every row, or has over 100 values, or over 10 and more than half as many as
+    rows; numbers that count the rows; and distinct whole numbers under a name such as ``id`` or ``shop_id``. A column
+    named in `columns` is never left out, and may have 1,000 categories.
+
+    **Blanks** are empty cells, ``NA``, ``N/A``, ``#N/A``, ``NaN``, ``null``, ``?`` and ``-``, in any letter case. A
+    blank number gets the column's mean, a blank place the centre of the others, and a blank text the average text. This
+    draws the row towards the middle, so a row that is mostly blank may land in the wrong cluster. Only features are
+    filled: a rule such as ``sum(kg)`` needs a number in every row.
+
+    **A location** becomes a point on a sphere, so the date line and the poles are like any other place. Distances are
+    straight lines through the globe, which keep the order of great-circle distances and are within 0.1% of them up to
+    980 km. A latitude outside -90 to 90, a longitude outside -180 to 360, and names in the order ``lon, lat`` are
+    errors.
+
+    **Free text** is read as the 5,000 commonest words that at least two rows have, learned from at most 20,000 rows.
+    Chinese, Japanese, Korean, Thai, Lao, Khmer and Burmese are read as pairs of characters. Words that always occur
+    together, as in a signature, count as one. English stop words are dropped, and those of other languages only get a
+    low weight. There is no stemming. A saved encoder holds only the name of its `text_model`, so it needs that model
+    again.
+
     Examples
     --------
     >>> frame = pd.DataFrame({"age": [20, 20, 60, 60], "role": ["nurse", "Nurse", "nurse", "doctor"]})

@@ -1,4 +1,19 @@
-"""What a plan will cost in jobs, core time and disk, without its data. docs/cluster.md states the model."""
+"""What a plan will cost in jobs, core time and disk, without its data.
+
+It prices a run from nothing on one core of this machine, and does not price GPUs.
+
+- A network's speed is the median of five training steps on noise, for each shape and precision in the plan.
+- Pretraining passes over rows x (layer epochs + whole epochs).
+- Training passes over epoch cap x (7/6 rows + half the rows that constraints name); the sixth is the target's update.
+- Other runs take the seconds under ``costs`` in config/config.yaml, for each 10,000 rows or each clause. Those of
+  methods are rounded from records made on an AMD EPYC (Zen 5), or from the demo. ``other``, the seconds for a job and a
+  draw, and the size of the Reuters download are guesses.
+- Disk is the downloads, 4 bytes for each prepared value and kept weight, and 128 for each row of a kept run. A running
+  job's checkpoint adds about three times its weights.
+
+Training that converges stops before its cap, so the hours lean high. The model does not suit tiny networks such as the
+demo's, where the constraints' losses and the set-up cost more than the layers.
+"""
 
 import statistics
 import time

@@ -1,4 +1,24 @@
-"""Run records: all that tables and figures may know of a run. A file holds one JSON record a line."""
+"""Run records: all that tables and figures may know of a run. A file holds one JSON record a line.
+
+A record holds the method, data set, constraint set, seed, settings, metrics, seconds, notes, package versions, commit,
+device and precision of one run. ``starts`` names the models that it rests on, each with the hash of its weights.
+Records of format 1 lack the commit and the hashes.
+
+``pretrain_acc`` and ``start_acc`` give the accuracy of the stages before the run. Post-processing also records its
+``cost`` and the proven ``bound``. A COP-Kmeans run that meets only dead ends has ``gave_up`` and no scores. Some
+experiments add more:
+
+- Any with IDEC-LK has ``mean_score``, in the run's formulation.
+- ``implications`` has ``held_out_violated``, in percent.
+- ``cluster_groups`` has ``test_before_*``, ``test_after_*`` and ``test_removed_*`` (percent), for ``corrected`` and
+  ``unmatched``. Its ``details`` have each group's counts, and 200 images in eight grey levels.
+- ``digit_pairs`` and ``multiclass`` have the ``steps`` of the best start, and DCCC's ``s`` and ``m`` in ``details``.
+- ``short_clauses`` and ``long_clauses`` have means of ``sdd_size``, ``plain_size``, ``plain_seconds`` and ``gave_up``,
+  and the same for each clause in ``details``.
+
+A job runs a method that trains no network once before timing it, so ``seconds`` leaves out imports and compilation. It
+also leaves out the time spent waiting for a core, but not for a GPU.
+"""
 
 import json
 import re

@@ -129,6 +129,12 @@ def read_constraints(
     KnowledgeFiles
         A list of constraints. Its `name` and `label` word reports and conflicts in the ids and lines of the files.
 
+    Notes
+    -----
+    The result's ``cluster_rules()`` gives the lines that bind whole clusters and name no row.
+    ``knowclust.files.parse_rules(lines, table)`` reads them for another table. Percentages and ``share of each`` then
+    go by that table, and a value that none of its rows has is no error.
+
     Examples
     --------
     >>> _ = Path("pairs.csv").write_text("a,b,relation\\nAnn,Cy,together\\n")

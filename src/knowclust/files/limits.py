@@ -1,4 +1,4 @@
-"""The sizes past which a file is refused. docs/files.md and docs/rules.md list them."""
+"""The sizes past which a file is refused. docs/reference/files.md and rules.md list them."""
 
 import zipfile
 from pathlib import Path

@@ -183,6 +183,40 @@ def read_table(
     ValueError
         If the file is faulty or ambiguous. The message names the line, and the option that settles it.
 
+    Notes
+    -----
+    **Text files.** Lines may end in LF, CRLF or CR. The separator is a comma, semicolon, tab or bar, or spaces in
+    ``.txt`` files and tables of numbers. The decimal mark is the one that most of the first 200,000 cells show; if none
+    does, it is a comma between semicolons and otherwise a point. ``1 234``, ``1'234``, ``1,234.5`` and ``1.234,5`` are
+    read. ``1,234`` where the mark is a point, and ``1.234`` where it is a comma, are errors. pandas parses the file
+    with its Arrow engine. Past 1 MiB, Arrow is called directly and in blocks, which is faster. A block with ragged
+    rows, line breaks in cells or padded quotes goes through the `csv` module, which can tell each row's line and limits
+    a cell to 131,072 characters.
+
+    **Workbooks.** 7 in the format ``000`` is ``007``. A merged cell's value counts for every row and named column that
+    it covers. Formulas give their stored values, and one without is an error.
+
+    **Other formats.** Parquet gives every column and a named index; a column ``v`` of equally long lists becomes
+    ``v.0``, ``v.1`` and so on. An npy file has the columns ``0``, ``1`` and so on, with further axes flattened. An npz
+    file gives the array ``X``, or its only matrix, and a column for each other array with a value for each row. Nothing
+    is unpickled.
+
+    **The header** is the first line that names the id column, or else the first as wide as the table, within 200 lines.
+    Titles above it, blank rows, padding and an unnamed first column of row names are skipped. A header made only of
+    numbers, such as years, is read as data, except for the ``0,1,2,...`` that pandas writes. A row with too many or too
+    few cells is an error, and so is a closing ``Total`` row of sums. A column is numeric if most of its filled cells
+    are numbers.
+
+    **Lines that may or may not be data** get a message that names the line and the option:
+
+    - Under the header, different words where the rows below have numbers or dates (``m,kg``) are an error, or a warning
+      if `header_row` is given.
+    - The same with only one word or only dashes is read as data, with a warning. So is a row of each column's largest
+      number, with no label or one such as ``Max``.
+    - Above the header, a line as wide as the table with a number in it is skipped as a title, with a warning.
+
+    A row of descriptions in a table with no column of numbers or dates is not noticed.
+
     Examples
     --------
     >>> _ = Path("trees.csv").write_text("tree;height;girth\\n;m;cm\\n007;1,5;20\\n7;2;31\\n")

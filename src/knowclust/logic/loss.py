@@ -56,6 +56,44 @@ class SemanticLoss(torch.nn.Module):
     rows : ndarray of int
         The rows that the constraints name, sorted.
 
+    Notes
+    -----
+    **Batches.** With ``rows=``, the constraints that lie wholly inside the batch are scored, and `positions` says
+    which. If there is none, the loss is a 0 on which ``backward`` works. Of a row that appears twice, the first is
+    scored. The parts that `batches` yields score each constraint once, so they add up to the whole loss. A batch
+    without ``rows=`` is taken for all the rows, in order. That is a ValueError if `n_points` differs or a named row is
+    missing, and a warning if the number of rows changes between calls. If a library wraps the ``batch_sampler``, pass
+    ``batches(...).sampler``.
+
+    **Numbers.** The log of a probability of 0 counts as -1000, and with ``log=True`` so does any log below -1e7, as in
+    masked logits. An assignment that is not allowed loses 1000 too, so a constraint with none left is costly but keeps
+    its gradient. float16 and bfloat16 are scored in float32, and the gradient is clipped to a quarter of the type's
+    range; in float16 that weakens it for probabilities below 6e-5, so pass logs. Rows that do not sum to 1 are counted
+    as they are, but a count's log score is capped at 0. In A, 1 - P of an entry above 0.999 is taken as the sum of the
+    row's other entries, which keeps its precision. A formula that always holds scores 1 in B, and in A the product of
+    its points' total weights. Second derivatives and ``torch.func`` are not available through circuits, and second
+    derivatives of counts are not exact.
+
+    **A ValueError** meets a formula that can never hold, bounds that arithmetic rules out, an entry that is NaN or
+    outside 0 to 1, and other kinds of constraint, `Mean` and ``or_zero`` among them. Enforce those with `refine`.
+
+    **Counts.** A Size or Share has one log score: the log-probability that independent draws from the rows meet it. The
+    rows are tilted until the expected totals are within the bounds, and a normal law for the tilted totals, with a
+    continuity correction, gives the remaining factor. The gradient in the logits is the tilted less the plain
+    probabilities, so it stays within ±1. It is computed in float64, and counts of similar length are scored in one
+    batch. The approximation is poor for a Share of clusters with a handful of points. Weights with no common step are
+    resolved to a twentieth of their mean.
+
+    **Long counts.** `batches` gives a count of more than ``sample`` rows a new random sample of that many in each call.
+    The bounds are scaled to the sample and widened by three standard deviations of the sampling noise. A miss within
+    that slack goes unseen: about ±20% for a cluster with a tenth of 60,000 rows, at the default. Raise ``sample``, or
+    end with `refine`. ``partial_counts="sample"`` has the same slack, and suits only batches that are drawn at random.
+
+    **Circuits.** PySDD compiles each shape of formula on a right-linear vtree, with the variables ordered by cluster or
+    by point, whichever is estimated to be smaller. Evaluation runs layer by layer in log space. A formula is refused if
+    its points times the clusters exceed 4,096, or if both orders pass 100,000 decision nodes; list the parts of a long
+    conjunction as separate constraints. ``knowclust.logic.compile_formula`` gives one formula's SDD as plain data.
+
     Examples
     --------
     >>> from knowclust import Apart, Together

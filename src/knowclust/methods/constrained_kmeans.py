@@ -74,6 +74,24 @@ class ConstrainedKMeans(CentreClusterer):
     dof_, scale_ : float
         The Student's t of `predict_proba`, fitted to the training distances.
 
+    Notes
+    -----
+    `X` is not rescaled, so soft weights are in its squared units. The thesis's MSE-Kmeans is ``ConstrainedKMeans(k,
+    init=kmeans_centres, tol=0)`` with a `Size`.
+
+    A step is solved exactly while that takes no branching. Otherwise the local search takes over, and the best start
+    ends with three longer steps. If the search finds no valid labels at all, the exact solver gets 20 seconds, or the
+    `time_limit`, to find some or to prove that there are none. After that, a TimeoutError names what stayed broken.
+
+    The starts share ten k-means++ draws, and each goes on from its best. A draw runs up to 20 iterations on a sample of
+    3,000 rows (30 a cluster, if that is more), in which must-linked rows stand at their group's mean and `In` and size
+    bounds hold. Its centres are first numbered to suit those.
+
+    Pairs trap k-means in local optima, where one centre serves two clusters and another is hardly needed. So under
+    formulas, the best start tries moving such a centre into such a cluster, until six moves in a row bring no gain or
+    its work is spent. A cluster that falls empty moves to the row or must-linked group that gains most from it. One
+    that stays empty gets a warning; ``Size(min=1)`` rules that out.
+
     Examples
     --------
     >>> from knowclust import Apart

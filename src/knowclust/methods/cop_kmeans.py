@@ -40,6 +40,11 @@ class COPKMeans(CentreClusterer):
         At a dead end, the search starts again with new centres and a new order of points. After so many new starts it
         raises DeadEndError.
 
+    Notes
+    -----
+    The method is Wagstaff's, from k-means++ centres and in a random order of points. `ConstrainedKMeans` meets no dead
+    ends. A chain of must-links between the ends of a cannot-link is an `InfeasibleError` that lists them.
+
     Examples
     --------
     >>> labels = COPKMeans(2, random_state=0).fit_predict([[0], [1], [9]], constraints=Together(1, 2))

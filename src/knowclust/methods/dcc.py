@@ -39,6 +39,11 @@ class DCC(IDEC):
     margin : float
         A triplet costs `max(0, o(anchor, negative) - o(anchor, positive) + margin)`.
 
+    Notes
+    -----
+    The losses are Zhang, Basu and Davidson's, each a mean over its batch. An epoch is the IDEC pass, then steps on
+    batches of must-links, cannot-links and triplets.
+
     Examples
     --------
     >>> X = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8], [8, 9]]

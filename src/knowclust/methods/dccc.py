@@ -25,7 +25,7 @@ class DCCC(SoftmaxClusterer):
     Parameters
     ----------
     e_step : {"auto", "exact", "gaussian", "saddle"}
-        How the posterior given the counts is computed. "auto" is exact for small bags; see docs/counts.md.
+        How the posterior given the counts is computed. "auto" is exact for small bags; see the notes.
     s : int or list of int
         Each row draws so many further labels, which should agree; 1 asks for no crispness.
     m : int or list of int
@@ -41,6 +41,26 @@ class DCCC(SoftmaxClusterer):
         The values that were used.
     validation_scores_ : ndarray of shape (n_candidates, 3)
         Only after a validation: each s, m and held-out log-likelihood.
+
+    Notes
+    -----
+    The method is Pham, Raich and Fern's (2018). Each row draws its label from the model, and `s` more. L-BFGS maximises
+    log p(the counts) + log p(at most `m` rows see their further labels disagree), for each row, less the penalty. With
+    several bags, the first start is the fit to the counts alone, as crispness can fix wrong cluster numbers.
+
+    Cluster c is the one with the c-th count. The bags' masks must not overlap, and rows in no mask count towards
+    crispness alone. A Size holds 8 bytes for every row of the data, while `fit` keeps only a bag's row numbers. Bounds,
+    weights other than a mask, and other kinds are refused.
+
+    - "exact" is dynamic programming over count vectors, and costs the product of each count + 1, at most 100 million.
+      "auto" takes it for a table of at most 128 entries a row.
+    - "gaussian" takes the other rows' counts as normal, in linear time. "auto" takes it for one larger bag.
+    - "saddle" scales each cluster's probabilities until the expected counts are met, for all bags in one batch. "auto"
+      takes it for the larger ones among several bags. It keeps only the leading term of the likelihood, so its
+      `objective_` cannot be compared with the others'.
+
+    Validation holds out whole bags if the fraction comes to one bag or more. Otherwise it holds out random rows, and
+    takes their counts to be in proportion. That is weak evidence: prefer fixed `s` and `m`.
 
     Examples
     --------

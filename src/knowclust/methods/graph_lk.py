@@ -55,6 +55,35 @@ class GraphLK(TransformingClusterer, EnforceMixin):
     pretrain_seconds_, fit_seconds_ : float
         The time of the graphs and coordinates, here or in `init`, and of the head, without `refine`.
 
+    Notes
+    -----
+    **Features.** Data counts as amounts if no entry is negative, and it has 50 or more columns of like ranges, or over
+    1,024 of any. Amounts get square roots, and then rows of length 1. Other data is scaled as in `SDAEKMeans`. Up to
+    100 principal components are kept, by a truncated SVD beyond 1,024 columns. One graph is built on the first 50, by
+    angle beyond 1,024 columns. Another is built on all, each divided by the square root of its standard deviation, by
+    angle from 50 columns. The head reads both graphs' coordinates and the latter components. A new row's coordinates
+    are interpolated between its nearest training rows.
+
+    **Neighbours** are exact up to 10,000 distinct rows, and come from a faiss inverted file beyond that. On macOS and
+    Windows, where faiss and torch cannot share a process, they are always exact, in a time that grows with the square
+    of the rows. A graph may be in pieces.
+
+    **The loss** of a formula with score s is -log(d + (1 - 2d) s), times its Soft weight. It is bounded, so the data
+    and the other constraints can outvote a wrong one, even a hard one. The doubt d is 0.05 in the restarts, and then
+    1.5 times the share of the formulas that the best restart breaks, within 0.05 to 0.25. A prior adds weight decay,
+    and rewards confident rows and clusters of like size.
+
+    **Training** has four stages, on the CPU. One head starts from spectral clustering and the others from k-means, and
+    the one with the lowest objective goes on. Given four formulas or more, it goes on under six priors, each weighted
+    by how well it predicts held-out formulas in four folds. A head is trained under each prior on all formulas, and the
+    heads are averaged with those weights. Until then, each constrained row is replaced by a random neighbour half of
+    the time, which spreads the constraints along the graphs. The average finally learns the formulas on their own rows,
+    and any Size and Share. Clusters are renumbered to suit `In`, or else a Size with bounds for each cluster.
+
+    **Limits.** With few formulas or none, the prior prefers clusters of like size. The head is smooth, so a single
+    constraint against the data usually stays violated without `enforce`. Counts over more than 2,048 rows are sampled,
+    and met only within the slack that `SemanticLoss` describes.
+
     Examples
     --------
     >>> from knowclust import In

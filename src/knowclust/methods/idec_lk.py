@@ -42,7 +42,7 @@ class IDECLK(EnforceMixin, IDEC):
         million.
     schedule : {"guided", "joint", "separate"}
         "separate" is the thesis's: steps on the constraints, then IDEC's pass. "joint" takes both in each step.
-        "guided" also spreads each constraint to its rows' neighbours; see docs/methods.md.
+        "guided" also spreads each constraint to its rows' neighbours; see the notes.
     drop_share : float
         Each epoch leaves out this share of the formulas, those that score lowest, as noise.
     epsilon : float
@@ -52,6 +52,46 @@ class IDECLK(EnforceMixin, IDEC):
     ----------
     dropped_ : list of Constraint
         The single formulas that `drop_share` leaves out under the final model. They are not enforced.
+
+    Notes
+    -----
+    Below, S is the soft assignment that `predict_proba` gives, and λe is `constraint_weight`. Batches mix the kinds of
+    formula, even with ``shuffle=False``. In the "joint" schedule, few constraint batches repeat, and many share a step
+    and its weight.
+
+    **The "guided" schedule** is not in the thesis. It takes joint steps, with these changes:
+
+    - In the first 70% of the epochs, each constrained row is replaced by a random one of its 10 nearest among the
+      starting codes (fewer if the mean cluster has under 40 rows), so that the network must move the row's surroundings
+      and cannot learn it by heart.
+    - Until then too, an implication teaches its conclusion while the labels meet its premise, and otherwise nothing,
+      since merging clusters breaks premises and ruins the clustering. A constraint weighs at most 0.4 λe an epoch,
+      however often its batch repeats, or a few would outweigh the data.
+    - Six times in the first half, given 3 x `n_clusters` squared constraints, a centre may move to split another
+      cluster, if that lowers the expected violations by two standard errors. Gradients do not undo a merger made by
+      k-means.
+    - In the last 30%, the constraints not yet clearly met are learned as given, on their own rows, at full weight.
+      While they fill more than a batch, all constraints are learned so, once an epoch, since many broken ones alone
+      would wreck the clusters.
+    - While they fit in a batch, `clustering_weight` rises by 4 λe for each of them, to at most 0.1 λe x the number of
+      rows, with Soft weights scaling both. Otherwise as few as five constraints drag whole clusters after their rows.
+
+    **Sizes and shares.** At the start of each epoch, the count loss is differentiated on all rows, which gives what
+    each probability gains from knowing that the counts are met. Every IDEC step then adds, as a mean over its rows, 3
+    λe x that gain x -log S. Counts that are safely met change nothing. What is counted is S to the fourth power,
+    normalised, in formulation B, because the column sums of S are far from the labels' sizes. The pull is fixed within
+    an epoch, so at ten times the default λe the sizes can overshoot and swing. After k-means, the centres are
+    renumbered to suit bounds for each cluster, but a fitted IDEC as `init` keeps its numbers. Bounds that arithmetic
+    rules out are an `InfeasibleError` before any training. `schedule`, `formulation`, `drop_share` and `epsilon`
+    concern formulas only.
+
+    **Wrong knowledge.** Contradictory constraints are no error for learning, but hard ones are with `enforce`.
+    `drop_share` leaves out the lowest-scoring formulas at the start of each epoch, before pairs are closed, and one
+    that the model comes to agree with returns. That many are dropped even if none is wrong, so keep the share near the
+    error rate.
+
+    **Epsilon** reads S at the start of each epoch, and a row always keeps its likeliest cluster. If it would make a
+    constraint impossible, that constraint's rows are unrestricted for the epoch. It does not shrink the circuits.
 
     Examples
     --------

@@ -34,6 +34,10 @@ class MMC(LinearClusterer):
     n_iter_ : int
         The rounds that were run.
 
+    Notes
+    -----
+    This alternation is a substitute for the semidefinite program of the original maximum margin clustering.
+
     Examples
     --------
     >>> from knowclust import Size

@@ -87,6 +87,16 @@ class MPCKMeans(PairwiseKMeans):
     metric_ : ndarray of shape (n_features,)
         The weight of each column, which `transform` and `predict` use.
 
+    Notes
+    -----
+    The method is Bilenko, Basu and Mooney's (2004), with one diagonal metric for all clusters, and is fitted as
+    `PCKMeans` is. A row costs its squared distance under `metric_`, less the sum of the logs of those weights. The
+    metric starts at 1 / variance. A constant column weighs 0, and none weighs more than a million times its start.
+    `cluster_centers_` and `inertia_` stay in the units of `X`.
+
+    The bounding box replaces the paper's farthest pair of rows, which moves with the metric and can raise the
+    objective. A broken Apart therefore costs more than in the paper, above all with many columns.
+
     Examples
     --------
     >>> from knowclust import Together

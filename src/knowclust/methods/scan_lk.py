@@ -162,6 +162,16 @@ class SCANLK(EnforceMixin):
     pretrain_seconds_, fit_seconds_ : float
         The time of the neighbour search, and of training.
 
+    Notes
+    -----
+    The objective is SCAN's (Van Gansbeke et al. 2020) plus the semantic loss. A step's loss is the mean -log
+    probability that a row shares a cluster with a random one of its neighbours, less `entropy_weight` times the entropy
+    of the batch's mean probabilities, plus the constraints' term. Each constrained row is read as itself or as a random
+    neighbour, so the knowledge spreads.
+
+    Unlike SCAN, it has no image augmentation and no self-labelling stage, and does not train the network behind the
+    features. It runs on the CPU.
+
     Examples
     --------
     >>> from knowclust import Size

@@ -20,6 +20,33 @@ class SDAEKMeans(DeepClusterer):
     It takes no constraints. A fitted one is the usual `init` of `IDEC` and `IDECLK`, which then skip pretraining. The
     parameters are those of `DeepClusterer`.
 
+    Notes
+    -----
+    These notes also hold for `IDEC`, `IDECLK` and `DCC`. The defaults are sized to the data; the settings of the thesis
+    are in the pipeline's ``config/``. A sparse `X` stays sparse between batches. A loss that turns NaN is a
+    FloatingPointError.
+
+    **Scaling.** With "auto", columns share one factor, as pixels and embeddings should, and constant ones are ignored.
+    If the widest range is over 10 times the ranges' lower quartile, the units are taken to be mixed, and each column is
+    first divided by its range. For any other scaling, put a scaler in a Pipeline and pass "none".
+
+    **Your own encoder** is deep-copied, and ends in ``network_.encoder``. Weights with ``requires_grad=False`` stay as
+    they are. The decoder first trains alone for `layer_epochs` (by default a quarter of the automatic
+    `pretrain_epochs`), then both do. For an encoder that is trained already, pass ``pretrain_epochs=0``, and
+    ``scale="none"`` if it expects `X` as it is. Dropout and batch normalisation are in training mode during pretraining
+    only. `code_size`, `weight_range` and `dropout` have no effect, and ``init`` cannot be given. `save` refuses such a
+    model, since a module is code; pickle and `checkpoint` work.
+
+    **Precision.** bfloat16 covers the network's matrix products in training, the pass for the target included. Weights,
+    distances, losses, labels and predictions stay float32.
+
+    **Threads and devices.** A dense network of under 250,000 weights trains on one thread, since its steps are so short
+    that threads mostly wait for each other. torch's setting is restored afterwards. Apple's MPS is never used.
+
+    **Resuming.** The checkpoint is written atomically after an epoch. On the same CPU and thread count, a resumed fit
+    ends bit for bit as an unbroken one does. A damaged file, or one made with other data, constraints, settings or
+    ``init``, gets a warning and is overwritten.
+
     Examples
     --------
     >>> X = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8], [8, 9]]

@@ -51,6 +51,13 @@ def suggest_pairs(
     ndarray of shape (n, 2)
         Row positions, most useful first. If fewer than `n` pairs are open, all of those.
 
+    Notes
+    -----
+    The first row of a pair is the one that brings the most doubt nearer to a row with a known partner, in the space of
+    ``transform``. The second is one of five typical rows of the likeliest cluster that the first has not been compared
+    with. Once such candidates run out, arbitrary open pairs follow. Only Together and Apart, hard or Soft, are read
+    from `constraints`. The model scores at most 7,000 rows, of which 2,000 are candidates, whatever the size of `X`.
+
     Examples
     --------
     >>> from knowclust import ConstrainedKMeans

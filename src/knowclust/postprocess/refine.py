@@ -118,6 +118,22 @@ def refine(
     TimeoutError
         If none were found in time. Its `broken` lists the constraints that the nearest labels broke.
 
+    Notes
+    -----
+    "Optimal" and "infeasible" come only from proofs. The limits are:
+
+    - The first call after installing compiles the numba code, which `time_limit` does not interrupt. It is then cached.
+    - Costs and bounds within 1e-9 of ``cost - floor`` count as equal, also with ``gap=0``.
+    - HiGHS looks at the clock only between its steps. At the time limit `refine` returns without it, and its thread
+      ends after that step. Python waits for it on exit; the command does not.
+    - Dense cannot-links on near-uniform costs are graph colouring. A time limit then gives valid labels with a wide
+      gap, and near the threshold of colourability perhaps none. The same goes for any rules that leave almost no
+      solution.
+    - Under `Overlap`, the local search puts each row in as few clusters as it may. Labels that need more, and proofs
+      under a `Size`, `Share` or `Balance` that binds, get no more speed than HiGHS gives.
+    - Several large Spans beside other costly constraints can take time exponential in their number to prove.
+    - `keep_noise` refuses a `Span` over a row of noise.
+
     Examples
     --------
     >>> import knowclust as kc

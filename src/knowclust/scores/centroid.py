@@ -129,6 +129,14 @@ def fit_student_t(X: Any, centres: Any) -> tuple[float, float]:
     scale : float
         In the data's units.
 
+    Notes
+    -----
+    Eq. 4.1 depends on the units of the data, and with these two values the scores do not. ``dof="auto"`` fits them on
+    the rows that it is given; to score several batches alike, call this once and pass both to `student_t`. Points that
+    sit on their centre are left out of the fit. If all do, `dof` is 1 and `scale` is the root mean square of all the
+    distances. The model is of a distance, not of a point in several dimensions, so the scores rank moves and are not
+    calibrated.
+
     Examples
     --------
     >>> dof, scale = fit_student_t([[-2.0], [2.0], [8.0], [12.0]], [[0.0], [10.0]])

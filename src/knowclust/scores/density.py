@@ -48,6 +48,11 @@ def fuzzy_borders(
     ndarray of shape (n_points, n_clusters)
         Rows that sum to 1: a `proba` for `refine`.
 
+    Notes
+    -----
+    Most of these scores are exactly 0. `refine` gives a zero a large finite cost, so a core point moves only when
+    nothing else satisfies the constraints, and all other clusters then cost it the same.
+
     Examples
     --------
     >>> fuzzy_borders([[0], [1], [4]], [0, 0, 1], core=[0, 2], eps_min=0, eps_max=5).round(3).tolist()

@@ -16,7 +16,7 @@ LEAD = 1.01  # how far an estimator's own label is put ahead where the formula d
 
 
 def from_estimator(fitted: Any, X: Any, *, dof: float | str = "auto", new_rows: bool = False) -> np.ndarray:
-    """Probabilities whose argmax is the estimator's own label. docs/scores.md lists the formula for each estimator.
+    """Probabilities whose argmax is the estimator's own label.
 
     Parameters
     ----------
@@ -33,6 +33,29 @@ def from_estimator(fitted: Any, X: Any, *, dof: float | str = "auto", new_rows: 
     -------
     ndarray of shape (n_points, n_clusters)
         Rows that sum to 1: a `proba` for `refine`.
+
+    Notes
+    -----
+    The first of these that fits decides the formula, and only the first three take new rows:
+
+    - A Pipeline gives the scores of its last step, on the transformed `X`.
+    - An estimator with ``predict_proba`` gives its own probabilities.
+    - One with ``cluster_centers_`` gives `student_t` on its centres.
+    - SpectralClustering gives `connectivity` on its ``affinity_matrix_``.
+    - DBSCAN gives `fuzzy_borders` in its metric, from half its ``eps`` to the whole.
+    - One with only ``labels_`` gives `student_t` on the distance to each cluster's mean, in its metric; if that is
+      "precomputed", on the mean distance to the members.
+
+    Noise has the same score for every cluster. Sparse data stays sparse, and no table of all pairs of rows is built.
+
+    The formula alone can favour another cluster than the label: at the end of a long cluster, at a DBSCAN border, or
+    where a constraint forced the label. There the label's score is raised to 1.01 times the best other, so `refine`
+    keeps these rows where they are unless a constraint needs a move, and moves them cheaply. If this concerns more than
+    half of the rows, a warning says so.
+
+    The wrong number of rows or columns and the wrong column names are errors. Reordered rows are an error for DBSCAN,
+    which keeps its core points; elsewhere only that warning can show them. KMeans, MiniBatchKMeans and GaussianMixture
+    do not need `new_rows`.
 
     Examples
     --------

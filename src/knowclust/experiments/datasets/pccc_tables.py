@@ -1,4 +1,4 @@
-"""The PCCC benchmark's collection COL1: small tables, each with given pairs. docs/data.md has the files' formats."""
+"""The PCCC benchmark's collection COL1: small tables, each with given pairs."""
 
 import io
 import zipfile

@@ -1,4 +1,18 @@
-"""Reuters-10K, built from RCV1's token and topic files as the thesis has it: DEC's features in DCC's split."""
+"""Reuters-10K, built from RCV1's token and topic files as the thesis has it: DEC's features in DCC's split.
+
+- Keep the stories with exactly one of the root topics CCAT, GCAT, MCAT and ECAT (classes 0 to 3). The four test files
+  come first, then the training file. The files are streamed.
+- Over all those stories, find the 2,000 commonest words (ties go alphabetically) and their document frequencies.
+- Give the first 12,000 stories sublinear tf-idf rows of squared length 2,000.
+- Shuffle them by ``RandomState(1234).permutation``. The first 10,000 are for training, and the rest for testing.
+
+The options are ``rows`` (10,000), ``test_rows`` (2,000, or as many as are left), ``words`` (2,000) and ``seed`` (1234).
+Each one that is changed is noted under the tables. ``test_rows: 0`` gives DEC's own sample.
+
+With the thesis's rows and seed, the training labels are compared with a checksum of those that its author published. If
+they differ, the run goes on, and a note in the log and under every table says so. Equal labels confirm the stories and
+their order, but not the features.
+"""
 
 import gzip
 import hashlib

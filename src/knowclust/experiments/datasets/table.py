@@ -35,7 +35,29 @@ def load(
     skip_rows: Sequence[int] = (),
     sheet: str | None = None,
 ) -> Dataset:
-    """The options are described in docs/data.md."""
+    """Read a table with true classes. The parameters are the keys of the data set's ``options``.
+
+    Rows keep their order, and a shortened run takes the first ones, so shuffle a table that is sorted by class. Labels
+    that differ only in case, labels such as ``N/A``, and a feature that only counts the rows each get a warning.
+
+    Parameters
+    ----------
+    label : str, optional
+        The column of true classes, which are numbered in sorted order. By default "label", or "y" in an npz file.
+    features : str or list of str, optional
+        The numeric columns to cluster by; by default every other. In an npz file, one array, by default "X".
+    ignore : str or list of str, optional
+        Columns that are not features.
+    scale : {"standard", "minmax", "none"}
+        Each feature to mean 0 and variance 1, which is the default; to [0, 1]; or as it is.
+    columns : dict, optional
+        Facts about each row for constraints. Each is a column, whose text becomes codes, or a mask such as
+        ``{column: sex, equals: F}``. The fairness experiment reads ``female``, ``group`` and ``age``.
+    n_clusters : int, optional
+        By default, the number of classes.
+    decimal, encoding, sep, header_row, skip_rows, sheet
+        As for `knowclust.read_table`.
+    """
     if len(files) != 1:
         raise ValueError(f"the table loader reads one file, not {len(files)}; name it under `path`")
     (path,) = files.values()

@@ -22,6 +22,16 @@ class InfeasibleError(ValueError):
     minimal : bool
         Whether it is proven that each of them is needed.
 
+    Notes
+    -----
+    Arithmetic finds one constraint that cannot hold, such as 3 clusters of at most 10 for 50 rows. Graph search finds a
+    chain of must-links against `Apart` or `In`, a must-linked group too large for `Size`, an odd cycle of `Apart` with
+    2 clusters, and more mutually apart rows than clusters. Any other conflict is narrowed by solving subsets
+    (QuickXplain), and has no one-line reason.
+
+    Narrowing stops at the time limit or after 30 seconds. The conflict then still clashes, and the message says that it
+    may be larger than needed. A conflict under `Overlap` includes the Overlap, which gives the others their meaning.
+
     Examples
     --------
     >>> import knowclust as kc
