@@ -50,7 +50,10 @@ def _own_methods(name: str) -> list[str]:
 
 
 _schema = yaml.safe_load((Path(__file__).parents[1] / "config" / "schema.yaml").read_text(encoding="utf-8"))
-myst_substitutions = {"config_keys": "\n".join(_keys(_schema)), "file_keys": "\n".join(_keys(_schema["$defs"]["files"]))}
+myst_substitutions = {
+    "config_keys": "\n".join(_keys(_schema)),
+    "file_keys": "\n".join(_keys(_schema["$defs"]["files"])),
+}
 autosummary_context = {"own_methods": {name: _own_methods(name) for name in kc.__all__}}
 
 

@@ -102,7 +102,9 @@ def networks() -> None:
     given, learned = panels("Given: together (solid) and apart (dotted)", "Learned")
     given.scatter(*ran["points"].T, color="0.7", s=12)
     lines = ran["points"][np.column_stack([ran["a"], ran["b"]])]
-    given.add_collection(LineCollection(lines, colors="0.2", linewidths=0.5, linestyles=np.where(ran["same"], "-", ":").tolist()))
+    given.add_collection(
+        LineCollection(lines, colors="0.2", linewidths=0.5, linestyles=np.where(ran["same"], "-", ":").tolist())
+    )
     scatter(learned, ran["points"], ran["labels"])
 
 

@@ -88,7 +88,9 @@ def read_claims(path: Path) -> Claims:
                 claims.append(_claim(name, dict(spec), rules, is_fault=section == "faults"))
             except (KeyError, TypeError, ValueError) as error:
                 problem = f"the key {error} is missing" if isinstance(error, KeyError) else error
-                raise ValueError(f"{path}, at {section}.{name}: {problem}; see the head of config/claims.yaml") from error
+                raise ValueError(
+                    f"{path}, at {section}.{name}: {problem}; see the head of config/claims.yaml"
+                ) from error
     return Claims(rules, content["variants"], **sections)
 
 
