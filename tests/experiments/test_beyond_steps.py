@@ -69,16 +69,19 @@ def test_a_missing_extra_is_named(batch, monkeypatch):
 def test_a_model_is_copied_whole_or_not_at_all(tmp_path, monkeypatch):
     hub, copy = tmp_path / "hub" / "some" / "name", tmp_path / "models" / "some--name"
     hub.mkdir(parents=True)
-    client = SimpleNamespace(snapshot_download=lambda model, allow_patterns: tmp_path / "hub" / model)
+    client = SimpleNamespace(hf_hub_download=lambda model, name: (tmp_path / "hub" / model / name).resolve(strict=True))
     monkeypatch.setitem(sys.modules, "huggingface_hub", client)
     (hub / "config.json").write_text("{}")
     with pytest.raises(ValueError, match=r"(?s)the model some/name.*KNOWCLUST_DATA/models/some--name"):
         download_model(copy)
     assert not copy.exists()
-    for weights in ("pytorch_model.bin", "model.safetensors"):
-        (hub / weights).write_text(weights)
+    for weights in ("first", "second"):
+        (hub / "model.safetensors").write_text(weights)
         download_model(copy)
-        assert {file.name: file.read_text() for file in copy.iterdir()} == {"config.json": "{}", weights: weights}
+        assert {file.name: file.read_text() for file in copy.iterdir()} == {
+            "config.json": "{}",
+            "model.safetensors": weights,
+        }
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     with pytest.raises(ValueError, match=r"\.\[features\]"):
         download_model(copy)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
-_WEIGHTS = ("model*.safetensors*", "pytorch_model*.bin*")  # in order of preference; with any shards and their index
 
 
 def locate_model(spec: Mapping[str, Any], data_folder: str | Path | None, cache: str | Path) -> Path | None:
@@ -44,11 +43,7 @@ def download_model(destination: Path) -> None:
 
 
 def _fetch(model: str) -> list[Path]:
-    """The hub's own client brings the user's token, mirror and cache."""
-    from huggingface_hub import snapshot_download
+    """The hub's own client brings the user's token, mirror and cache. Some mirrors list no files, so we name them."""
+    from huggingface_hub import hf_hub_download
 
-    for pattern in _WEIGHTS:
-        folder = Path(snapshot_download(model, allow_patterns=["config.json", pattern]))
-        if (weights := sorted(folder.glob(pattern))) and (folder / "config.json").is_file():
-            return [folder / "config.json", *weights]
-    raise FileNotFoundError("it has no config.json with weights for torch")
+    return [Path(hf_hub_download(model, name)) for name in ("config.json", "model.safetensors")]
