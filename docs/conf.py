@@ -20,6 +20,7 @@ highlight_language = "text"
 
 html_theme, html_title = "furo", f"knowclust {release}"
 html_extra_path = ["index.html"]
+html_static_path, html_css_files = ["static"], ["manual.css"]
 html_show_copyright = html_copy_source = False
 autodoc_typehints = "none"
 autosummary_generate = ["docs/reference/python.md"]

@@ -142,7 +142,7 @@ class Apart(Formula):
 
 
 class Triplet(Formula):
-    """The anchor is nearer the positive: if it is with the negative, it is with the positive too (eq. 5.18).
+    """The anchor is nearer the positive: if it is with the negative, it is with the positive too (equation 5.18).
 
     Parameters
     ----------
@@ -161,7 +161,7 @@ class Triplet(Formula):
 
 
 class In(Formula):
-    """Each of some rows is in one of some clusters: the m-cluster group of eq. 5.19.
+    """Each of some rows is in one of some clusters: the m-cluster group of equation 5.19.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""Scores from a density-based clustering: fuzzy borders (eq. 4.4 to 4.6)."""
+"""Scores from a density-based clustering: fuzzy borders (equations 4.4 to 4.6)."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -21,7 +21,7 @@ def fuzzy_borders(
     metric: Any = "euclidean",
     metric_params: dict[str, Any] | None = None,
 ) -> np.ndarray:
-    """Probabilities from the core points of a density-based clustering (eq. 4.4 to 4.6).
+    """Probabilities from the core points of a density-based clustering (equations 4.4 to 4.6).
 
     A core point belongs wholly to its cluster. A border point's score for a cluster is its least positive membership
     of a core point there. Noise and points in reach of no core point have no preference.

@@ -1,4 +1,4 @@
-"""Scores from a similarity graph (eq. 4.3)."""
+"""Scores from a similarity graph (equation 4.3)."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +10,7 @@ from knowclust.scores.inputs import check_pairwise, chunks, cluster_numbers, clu
 
 
 def connectivity(affinity: Any, labels: Any, n_clusters: int | None = None) -> np.ndarray:
-    """The share of each point's similarity to other points that goes to each cluster (eq. 4.3).
+    """The share of each point's similarity to other points that goes to each cluster (equation 4.3).
 
     The diagonal and edges to noise do not count, and a point with no other edge has no preference.
 
