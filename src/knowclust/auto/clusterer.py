@@ -202,7 +202,7 @@ class AutoClusterer(TableClusterer):
                     raise
         if len(counts) > 1:
             tried = [{"method": "any", "n_clusters": count, "score": counts[count]} for count in sorted(counts)]
-            self.candidates_ = pd.concat([pd.DataFrame(tried), self.candidates_], ignore_index=True)
+            self.candidates_: pd.DataFrame = pd.concat([pd.DataFrame(tried), self.candidates_], ignore_index=True)
         self.cut_short_ = deadline.expired
         answers = Answers.of(knowledge, X.shape[0], self.n_clusters_)
         self.pairs_ = feedback.pair_table(answers)
@@ -344,7 +344,7 @@ class AutoClusterer(TableClusterer):
         self.estimator_, self.method_, self.reason_ = model, type(model).__name__, reason
         self.n_clusters_ = model.n_clusters
         tried = scores | {self.method_: scores.get(self.method_, np.nan)}
-        self.candidates_: pd.DataFrame = pd.DataFrame(
+        self.candidates_ = pd.DataFrame(
             {"method": list(tried), "n_clusters": model.n_clusters, "score": tried.values()}
         )
 

@@ -65,7 +65,7 @@ def _chances_of_error(X: Any, labels: np.ndarray, answers: Answers, seed: int) -
     weights = (found != named[:, None]) / np.sqrt(np.arange(_NEIGHBOURS + 1).clip(1))
     votes = np.zeros(answers.barred.shape)
     np.add.at(votes, (named[:, None], labels[found]), weights / weights.sum(axis=1, keepdims=True))
-    scores, judge, start = np.log(votes + 0.01 / votes.shape[1])[None], Propagation(answers, 0.1), np.ones(1)
+    scores, judge, start = np.log(votes + 0.01 / votes.shape[-1])[None], Propagation(answers, 0.1), np.ones(1)
     for _ in range(3):
         # Doubtful neighbours and wrong answers explain the same faults, so the fit starts from trusting the neighbours.
         blend = stack(scores, judge, start, np.full(1, 2.0))
