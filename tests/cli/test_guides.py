@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from pages import DOCS, follow
@@ -20,6 +21,10 @@ def guide(shell):
             return os.chdir(rest)
         printed = shell.run(rest, status)
         assert "warning" not in shell.err
+        if rest.startswith("suggest"):  # the reader's part
+            asked, digit = pd.read_csv("to_judge.csv"), load_digits().target
+            asked["relation"] = np.where(digit[asked.a] == digit[asked.b], "together", "apart")
+            asked.to_csv("to_judge.csv", index=False)
         return printed
 
     shutil.copytree(DOCS.parent / "examples", "examples")
@@ -49,7 +54,7 @@ def test_segments(guide, shell):
 
     guide("segments")
     shell.run("fit customers.csv --id customer -k 4 --exclude sex -o plain.csv")
-    assert shares("customers.csv", "plain.csv").max() > 0.6
+    assert not shares("customers.csv", "plain.csv").between(0.44, 0.5).any()
     assert shares("customers.csv", "segments.csv").between(0.44, 0.5).all()
     assert shares("next_month.csv", "next_segments.csv").between(0.44, 0.5).all()
     assert shell.labels("segments.csv").items() < shell.labels("next_segments.csv").items()
