@@ -15,7 +15,7 @@ def test_noise_stays_noise_and_one_row_moves(shell):
     facts = shell.json(f"{line} --keep-noise --report r.html")
     given = pd.read_csv(CASES / "noise-points.csv", index_col=0)["label"]
     assert [name for name, label in shell.labels().items() if label != given[name]] == facts["moved"]
-    assert (facts["moved"], len(facts["noise"])) in [(["n01"], 8), (["n02"], 8)]
+    assert (facts["moved"], facts["noise"]) in [(["n01"], 8), (["n02"], 8)]
     checked = shell.run(f"check out.csv --constraints k.rules --data {CASES / 'noise-points.csv'} --report r.html")
     assert "8 of 68 rows are in no cluster" in checked
     shell.run(line)

@@ -141,6 +141,6 @@ def _labels_or_memberships(labels: ArrayLike) -> np.ndarray:
         if not np.isin(array, (0, 1)).all():
             raise ValueError("labels is a matrix, so it must hold memberships (True or False); for scores take argmax")
         return array.astype(bool)
-    if array.ndim == 1 and (array == -1).any():
+    if array.ndim == 1 and (array < 0).any():
         return whole_numbers("labels, apart from -1 for noise,", np.where(array == -1, 0, array)) - (array == -1)
     return whole_numbers("labels", array.astype(int) if array.dtype == bool else array)
