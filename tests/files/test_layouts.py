@@ -137,9 +137,11 @@ def test_other_sheets_are_named():
         read_table(INPUTS / "form-responses.xlsx", sheet="Form")
 
 
-@pytest.mark.filterwarnings("ignore:.*two columns are called")
 def test_the_id_column_picks_the_sheet():
-    with pytest.warns(UserWarning, match="'Form Responses 1' is read; for 'Notes' give --sheet"):
+    with (
+        pytest.warns(UserWarning, match="two columns are called"),
+        pytest.warns(UserWarning, match="'Form Responses 1' is read; for 'Notes' give --sheet"),
+    ):
         assert read_table(INPUTS / "form-responses.xlsx", id_column="your name").ids[:2] == ["Ada", "Bo"]
 
 

@@ -63,7 +63,7 @@ def _chances_of_error(X: Any, labels: np.ndarray, answers: Answers, seed: int) -
     points, named = features(X, linear_space(X, True, seed)), np.flatnonzero(answers.is_named)
     found = search(points, points[named], _NEIGHBOURS + 1, seed)[0]
     weights = (found != named[:, None]) / np.sqrt(np.arange(_NEIGHBOURS + 1).clip(1))
-    votes = np.zeros(answers.barred.shape)
+    votes: np.ndarray = np.zeros(answers.barred.shape)
     np.add.at(votes, (named[:, None], labels[found]), weights / weights.sum(axis=1, keepdims=True))
     scores, judge, start = np.log(votes + 0.01 / votes.shape[-1])[None], Propagation(answers, 0.1), np.ones(1)
     for _ in range(3):
