@@ -20,7 +20,7 @@ from knowclust.postprocess.problem import Problem, SolverResult
 if TYPE_CHECKING:
     from pulp import LpSolver
 
-_ROUNDING = 1e-9  # a solver and numpy add the same costs in different orders
+_ROUNDING = 1e-7  # solvers blur a bound by 1e-6, on costs that are scaled to a total of 10 or more
 
 
 @dataclass(frozen=True, eq=False, repr=False)
