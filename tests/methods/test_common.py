@@ -48,6 +48,7 @@ def broken_by(labels):
         "Soft": kc.Soft(kc.Apart(a, same), 1000),
         "Size": kc.Size(max=np.where(np.arange(3) == largest, 10, 60)),
         "Share": kc.Share(labels == largest, max=0.9 if np.mean(labels == largest) < 0.9 else 0.99),
+        "Mean": kc.Mean(labels == largest, max=0.9 if np.mean(labels == largest) < 0.9 else 0.99),
         "Span": kc.Span([a, other], max=1),
         "Neighbors": kc.Neighbors(np.eye(60)[(np.arange(60) + 30) % 60], share=1),
         "Balance": kc.Balance(1),
