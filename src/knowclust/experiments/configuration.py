@@ -31,7 +31,7 @@ class ConfigError(ValueError):
 
 def load_protocol(folder: Path) -> Config:
     """The papers' own settings, which every preset is compared with."""
-    return reduce(merged, (_read(folder / f"{name}.yaml") for name in _PROTOCOL_FILES))
+    return reduce(merged, (read_yaml(folder / f"{name}.yaml") for name in _PROTOCOL_FILES))
 
 
 def load_config(folder: Path, overrides: Mapping[str, Any]) -> Config:
@@ -41,11 +41,11 @@ def load_config(folder: Path, overrides: Mapping[str, Any]) -> Config:
     preset = overrides.get("preset", protocol["preset"])
     if preset not in presets:
         raise ConfigError(f"preset must be one of {', '.join(presets)}, not {preset!r}")
-    config = merged(merged(protocol, _read(folder / "presets" / f"{preset}.yaml")), _typed(dict(overrides)))
+    config = merged(merged(protocol, read_yaml(folder / "presets" / f"{preset}.yaml")), _typed(dict(overrides)))
     for key in ("without", "only"):
         if isinstance(config[key], str):
             config[key] = config[key].replace(",", " ").split()
-    error = best_match(Draft202012Validator(_read(folder / "schema.yaml")).iter_errors(config))
+    error = best_match(Draft202012Validator(read_yaml(folder / "schema.yaml")).iter_errors(config))
     if error:
         raise ConfigError(f"at {'.'.join(map(str, error.absolute_path)) or 'the top'}: {error.message}")
     _add_default_experiment(config, protocol)
@@ -151,7 +151,7 @@ def not_among(name: str, what: str, known: Collection[str]) -> ConfigError:
     )
 
 
-def _read(path: Path) -> Config:
+def read_yaml(path: Path) -> Config:
     return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
+from knowclust.experiments.configuration import read_yaml
 
 _WITH_MARGIN = ("close", "no_worse", "equal", "changed_as_printed")
 RELATIONS = ("above", "below", "zero", "steadier", *_WITH_MARGIN)
@@ -79,7 +79,7 @@ class Claims:
 
 def read_claims(path: Path) -> Claims:
     """A ValueError names the claim that is wrong."""
-    content = yaml.safe_load(path.read_bytes())
+    content = read_yaml(path)
     rules = Rules(**content["rules"])
     sections: dict[str, list[Claim]] = {"claims": [], "faults": []}
     for section, claims in sections.items():
