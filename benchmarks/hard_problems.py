@@ -90,10 +90,10 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     arguments.results.touch()
     done = [json.loads(line) for line in arguments.results.read_text().splitlines()]
-    for family in ("many_shares", "colouring_2000"):  # these load all the compiled code
+    for family in ("many_shares", "colouring_2000", "many_clusters"):  # these load all the compiled code
         cost, knowledge, _ = FAMILIES[family](0)
         try:
-            kc.refine(knowledge, cost=cost, time_limit=2)
+            kc.refine(knowledge, cost=cost, time_limit=LIMIT)
         except TimeoutError:
             continue
     for seed in range(arguments.seeds):
