@@ -17,7 +17,7 @@ CONFIG = --config preset=$(PRESET) $(if $(WITHOUT),without="$(WITHOUT)")
 PART_CONFIG = --configfile config/parts/$(PART).yaml --config preset=thesis $(if $(WITHOUT),without="$(WITHOUT)") \
 	$(addprefix starts=,$(wildcard data/starts/thesis))
 
-.PHONY: run part download estimate test test-slurm lint docs record store-starts figures setup
+.PHONY: run part download estimate test test-slow test-slurm lint docs record store-starts figures setup
 
 run: $(READY)
 	@$(UNLOCK)
@@ -40,6 +40,9 @@ estimate: $(READY)
 
 test: lint docs
 	OMP_NUM_THREADS=1 $(VENV)/bin/pytest --numprocesses 2 --dist loadgroup $(PYTEST_ARGS)
+
+test-slow: $(READY)
+	OMP_NUM_THREADS=1 $(VENV)/bin/pytest --numprocesses 2 --dist loadgroup -m slow $(PYTEST_ARGS)
 
 # Needs root, and Debian's slurm-wlm, munge and iproute2.
 test-slurm: $(READY)

@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     # As root on Debian, so that .ci/run can install Slurm; the test's network namespace needs the privileges.
     container:
       image: python:3.11-bookworm
@@ -20,3 +20,5 @@ jobs:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
+      - run: make test-slow
+        if: github.event_name == 'push'

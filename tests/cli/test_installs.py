@@ -69,6 +69,7 @@ def test_the_spreadsheet_tutorial_from_a_wheel(wheel, tmp_path):
     assert "teams.rules:1" in (tmp_path / "teams.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_wheel_reproduces_and_writes_only_under_out(wheel, tmp_path):
     command = installed(wheel, tmp_path / "environment")
     home, here, out = tmp_path / "home", tmp_path / "here", tmp_path / "here" / "my run"

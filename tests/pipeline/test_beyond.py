@@ -4,6 +4,7 @@ import pytest
 import yaml
 from workflow import REPOSITORY
 
+pytestmark = pytest.mark.slow
 ITEMS = yaml.safe_load((REPOSITORY / "config" / "beyond.yaml").read_text())["paper"]
 
 

@@ -78,6 +78,7 @@ def test_local_data_comes_before_the_network(workspace, served):
     assert not (workspace.work / "results" / "downloads").exists()
 
 
+@pytest.mark.slow
 def test_a_missing_data_set_says_how_to_go_on(workspace, served):
     config, folder = served
     (folder / "mnist" / "train-labels-idx1-ubyte.gz").unlink()
@@ -91,6 +92,7 @@ def test_a_missing_data_set_says_how_to_go_on(workspace, served):
     assert any("(for Reuters) | SDAE+Kmeans | 1 | 0." in line for line in lines)
 
 
+@pytest.mark.slow
 def test_a_model_on_the_hub_is_a_download_unless_it_is_at_hand(workspace, tmp_path):
     def dry_run(target, model):
         config = {"also": {"beyond_features": ["cifar10_dinov2"]}, "only": ["beyond_features"]}

@@ -80,6 +80,7 @@ def test_a_changed_setting_reruns_what_depends_on_it(demo):
     assert not pending & {"pretrain/sdae", "train/lk", "constraints/chapter_5", "postprocess/fairness"}
 
 
+@pytest.mark.slow
 def test_recorded_runs_redraw_without_training(demo):
     demo.snakemake("record")
     output = demo.snakemake("figures")

@@ -84,6 +84,7 @@ def test_a_run_killed_in_pretraining_and_in_training_resumes(unbroken, tmp_path)
     assert outcome(workspace) == outcome(unbroken)
 
 
+@pytest.mark.slow
 def test_unbatched_jobs_on_two_cores_give_the_same_records(unbroken, tmp_path):
     workspace = with_table(tmp_path)
     workspace.snakemake(TABLE, config=merged(CONFIG, {"stages": {"train": {"job_for_each": ["set"]}}}), cores=2)
@@ -129,6 +130,7 @@ def test_a_dry_run_shows_the_rebuilding_of_damaged_arrays(unbroken):
         arrays.write_bytes(content)
 
 
+@pytest.mark.slow
 def test_other_constraints_reach_the_table_in_one_command(workspace):
     def records(sets, first_seed):
         config = configuration(
@@ -152,6 +154,7 @@ def test_other_constraints_reach_the_table_in_one_command(workspace):
     assert (workspace.results / "logs/postprocess/pck_means.log").read_text().count("finished earlier") == 2
 
 
+@pytest.mark.slow
 def test_one_run_is_a_target_and_a_later_job_takes_it_up(unbroken, tmp_path):
     workspace = with_table(tmp_path)
     target = f"results/demo/runs/{SECOND}.jsonl"
@@ -167,6 +170,7 @@ def test_one_run_is_a_target_and_a_later_job_takes_it_up(unbroken, tmp_path):
     assert outcome(workspace) == outcome(unbroken)
 
 
+@pytest.mark.slow
 def test_another_clone_goes_on_from_a_stored_start(unbroken, tmp_path):
     unbroken.snakemake("store_starts", config=CONFIG)
     workspace, starts = with_table(tmp_path), unbroken.work / "data/starts/demo"
@@ -184,6 +188,7 @@ def test_another_clone_goes_on_from_a_stored_start(unbroken, tmp_path):
     assert "with other settings or revisions" in workspace.snakemake("-n", config=changed, succeeds=False)
 
 
+@pytest.mark.slow
 def test_a_users_table_joins_the_grid_and_follows_its_file(workspace):
     config = configuration(
         also={"pairs": [], "pair_curves": ["mine"]},
