@@ -8,6 +8,7 @@ from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.local_search.state import HIGH, LOW, PENALTY, PRICE, Rows
 
 _WORK, _FEWEST_STEPS, _MOST_STEPS = 4e7, 15, 100  # for each softness, in entries of the cost table
+_SAMPLE_A_CLUSTER = 2000  # nodes; enough for every softness but the last
 _HIGHEST_PRICE = 100  # times the scale of the costs; without a limit, totals that cannot hold would have no optimum
 
 
@@ -38,9 +39,9 @@ def update_prices(
     bounds[~is_bound] = 0
     highest = np.tile(np.minimum(numbers[:, PENALTY] / scale, _HIGHEST_PRICE), 2) * is_bound
 
-    def negative_dual(multipliers: np.ndarray, softness: float) -> tuple[float, np.ndarray]:
+    def negative_dual(multipliers: np.ndarray, softness: float, stride: int) -> tuple[float, np.ndarray]:
         prices = cluster_prices(rows, np.subtract(*np.split(multipliers, 2)))
-        value, totals = _soft_choice(cost, 1 / scale, rows.weights, prices, softness)
+        value, totals = _soft_choice(cost, 1 / scale, rows.weights, prices, softness, stride)
         values = row_values(rows, totals)
         return multipliers @ bounds - value, bounds - np.concatenate([values, -values])
 
@@ -50,11 +51,12 @@ def update_prices(
 
     multipliers = np.clip(np.concatenate([numbers[:, PRICE], -numbers[:, PRICE]]) / scale, 0, highest)
     steps = int(np.clip(_WORK / cost.size, _FEWEST_STEPS, _MOST_STEPS))
+    stride = max(len(cost) // (_SAMPLE_A_CLUSTER * cost.shape[1]), 1)
     for softness in softnesses if len(numbers) and not deadline.expired else ():
         multipliers = minimize(
             negative_dual,
             multipliers,
-            args=(softness,),
+            args=(softness, 1 if softness == softnesses[-1] else stride),
             jac=True,
             method="L-BFGS-B",
             bounds=np.column_stack([np.zeros(len(highest)), highest]),
@@ -66,12 +68,12 @@ def update_prices(
 
 @njit(cache=True, nogil=True)
 def _soft_choice(
-    cost: np.ndarray, unit: float, weights: np.ndarray, prices: np.ndarray, softness: float
+    cost: np.ndarray, unit: float, weights: np.ndarray, prices: np.ndarray, softness: float, stride: int
 ) -> tuple[float, np.ndarray]:
     """The sum of the nodes' soft minima, and the totals if each node splits itself among its cheap clusters."""
     n_nodes, n_clusters = cost.shape
     value, totals, shares = 0.0, np.zeros(prices.shape), np.empty(n_clusters)
-    for node in range(n_nodes):
+    for node in range(0, n_nodes, stride):
         for cluster in range(n_clusters):
             shares[cluster] = cost[node, cluster] * unit
         for quantity in range(len(prices)):
@@ -88,4 +90,4 @@ def _soft_choice(
         for cluster in range(n_clusters):
             for quantity in range(len(prices) if shares[cluster] else 0):
                 totals[quantity, cluster] += weights[node, quantity] * shares[cluster] / total
-    return value, totals
+    return stride * value, stride * totals
