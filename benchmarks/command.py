@@ -40,7 +40,7 @@ def write_inputs(folder: Path, n_rows: int, suffix: str) -> None:
     (folder / "sizes.rules").write_text(f"size between {mean // 2} and {3 * mean // 2}\n")
 
 
-def measure(n_rows: int, suffix: str) -> tuple[float, float]:
+def measure(n_rows: int, suffix: str, method: str) -> tuple[float, float]:
     """CPU seconds and peak megabytes."""
     with tempfile.TemporaryDirectory() as folder:
         # A child inherits its parent's peak memory, so this process never holds the data.
@@ -48,7 +48,7 @@ def measure(n_rows: int, suffix: str) -> tuple[float, float]:
         writer.start()
         writer.join()
         command = [sys.executable, "-m", "knowclust", "fit", f"data.{suffix}", "--id", "id", "-k", str(N_CLUSTERS)]
-        command += ["--constraints", "pairs.csv", "sizes.rules", "-o", "labels.csv"]
+        command += ["--constraints", "pairs.csv", "sizes.rules", "--method", method, "-o", "labels.csv"]
         one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         with subprocess.Popen(command, cwd=folder, env=one_thread, stdout=sys.stderr) as process:
             _, status, usage = os.wait4(process.pid, 0)
@@ -61,12 +61,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--format", choices=["csv", "parquet"], default="csv")
+    parser.add_argument("--method", default="auto")
     options = parser.parse_args()
-    measure(WARMING_ROWS, options.format)
+    measure(WARMING_ROWS, options.format, options.method)
     print("| Data | Pairs | CPU, s | Peak memory, MB | CPU / first | Memory / first |\n" + "| --- " * 6 + "|")
     first = None
     for n_rows in options.rows:
-        seconds, megabytes = measured = measure(n_rows, options.format)
+        seconds, megabytes = measured = measure(n_rows, options.format, options.method)
         first = first or measured
         cells = [f"{n_rows:,} x {N_FEATURES}", f"{n_rows // 10:,}", f"{seconds:.1f}", f"{megabytes:,.0f}"]
         print("|", " | ".join([*cells, f"{seconds / first[0]:.1f}", f"{megabytes / first[1]:.1f}"]), "|", flush=True)
