@@ -115,11 +115,13 @@ def test_rows_outside_the_sample_are_labelled_too():
     assert kc.metrics.accuracy(y, kc.PairEnsemble(2, random_state=0).fit_predict(X, None, random_pairs(y, 100))) > 0.97
 
 
-def test_a_large_table_is_scored_by_fewer_members_and_as_well(monkeypatch):
+def test_a_large_table_is_scored_without_the_slow_members(monkeypatch):
     X, y = stripes(400)
     pairs = random_pairs(y, 100)
     whole = kc.PairEnsemble(2, random_state=0).fit(X, constraints=pairs)
     monkeypatch.setattr("knowclust.methods.pair_ensemble._MANY_ROWS", 399)
     fewer = kc.PairEnsemble(2, random_state=0).fit(X, constraints=pairs)
-    assert len(fewer.members_) < len(whole.members_) and "k-means" in set(fewer.members_["member"])
+    assert {"randomised trees", "graph of 10 neighbours"} < set(whole.members_["member"]) - set(
+        fewer.members_["member"]
+    )
     assert kc.metrics.accuracy(y, fewer.predict(X)) > 0.97

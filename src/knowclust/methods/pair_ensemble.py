@@ -23,7 +23,7 @@ from knowclust.postprocess.deadline import Deadline
 
 _SAMPLED_ROWS, _CHUNK_ROWS = 2000, 10_000
 _ALL_MEMBERS_UP_TO, _MOST_MEMBERS_UP_TO = 10_000, 60_000  # sampled rows x clusters
-_MANY_ROWS, _LIGHT_SHARE = 80_000, 0.1  # with more rows, scoring them all costs more than the training
+_MANY_ROWS = 80_000  # with more, scoring them all would cost more than the training
 _OWN_METRICS_UP_TO = 600  # clusters x columns
 _PULL_OF_INIT = 0.2  # in log probability: enough to keep a doubtful row where it was
 
@@ -90,11 +90,11 @@ class PairEnsemble(EnforceMixin):
         views = Views(X, rows, n_clusters, seed)
         usual = structure_of(X, n_clusters, seed).member
         members, n_folds = _affordable(len(rows), min(X.shape[1], 100), n_clusters)
+        if n_rows > _MANY_ROWS:
+            members = [each for each in members if each.scores_quickly]
         ensemble = Ensemble(views, answers.among(rows), n_folds, usual)
         ensemble.train(members, deadline, None if earlier is None else earlier[rows])
         ensemble.train_on_the_blend(members, deadline)
-        if n_rows > _MANY_ROWS:
-            ensemble.drop_light_members(_LIGHT_SHARE)
 
         self.models_, self.offsets_, self.structure_ = ensemble.models(), ensemble.blend.offsets, usual.name
         self.spaces_ = {own["space"]: views.spaces[own["space"]] for own in self.models_}

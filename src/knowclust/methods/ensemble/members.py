@@ -17,6 +17,10 @@ class Member:
     classifier: Classifier
     starts: tuple[str, ...]  # the spaces whose k-means it starts from, or "random"; with none it only joins the blend
 
+    @property
+    def scores_quickly(self) -> bool:
+        return self.space not in _NEIGHBOURS and self.classifier is not forest
+
 
 K_MEANS = Member("k-means", "given", gaussians("round"), ("given",))
 GRAPH = Member("k-means on the graph", "graph", gaussians("round"), ("graph",))

@@ -101,18 +101,6 @@ class Ensemble:
                 self.trained[member], self.evidence[member] = trained, found
         self._stack()
 
-    def drop_light_members(self, share: float) -> None:
-        """Blend again without the members that have less than this share of the weight. Both baselines stay."""
-        if not self.is_validated:
-            return
-        shares = dict(zip(self.trained, self.blend.weights / max(self.blend.weights.sum(), 1e-9), strict=True))
-        self.trained = {
-            member: own
-            for member, own in self.trained.items()
-            if shares[member] >= share or member in (K_MEANS, self._usual)
-        }
-        self._stack()
-
     def scores(self, fold: int = -1) -> np.ndarray:
         """The blend's, for the sampled rows."""
         return self.blend(np.array([own[fold].scores for own in self.trained.values()]))
