@@ -11,7 +11,7 @@ import knowclust as kc
 from knowclust.constraints.assignment import Assignment
 from knowclust.methods.kmeans import steps
 from knowclust.postprocess.deadline import Deadline
-from knowclust.postprocess.problem import SolverResult
+from knowclust.postprocess.problem import Problem, SolverResult
 
 X, TRUTH = make_blobs(90, centers=[[0, 0], [8, 0], [0, 8]], random_state=0)
 FEW = np.random.default_rng(1).normal(size=(8, 2))
@@ -183,3 +183,16 @@ def test_an_idle_centre_moves_to_where_two_clusters_share_one():
     stuck = descent.run(np.array([[-1.0, 0], [1, 0], [30, 4]]), Deadline())
     assert kc.metrics.accuracy(truth, stuck.assignment.chosen) < 0.7
     assert kc.metrics.accuracy(truth, relocated(descent, stuck, 3, Deadline()).assignment.chosen) == 1
+
+
+def test_the_steps_of_a_large_loose_problem_need_no_search():
+    generator = np.random.default_rng(0)
+    cost = generator.random((6000, 3)) * [1, 2, 3]
+    a, b = generator.integers(3000, size=(2, 1400)) + np.array([[0], [3000]])
+    knowledge = [kc.Together(a[:700], b[:700]), kc.Apart(a[700:], b[700:]), kc.Size(exact=2000)]
+    problem = Problem.of(cost, knowledge)
+    step = steps.RefineStep(problem, gap=1e-3, seed=0)
+    assert kc.check(knowledge, step(cost, Deadline(), True).assignment.chosen).ok
+    assert step.search is None
+    shares = Problem.of(cost, [*knowledge, kc.Share(np.arange(6000) % 2 == 0, max=0.6)])
+    assert not steps.RefineStep(shares, gap=1e-3, seed=0).is_large_and_loose

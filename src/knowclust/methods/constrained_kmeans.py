@@ -149,7 +149,7 @@ class ConstrainedKMeans(CentreClusterer):
                 if best and constraints.formulas and self._may_relocate and not best.assignment.overlapping:
                     n_trials = int(np.clip(_RELOCATED_ENTRIES // no_costs.size, 0, 3 * self.n_clusters))
                     has_totals = any(isinstance(each, Size | Share | Mean) for each in constraints)
-                    is_slow = has_totals and getattr(step, "search", None)
+                    is_slow = has_totals and isinstance(step, RefineStep) and (step.search or step.is_large_and_loose)
                     best = relocated(descent, best, n_trials // 10 if is_slow else n_trials, deadline)
                 if best and isinstance(step, RefineStep) and step.search and not deadline.expired:
                     step.effort = LAST_EFFORT

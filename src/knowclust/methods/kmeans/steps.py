@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from knowclust.constraints.assignment import Assignment
+from knowclust.constraints.clauses import Clauses
 from knowclust.methods.kmeans.hints import Hints
 from knowclust.postprocess import auto, exact, transport
 from knowclust.postprocess.deadline import Deadline
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 _WORK_AN_ENTRY, _LEAST_WORK, _MOST_WORK, _MENDING_WORK = 100, 5e5, 5e6, 1e8
 _SECONDS_WITHOUT_LABELS = 20.0
+_LARGE_CLUSTER = 2000  # rows
 LAST_EFFORT = 20  # for the steps whose labels are the result
 
 # Takes the costs, a deadline, and whether this is the first step of a start.
@@ -55,13 +58,22 @@ class RefineStep:
         self.effort = effort
         self.nearest: Assignment | None = None  # to being valid, if no labels were found
 
+    @cached_property
+    def is_large_and_loose(self) -> bool:
+        """Large clusters, plain size bounds and few rows in formulas: there the exact solver beats the search."""
+        problem, (n_points, n_clusters) = self._problem, self._problem.cost.shape
+        n_named = sum(part.points.size for part in problem.parts if isinstance(part, Clauses))
+        others = replace(problem, parts=[part for part in problem.parts if not isinstance(part, Clauses)])
+        is_large = n_points >= _LARGE_CLUSTER * n_clusters
+        return is_large and n_named <= n_points / 2 and transport.size_bounds(others) is not None
+
     def __call__(self, costs: np.ndarray, deadline: Deadline, is_first: bool) -> SolverResult:
         if self._problem.joins == (1, 1):
             costs = costs - costs.min(axis=1, keepdims=True)
         problem = replace(self._problem, cost=costs)
         if self.search is None:
             # A large program can take long before it branches at all.
-            quickly = deadline.branch(nodes=int(costs.size <= exact.SMALL))
+            quickly = deadline.branch(nodes=int(costs.size <= exact.SMALL or self.is_large_and_loose))
             result = exact.solve(problem, quickly, self._gap)
             if result.infeasible or not quickly.expired or deadline.expired:
                 return result
