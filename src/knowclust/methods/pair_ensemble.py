@@ -36,7 +36,7 @@ class PairEnsemble(EnforceMixin):
     Its members are k-means, learned metrics, kernels and neighbour graphs at several scales, and randomised trees.
     Each trains on its own labels, as corrected by the answers. Their scores are blended with the weights that best
     predict the answers about held-out rows. It trains on at most 2,000 rows that the answers name and 2,000 others, and
-    leaves out the slower members where there are many rows and clusters. It also takes `enforce` from `EnforceMixin`.
+    leaves out the slower members where there are many rows or clusters. It also takes `enforce` from `EnforceMixin`.
 
     Parameters
     ----------
