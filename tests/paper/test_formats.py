@@ -100,3 +100,9 @@ def test_a_gpu_is_named_and_its_times_carry_a_warning(tmp_path, device):
     timed, untimed = (text(draw(tmp_path, name, study(device=device))["md"]) for name in ("table_a_5", "table_5_1"))
     assert ("networks on a GPU" in untimed) == ("does not rank" in timed) == (device == "cuda")
     assert "does not rank" not in untimed
+
+
+def test_latex_greys_the_published_rows_and_not_ours(tmp_path):
+    lines = text(draw(tmp_path, "table_a_5", study())["tex"]).splitlines()
+    grey = [line for line in lines if r"\textcolor[gray]" in line]
+    assert grey == [line for line in lines if "published" in line and line.endswith(r"\\")] != []

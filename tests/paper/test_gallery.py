@@ -21,7 +21,7 @@ def test_an_item_with_only_its_baseline_is_not_recorded_yet(tmp_path):
     assert "not recorded yet" in gallery(tmp_path, "table_4_4", {"pilot/post_start": IDEC})
     assert not (tmp_path / "table_4_4.md").exists()
     assert "(ledger.md)" in text(tmp_path / "README.md")
-    assert "not run yet" in text(tmp_path / "ledger.md")
+    assert "**not run**" in text(tmp_path / "ledger.md")
 
 
 def test_a_figure_names_its_stand_in_and_has_a_caption(tmp_path):

@@ -114,7 +114,7 @@ def test_one_run_is_enough_only_where_the_protocol_has_one(tmp_path):
 def test_reasons_that_no_result_can_overcome(tmp_path):
     ours, theirs = runs("IDEC-LK-B", shifted(0.2), count=1000), runs("DCC", LOW, count=1000)
     for records, reason in [
-        (ours, "not run yet"),
+        (ours, "not run"),
         (ours + [replace(run, metrics={"gave_up": 1}) for run in theirs], "the runs gave no result"),
         (ours + [replace(run, rows=99) for run in theirs], "runs at different scales"),
         (both(shifted(-0.2), source="digits"), "stand-in data"),
@@ -139,14 +139,14 @@ def test_a_shortened_run_decides_an_order_but_no_time_or_absolute_number(tmp_pat
 def test_one_failure_decides_a_claim_but_one_success_does_not(tmp_path):
     grid = {"dataset": ["mnist", "fashion"]}
     entry = judged(tmp_path, both(shifted(0.1)), grid=grid)
-    assert (entry["verdict"], entry["tally"]) == (UNTESTABLE, "not run yet: 1 of 2; holds: 1 of 2")
+    assert (entry["verdict"], entry["tally"]) == (UNTESTABLE, "not run: 1 of 2; holds: 1 of 2")
     entry = judged(tmp_path, both(shifted(0.1), dataset="mnist") + both(shifted(-0.1)), grid=grid)
     assert (entry["verdict"], entry["example"]["ours"]) == ("does not hold", "0.4100 ± 0.0141 vs 0.5100 ± 0.0141")
 
 
 def test_a_comparison_rests_on_the_largest_preset_that_can_decide_it_whatever_the_results(tmp_path):
     ours, theirs = runs("IDEC-LK-B", shifted(0.1), count=1000), runs("DCC", LOW, count=1000)
-    assert outcome(judged(tmp_path, {"thesis": ours, "laptop": theirs})) == "not run yet"
+    assert outcome(judged(tmp_path, {"thesis": ours, "laptop": theirs})) == "not run"
     for step, n_runs, preset, result in [
         (0.1, 3, "thesis", "holds"),
         (-0.1, 3, "thesis", "does not hold"),
@@ -176,7 +176,7 @@ def test_a_full_run_of_one_data_set_counts_beside_short_runs_of_the_others(tmp_p
 
 def test_the_demo_fills_no_gap_beside_real_data(tmp_path):
     presets = {"laptop": both(shifted(0.1)), "demo": both(shifted(0.1), dataset="mnist", source="digits")}
-    assert outcome(judged(tmp_path, presets, grid={"dataset": ["mnist", "fashion"]})) == "not run yet"
+    assert outcome(judged(tmp_path, presets, grid={"dataset": ["mnist", "fashion"]})) == "not run"
     assert outcome(judged(tmp_path, presets, grid={"dataset": "mnist"})) == "stand-in data"
 
 
@@ -255,7 +255,7 @@ def test_each_switch_shows_its_effect_and_no_claim_has_a_verdict_without_runs(tm
     ]
     write_ledger(tmp_path, {"laptop": {"ten_clusters": records}}, claims=CLAIMS, published=PUBLISHED, unavailable=())
     rows = read_csv(tmp_path / "ledger.csv")
-    assert {(row["reason"], row["ours"]) for row in rows if row["section"] == "claims"} == {("not run yet", "")}
+    assert {(row["reason"], row["ours"]) for row in rows if row["section"] == "claims"} == {("not run", "")}
     nmi = next(row for row in rows if row["name"] == "ten_clusters")
     assert (nmi["difference"].split()[0], nmi["published"]) == ("-0.2000", "0.4936")
     assert "0.3100 ± 0.0141 vs 0.5100 ± 0.0141" in text(tmp_path / "ledger.md")

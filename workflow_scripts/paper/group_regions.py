@@ -11,7 +11,7 @@ from knowclust.logic import compile_formula
 from knowclust.wording import listing
 
 CENTRES = np.array([[1.1, 2.3], [3.3, 2.3], [0.0, 0.0], [2.2, 0.0], [4.4, 0.0]])
-GROUPS = [([0, 1], (2.2, 2.1), 3.15), ([2, 3, 4], (2.2, 0.05), -1.15)]  # clusters, middle, height of the caption
+GROUPS = [([0, 1], (2.2, 2.1), 3.3), ([2, 3, 4], (2.2, 0.05), -1.55)]  # clusters, middle, height of the caption
 
 
 def draw(item: Item) -> Figure:
@@ -28,7 +28,7 @@ def draw(item: Item) -> Figure:
         names = listing([str(cluster + 1) for cluster in clusters])
         caption = f"{len(members)} points must lie in the clusters {names}.\nSDD size for each point: A {a}, B {b}"
         axes.text(middle[0], height, caption, ha="center", va="center")
-    axes.set(aspect="equal", ylim=(-1.5, 3.5))
+    axes.set(aspect="equal", ylim=(-1.8, 3.6))
     axes.set_axis_off()
     figure.legend(loc="outside right center", title="Made-up points")
     return figure

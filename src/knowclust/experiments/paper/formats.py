@@ -18,6 +18,7 @@ _LATEX_MARKS = {
     "best": r"\textcolor[HTML]{{00704F}}{{\textbf{{{}}}}}",
     "tied": r"\textcolor[HTML]{{0060A8}}{{\textit{{{}}}}}",
     "missing": r"\textcolor{{gray}}{{{}}}",
+    "published": r"\textcolor[gray]{{0.4}}{{{}}}",
 }
 _LATEX_ESCAPES = str.maketrans(
     {
@@ -130,8 +131,7 @@ def _tabular(table: PaperTable, rows: Sequence[Row]) -> list[str]:
         rules.append(rf"\cmidrule(lr){{{end + 1}-{end + width}}}" if group else "")
         end += width
     cells = [
-        [_LATEX_MARKS.get(mark, "{}").format(escape_latex(text.replace(" ± ", "±"))) for text, mark in row.cells[1:]]
-        for row in rows
+        [_latex_cell(text, "published" if row.published else mark) for text, mark in row.cells[1:]] for row in rows
     ]
     grid = tabulate(
         [[_wrapped(title, 12) for _, title in columns], *cells], tablefmt="latex_raw", disable_numparse=True
@@ -147,6 +147,10 @@ def _tabular(table: PaperTable, rows: Sequence[Row]) -> list[str]:
             lines.append(r"\addlinespace")
         lines.append(line)
     return [*lines, r"\bottomrule", r"\end{tabular}%"]
+
+
+def _latex_cell(text: str, mark: str) -> str:
+    return text and _LATEX_MARKS.get(mark, "{}").format(escape_latex(text.replace(" ± ", "±")))
 
 
 def _wrapped(title: str, width: int) -> str:

@@ -17,7 +17,7 @@ NOT_TESTABLE = "not testable at this scale"
 
 # Why a comparison is not testable.
 NO_DATA = "data not available"
-NOT_RUN = "not run yet"
+NOT_RUN = "not run"
 NO_RESULT = "the runs gave no result"
 MIXED_SCALES = "runs at different scales"
 STAND_IN = "stand-in data"
