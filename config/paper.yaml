@@ -261,7 +261,7 @@ paper:
       unpublished: true
       remark: >-
         All numbers are ours; a method with a bracket repeats the fault. Unsatisfied counts all drawn constraints, also
-        the cannot-links that a method was not shown. The two m-cluster rows count one run's violations on the test
+        the cannot-links that a method was not shown. The two m-cluster rows count the same runs' violations on the test
         images in two ways; the thesis reports 85.7% removed.
   table_dccc_mnist:
     script: digit_pairs

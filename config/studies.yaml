@@ -1,10 +1,9 @@
 # Questions that the thesis leaves open; see docs/recorded.md. `beyond` names the target of each, which `all` leaves out.
-# Methods and knowledge have jobs of their own, so that no job of `all` runs any of this.
+# New methods and knowledge have jobs of their own, so that no job of `all` runs any of them.
 
 methods:
   # The loss of a batch of constraints is a sum. Dividing λe by the batch size makes it about a mean.
-  lk_groups_sum: {extends: lk_groups, label: Sum, job: groups_sum}
-  lk_groups_mean: {extends: lk_groups, label: Mean, job: groups_mean, settings: {constraint_weight: 3.90625e-4}}
+  lk_groups_mean: {extends: lk_groups, label: "IDEC-LK-B, mean", job: groups_mean, settings: {constraint_weight: 3.90625e-4}}
   lk_sum:
     extends: lk_b
     label: Sum
@@ -25,7 +24,6 @@ methods:
   lk_restricted: {extends: lk_proposals, sweep: {epsilon: [0, 0.001, 0.01, 0.1]}}
 
 knowledge:
-  study_groups: {extends: cluster_groups, job: study_groups}
   study_pairs: {extends: pairs, job: study_pairs}
   wrong_0: {extends: noisy_pairs, job: study_pairs, settings: {wrong_share: 0}}
   wrong_5: {extends: wrong_0, settings: {wrong_share: 0.05}}
@@ -36,8 +34,8 @@ experiments:
   scale_groups:
     beyond: loss_scale
     datasets: [mnist]
-    methods: [lk_groups_sum, lk_groups_mean]
-    knowledge: {study_groups: [100]}
+    methods: [lk_groups, lk_groups_mean] # the sum's runs are those of cluster_groups
+    knowledge: {cluster_groups: [100]}
     sets: 3
   scale_weights:
     beyond: loss_scale
@@ -64,7 +62,7 @@ paper:
     title: The constraint loss as a sum and as a mean, with m-cluster groups
     reads: [scale_groups]
     datasets: [mnist]
-    options: {remark: "Sum has λe = 0.1, and Mean that divided by the batch size, 256."}
+    options: {remark: "IDEC-LK-B has the sum, with λe = 0.1. For the mean, λe is divided by the batch size, 256."}
   figure_scale_groups: {<<: *groups, script: epoch_curves}
   table_scale_weights: &weights
     beyond: loss_scale

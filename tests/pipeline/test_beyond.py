@@ -31,13 +31,13 @@ def test_each_study_is_a_target_of_its_own(workspace):
     assert not any("weights" in job or "groups" in job for job in workspace.pending("proposals"))
     short = {"job": "studies", "settings": {"max_epochs": 2}}
     config = {
-        "methods": dict.fromkeys(["lk_groups_sum", "lk_groups_mean", "lk_sum", "lk_mean", "lk_proposals"], short),
+        "methods": dict.fromkeys(["lk_groups", "lk_groups_mean", "lk_sum", "lk_mean", "lk_proposals"], short),
         "experiments": {"scale_groups": {"sets": 1}, "restriction": {"sets": 1}},
     }
     workspace.snakemake("loss_scale", "proposals", config=config)
     made = {path.stem for kind in ("tables/*.md", "figures/*.png") for path in workspace.results.glob(kind)}
     assert made == set(items)
-    run = workspace.records()["mnist.lk_groups_mean.study_groups.100.set0.seed0"]
+    run = workspace.records()["mnist.lk_groups_mean.cluster_groups.100.set0.seed0"]
     assert run.details["epochs"]["unsatisfied"][-1] == run.metrics["unsatisfied"]
 
 
