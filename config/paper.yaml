@@ -2,6 +2,7 @@
 #   script    the file in workflow_scripts/paper/ whose draw(item) makes it
 #   reads     the experiments whose records it is given
 #   datasets  the papers' data sets that it shows, in order
+#   sets      how many constraint sets it shows, if not all
 #   options   passed to the script; a `remark` goes under a table or into a caption; an `unpublished` table has only our numbers;
 #             `published_in` names the file of published numbers, if it is not the item's own, and `published_baseline`
 #             the one with a figure's level line
@@ -149,18 +150,21 @@ paper:
     title: The training images of G(1,7)
     reads: [cluster_groups]
     datasets: [mnist]
+    sets: 1 # a single run, as in the thesis
     options: {group: "G(1,7)"}
   figure_5_10:
     script: group_images
     title: The training images of G(6,8)
     reads: [cluster_groups]
     datasets: [mnist]
+    sets: 1
     options: {group: "G(6,8)"}
   figure_5_11:
     script: group_generalisation
     title: m-cluster group constraints on the test images
     reads: [cluster_groups]
     datasets: [mnist]
+    sets: 1
     options: {counting: corrected}
   figure_a_2:
     script: circuit

@@ -182,6 +182,7 @@ properties:
         reads: {$ref: "#/$defs/names", description: "The experiments whose records it shows."}
         beyond: {$ref: "#/$defs/beyond", description: "As for an experiment."}
         datasets: {$ref: "#/$defs/names", description: "The data sets that it shows."}
+        sets: {$ref: "#/$defs/positive", description: "How many constraint sets it shows, from set 0 on; by default all."}
         options: {type: object, description: "The script's arguments."}
 $defs:
   # Names become parts of file names, which dots separate.

@@ -4,7 +4,7 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 
 from knowclust.experiments.comparisons import comparison_items
-from knowclust.experiments.configuration import ConfigError, load_config, load_protocol
+from knowclust.experiments.configuration import ConfigError, load_config, load_protocol, shown_sets
 from knowclust.experiments.datasets import locate
 from knowclust.experiments.datasets.pretrained import locate_model
 from knowclust.experiments.estimators import FOLDERS_VARIABLE, user_folders
@@ -134,7 +134,7 @@ def runs_of(names):
     """The runs that these tables and figures read, by experiment."""
     specs = [SETTINGS["paper"][name] for name in names]
     reads = sorted({experiment for spec in specs for experiment in spec["reads"]})
-    return PLAN.runs(reads, {dataset for spec in specs for dataset in spec["datasets"]})
+    return PLAN.runs(reads, {dataset for spec in specs for dataset in spec["datasets"]}, max(map(shown_sets, specs)))
 
 
 def record_files(experiments):

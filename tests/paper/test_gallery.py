@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from paper.made_up import CLAIMS, PUBLISHED, SCRIPTS, SPECS, read_csv, row_of, runs, text
 
 from knowclust.experiments.paper.gallery import draw_gallery
@@ -39,6 +41,16 @@ def test_own_runs_outweigh_baselines(tmp_path):
         "laptop/size": runs("IDEC-Post", [0.6], dataset="mnist"),
     }
     assert "| laptop |" in gallery(tmp_path, "table_4_4", recorded)
+
+
+def test_constraint_sets_that_a_figure_does_not_show_do_not_choose_its_preset(tmp_path):
+    def sets(*numbers):
+        (run,) = runs("IDEC-LK-B", [0.5], dataset="mnist", count=100, details={"groups": {}})
+        return [replace(run, run=f"set{number}", constraint_set=number) for number in numbers]
+
+    laptop = {"laptop/cluster_groups": sets(0, 1, 2)}
+    assert "| thesis |" in gallery(tmp_path, "figure_5_11", laptop | {"thesis/cluster_groups": sets(0)})
+    assert "| laptop |" in gallery(tmp_path, "figure_5_11", laptop | {"thesis/cluster_groups": sets(1, 2, 3, 4)})
 
 
 def test_only_data_that_cannot_be_had_reads_not_available(tmp_path):

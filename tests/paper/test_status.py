@@ -58,6 +58,12 @@ def test_an_item_is_full_only_with_every_planned_run_unchanged_and_from_one_star
     assert status(tmp_path, plan, "table_a_4", ["idec"], change) == expected
 
 
+@pytest.mark.parametrize(("kept", "expected"), [(slice(1), "full"), (slice(1, None), "shortened")])
+def test_a_figure_of_one_constraint_set_needs_that_set_and_no_other(tmp_path, plan, kept, expected):
+    assert len(plan.experiments["cluster_groups"]) == 5
+    assert status(tmp_path, plan, "figure_5_9", ["cluster_groups"], lambda runs: runs[kept])[0] == expected
+
+
 def test_an_item_with_unpublished_data_is_never_full(tmp_path, plan):
     assert status(tmp_path, plan, "table_dccc_multiclass", ["multiclass"], list)[0] == "part"
     assert row_of(read_csv(tmp_path / "status.csv"), item="table_4_8")["scale"] == "not run"

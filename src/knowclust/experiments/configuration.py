@@ -1,6 +1,7 @@
 """The pipeline's configuration: the papers' protocol, a preset over it, and the user's overrides over that."""
 
 import difflib
+import math
 import re
 from collections.abc import Collection, Mapping
 from functools import reduce
@@ -132,6 +133,11 @@ def lineage(config: Config, section: str, name: str) -> list[Config]:
         if parent is None:
             return [config[section][ancestor] for ancestor in reversed(names)]
         names.append(parent)
+
+
+def shown_sets(item: Mapping[str, Any]) -> float:
+    """How many constraint sets an entry of `paper` shows."""
+    return item.get("sets", math.inf)
 
 
 def entry(config: Config, section: str, name: str) -> Config:

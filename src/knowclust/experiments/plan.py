@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -46,11 +47,16 @@ class Plan:
         self.sources = sorted({step.view.source for step in self.steps.values()})
         self.unsupplied = [name for name in config["datasets"] if self._not_supplied(name)]
 
-    def runs(self, experiments: Iterable[str], datasets: Iterable[str]) -> dict[str, list[Run]]:
+    def runs(self, experiments: Iterable[str], datasets: Iterable[str], sets: float = math.inf) -> dict[str, list[Run]]:
+        """Those on these data sets and on the first `sets` constraint sets."""
         wanted = set(datasets)
+
+        def is_wanted(run: Run) -> bool:
+            return run.view.dataset in wanted and (run.draw is None or run.draw.constraint_set < sets)
+
         for name in experiments:
             entry(self._config, "experiments", name)
-        return {name: [run for run in self.experiments[name] if run.view.dataset in wanted] for name in experiments}
+        return {name: list(filter(is_wanted, self.experiments[name])) for name in experiments}
 
     def job(self, stage: str, name: str) -> list[Step]:
         return [self.alone(name.removeprefix(ALONE))] if name.startswith(ALONE) else self.jobs[stage][name]

@@ -9,7 +9,7 @@ from typing import Any
 from knowclust.atomic import atomic_path, write_text
 from knowclust.experiments.paper.files import item_files, ledger_files
 from knowclust.experiments.paper.formats import escape_markdown
-from knowclust.experiments.paper.item import draw_item, heading
+from knowclust.experiments.paper.item import draw_item, heading, shows
 from knowclust.experiments.paper.ledger.writing import write_ledger
 from knowclust.experiments.paper.presets import REAL_PRESETS, fullest, larger_than, read_presets
 from knowclust.experiments.records import Record
@@ -83,7 +83,7 @@ def _coverage(
     """How many of an item's own runs there are, and of all that it reads. Baselines are its own if it reads no more."""
 
     def count(experiments: Iterable[str]) -> int:
-        return sum(run.dataset in spec["datasets"] for name in experiments for run in records.get(name, ()))
+        return sum(shows(spec, run) for name in experiments for run in records.get(name, ()))
 
     return count([name for name in spec["reads"] if name not in baselines] or spec["reads"]), count(spec["reads"])
 

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from knowclust.atomic import write_text
-from knowclust.experiments.configuration import ConfigError
+from knowclust.experiments.configuration import ConfigError, shown_sets
 from knowclust.experiments.paper.files import PAGE_PART_FORMAT, item_files
 from knowclust.experiments.paper.formats import csv_text, to_latex, to_markdown
 from knowclust.experiments.paper.frames import frame_of, named_baseline
@@ -32,8 +32,12 @@ def heading(name: str, title: str) -> str:
     return f"{kind.capitalize()}{' (DCCC)' if part == 'dccc' else ''}: {title}"
 
 
+def shows(spec: Mapping[str, Any], run: Record) -> bool:
+    return run.dataset in spec["datasets"] and run.constraint_set < shown_sets(spec)
+
+
 class Item:
-    """An entry with its runs, limited to its data sets and checked to be of one scale and one start each.
+    """An entry with the runs that it shows, which are checked to be of one scale and one start for each data set.
 
     `records` holds each experiment's runs; an experiment that it lacks counts as not run. A data set without
     records reads "not available", unless it is among the `obtainable`.
@@ -54,7 +58,7 @@ class Item:
         self._reads = {read: {run.run for run in records.get(read, ())} for read in spec["reads"]}
         # Sorted, so that the outputs do not depend on the order in which jobs finished.
         offered = [run for read in self._reads for run in sorted(records.get(read, ()), key=lambda run: run.run)]
-        offered = [run for run in offered if run.dataset in spec["datasets"]]
+        offered = [run for run in offered if shows(spec, run)]
         comparable = with_one_start(offered)
         kept = list({run.run: run for run in comparable}.values())  # experiments may share a run
         self._runs = frame_of(kept)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from knowclust.atomic import write_text
-from knowclust.experiments.configuration import load_config, load_protocol
+from knowclust.experiments.configuration import load_config, load_protocol, shown_sets
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.records import Record, are_alike, read_records
 from knowclust.experiments.starts import with_one_start
@@ -42,7 +42,8 @@ def _status(spec: Mapping[str, Any], plan: Plan, recorded: Path) -> tuple[str, s
         files = {name: recorded.glob(f"{preset}/{name}/{dataset}.jsonl") for name in spec["reads"]}
         return {name: [record for file in own for record in read_records(file)] for name, own in files.items()}
 
-    lacking = [name for name in datasets if not _is_full(plan.runs(spec["reads"], [name]), read("thesis", name))]
+    planned = {name: plan.runs(spec["reads"], [name], shown_sets(spec)) for name in datasets}
+    lacking = [name for name in datasets if not _is_full(planned[name], read("thesis", name))]
     if not lacking:
         return "full", "original"
     instead = [record for name in lacking for records in read("*", name).values() for record in records]
