@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
-from knowclust.experiments.paper.frames import ACC, UNSATISFIED
+from knowclust.experiments.paper.frames import ACC, UNSATISFIED, natural_order
 from knowclust.experiments.paper.item import Item
 from knowclust.experiments.paper.style import panels, series_styles, shared_legend, show_missing
 
@@ -20,12 +20,13 @@ def draw(item: Item) -> Figure:
     sets = "set " + runs["constraint_set"].astype(str)
     lines = (labels[2] + ", " + sets).str.removeprefix(", ") if sets.nunique() > 1 else labels[2].replace("", "set 0")
     titles = labels[0] + ": " + runs["dataset"].map(lambda name: item.scales[name].title)
-    rows, styles = runs.assign(line=lines).groupby(titles), series_styles(lines)
+    ordered = runs.assign(line=lines, title=titles).sort_values("line", key=lambda column: column.map(natural_order))
+    rows, styles = ordered.groupby("title"), series_styles(lines)
     figure, grid = panels(len(rows), 2, height=1.9)
     for pair, (title, own) in zip(grid, rows, strict=True):
         for axes, top, metric in zip(pair, grid[0], (ACC, UNSATISFIED), strict=True):
             axes.sharey(top)
-            for line, details in sorted(zip(own["line"], own["details"], strict=True), key=lambda run: run[0]):
+            for line, details in zip(own["line"], own["details"], strict=True):
                 scores = details["epochs"]
                 axes.plot(scores["epoch"], scores[metric.name], color=styles[line]["color"], linewidth=1, label=line)
             axes.set(title=title, xlabel="Epoch", ylabel=metric.title)
