@@ -83,7 +83,8 @@ def _coverage(
     """How many of an item's own runs there are, and of all that it reads. Baselines are its own if it reads no more."""
 
     def count(experiments: Iterable[str]) -> int:
-        return sum(shows(spec, run) for name in experiments for run in records.get(name, ()))
+        # A run that was recorded from two starts counts once, since an item shows only one of them.
+        return len({(name, run.run) for name in experiments for run in records.get(name, ()) if shows(spec, run)})
 
     return count([name for name in spec["reads"] if name not in baselines] or spec["reads"]), count(spec["reads"])
 
