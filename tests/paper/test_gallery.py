@@ -3,7 +3,7 @@ from dataclasses import replace
 from paper.made_up import CLAIMS, PUBLISHED, SCRIPTS, SPECS, read_csv, row_of, runs, text
 
 from knowclust.experiments.paper.gallery import draw_gallery
-from knowclust.experiments.records import write_records
+from knowclust.experiments.records import Start, write_records
 
 IDEC = runs("IDEC", [0.5], dataset="mnist")
 
@@ -51,6 +51,12 @@ def test_constraint_sets_that_a_figure_does_not_show_do_not_choose_its_preset(tm
     laptop = {"laptop/cluster_groups": sets(0, 1, 2)}
     assert "| thesis |" in gallery(tmp_path, "figure_5_11", laptop | {"thesis/cluster_groups": sets(0)})
     assert "| laptop |" in gallery(tmp_path, "figure_5_11", laptop | {"thesis/cluster_groups": sets(1, 2, 3, 4)})
+
+
+def test_a_run_that_was_recorded_from_two_starts_counts_once(tmp_path):
+    (run,) = runs("IDEC-Post", [0.5], dataset="mnist")
+    twice = [replace(run, starts=[Start("mnist.idec.seed0", "IDEC", model_hash)]) for model_hash in "ab"]
+    assert "| thesis |" in gallery(tmp_path, "table_4_4", {"laptop/size": twice, "thesis/size": [run]})
 
 
 def test_only_data_that_cannot_be_had_reads_not_available(tmp_path):

@@ -1,24 +1,45 @@
 """The starting models in data/starts/ are those that the `thesis` preset would train today."""
 
+import os
+
 import numpy as np
 import pytest
+import raw_files
 from workflow import REPOSITORY
 
 from knowclust.experiments.configuration import load_config, load_protocol
+from knowclust.experiments.datasets import locate, prepare
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.records import read_records
 from knowclust.experiments.starts import stored_model
+from knowclust.metrics import accuracy
 from knowclust.storage import load
 
 CONFIG, FOLDER = REPOSITORY / "config", REPOSITORY / "data" / "starts" / "thesis"
 
+pytestmark = [pytest.mark.parametrize("method", ["sdae", "idec"]), pytest.mark.parametrize("dataset", ["mnist"])]
 
-@pytest.mark.parametrize("name", ["mnist.sdae.seed0", "mnist.idec.seed0"])
-def test_a_stored_start_fits_the_plan_and_holds_the_model_that_was_recorded(name):
+
+def stored(dataset, method):
     plan = Plan(load_config(CONFIG, {"preset": "thesis"}), load_protocol(CONFIG))
-    path = stored_model(FOLDER, plan.steps[name])
+    path = stored_model(FOLDER, plan.steps[f"{dataset}.{method}.seed0"])
     (record,) = read_records(path.with_suffix(".jsonl"))
+    return load(path), record
+
+
+def test_a_stored_start_fits_the_plan_and_opens(dataset, method):
+    model, record = stored(dataset, method)
     assert record.rows == 60_000 and not record.departures
-    model = load(path)
     assert len(model.labels_) == record.rows
     assert np.isfinite(model.transform(np.ones((2, 784)))).all()
+
+
+def test_a_stored_start_has_the_recorded_accuracy_and_its_rounded_weights_give_its_labels(dataset, method):
+    spec = raw_files.configured()[dataset]
+    files = locate(spec, os.environ.get("KNOWCLUST_DATA"), "no-cache")
+    if not all(path.exists() for path in files.values()):
+        pytest.skip(f"KNOWCLUST_DATA does not hold {dataset}")
+    data = prepare(spec, files)
+    model, record = stored(dataset, method)
+    assert accuracy(data.y, model.labels_) == pytest.approx(record.metrics["acc"])
+    assert np.mean(model.predict(data.X[::20]) == model.labels_[::20]) > 0.998
