@@ -17,7 +17,10 @@ from knowclust.storage import load
 
 CONFIG, FOLDER = REPOSITORY / "config", REPOSITORY / "data" / "starts" / "thesis"
 
-pytestmark = [pytest.mark.parametrize("method", ["sdae", "idec"]), pytest.mark.parametrize("dataset", ["mnist"])]
+pytestmark = [
+    pytest.mark.parametrize("method", ["sdae", "idec"]),
+    pytest.mark.parametrize("dataset", ["mnist", "fashion"]),
+]
 
 
 def stored(dataset, method):
