@@ -100,7 +100,7 @@ def satisfied(score, violated):
     return {"mean_score": score, "unsatisfied": violated}
 
 
-POST, STARTS, WEIGHTS = "post_start post_kmeans post_pairs", "autoencoder idec", "weights_a weights_b"
+POST, STARTS, WEIGHTS = "post_start post_kmeans post_pairs", "autoencoder idec post_start", "weights_a weights_b"
 IMPROVED = {"IDEC": 0.7, "IDEC-Post": 0.71, "Kmeans": 0.8, "Kmeans-Post": 0.81, "DCC": 0.9, "DCC-Post": 0.91}
 RISING = at_weights(satisfied(0.7, 30), satisfied(0.8, 20), satisfied(0.9, 10))
 TABLE_4_7 = {"IDEC": quality(0.5279, 0.7452), 5: quality(0.5253, 0.7474), 10: quality(0.5219, 0.7499)}
