@@ -8,11 +8,13 @@ import gzip
 import hashlib
 import io
 import json
+import os
 import tarfile
 from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
+import pytest
 import scipy.sparse
 import yaml
 
@@ -25,6 +27,15 @@ TOKEN_PARTS = ["test_pt0", "test_pt1", "test_pt2", "test_pt3", "train"]
 
 def configured():
     return yaml.safe_load(CONFIG.read_text())["datasets"]
+
+
+def real_dataset(name):
+    """The configured data set from KNOWCLUST_DATA. The test is skipped if its files are not there."""
+    spec = configured()[name]
+    files = locate(spec, os.environ.get("KNOWCLUST_DATA"), "no-cache")
+    if not all(path.exists() for path in files.values()):
+        pytest.skip(f"KNOWCLUST_DATA does not hold {name}")
+    return prepare(spec, files)
 
 
 def make(name, folder, rows=120):

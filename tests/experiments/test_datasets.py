@@ -246,10 +246,7 @@ def test_malformed_adult(tmp_path, line, message):
 
 @pytest.mark.parametrize(("name", "shape"), [("mnist", (60_000, 784)), ("adult", (48_842, 5)), ("msrcv2", (1758, 48))])
 def test_real_files_where_they_are_at_hand(name, shape):
-    files = locate(CONFIGURED[name], os.environ.get("KNOWCLUST_DATA"), "no-cache")
-    if not all(path.exists() for path in files.values()):
-        pytest.skip(f"KNOWCLUST_DATA does not hold {name}")
-    dataset = prepare(CONFIGURED[name], files)
+    dataset = raw_files.real_dataset(name)
     assert dataset.X.shape == shape
     if name == "adult":
         assert dataset.columns["female"].sum() == 16_192

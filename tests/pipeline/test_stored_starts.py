@@ -1,14 +1,11 @@
 """The starting models in data/starts/ are those that the `thesis` preset would train today."""
 
-import os
-
 import numpy as np
 import pytest
 import raw_files
 from workflow import REPOSITORY
 
 from knowclust.experiments.configuration import load_config, load_protocol
-from knowclust.experiments.datasets import locate, prepare
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.records import read_records
 from knowclust.experiments.starts import stored_model
@@ -38,11 +35,7 @@ def test_a_stored_start_fits_the_plan_and_opens(dataset, method):
 
 
 def test_a_stored_start_has_the_recorded_accuracy_and_its_rounded_weights_give_its_labels(dataset, method):
-    spec = raw_files.configured()[dataset]
-    files = locate(spec, os.environ.get("KNOWCLUST_DATA"), "no-cache")
-    if not all(path.exists() for path in files.values()):
-        pytest.skip(f"KNOWCLUST_DATA does not hold {dataset}")
-    data = prepare(spec, files)
+    data = raw_files.real_dataset(dataset)
     model, record = stored(dataset, method)
     assert accuracy(data.y, model.labels_) == pytest.approx(record.metrics["acc"])
     assert np.mean(model.predict(data.X[::20]) == model.labels_[::20]) > 0.998
