@@ -6,7 +6,7 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-# Snakemake gives OpenMP and BLAS, and so torch, the job's one thread. It does not know of numba.
+# Snakemake gives OpenMP and BLAS, and so torch, the job's threads. It does not know of numba.
 os.environ.update(NUMBA_NUM_THREADS="1")
 
 

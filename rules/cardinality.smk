@@ -6,6 +6,7 @@ use rule pretrain as cardinality with:
         states=directory(str(LAYOUT.states("cardinality", "{job}"))),
     log:
         str(LOGS / "cardinality" / "{job}.log"),
+    threads: threads_of("cardinality")
     resources:
         **resources_of("cardinality"),
     params:

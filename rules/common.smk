@@ -100,6 +100,7 @@ def job_of(stage):
         "steps": untracked(lambda wildcards: PLAN.job(stage, wildcards.job)),
         "layout": untracked(lambda _: LAYOUT),
         "device": untracked(lambda _: device_of(stage)),
+        "side_by_side": untracked(lambda _: SETTINGS["stages"][stage].get("side_by_side", 1)),
     }
 
 
@@ -121,6 +122,10 @@ def resources_of(stage):
     resources = SETTINGS["stages"][stage]["resources"]
     first = resources["runtime"]
     return {**resources, "runtime": lambda wildcards, attempt: min(attempt * first, SETTINGS["longest_runtime"])}
+
+
+def threads_of(stage):
+    return SETTINGS["stages"][stage].get("threads", 1)
 
 
 def device_of(stage):

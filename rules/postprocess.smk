@@ -6,6 +6,7 @@ use rule pretrain as postprocess with:
         states=directory(str(LAYOUT.states("postprocess", "{job}"))),
     log:
         str(LOGS / "postprocess" / "{job}.log"),
+    threads: threads_of("postprocess")
     resources:
         **resources_of("postprocess"),
     params:

@@ -9,7 +9,7 @@ rule pretrain:
         str(LOGS / "pretrain" / "{job}.log"),
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: threads_of("pretrain")
     resources:
         **resources_of("pretrain"),
     params:

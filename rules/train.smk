@@ -6,6 +6,7 @@ use rule pretrain as train with:
         states=directory(str(LAYOUT.states("train", "{job}"))),
     log:
         str(LOGS / "train" / "{job}.log"),
+    threads: threads_of("train")
     resources:
         **resources_of("train"),
     params:

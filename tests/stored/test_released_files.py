@@ -1,5 +1,6 @@
 """Files that a release wrote. They are never rewritten; the number in a name is the format's version."""
 
+import json
 import shutil
 import zipfile
 from pathlib import Path
@@ -59,6 +60,22 @@ def test_a_run_record_keeps_its_starts_and_departures():
         ("mnist.sdae.seed0", 16),
     ]
     assert "pretrain epochs 40 instead of 500" in set(map(str, record.departures)) & set(record.notes)
+
+
+def test_a_run_record_of_format_2_tells_of_changed_source_by_its_commit(tmp_path):
+    fields = json.loads((HERE / "records_2.jsonl").read_text(encoding="utf-8"))
+    lines = [json.dumps(fields | {"commit": commit}) for commit in ("abc", "abc-dirty")]
+    (tmp_path / "records.jsonl").write_text("\n".join(lines))
+    found = [(record.commit, record.source_changed) for record in read_records(tmp_path / "records.jsonl")]
+    assert found == [("abc", None), ("abc", True)]
+
+
+def test_a_run_record_says_where_it_comes_from():
+    (record,) = read_records(HERE / "records_3.jsonl")
+    assert (len(record.commit), record.source_changed, record.date[:10]) == (40, True, "2026-12-31")
+    assert (record.precision, record.gpu, record.threads, record.side_by_side) == ("float32", "", 1, 2)
+    assert record.processor and record.seconds > 0
+    assert [(start.run, start.outside_code) for start in record.starts] == [("mine.sdae.seed0", "")]
 
 
 def test_a_prepared_data_set_is_read_whole():

@@ -1,13 +1,9 @@
-"""What identifies a run: hashes of its settings and of its model, and the commit that made it."""
+"""What identifies a run: hashes of its settings and of its model."""
 
 import hashlib
 import json
-import shutil
-import subprocess
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -34,21 +30,3 @@ def arrays_hash(arrays: Iterable[np.ndarray]) -> str:
 def source_hash(package: str) -> str:
     """Of a subpackage's code. Only tables and figures depend on one; runs depend on their `revision`."""
     return fingerprint([path.read_text(encoding="utf-8") for path in sorted((PACKAGE / package).rglob("*.py"))])
-
-
-@cache
-def commit() -> str:
-    """The commit that this knowclust is, with "-dirty" if it was edited. Empty where that is unknown, as in a wheel."""
-    checkout = PACKAGE.parents[1]
-    if (checkout / ".git").exists() and shutil.which("git"):
-
-        def git(*words: str) -> str:
-            command = ["git", "--no-optional-locks", "-C", str(checkout), *words]
-            return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
-
-        head = git("rev-parse", "--verify", "--quiet", "HEAD")
-        return head and head + ("-dirty" if git("status", "--porcelain", "src") else "")
-    with suppress(metadata.PackageNotFoundError):
-        origin = json.loads(metadata.distribution("knowclust").read_text("direct_url.json") or "{}")
-        return origin.get("vcs_info", {}).get("commit_id", "")
-    return ""

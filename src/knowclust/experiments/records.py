@@ -1,8 +1,9 @@
 """Run records: all that tables and figures may know of a run. A file holds one JSON record a line.
 
-A record holds the method, data set, constraint set, seed, settings, metrics, seconds, notes, package versions, commit,
-device and precision of one run. ``starts`` names the models that it rests on, each with the hash of its weights.
-Records of format 1 lack the commit and the hashes.
+A record holds the method, data set, constraint set, seed, settings, metrics, seconds and notes of one run. It says
+where the run comes from: the ``commit``, whether its source was changed, the ``date``, the ``processor``, the ``gpu``,
+the ``precision`` and the package versions. ``starts`` names the models that it rests on, with their weights' hashes.
+Records of format 2 lack the date and the hardware, and those of format 1 also the commit and the hashes.
 
 ``pretrain_acc`` and ``start_acc`` give the accuracy of the stages before the run. Post-processing also records its
 ``cost`` and the proven ``bound``. A COP-Kmeans run that meets only dead ends has ``gave_up`` and no scores. Some
@@ -17,7 +18,8 @@ experiments add more:
   and the same for each clause in ``details``.
 
 A job runs a method that trains no network once before timing it, so ``seconds`` leaves out imports and compilation. It
-also leaves out the time spent waiting for a core, but not for a GPU.
+also leaves out the time spent waiting for a core, but not for a GPU. If ``side_by_side`` is above 1, it is the
+wall-clock time of a run that shared its device. A run with ``outside_code`` has no ``seconds``.
 """
 
 import json
@@ -30,7 +32,7 @@ from typing import Any
 from knowclust.atomic import write_text
 from knowclust.experiments.departures import Departure
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Start:
     run: str
     method: str  # as tables print it
     model_hash: str
+    outside_code: str = ""  # as in its own record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +62,7 @@ class Record:
     revision: list[int] = field(default_factory=list)  # all the raised ones behind the run
     saw_knowledge: bool = True  # false if the constraints were only measured
     metrics: dict[str, float] = field(default_factory=dict)
-    seconds: float = 0.0
+    seconds: float | None = 0.0  # None if the time is not knowclust's
     details: dict[str, Any] = field(default_factory=dict)  # what one figure needs beyond numbers
     notes: list[str] = field(default_factory=list)  # every departure from the papers' protocol
     departures: list[Departure] = field(default_factory=list)  # those of the notes that are about a setting
@@ -68,8 +71,16 @@ class Record:
     precision: str = ""  # of a network's matrix products in training
     fingerprint: str = ""  # of the settings and revisions behind the run and all that it started from
     commit: str = ""
+    source_changed: bool | None = None  # whether the source differed from the commit's; None if that is unknown
+    outside_code: str = ""  # what the run used that is not in the repository, such as "a matrix product"
+    date: str = field(default="", compare=False)  # when it ended, in ISO 8601
+    processor: str = ""  # the CPU's model
+    gpu: str = ""  # its name, if the run used one
+    threads: int = 0  # torch's, if the run trained a network
+    side_by_side: int = 1  # the most runs that its process ran at once
     model_hash: str = ""  # only if other runs may start from this one
     starts: list[Start] = field(default_factory=list)  # the model that it started from, then that one's, and so on
+    constraints_from: list[Start] = field(default_factory=list)  # likewise, if a model chose its constraints
     starts_known: bool = True  # if false, having no `starts` does not mean that it began from the data alone
 
     @property
@@ -101,21 +112,28 @@ def read_records(path: str | Path) -> list[Record]:
         try:
             fields = json.loads(line)
             version = fields.pop("format")
-            if version in (1, FORMAT):
-                records.append(_from_format_1(fields) if version == 1 else _from_format_2(fields))
+            if reader := _READERS.get(version):
+                records.append(reader(fields))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{path}, line {number}: not a whole run record ({error})") from error
-        if version not in (1, FORMAT):
+        if reader is None:
             raise ValueError(f"{path}, line {number}: record format {version!r} is unknown; upgrade knowclust")
     if not records:
         raise ValueError(f"{path} holds no run record")
     return records
 
 
-def _from_format_2(fields: dict[str, Any]) -> Record:
+def _from_format_3(fields: dict[str, Any]) -> Record:
     departures = [Departure(**departure) for departure in fields.pop("departures")]
-    starts = [Start(**start) for start in fields.pop("starts")]
-    return Record(**fields, departures=departures, starts=starts)
+    for name in ("starts", "constraints_from"):
+        fields[name] = [Start(**start) for start in fields[name]]
+    return Record(**fields, departures=departures)
+
+
+def _from_format_2(fields: dict[str, Any]) -> Record:
+    """It marked changes in src/ after the commit, and did not look at the rest of the source."""
+    commit, mark, _ = fields.pop("commit", "").partition("-dirty")
+    return _from_format_3(fields | {"commit": commit, "source_changed": True if mark else None, "constraints_from": []})
 
 
 def _from_format_1(fields: dict[str, Any]) -> Record:
@@ -126,3 +144,6 @@ def _from_format_1(fields: dict[str, Any]) -> Record:
             departures.append(Departure(change[1].replace(" ", "_"), change[2], change[3]))
     method_name = "".join(fields["run"].split(".")[1:2])
     return Record(**fields, method_name=method_name, departures=departures, starts_known=False)
+
+
+_READERS = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}

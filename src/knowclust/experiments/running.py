@@ -5,11 +5,14 @@ import os
 import platform
 import shutil
 import sys
+import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 from dataclasses import replace
-from functools import cache
+from datetime import UTC, datetime
+from functools import cache, partial
 from importlib import import_module, metadata
 from typing import Any
 
@@ -21,24 +24,37 @@ from knowclust import metrics
 from knowclust.atomic import atomic_path
 from knowclust.constraints import check
 from knowclust.experiments.drawing import load_drawn, load_view
-from knowclust.experiments.fingerprints import arrays_hash, commit, fingerprint
+from knowclust.experiments.estimators import can_share
+from knowclust.experiments.fingerprints import arrays_hash, fingerprint
+from knowclust.experiments.origin import Origin, gpu_name, own_origin, processor
 from knowclust.experiments.records import Record, Start, read_records, write_records
 from knowclust.experiments.sizes import check_sizes, checksums, record_sizes, sizes_file
 from knowclust.experiments.steps import Layout, Run
 from knowclust.experiments.tasks import Result, State, Task
 
 _DISTRIBUTIONS = ("knowclust", "numpy", "scipy", "scikit-learn", "torch", "pysdd", "highspy", "pulp", "numba")
+# What a stored start keeps from the record of its training.
+_OF_TRAINING = (
+    *("seconds", "starts", "versions", "commit", "source_changed", "outside_code", "date"),
+    *("processor", "gpu", "threads", "side_by_side"),
+)
+_alone = threading.Lock()  # held by a run that may use global state
+_importing = threading.Lock()
 
 
-def run_all(runs: Sequence[Run], layout: Layout, device: str) -> None:
+def run_all(runs: Sequence[Run], layout: Layout, device: str, side_by_side: int = 1) -> None:
+    """Run a job and write its outputs. Up to `side_by_side` of its networks train at once, each in a thread."""
+    if side_by_side < 1:
+        raise ValueError(f"side_by_side={side_by_side} must be at least 1")
     stage, job = runs[0].stage, runs[0].job
-    states = []
-    for run in runs:
-        states.append(state := state_of(run, State(layout.state(run.start)) if run.start else None, layout))
-        with FileLock(layout.checkpoints(run) / ".lock"):  # a job may have outlived its Snakemake
-            if not (reused := is_finished(state)):
-                _run_one(run, state, layout, device)
-        print(run.name, "finished earlier" if reused else f"{state.record.seconds:.2f} s", state.record.metrics)
+    finish_one = partial(run_one, layout=layout, device=device, origin=own_origin())
+    shared = [run for run in runs if side_by_side > 1 and _is_left(run, layout) and can_share(run)]
+    found = {run.name: finish_one(run) for run in runs if len(shared) < 2 or run not in shared}
+    if (width := min(side_by_side, len(shared))) > 1:
+        with ThreadPoolExecutor(width) as pool:
+            finished = pool.map(partial(finish_one, side_by_side=width), shared)
+            found |= zip((run.name for run in shared), finished, strict=True)
+    states = [found[run.name] for run in runs]
     outputs = layout.states(stage, job)
     with FileLock(outputs.with_name(f".{job}.lock")):
         shutil.rmtree(outputs, ignore_errors=True)
@@ -50,6 +66,37 @@ def run_all(runs: Sequence[Run], layout: Layout, device: str) -> None:
         record_sizes(outputs)
         record_sizes(layout.records(stage, job))
     print("Libraries loaded:", *(name for name in ("sklearn", *_DISTRIBUTIONS) if name in sys.modules))
+
+
+def run_one(run: Run, layout: Layout, device: str, side_by_side: int = 1, origin: Origin | None = None) -> State:
+    """Make a run unless it is finished, and return where it is kept. Its data and constraints must be in `layout`.
+
+    Threads may call this at once, each with their number as `side_by_side`. A start that no job has written is run
+    first. `origin` is for a copy of the source that git does not know.
+    """
+    origin = origin or own_origin()
+
+    def earlier(other: Run | None) -> State | None:
+        if other and not layout.state(other).exists():
+            return run_one(other, layout, device, side_by_side, origin)
+        return State(layout.state(other)) if other else None
+
+    start = earlier(run.start)
+    state = state_of(run, start, layout)
+    with FileLock(layout.checkpoints(run) / ".lock"):  # a job may have outlived its Snakemake
+        if not (reused := is_finished(state)):
+            data, drawn = load_view(layout, run.view), load_drawn(run.draw, layout)
+            checkpoint = state.folder / "training.checkpoint"
+            chooser = earlier(run.draw.start if run.draw else None)
+            _run(Task(run, drawn.seen(data), drawn, start, checkpoint, device, side_by_side, origin, chooser), state)
+    outcome = "finished earlier" if reused else "read" if run.stored else f"{state.record.seconds:.2f} s"
+    print(f"{run.name} {outcome} {state.record.metrics}\n", end="")  # one write, so that threads' lines do not mix
+    return state
+
+
+def _is_left(run: Run, layout: Layout) -> bool:
+    start = State(layout.state(run.start)) if run.start else None
+    return bool(start and not start.folder.exists()) or not is_finished(state_of(run, start, layout))
 
 
 def state_of(run: Run, start: State | None, layout: Layout) -> State:
@@ -75,21 +122,29 @@ def _link(source: str, destination: str) -> None:
         shutil.copy2(source, destination)
 
 
-def _run_one(run: Run, state: State, layout: Layout, device: str) -> None:
+def _run(task: Task, state: State) -> None:
+    run = task.run
     state.folder.mkdir(parents=True, exist_ok=True)
     sizes_file(state.folder).unlink(missing_ok=True)
-    start = State(layout.state(run.start)) if run.start else None
-    checkpoint = state.folder / "training.checkpoint"
-    data, drawn = load_view(layout, run.view), load_drawn(run.draw, layout)
-    task = Task(run, drawn.seen(data), drawn, start, checkpoint, device)
-    runner = import_module(f"knowclust.experiments.runners.{'stored_start' if run.stored else run.runner}")
-    wall, cpu = time.perf_counter(), sum(os.times()[:4])
-    result: Result = runner.run(task)
-    if (elapsed := time.perf_counter() - wall) > 1 and result.device == "cpu" and not run.stored:
-        # Waiting for a core is not the method's time.
-        result.seconds *= min(1, (sum(os.times()[:4]) - cpu) / elapsed)
-    finish(task, result, state)
-    for leftover in [checkpoint, *state.folder.glob(".*.part*")]:  # a kill leaves half-written files
+    # Training that goes on from a checkpoint also rests on the source that wrote the checkpoint.
+    changed = state.folder / "source_changed"
+    if task.origin.source_changed:
+        changed.touch()
+    elif changed.exists() and task.checkpoint.exists():
+        task = replace(task, origin=replace(task.origin, source_changed=True))
+    with _importing:  # two threads that import one package may each see half of it
+        runner = import_module(f"knowclust.experiments.runners.{'stored_start' if run.stored else run.runner}")
+        for name in run.measures if task.side_by_side > 1 else ():
+            import_module(f"knowclust.experiments.measures.{name}")
+        shares = task.side_by_side > 1 and can_share(run)
+    with nullcontext() if shares else _alone:
+        wall, cpu = time.perf_counter(), sum(os.times()[:4])
+        result: Result = runner.run(task)
+        # Waiting for a core is not the method's time. But the process's CPU time says nothing of one of its threads.
+        if (elapsed := time.perf_counter() - wall) > 1 and result.device == "cpu" and task.side_by_side == 1:
+            result.seconds *= min(1, (sum(os.times()[:4]) - cpu) / elapsed)
+        finish(task, result, state)
+    for leftover in [task.checkpoint, changed, *state.folder.glob(".*.part*")]:  # a kill leaves half-written files
         leftover.unlink(missing_ok=True)
     record_sizes(state.folder)  # last, as it marks the run as finished
 
@@ -104,7 +159,7 @@ def finish(task: Task, result: Result, state: State) -> None:
         record = replace(record, model_hash=_keep(result, state))
     if task.run.stored:
         [made] = read_records(task.run.stored.with_suffix(".jsonl"))
-        record = replace(record, commit=made.commit, versions=made.versions, starts=made.starts)
+        record = replace(record, **{name: getattr(made, name) for name in _OF_TRAINING})
     write_records(state.record_file, [record])
 
 
@@ -161,7 +216,6 @@ def planned_fields(run: Run) -> dict[str, Any]:
 
 
 def _record(task: Task, result: Result) -> Record:
-    start = task.start.record if task.start else None
     return Record(
         **planned_fields(task.run),
         rows=len(task.data.y),
@@ -173,9 +227,23 @@ def _record(task: Task, result: Result) -> Record:
         versions=_versions(),
         device=result.device,
         precision=str(getattr(result.model, "precision_", "")),
-        commit=commit(),
-        starts=[Start(start.run, start.method, start.model_hash), *start.starts] if start else [],
+        commit=task.origin.commit,
+        source_changed=task.origin.source_changed,
+        date=datetime.now(UTC).isoformat(timespec="seconds"),
+        processor=processor(),
+        gpu="" if task.run.stored else gpu_name(result.device),
+        threads=sys.modules["torch"].get_num_threads() if hasattr(result.model, "network_") else 0,
+        side_by_side=task.side_by_side,
+        starts=_models_behind(task.start),
+        constraints_from=_models_behind(task.constraints_from),
     )
+
+
+def _models_behind(state: State | None) -> list[Start]:
+    if state is None:
+        return []
+    made = state.record
+    return [Start(made.run, made.method, made.model_hash, made.outside_code), *made.starts]
 
 
 @cache

@@ -14,6 +14,7 @@ from knowclust.constraints import Constraint
 from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.datasets import Dataset
 from knowclust.experiments.datasets.collection import instance_of
+from knowclust.experiments.origin import Origin, own_origin
 from knowclust.experiments.records import Record, read_records
 from knowclust.experiments.steps import Run
 
@@ -81,6 +82,9 @@ class Task:
     start: State | None
     checkpoint: Path
     device: str
+    side_by_side: int = 1  # above 1, other threads of this process are running too
+    origin: Origin = field(default_factory=own_origin)
+    constraints_from: State | None = None  # the model that chose the constraints, if one did
 
     @property
     def started_from(self) -> State:

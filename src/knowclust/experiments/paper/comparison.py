@@ -164,8 +164,8 @@ def _legend(
         yield "A dash: the published table has no such number."
     if is_published and any(scale.stand_in for scale in item.scales.values()):
         yield STAND_IN_WARNING
-    if SECONDS.name in metrics and any(scale.gpu for scale in item.scales.values()):
-        yield "A time on a GPU includes waiting for the other jobs on it, so it does not rank the methods."
+    if SECONDS.name in metrics:
+        yield from item.about_times
     if "best" in marks:
         yield f"Bold: our best mean among the rows with the same {' and '.join(keys[:-1])}."
     if "tied" in marks:

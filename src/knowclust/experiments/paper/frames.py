@@ -25,7 +25,7 @@ class Metric:
 
     def values(self, runs: Iterable[Record]) -> list[float]:
         """One value for each record that measured this metric."""
-        measured = ({"seconds": run.seconds, **run.metrics} for run in runs)
+        measured = map(metrics_of, runs)
         return [metrics[self.name] for metrics in measured if not math.isnan(metrics.get(self.name, math.nan))]
 
 
@@ -39,13 +39,18 @@ SOLVER_SECONDS = Metric("seconds", "Time (s)", decimals=3)
 CHANGES = Metric("changes", "Changes", decimals=1)
 
 
+def metrics_of(run: Record) -> dict[str, float]:
+    """With its seconds, if it has any."""
+    return run.metrics if run.seconds is None else {"seconds": run.seconds, **run.metrics}
+
+
 def frame_of(records: Sequence[Record]) -> pd.DataFrame:
     """`start` is the method whose model a run began from. It and `knowledge` are empty text where there is none."""
     fields = [
         vars(run) | {"knowledge": run.knowledge or "", "start": run.starts[0].method if run.starts else ""}
         for run in records
     ]
-    return with_metrics(pd.DataFrame(fields, columns=FIELDS), [{"seconds": r.seconds, **r.metrics} for r in records])
+    return with_metrics(pd.DataFrame(fields, columns=FIELDS), list(map(metrics_of, records)))
 
 
 def with_metrics(runs: pd.DataFrame, metrics: Sequence[Mapping[str, float]]) -> pd.DataFrame:

@@ -87,6 +87,15 @@ class Item:
         data = "".join(f" {scale.title}: {scale.rows:,} rows." for scale in used)
         return f"Preset {self.preset}{protocol}.{data}" if used else ""
 
+    @property
+    def about_times(self) -> list[str]:
+        """What a table or figure that shows seconds must say of them."""
+        if shared := max((scale.shared for scale in self.scales.values()), default=""):
+            return [f"Networks' times are wall-clock times of runs that shared one {shared}, so they rank no methods."]
+        if any(scale.gpu for scale in self.scales.values()):
+            return ["A time on a GPU includes waiting for the other jobs on it, so it does not rank the methods."]
+        return []
+
     def runs(self, experiment: str | None = None, *, without: str | None = None) -> pd.DataFrame:
         """The runs of one experiment, or of all that the item reads, or of all but one."""
         if (named := experiment or without) is None:

@@ -51,6 +51,7 @@ class Scale:
     notes: Sequence[Note] = ()
     obtainable: bool = False  # known to be at hand, even if it has no record
     gpu: bool = False  # some of the runs used one
+    shared: str = ""  # "GPU" or "CPU", if some of the runs were side by side on one
 
     @property
     def available(self) -> bool:
@@ -102,8 +103,9 @@ def scale_of(dataset: str, records: Sequence[Record]) -> Scale:
                 f"but {run.run} used {run.rows} rows of {run.source}; run both at one scale"
             )
     gpu = any(run.device == "cuda" for run in runs)
+    shared = max(("GPU" if run.device == "cuda" else "CPU" for run in runs if run.side_by_side > 1), default="")
     rows = sum(first.rows for first in firsts.values())
-    return Scale(dataset, runs[0].source, runs[0].source_title, rows, _notes_of(runs), gpu=gpu)
+    return Scale(dataset, runs[0].source, runs[0].source_title, rows, _notes_of(runs), gpu=gpu, shared=shared)
 
 
 def _notes_of(runs: Sequence[Record]) -> tuple[Note, ...]:

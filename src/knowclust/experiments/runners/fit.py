@@ -17,7 +17,7 @@ from sklearn.pipeline import Pipeline
 
 from knowclust.constraints import Apart, Constraint, Together, check
 from knowclust.experiments.configuration import ConfigError
-from knowclust.experiments.estimators import build, find_estimator
+from knowclust.experiments.estimators import build, can_share, find_estimator
 from knowclust.experiments.tasks import Result, Task
 from knowclust.methods.base import Clusterer
 from knowclust.metrics import accuracy
@@ -45,7 +45,7 @@ def make_estimator(task: Task, **settings: Any) -> Any:
     if hasattr(factory, "score_samples"):  # a mixture model; elsewhere n_components counts dimensions
         offered["n_components"] = task.data.n_clusters
     if is_ours(factory):
-        offered |= {"device": task.device, "checkpoint": task.checkpoint, "verbose": True}
+        offered |= {"device": task.device, "checkpoint": task.checkpoint, "verbose": task.side_by_side == 1}
     return build(str(task.run.estimator), offered, settings)
 
 
@@ -69,8 +69,9 @@ def prepare_fit(task: Task) -> tuple[Any, np.ndarray, dict[str, Any]]:
 
 def run(task: Task) -> Result:
     model, X, knowledge = prepare_fit(task)
-    random.seed(task.run.seed)  # for an estimator that has no random_state
-    np.random.seed(task.run.seed)
+    if task.side_by_side == 1 or not can_share(task.run):
+        random.seed(task.run.seed)  # for an estimator that has no random_state
+        np.random.seed(task.run.seed)
     began = time.perf_counter()
     is_scored = task.drawn.constraints and hasattr(model, "scoring_epochs")
     score = partial(_epoch_scores, task, model, knowledge.get("constraints", []))

@@ -12,4 +12,4 @@ def run(task: Task) -> Result:
     arrays = outputs(model, task.data.X)
     metrics = {name: value for name, value in record.metrics.items() if name not in ("nmi", "acc", "ari")}
     labels = arrays["log_proba"].argmax(axis=1)  # rounding the weights may have moved a few rows
-    return Result(labels, record.seconds, model, arrays, metrics, record.details, record.notes, record.device)
+    return Result(labels, record.seconds or 0.0, model, arrays, metrics, record.details, record.notes, record.device)

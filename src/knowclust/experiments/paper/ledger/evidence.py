@@ -99,7 +99,7 @@ def _values(side: Side, runs: Sequence[Record]) -> dict[tuple[object, ...], floa
 
 def _derived(run: Record) -> dict[str, float]:
     """The metrics that a record holds elsewhere than in `metrics`."""
-    derived = {"seconds": run.seconds}
+    derived = {} if run.seconds is None else {"seconds": run.seconds}
     if "female_shares" in run.details:
         fair = fmean(run.details["share_bounds"])
         shares = [share for share in run.details["female_shares"] if share is not None]

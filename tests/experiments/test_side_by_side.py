@@ -1,0 +1,101 @@
+"""Runs in threads of one process, and what records say of where they come from."""
+
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from tiny import configuration, write_table
+from workflow import plan
+
+from knowclust.experiments.datasets import prepare
+from knowclust.experiments.drawing import draw_all, load_view
+from knowclust.experiments.origin import Origin, origin_of
+from knowclust.experiments.records import read_records
+from knowclust.experiments.runners import fit
+from knowclust.experiments.running import run_all, run_one
+from knowclust.experiments.steps import Layout, View
+from knowclust.methods.deep.checkpoint import Checkpoint
+
+SHORT = {"sdae": {"settings": {"pretrain_epochs": 3}}, "lk_b": {"settings": {"max_epochs": 3}}}
+
+
+def prepared(folder, **changes):
+    """The runs of IDEC-LK, and a layout with their data and constraints."""
+    config = configuration(methods=SHORT, **changes)
+    write_table(folder / "mine.csv")
+    layout, planned = Layout(folder), plan(**config)
+    prepare(config["datasets"]["mine"], {"mine.csv": folder / "mine.csv"}).save(layout.data("mine"))
+    for draws in planned.jobs["constraints"].values():
+        draw_all(draws, layout)
+    return planned.experiments["pairs"], layout
+
+
+def job_records(runs, layout):
+    return read_records(layout.records(runs[0].stage, runs[0].job))
+
+
+def test_networks_train_at_once_and_give_the_records_of_one_by_one(tmp_path_factory, monkeypatch, capsys):
+    (runs, apart), (_, together) = (prepared(tmp_path_factory.mktemp("job")) for _ in range(2))
+    run_all(runs, apart, "cpu")
+    run_one(runs[0].start, together, "cpu")
+    both, real = threading.Barrier(2, timeout=60), fit.run
+    monkeypatch.setattr(fit, "run", lambda task: (both.wait(), real(task))[1])
+    capsys.readouterr()
+    run_all(runs, together, "cpu", side_by_side=12)
+    assert "%|" not in "".join(capsys.readouterr())
+    for alone, shared in zip(job_records(runs, apart), job_records(runs, together), strict=True):
+        assert (alone.side_by_side, shared.side_by_side) == (1, 2)
+        assert replace(shared, seconds=0, side_by_side=1) == replace(alone, seconds=0)
+
+
+def test_other_methods_run_one_by_one(tmp_path):
+    runs, layout = prepared(tmp_path, experiments={"pairs": {"methods": ["pck_means"]}})
+    run_all(runs, layout, "cpu", side_by_side=4)
+    assert [record.side_by_side for record in job_records(runs, layout)] == [1, 1]
+
+
+def test_threads_that_ask_for_one_run_make_it_and_its_start_once(tmp_path, monkeypatch):
+    (run, _), layout = prepared(tmp_path)
+    made, real = [], fit.run
+    monkeypatch.setattr(fit, "run", lambda task: (made.append(task.run.method), real(task))[1])
+    with ThreadPoolExecutor(3) as pool:
+        states = list(pool.map(lambda _: run_one(run, layout, "cpu", 3, Origin("abc", False)), range(3)))
+    assert made == ["sdae", "lk_b"] and len(set(states)) == 1
+    record = states[0].record
+    assert (record.commit, record.source_changed, record.precision, record.gpu) == ("abc", False, "float32", "")
+    assert record.processor and datetime.now(UTC) - datetime.fromisoformat(record.date) < timedelta(hours=1)
+
+
+def test_a_run_that_goes_on_from_changed_source_counts_as_changed(tmp_path, monkeypatch):
+    (run, _), layout = prepared(tmp_path)
+    write = Checkpoint.write
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Checkpoint, "write", lambda self, state: (write(self, state), 1 / 0))
+        run_one(run.start, layout, "cpu", origin=Origin("abc", True))
+    assert run_one(run.start, layout, "cpu", origin=Origin("abc", False)).record.source_changed
+
+
+def test_runs_that_are_going_share_their_rows(tmp_path):
+    _, layout = prepared(tmp_path)
+    whole, _ = (load_view(layout, View("mine", "mine", rows)) for rows in (None, 30))
+    assert load_view(layout, View("mine", "mine", None)) is whole
+
+
+@pytest.mark.parametrize(
+    ("path", "changed"),
+    [("src/a.py", True), ("config/new.yaml", True), ("Snakefile", True), ("data/recorded/a.jsonl", False)],
+)
+def test_only_source_counts_as_changed(tmp_path, path, changed):
+    assert origin_of(tmp_path) == Origin("", None)
+    (tmp_path / "Snakefile").write_text("rules")
+    git = ["git", "-C", tmp_path, "-c", "user.name=A", "-c", "user.email=a@example.org"]
+    for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "First"]):
+        subprocess.run([*git, *words], check=True, capture_output=True)
+    head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    assert origin_of(tmp_path) == Origin(head, False)
+    (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / path).write_text("edited")
+    assert origin_of(tmp_path) == Origin(head, changed)
