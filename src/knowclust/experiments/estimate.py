@@ -29,7 +29,8 @@ from knowclust.experiments.configuration import Config, ConfigError
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.steps import Draw, Run, Step
 from knowclust.methods.deep import sizing
-from knowclust.methods.deep.hardware import Hardware, choose_precision, denormals_flushed
+from knowclust.methods.deep.engine import Engine
+from knowclust.methods.deep.hardware import choose_precision, denormals_flushed
 from knowclust.methods.deep.network import Autoencoder
 from knowclust.methods.deep.optimizers import Adam
 
@@ -55,7 +56,7 @@ class Cost:
 def measured_rate(widths: tuple[int, ...], batch_size: int, precision: str) -> float:
     """The core seconds for each row in a few training steps on noise, here and now."""
     network, cpu = Autoencoder(widths), torch.device("cpu")
-    hardware = Hardware(cpu, choose_precision(precision, cpu, _n_weights(widths)))
+    hardware = Engine(cpu, choose_precision(precision, cpu, _n_weights(widths)))
     optimizer, rows = Adam(network.parameters(), 1e-3), torch.rand(batch_size, widths[0])
     seconds = []
     with denormals_flushed():

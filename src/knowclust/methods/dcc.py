@@ -89,7 +89,7 @@ class PairClustering(ClusteringPhase):
         losses: dict[type[Formula], Callable[[Tensor], Tensor]]
         losses = {Together: self._must_link, Apart: self._cannot_link, Triplet: self._triplet}
         self.terms = [
-            (loss, torch.from_numpy(np.concatenate(blocks)).to(model.hardware.device))
+            (loss, torch.from_numpy(np.concatenate(blocks)).to(model.engine.device))
             for kind, loss in losses.items()
             if (blocks := [constraint.points for constraint in constraints if isinstance(constraint, kind)])
         ]

@@ -77,6 +77,3 @@ class ClusteringPhase(Phase):
         self._labels, self._log_target = self.log_assigned.argmax(dim=1), log_target(self.log_assigned)
         if self.settings.counts:
             self._pull = self.settings.counts.towards(self.log_assigned)
-
-
-Clustering = ClusteringPhase  # the name that subclasses written for 0.1 import

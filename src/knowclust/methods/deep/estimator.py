@@ -16,7 +16,8 @@ from knowclust.constraints import Constraint, ConstraintSet
 from knowclust.methods.base import SoftClusterer, TransformingClusterer
 from knowclust.methods.deep import sizing
 from knowclust.methods.deep.checkpoint import Checkpoint
-from knowclust.methods.deep.hardware import CPU, Hardware, choose_device, choose_precision, seeded
+from knowclust.methods.deep.engine_choice import choose_engine
+from knowclust.methods.deep.hardware import CPU, choose_device, seeded
 from knowclust.methods.deep.inputs import Inputs, map_rows
 from knowclust.methods.deep.loop import Phase, Progress, Score, Trainer
 from knowclust.methods.deep.model import Model
@@ -131,14 +132,15 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
         last = self._last_phase(model, constraints)
         checkpoint = self._open_checkpoint(X, constraints, model, seed)
         score, scores = getattr(self, "_scoring", (None, list[dict[str, float]]()))
-        progress = Trainer(model, seed, self.verbose, checkpoint, score).train([*pretraining, last])
+        progress = Trainer(model, seed, self.verbose, checkpoint, score, model.engine).train([*pretraining, last])
+        model.engine.finish()
         scores[:] = progress.scores
         log_proba = model.log_assignments().cpu().numpy()
         if not np.isfinite(log_proba).all():
             raise FloatingPointError("the codes became NaN or infinite; lower the rate, or use scale='auto'")
 
         self.network_, self.cluster_centers_ = model.network.cpu(), model.centres.detach().cpu().numpy()
-        self.precision_, self.device_ = model.hardware.precision, model.hardware.device.type
+        self.precision_, self.device_ = model.engine.precision, model.engine.device.type
         self.loss_curves_, self.n_iter_ = progress.losses, self._epochs_run(progress)
         self.fit_seconds_ = progress.seconds[last.name]
         self.pretrain_seconds_ = sum((progress.seconds[phase.name] for phase in pretraining), 0.0)
@@ -204,7 +206,7 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
         with seeded(CPU, seed, "weights"):
             network = self._new_network(X)
         model = self._model(X, network)
-        return model, pretraining.phases(network, model.inputs, model.hardware)
+        return model, pretraining.phases(network, model.inputs, model.engine)
 
     def _new_network(self, X: Any) -> Network:
         widths = self._widths(*X.shape)
@@ -217,12 +219,12 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
 
     def _model(self, X: Any, network: Network) -> Model:
         device = choose_device(self.device)
-        precision = choose_precision(self.precision, device, sum(map(torch.numel, network.parameters())))
+        engine = choose_engine(network.to(device, torch.float32), device, self.precision)
         if not number("exponent", self.exponent):
             raise ValueError("exponent must be more than 0, not 0")
         inputs = Inputs(X, self.offset_, self.factor_, device)
         inputs.keep_dense()
-        return Model(network, int(self.n_clusters), self.exponent, inputs, Hardware(device, precision))
+        return Model(network, int(self.n_clusters), self.exponent, inputs, engine)
 
     def _widths(self, n_rows: int, n_features: int) -> list[int]:
         hidden = sizing.hidden_layers(n_rows, n_features) if self.hidden_layers is None else self.hidden_layers

@@ -51,7 +51,7 @@ class GuidedSteps(JointSteps):
         mean_size = len(model.inputs) // len(model.centres)
         count = min(max(mean_size // LEAST_CLUSTER_IN_NEIGHBOURHOODS, 1), NEIGHBOURS)
         # Among the starting codes, the point itself included. They are kept in the model, to reach its checkpoint.
-        self._neighbours = torch.arange(len(model.inputs), device=model.hardware.device)[:, None].repeat(1, count)
+        self._neighbours = torch.arange(len(model.inputs), device=model.engine.device)[:, None].repeat(1, count)
         model.register_buffer("neighbours", self._neighbours)
 
     def initialise(self, seed: int) -> None:

@@ -1,13 +1,12 @@
 """Where the network runs, in what precision, and with which random numbers."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from knowclust.arguments import one_of
 
@@ -35,19 +34,6 @@ def choose_precision(precision: str, device: torch.device, n_weights: int) -> st
 def _cpu_has_bfloat16() -> bool:
     # torch's public checks also pass on CPUs that only emulate bfloat16, slowly.
     return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
-
-
-@dataclass(frozen=True)
-class Hardware:
-    device: torch.device
-    precision: str
-
-    def run(self, layers: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
-        """`layers(rows)` as float32, with the matrix products in the chosen precision."""
-        if self.precision == "float32":
-            return layers(rows)
-        with torch.autocast(self.device.type, torch.bfloat16):
-            return layers(rows).float()
 
 
 @contextmanager

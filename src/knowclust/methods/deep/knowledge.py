@@ -34,7 +34,7 @@ class SeparateSteps(ClusteringPhase):
         # Unshuffled batches are mixed too, always alike: a long run of one kind of pair can collapse the clusters.
         mixer = None if self.settings.shuffle else np.random.default_rng(0)
         return [
-            (torch.from_numpy(rows).to(self.model.hardware.device), part, None if allowed is None else allowed[rows])
+            (torch.from_numpy(rows).to(self.model.engine.device), part, None if allowed is None else allowed[rows])
             for rows, part in loss.batches(self.batch_size, shuffle=True, generator=mixer)
         ]
 

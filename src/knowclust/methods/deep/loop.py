@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from knowclust.methods.deep.checkpoint import Checkpoint
+from knowclust.methods.deep.engine import Engine
 from knowclust.methods.deep.hardware import denormals_flushed, is_small, one_thread, seeded
 from knowclust.methods.deep.optimizers import Optimizer
 
@@ -63,10 +64,17 @@ class Trainer:
     """Trains `weights` phase by phase. Each epoch has its own seed, so a resumed fit repeats an unbroken one."""
 
     def __init__(
-        self, weights: nn.Module, seed: int, verbose: bool, checkpoint: Checkpoint | None, score: Score | None = None
+        self,
+        weights: nn.Module,
+        seed: int,
+        verbose: bool,
+        checkpoint: Checkpoint | None,
+        score: Score | None = None,
+        engine: Engine | None = None,
     ) -> None:
         self._weights, self._verbose, self._checkpoint, self._score = weights, verbose, checkpoint, score
         self._device = next(weights.parameters()).device
+        self._engine = engine or Engine(self._device)
         self._progress, self._optimizer_state = Progress(seed), None
         if checkpoint and (state := checkpoint.read()):
             weights.load_state_dict(state["weights"])
@@ -112,7 +120,7 @@ class Trainer:
         with seeded(self._device, self._progress.seed, phase.name, epoch), denormals_flushed():
             for loss in phase.losses(epoch):
                 loss.backward()
-                optimizer.step()
+                self._engine.step(optimizer)
                 losses.append(loss.detach())
         # Checked once an epoch, since each look makes a GPU wait. The last step shows only in the weights.
         mean = torch.stack(losses).mean()

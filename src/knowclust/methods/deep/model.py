@@ -4,7 +4,7 @@ import torch
 from sklearn.cluster import KMeans
 from torch import Tensor, nn
 
-from knowclust.methods.deep.hardware import Hardware
+from knowclust.methods.deep.engine import Engine
 from knowclust.methods.deep.inputs import Inputs, map_rows
 from knowclust.methods.deep.network import Network, log_assignment
 
@@ -12,17 +12,17 @@ from knowclust.methods.deep.network import Network, log_assignment
 class Model(nn.Module):
     """An autoencoder and cluster centres among its codes, tied to the rows being clustered."""
 
-    def __init__(self, network: Network, n_clusters: int, exponent: float, inputs: Inputs, hardware: Hardware) -> None:
+    def __init__(self, network: Network, n_clusters: int, exponent: float, inputs: Inputs, engine: Engine) -> None:
         super().__init__()
-        self.network, self.exponent, self.inputs, self.hardware = network, exponent, inputs, hardware
+        self.network, self.exponent, self.inputs, self.engine = network, exponent, inputs, engine
         self.centres = nn.Parameter(torch.zeros(n_clusters, network.code_size, dtype=torch.float32))
-        self.to(hardware.device, torch.float32)
+        self.to(engine.device, torch.float32)
 
     def encode(self, batch: Tensor) -> Tensor:
-        return self.hardware.run(self.network.encoder, batch)
+        return self.engine.run(self.network.encoder, batch)
 
     def decode(self, codes: Tensor) -> Tensor:
-        return self.hardware.run(self.network.decoder, codes)
+        return self.engine.run(self.network.decoder, codes)
 
     def assign(self, codes: Tensor) -> Tensor:
         """log S of these codes."""

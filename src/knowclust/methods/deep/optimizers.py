@@ -15,6 +15,14 @@ class Optimizer(ABC):
     def __init__(self, weights: Iterable[Tensor], rate: float) -> None:
         self._weights, self.rate = list(weights), rate
         self.state = [list(kept) for kept in zip(*map(self._fresh_state, self._weights), strict=True)]
+        self._state_of = dict(zip(map(id, self._weights), zip(*self.state, strict=True), strict=True))
+
+    def state_of(self, weight: Tensor) -> tuple[Tensor, ...]:
+        """What is kept for one weight, laid out as the weight is."""
+        return self._state_of[id(weight)]
+
+    def count_step(self, weights: Iterable[Tensor]) -> None:  # noqa: B027
+        """Called before other kernels than torch's move these weights."""
 
     def restore(self, state: list[list[Tensor]]) -> None:
         for ours, theirs in zip(self.state, state, strict=True):
@@ -25,6 +33,8 @@ class Optimizer(ABC):
     def step(self) -> None:
         """Move the weights that have a gradient, and clear it."""
         gradients = {index: weight.grad for index, weight in enumerate(self._weights) if weight.grad is not None}
+        if not gradients:
+            return
         weights, *state = ([tensors[index] for index in gradients] for tensors in (self._weights, *self.state))
         self._update(weights, list(gradients.values()), state)
         for weight in weights:
@@ -38,6 +48,13 @@ class Optimizer(ABC):
 
 
 class Adam(Optimizer):
+    """Keeps the running means of the gradient and of its square, and the number of steps."""
+
+    BETAS, EPSILON = (0.9, 0.999), 1e-8
+
+    def count_step(self, weights: Iterable[Tensor]) -> None:
+        torch._foreach_add_([self.state_of(weight)[2] for weight in weights], 1)
+
     def _fresh_state(self, weight: Tensor) -> list[Tensor]:
         return [torch.zeros_like(weight), torch.zeros_like(weight), weight.new_zeros(())]
 
@@ -52,16 +69,20 @@ class Adam(Optimizer):
             steps,
             fused=True,
             amsgrad=False,
-            beta1=0.9,
-            beta2=0.999,
+            beta1=self.BETAS[0],
+            beta2=self.BETAS[1],
             lr=self.rate,
             weight_decay=0.0,
-            eps=1e-8,
+            eps=self.EPSILON,
             maximize=False,
         )
 
 
 class MomentumSGD(Optimizer):
+    """Keeps the velocity."""
+
+    MOMENTUM = 0.9
+
     def _fresh_state(self, weight: Tensor) -> list[Tensor]:
         return [torch.zeros_like(weight)]
 
@@ -72,7 +93,7 @@ class MomentumSGD(Optimizer):
             list(state[0]),
             fused=True,
             weight_decay=0.0,
-            momentum=0.9,
+            momentum=self.MOMENTUM,
             lr=self.rate,
             dampening=0.0,
             nesterov=False,

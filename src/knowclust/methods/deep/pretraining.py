@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
-from knowclust.methods.deep.hardware import Hardware
+from knowclust.methods.deep.engine import Engine
 from knowclust.methods.deep.inputs import Inputs, map_rows, row_batches
 from knowclust.methods.deep.loop import Phase
 from knowclust.methods.deep.network import Autoencoder, Network
@@ -28,11 +28,11 @@ class Pretraining:
     noise: float
     dropout: float
 
-    def phases(self, network: Network, inputs: Inputs, hardware: Hardware) -> list[Phase]:
-        whole = Denoising(WHOLE, self.whole_epochs, network, self, inputs, hardware)
+    def phases(self, network: Network, inputs: Inputs, engine: Engine) -> list[Phase]:
+        whole = Denoising(WHOLE, self.whole_epochs, network, self, inputs, engine)
         if not isinstance(network, Autoencoder):
             # An untrained decoder would send noise into an encoder that may be trained already.
-            decoding = Decoding("decoder", self.layer_epochs, network.decoder, self, inputs, hardware, network.encoder)
+            decoding = Decoding("decoder", self.layer_epochs, network.decoder, self, inputs, engine, network.encoder)
             return (
                 [decoding, whole] if any(weight.requires_grad for weight in network.decoder.parameters()) else [whole]
             )
@@ -43,7 +43,7 @@ class Pretraining:
             level = nn.Sequential(layer, Dropout(self.dropout if depth < n_layers - 1 else 0.0), mirror)
             phases.append(
                 Denoising(
-                    f"layer {depth + 1}", self.layer_epochs, level, self, inputs, hardware, below if depth else None
+                    f"layer {depth + 1}", self.layer_epochs, level, self, inputs, engine, below if depth else None
                 )
             )
         return [*phases, whole]
@@ -58,7 +58,7 @@ class Denoising(Phase):
     layers: nn.Module
     settings: Pretraining
     inputs: Inputs
-    hardware: Hardware
+    engine: Engine
     below: nn.Module | None = None
     rate_argument = "pretrain_rate"
 
@@ -80,7 +80,7 @@ class Denoising(Phase):
 
     def _loss(self, rows: Tensor) -> Tensor:
         clean = self._clean[rows]
-        return 0.5 * mse_loss(self.hardware.run(self.layers, masked(clean, self.settings.noise)), clean)
+        return 0.5 * mse_loss(self.engine.run(self.layers, masked(clean, self.settings.noise)), clean)
 
     def release(self) -> None:
         self.layers.eval()
@@ -91,7 +91,7 @@ class Decoding(Denoising):
     """Trains `layers` to restore the inputs from their codes, and leaves the encoder `below` as it is."""
 
     def _loss(self, rows: Tensor) -> Tensor:
-        return 0.5 * mse_loss(self.hardware.run(self.layers, self._clean[rows]), self.inputs[rows])
+        return 0.5 * mse_loss(self.engine.run(self.layers, self._clean[rows]), self.inputs[rows])
 
 
 def masked(rows: Tensor, share: float) -> Tensor:
