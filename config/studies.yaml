@@ -54,8 +54,19 @@ experiments:
     methods: [lk_restricted]
     knowledge: {study_pairs: [1000]}
     sets: 4
+  # It runs nothing. `make figures` gives it the recorded runs that do not rest on their data set's stored start.
+  second_pretraining: {beyond: second_pretraining, datasets: [mnist, fashion], methods: []}
 
 paper:
+  table_second_pretraining:
+    beyond: second_pretraining
+    script: second_pretraining
+    title: Runs from a second pretraining
+    reads: [second_pretraining]
+    datasets: [mnist, fashion]
+    options:
+      remark: >-
+        The settings are those of Tables 5.1 and A.5, which rest on the stored start. The constraints are pairs.
   table_scale_groups: &groups
     beyond: loss_scale
     script: epoch_summary

@@ -1,6 +1,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from knowclust.experiments.archive import ChangedSourceError, from_changed_source
 from knowclust.experiments.recording import finished_states
 from knowclust.experiments.starts import store_models
 
@@ -9,7 +10,10 @@ if TYPE_CHECKING:
 
 params = snakemake.params
 trained = [run for run in params.starts if not run.stored]
-written = store_models(finished_states(trained, params.layout).values(), params.folder)
+states = finished_states(trained, params.layout).values()
+if refused := from_changed_source(state.record for state in states):
+    raise SystemExit(f"{ChangedSourceError(refused)}. Nothing is stored.")
+written = store_models(states, params.folder)
 if not written:
     raise SystemExit(f"Nothing to store: {params.layout.root} has no finished network that other runs start from.")
 message = "\n".join(f"Stored {path}" for path in written)

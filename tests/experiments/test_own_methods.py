@@ -8,14 +8,16 @@ import pytest
 from tiny import write_table
 from workflow import REPOSITORY
 
+from knowclust.experiments.archive import read_experiment
 from knowclust.experiments.comparisons import comparison_items
 from knowclust.experiments.configuration import load_config, load_protocol, merged
 from knowclust.experiments.datasets import locate, prepare
 from knowclust.experiments.drawing import draw_all, load_drawn
+from knowclust.experiments.origin import Origin
 from knowclust.experiments.paper.validation import check_references, try_changes
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.recording import finished, keep
-from knowclust.experiments.records import read_records, write_records
+from knowclust.experiments.records import write_records
 from knowclust.experiments.running import run_all
 from knowclust.experiments.steps import Baseline, Layout
 from knowclust.experiments.tasks import State
@@ -209,13 +211,14 @@ def test_labels_of_the_wrong_length_are_refused(tmp_path):
         executed(tmp_path, {"estimator": "my_module.Short"})
 
 
-def test_recording_keeps_a_run_from_another_start_and_drops_an_older_revision(tmp_path):
+def test_recording_keeps_a_run_from_another_start_and_drops_an_older_revision(tmp_path, monkeypatch):
+    monkeypatch.setattr("knowclust.experiments.running.own_origin", Origin)  # this checkout may be edited
     records, plan, layout = executed(tmp_path, {"estimator": "my_module.Pairs", "keep": True})
     path = tmp_path / "recorded/own/mine.jsonl"
     elsewhere, older = replace(records[0], model_hash="other"), replace(records[1], run="set9", revision=[0])
-    write_records(path, [elsewhere, older, replace(records[1], seconds=99)])
+    write_records(path, [elsewhere, older, replace(records[1], seconds=99, date="")])
     keep(plan.experiments, layout, tmp_path / "recorded")
-    assert read_records(path) == [elsewhere, *records]
+    assert read_experiment(path.parent) == [elsewhere, *records]
 
 
 def validated(mine, **changes):

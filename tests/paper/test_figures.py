@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from paper.made_up import BEYOND, PUBLISHED, ROOT, SPECS, plot, runs, study
 
+from knowclust.experiments.archive import read_preset
 from knowclust.experiments.paper.item import Item
 from knowclust.experiments.paper.style import plot_style, save_figure, series_styles
-from knowclust.experiments.records import read_records
 
 
 def words(artists):
@@ -84,7 +84,7 @@ def test_the_readme_figure_counts_runs_and_shows_idec_at_full_scale():
         "figure_beyond_pairs", {"beyond_deep": deep, "beyond_graph": runs("GraphLK", [0.8] * 3, dataset="mnist")}
     )
     assert words(figure.legends[0].get_texts())[:2] == ["GraphLK (3 runs)", "DCC (1 run, 7 epochs)"]
-    idec = read_records(ROOT / "data" / "recorded" / "thesis" / "idec" / "mnist.jsonl")
+    idec = [run for run in read_preset(ROOT / "data" / "recorded" / "thesis")["idec"] if run.dataset == "mnist"]
     assert heights(figure.axes[0], "IDEC, no pairs")[0] == pytest.approx(
         np.mean([r.metrics["acc"] for r in idec]), abs=0.005
     )

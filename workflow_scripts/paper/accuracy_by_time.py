@@ -16,12 +16,14 @@ from knowclust.experiments.paper.frames import (
     ACC,
 )
 from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.scale import about_times
 from knowclust.experiments.paper.style import MARKERS, MUTED, panels, shared_legend
 
 
 def draw(item: Item) -> Figure:
     figure, grid = panels(1, len(item.scales), height=3.4)
     runs, published = few_pairs(item).dropna(subset="seconds"), item.published()
+    device = "a shared device" if about_times(list(item.scales.values())) else "one core"
     styles = counted_styles(runs)
     palette = {method: style["color"] for method, style in styles.items()}
     # Shapes tell the numbers of pairs, since labels would overlap where points nearly coincide.
@@ -39,7 +41,7 @@ def draw(item: Item) -> Figure:
             axes.text(
                 1.01, float(level.mean), f"{level.count:,}", va="center", size=7, transform=axes.get_yaxis_transform()
             )
-        axes.set(xscale="log", xlabel="Seconds on one core, whole fit", ylabel=ACC.title, xmargin=0.15)
+        axes.set(xscale="log", xlabel=f"Seconds on {device}, whole fit", ylabel=ACC.title, xmargin=0.15)
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(NullFormatter())

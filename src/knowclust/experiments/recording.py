@@ -1,16 +1,13 @@
-"""Reading the records of finished runs, and keeping them in data/recorded/<preset>/<experiment>/<data set>.jsonl."""
+"""Reading the records of finished runs, and keeping them in data/recorded/."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from knowclust.experiments.records import Record, are_alike, read_records, write_records
+from knowclust.experiments.archive import Records, add_records, by_experiment
+from knowclust.experiments.records import read_records
 from knowclust.experiments.running import is_finished, state_of
-from knowclust.experiments.starts import have_different_starts
 from knowclust.experiments.steps import Layout, Run
 from knowclust.experiments.tasks import State
-
-Records = dict[str, list[Record]]  # by experiment
 
 
 def finished_states(runs: Iterable[Run], layout: Layout) -> dict[str, State]:
@@ -30,7 +27,7 @@ def finished_states(runs: Iterable[Run], layout: Layout) -> dict[str, State]:
 
 def finished(experiments: Mapping[str, Sequence[Run]], layout: Layout) -> Records:
     states = finished_states((run for runs in experiments.values() for run in runs), layout)
-    return _by_experiment(experiments, {name: state.record for name, state in states.items()})
+    return by_experiment(experiments, {name: state.record for name, state in states.items()})
 
 
 def complete(experiments: Mapping[str, Sequence[Run]], layout: Layout) -> Records:
@@ -43,37 +40,11 @@ def complete(experiments: Mapping[str, Sequence[Run]], layout: Layout) -> Record
                 f"the experiment {name} lacks {len(missing)} of its {len(runs)} runs, such as {missing[0].name}; "
                 f"delete {layout.records(missing[0].stage, missing[0].job)} and run again"
             )
-    return _by_experiment(experiments, {record.run: record for record in found.values()})
-
-
-def _by_experiment(experiments: Mapping[str, Sequence[Run]], records: Mapping[str, Record]) -> Records:
-    """Labels and titles are today's, since changing one runs nothing again."""
-    return {
-        name: [
-            replace(records[run.name], method=run.label, source_title=run.source_title)
-            for run in runs
-            if run.name in records
-        ]
-        for name, runs in experiments.items()
-    }
+    return by_experiment(experiments, {record.run: record for record in found.values()})
 
 
 def keep(experiments: Mapping[str, Sequence[Run]], layout: Layout, folder: Path) -> tuple[int, int]:
-    """Merge finished runs into `folder`, and count them and the planned ones."""
-    done = finished(experiments, layout)
-    for experiment, records in done.items():
-        for dataset in {record.dataset for record in records}:
-            path = folder / experiment / f"{dataset}.jsonl"
-            new = [record for record in records if record.dataset == dataset]
-            earlier = read_records(path) if path.exists() else []
-            still_true = [old for old in earlier if not any(_replaces(record, old) for record in new)]
-            write_records(path, sorted([*still_true, *new], key=lambda record: record.run))
-    recorded = {record.run for records in done.values() for record in records}
-    return len(recorded), len({run.name for runs in experiments.values() for run in runs})
-
-
-def _replaces(new: Record, old: Record) -> bool:
-    """A run from another start stays beside the new one, as other records may rest on that start too."""
-    alike = (old.method_name, old.knowledge) == (new.method_name, new.knowledge)
-    changed = alike and not (are_alike(old.settings, new.settings) and old.revision == new.revision)
-    return old.has_other_data(new) or changed or (old.run == new.run and not have_different_starts(old, new))
+    """Add the finished runs to `folder`, as `add_records` does, and count them and the planned ones."""
+    states = finished_states((run for runs in experiments.values() for run in runs), layout)
+    add_records([state.record for state in states.values()], experiments, folder)
+    return len(states), len({run.name for runs in experiments.values() for run in runs})

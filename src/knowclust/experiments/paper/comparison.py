@@ -7,6 +7,7 @@ import pandas as pd
 from knowclust.experiments.paper.formats import KEYS, OURS, PUBLISHED, RESULTS, PaperTable, Row
 from knowclust.experiments.paper.frames import SECONDS, Metric, natural_order
 from knowclust.experiments.paper.item import Item
+from knowclust.experiments.paper.scale import about_times
 from knowclust.experiments.paper.statistics import SIGNIFICANCE, SUMMARY, ks_test, summarise
 
 NOT_PUBLISHED = "\N{EN DASH}"
@@ -164,8 +165,8 @@ def _legend(
         yield "A dash: the published table has no such number."
     if is_published and any(scale.stand_in for scale in item.scales.values()):
         yield STAND_IN_WARNING
-    if SECONDS.name in metrics:
-        yield from item.about_times
+    if SECONDS.name in metrics and (caveat := about_times(list(item.scales.values()))):
+        yield caveat
     if "best" in marks:
         yield f"Bold: our best mean among the rows with the same {' and '.join(keys[:-1])}."
     if "tied" in marks:

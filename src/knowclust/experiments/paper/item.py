@@ -10,13 +10,14 @@ from typing import Any
 import pandas as pd
 
 from knowclust.atomic import write_text
+from knowclust.experiments.archive import read_preset
 from knowclust.experiments.configuration import ConfigError, shown_sets
 from knowclust.experiments.paper.files import PAGE_PART_FORMAT, item_files
 from knowclust.experiments.paper.formats import csv_text, to_latex, to_markdown
 from knowclust.experiments.paper.frames import frame_of, named_baseline
 from knowclust.experiments.paper.published import PublishedNumber, read_published
-from knowclust.experiments.paper.scale import distinct_notes, scale_of
-from knowclust.experiments.records import Record, read_records
+from knowclust.experiments.paper.scale import about_outside_code, distinct_notes, scale_of
+from knowclust.experiments.records import Record
 from knowclust.experiments.starts import with_one_start
 
 
@@ -73,6 +74,8 @@ class Item:
         self.footnote = [f"Preset: {preset}." + "".join(f" {scale.description}." for scale in self.scales.values())]
         if notes := distinct_notes(list(self.scales.values())):
             self.footnote.append(f"Departures from the papers' protocol: {'; '.join(notes)}.")
+        if outside := about_outside_code(kept):
+            self.footnote.append(outside)
         ids = set(map(id, comparable))
         if left_out := len({run.run for run in offered if id(run) not in ids}):
             self.footnote.append(
@@ -86,15 +89,6 @@ class Item:
         protocol = ", shortened or changed from the papers' protocol" if any(scale.notes for scale in used) else ""
         data = "".join(f" {scale.title}: {scale.rows:,} rows." for scale in used)
         return f"Preset {self.preset}{protocol}.{data}" if used else ""
-
-    @property
-    def about_times(self) -> list[str]:
-        """What a table or figure that shows seconds must say of them."""
-        if shared := max((scale.shared for scale in self.scales.values()), default=""):
-            return [f"Networks' times are wall-clock times of runs that shared one {shared}, so they rank no methods."]
-        if any(scale.gpu for scale in self.scales.values()):
-            return ["A time on a GPU includes waiting for the other jobs on it, so it does not rank the methods."]
-        return []
 
     def runs(self, experiment: str | None = None, *, without: str | None = None) -> pd.DataFrame:
         """The runs of one experiment, or of all that the item reads, or of all but one."""
@@ -121,8 +115,8 @@ class Item:
 
     def full_scale(self, experiment: str) -> pd.DataFrame:
         """The repository's recorded runs of the papers' protocol, whatever the preset; a wheel has none."""
-        paths = sorted((self._published.parent / "recorded" / "thesis" / experiment).glob("*.jsonl"))
-        return frame_of(with_one_start([run for path in paths for run in read_records(path) if not run.notes]))
+        recorded = read_preset(self._published.parent / "recorded" / "thesis").get(experiment, [])
+        return frame_of(with_one_start([run for run in recorded if not run.notes]))
 
 
 def draw_item(

@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from knowclust.experiments.records import Record, read_records
+from knowclust.experiments.archive import read_preset
+from knowclust.experiments.records import Record
 
 REAL_PRESETS = ["pilot", "laptop", "thesis"]  # on real data, the closest to the papers last
 
 
 def read_presets(recorded: Path) -> dict[str, dict[str, list[Record]]]:
     """All records, by preset and experiment."""
-    presets: dict[str, dict[str, list[Record]]] = {}
-    for path in sorted(recorded.glob("*/*/*.jsonl")):
-        presets.setdefault(path.parent.parent.name, {}).setdefault(path.parent.name, []).extend(read_records(path))
+    presets = {folder.name: read_preset(folder) for folder in sorted(recorded.glob("*/"))}
+    presets = {name: records for name, records in presets.items() if any(records.values())}
     if not presets:
         raise ValueError(f"{recorded} holds no records; run a preset, then `make record PRESET=<name>`")
     return presets

@@ -108,6 +108,34 @@ def scale_of(dataset: str, records: Sequence[Record]) -> Scale:
     return Scale(dataset, runs[0].source, runs[0].source_title, rows, _notes_of(runs), gpu=gpu, shared=shared)
 
 
+def about_times(scales: Sequence[Scale]) -> str:
+    """What an output that shows seconds must say of them, if anything."""
+    if shared := max((scale.shared for scale in scales), default=""):
+        return f"Networks' times are wall-clock times of runs that shared one {shared}, so they rank no methods."
+    if any(scale.gpu for scale in scales):
+        return "A time on a GPU includes waiting for the other jobs on it, so it does not rank the methods."
+    return ""
+
+
+def about_outside_code(runs: Sequence[Record]) -> str:
+    """Which of the runs, and of the models behind them, used code that the repository lacks; empty if none did."""
+    runs = list({run.run: run for run in runs}.values())
+    models = [model for run in runs for model in [*run.starts, *run.constraints_from]]
+    sentences = []
+    for code in sorted(({run.outside_code for run in runs} | {model.outside_code for model in models}) - {""}):
+        own = [run.method for run in runs if run.outside_code == code]
+        behind = sorted({model.method for model in models if model.outside_code == code})
+        methods = f" ({'; '.join(sorted(set(own)))})" if len(set(own)) <= 3 else ""
+        which = "every run" if len(own) == len(runs) else f"{len(own)} of the {len(runs)} runs{methods}"
+        users = [which] if own else []
+        if behind:
+            users.append(f"the training of the starting models ({'; '.join(behind)})")
+        sentences.append(f"Code that is not in the repository, {code}, was used in {' and in '.join(users)}.")
+        if own:
+            sentences.append("No time is given for a run that used it.")
+    return " ".join(sentences)
+
+
 def _notes_of(runs: Sequence[Record]) -> tuple[Note, ...]:
     """Each note once. Where the runs give one setting several values, the notes say whose they are."""
     changes = {str(departure): departure for run in runs for departure in run.departures if departure.usual}

@@ -1,13 +1,15 @@
 """figures/status.csv: how far the records reproduce each of the papers' empirical items."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from knowclust.atomic import write_text
+from knowclust.experiments.archive import Records, read_preset
 from knowclust.experiments.configuration import load_config, load_protocol, shown_sets
 from knowclust.experiments.plan import Plan
-from knowclust.experiments.records import Record, are_alike, read_records
+from knowclust.experiments.records import Record, are_alike
 from knowclust.experiments.starts import with_one_start
 from knowclust.experiments.steps import Run
 
@@ -28,25 +30,26 @@ def write_status(path: Path, recorded: Path, *, config: Path) -> None:
     """Set the records in `recorded` against what the `thesis` preset of the folder `config` plans."""
     settings = load_config(config, {"preset": "thesis"})
     plan = Plan(settings, load_protocol(config))
+    presets = {folder.name: read_preset(folder) for folder in recorded.glob("*/")}
     rows = [("item", "scale", "data")]
-    rows += [(name, *_status(settings["paper"][name], plan, recorded)) for name in EMPIRICAL]
+    rows += [(name, *_status(settings["paper"][name], plan, presets)) for name in EMPIRICAL]
     write_text(path, "".join(",".join(row) + "\n" for row in rows))
 
 
-def _status(spec: Mapping[str, Any], plan: Plan, recorded: Path) -> tuple[str, str]:
+def _status(spec: Mapping[str, Any], plan: Plan, presets: Mapping[str, Records]) -> tuple[str, str]:
     datasets = set(spec["datasets"])
     if "reuters_attribute" in datasets:  # the author's own inputs are the papers' Reuters, and our runs are an extra
         datasets.discard("reuters")
 
-    def read(preset: str, dataset: str) -> dict[str, list[Record]]:
-        files = {name: recorded.glob(f"{preset}/{name}/{dataset}.jsonl") for name in spec["reads"]}
-        return {name: [record for file in own for record in read_records(file)] for name, own in files.items()}
+    def read(preset: str, dataset: str) -> Records:
+        own = presets.get(preset, {})
+        return {name: [record for record in own.get(name, ()) if record.dataset == dataset] for name in spec["reads"]}
 
     planned = {name: plan.runs(spec["reads"], [name], shown_sets(spec)) for name in datasets}
     lacking = [name for name in datasets if not _is_full(planned[name], read("thesis", name))]
     if not lacking:
         return "full", "original"
-    instead = [record for name in lacking for records in read("*", name).values() for record in records]
+    instead = [record for each in product(presets, lacking) for records in read(*each).values() for record in records]
     data = "stand-in" if any(record.source != record.dataset for record in instead) else "original"
     return "part" if len(lacking) < len(datasets) else "shortened" if instead else "not run", data
 

@@ -9,7 +9,7 @@ from typing import Any
 from knowclust.experiments.paper.ledger.claims import Claim, Comparison, Side
 from knowclust.experiments.paper.ledger.evidence import Sample
 from knowclust.experiments.paper.ledger.verdicts import FAILS, HOLDS, Finding, verdict
-from knowclust.experiments.paper.scale import Scale, distinct_notes, scale_of
+from knowclust.experiments.paper.scale import Scale, about_outside_code, about_times, distinct_notes, scale_of
 from knowclust.experiments.records import Record
 
 NOT_PUBLISHED = "\N{EN DASH}"
@@ -49,6 +49,8 @@ def fault_entry(claim: Claim, chosen: Sequence[tuple[str, Finding]]) -> dict[str
         described.append(f"{preset}, {protocol}. {'; '.join(scale.description for scale in scales)}")
         if notes:
             departures.append(f"({preset}) {notes}" if len(used) > 1 else notes)
+    every = [run for runs in used.values() for run in runs]
+    timed = [run for _, found in chosen if found.comparison.this.metric == "seconds" for run in found.evidence.runs]
     return {
         "name": claim.name,
         "says": claim.says,
@@ -56,6 +58,7 @@ def fault_entry(claim: Claim, chosen: Sequence[tuple[str, Finding]]) -> dict[str
         "reading": claim.reading,
         "scale": ". Also ".join(described),
         "departures": ". ".join(departures),
+        "caveats": " ".join(filter(None, [about_outside_code(every), about_times(_scales(timed))])),
         "rows": [_row(*one) for one in chosen],
     }
 

@@ -126,7 +126,7 @@ def _details(entry: Mapping[str, Any], columns: Mapping[str, str]) -> list[str]:
     return [
         escape_markdown(f"{entry['says']} ({entry['where']}) {entry['reading']}".strip()),
         _table([escape_markdown(title) for title in columns.values()], rows),
-        escape_markdown(scale + departures),
+        escape_markdown(f"{scale}{departures} {entry['caveats']}".rstrip()),
     ]
 
 
