@@ -1,6 +1,6 @@
 """The default schedule, in which a constraint teaches more than its own points."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -70,6 +70,9 @@ class GuidedSteps(JointSteps):
         batches = self._batches(self._demands(loss)[0])
         # A constraint that is repeated within the epoch weighs no more for it: a few would tear the clusters apart.
         return self._joint_losses(batches, SPREADING_WEIGHT * min(len(batches) / self._n_steps, 1))
+
+    def replay_key(self, epoch: int) -> Hashable:
+        return None  # what an epoch teaches depends on the labels
 
     def _settling_losses(self, loss: SemanticLoss) -> Iterator[Tensor]:
         self.settings = self._usual_settings

@@ -1,14 +1,14 @@
 """IDEC's clustering phase with the semantic loss, in the thesis's schedule and in ours."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import cycle, islice
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from knowclust.logic import SemanticLoss
+from knowclust.logic.gpu import constant
 from knowclust.methods.deep.clustering import ClusteringPhase, ClusteringSettings
 from knowclust.methods.deep.model import Model
 from knowclust.methods.deep.selector import ConstraintSelector
@@ -29,12 +29,16 @@ class SeparateSteps(ClusteringPhase):
         yield from map(self._knowledge_loss, self._batches(self.selector.loss(self.log_assigned)))
         yield from self._idec_pass()
 
+    def replay_key(self, epoch: int) -> Hashable:
+        has_same_batches = self.selector.is_fixed and not self.settings.shuffle
+        return super().replay_key(epoch) if has_same_batches else None
+
     def _batches(self, loss: SemanticLoss) -> list[Batch]:
         allowed = self.selector.allowed(self.log_assigned, loss)
         # Unshuffled batches are mixed too, always alike: a long run of one kind of pair can collapse the clusters.
         mixer = None if self.settings.shuffle else np.random.default_rng(0)
         return [
-            (torch.from_numpy(rows).to(self.model.engine.device), part, None if allowed is None else allowed[rows])
+            (constant(rows, self.model.engine.device), part, None if allowed is None else allowed[rows])
             for rows, part in loss.batches(self.batch_size, shuffle=True, generator=mixer)
         ]
 

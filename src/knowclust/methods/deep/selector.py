@@ -35,6 +35,11 @@ class ConstraintSelector:
         if not self._n_dropped:  # otherwise closing waits, as noise may well contradict the rest
             self._teach(~self._trusted)
 
+    @property
+    def is_fixed(self) -> bool:
+        """Whether every epoch learns from the same knowledge."""
+        return not self._n_dropped and not self._epsilon
+
     def loss(self, log_assigned: Tensor) -> SemanticLoss:
         """The loss of the trusted constraints, which `taught` then lists; the same object until they change."""
         trusted = self._trust(log_assigned)
