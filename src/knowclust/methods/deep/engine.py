@@ -18,6 +18,8 @@ class Engine:
     With `replays`, an epoch may be captured in a CUDA graph, which a user's own network might not allow.
     """
 
+    has_own_threads = False  # if so, torch trains on one, since its idle threads would spin on the same cores
+
     def __init__(self, device: torch.device, precision: str = "float32", replays: bool = False) -> None:
         self.device, self.precision, self.replays = device, precision, replays
 

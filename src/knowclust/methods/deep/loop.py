@@ -87,7 +87,7 @@ class Trainer:
             self._progress, self._optimizer_state = Progress(**state["progress"]), state["optimizer"]
 
     def train(self, phases: Sequence[Phase]) -> Progress:
-        threads = one_thread() if is_small(self._weights) else nullcontext()
+        threads = one_thread() if self._engine.has_own_threads or is_small(self._weights) else nullcontext()
         # torch would hand every backward pass on a GPU to another thread, and wait for it.
         with torch.enable_grad(), torch.autograd.set_multithreading_enabled(False), threads:
             for phase in phases:
