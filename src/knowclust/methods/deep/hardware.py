@@ -1,5 +1,6 @@
 """Where the network runs, in what precision, and with which random numbers."""
 
+import sys
 import threading
 import zlib
 from collections.abc import Iterator
@@ -115,7 +116,7 @@ def is_small(network: nn.Module) -> bool:
 @contextmanager
 def denormals_flushed() -> Iterator[None]:
     """The momentum of a dead unit decays into denormal numbers, which many CPUs compute with very slowly."""
-    flushed_before = (torch.tensor(1e-30) * 1e-10).item() == 0
+    flushed_before = sys.float_info.min / 2 == 0
     torch.set_flush_denormal(True)
     try:
         yield

@@ -5,7 +5,7 @@ result is then a sum of the panel's rows, kept in registers. The density of the 
 
 - Few entries: a block of the panel is long, and lies in the second-level cache.
 - More entries: a block is short enough for the first-level cache, and the sums are stored between blocks.
-- Few zeros: they are multiplied too, and three rows of the result share each load.
+- Few zeros: they are multiplied too, and four rows of the result share each load.
 
 Every sum is taken in the order of its index. So neither that choice nor the split among threads changes a result.
 Weights are (inputs, outputs), and all matrices are C-contiguous float32.
@@ -39,9 +39,10 @@ from knowclust.methods.deep.cpu.vectors import (
 )
 
 PANEL = 8 * LANES  # columns: eight sums hide the latency of two multiply-add units
-HALF_PANEL = PANEL // 2
+TILE = 64 if HAS_AVX512 else 16  # the columns of four dense rows that the registers hold
 NARROW = 16  # the columns of a panel that has no more, such as a code's
-SHORT_BLOCK, LONG_BLOCK = 64, 256  # rows of a panel
+SHORT_BLOCK = 64 if HAS_AVX512 else 96  # rows of a panel
+LONG_BLOCK = 4 * SHORT_BLOCK
 SHORT_FROM, DENSE_FROM = 0.1, 0.8  # densities
 MOST_ROWS = 256  # of the left factor at a time
 STEPPED_ROWS = 64  # of the weights at a time
@@ -212,26 +213,28 @@ def _add_dense(
 ) -> None:
     values, sums, n_rows, length = scratch.values, scratch.sums, len(starts) - 1, np.int64(starts[1] - starts[0])
     fetched = 0
-    for a in range(0, n_rows, 3):
-        while fetched * n_rows < min(a + 3, n_rows) * ahead.n_rows:
+    last = n_rows - 1
+    for a in range(0, n_rows, 4):
+        while fetched * n_rows < min(a + 4, n_rows) * ahead.n_rows:
             _fetch_row(ahead, fetched)
             fetched += 1
-        b, c = min(a + 1, n_rows - 1), min(a + 2, n_rows - 1)  # the last row may be computed more than once
-        of_a, of_b, of_c = values[starts[a] :], values[starts[b] :], values[starts[c] :]
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)  # the last row may be computed more than once
+        of_a, of_b, of_c, of_d = values[starts[a] :], values[starts[b] :], values[starts[c] :], values[starts[d] :]
         for j in range(0, width, size_of(like)):
-            sum_a = sum_b = sum_c = filled(like, 0)
+            sum_a = sum_b = sum_c = sum_d = filled(like, 0)
             if not is_first:
-                sum_a = load(like, sums, a * PANEL + j)
-                sum_b = load(like, sums, b * PANEL + j)
-                sum_c = load(like, sums, c * PANEL + j)
+                sum_a, sum_b = load(like, sums, a * PANEL + j), load(like, sums, b * PANEL + j)
+                sum_c, sum_d = load(like, sums, c * PANEL + j), load(like, sums, d * PANEL + j)
             for k in range(length):
                 right = load(like, panel, k * PANEL + j)
                 sum_a = multiply_add(filled(like, of_a[k]), right, sum_a)
                 sum_b = multiply_add(filled(like, of_b[k]), right, sum_b)
                 sum_c = multiply_add(filled(like, of_c[k]), right, sum_c)
+                sum_d = multiply_add(filled(like, of_d[k]), right, sum_d)
             store(sum_a, sums, a * PANEL + j)
             store(sum_b, sums, b * PANEL + j)
             store(sum_c, sums, c * PANEL + j)
+            store(sum_d, sums, d * PANEL + j)
 
 
 @_part
@@ -242,7 +245,7 @@ def _add_block(
     if is_dense and width <= NARROW:
         _add_dense(zeros(NARROW), width, starts, panel, is_first, scratch, ahead)
     elif is_dense:
-        _add_dense(zeros(HALF_PANEL), width, starts, panel, is_first, scratch, ahead)
+        _add_dense(zeros(TILE), width, starts, panel, is_first, scratch, ahead)
     elif width <= NARROW:
         _add_sparse(zeros(NARROW), starts, panel, is_first, scratch, ahead)
     else:
