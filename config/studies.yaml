@@ -23,6 +23,9 @@ methods:
   lk_dropping: {extends: lk_proposals, sweep: {drop_share: [0, 0.05, 0.1, 0.2]}}
   lk_restricted: {extends: lk_proposals, sweep: {epsilon: [0, 0.001, 0.01, 0.1]}}
 
+  # On a CPU, float32 takes the kernels that skip zeros. The protocol's "auto" is bfloat16 on a GPU.
+  idec_float32: {extends: idec, label: IDEC at a set precision, job: idec_float32, keep: false, settings: {precision: float32}}
+
 knowledge:
   study_pairs: {extends: pairs, job: study_pairs}
   wrong_0: {extends: noisy_pairs, job: study_pairs, settings: {wrong_share: 0}}
@@ -54,10 +57,20 @@ experiments:
     methods: [lk_restricted]
     knowledge: {study_pairs: [1000]}
     sets: 4
+  precision: {beyond: precision, datasets: [mnist, fashion], methods: [idec_float32], seeds: 5}
   # It runs nothing. `make figures` gives it the recorded runs that do not rest on their data set's stored start.
   second_pretraining: {beyond: second_pretraining, datasets: [mnist, fashion], methods: []}
 
 paper:
+  table_precision:
+    beyond: precision
+    script: trainers
+    title: IDEC from one autoencoder, by precision and device
+    reads: [autoencoder, idec, precision]
+    datasets: [mnist, fashion]
+    options:
+      published_in: table_5_1
+      remark: The rows without a precision are the models that other runs start from. A seed changes only the k-means.
   table_second_pretraining:
     beyond: second_pretraining
     script: second_pretraining

@@ -13,7 +13,7 @@ from knowclust.wording import listing
 
 FIELDS = [
     *("run", "dataset", "method", "method_name", "knowledge", "count", "constraint_set", "seed"),
-    *("settings", "details", "saw_knowledge", "start", "starts_known"),
+    *("settings", "details", "saw_knowledge", "start", "starts_known", "device", "precision"),
 ]
 
 
