@@ -175,6 +175,30 @@ def test_a_fit_follows_torchs(monkeypatch, tiny, blobs, pairs, name, settings):
     assert all(weight.is_contiguous() for weight in ours.network_.parameters())
 
 
+def test_every_phase_trains_and_renews_its_target_on_the_kernels(kernels_for_all, monkeypatch, tiny, blobs, pairs):
+    forward, in_training = nn.Linear.forward, []
+
+    def watched(linear, rows):
+        in_training.append(torch.is_grad_enabled())
+        return forward(linear, rows)
+
+    monkeypatch.setattr(nn.Linear, "forward", watched)
+    tiny("IDECLK").fit(blobs[0], constraints=pairs)
+    assert not any(in_training)
+    in_training.clear()
+    tiny("IDEC", max_epochs=1).fit(blobs[0])
+    after_one = len(in_training)
+    tiny("IDEC", max_epochs=5).fit(blobs[0])
+    assert len(in_training) == 2 * after_one
+
+
+def test_with_native_bfloat16_only_a_fit_that_pretrains_takes_it(monkeypatch, tiny, blobs):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    start = tiny("SDAEKMeans", hidden_layers=[800, 800], layer_epochs=0, pretrain_epochs=1).fit(blobs[0])
+    assert start.precision_ == "bfloat16"
+    assert tiny("IDEC", init=start, max_epochs=1).fit(blobs[0]).precision_ == "float32"
+
+
 def test_a_sparse_matrix_trains_as_its_dense_copy_does(kernels_for_all, tiny):
     X = random_rows(100, 300, 0.03).numpy()
     dense, listed = (tiny("IDEC", scale="none").fit(data) for data in (X, sparse.csr_array(X)))
@@ -245,7 +269,7 @@ def test_narrower_registers_give_the_same(features, tmp_path):
 
 def test_only_a_large_autoencoder_in_float32_gets_the_kernels():
     def engine(network, precision="float32"):
-        return type(engine_choice.choose_engine(network, CPU, precision))
+        return type(engine_choice.choose_engine(network, CPU, precision, pretrains=True))
 
     large, frozen = Autoencoder([784, 500, 500, 10]), Autoencoder([784, 500, 500, 10])
     frozen.encoder[0].requires_grad_(False)

@@ -29,7 +29,7 @@ def test_a_recorded_epoch_trains_alike_and_its_copies_serve_all_later_ones(
         return lambda: result
 
     monkeypatch.setattr(EpochGraph, "begin", begin)
-    monkeypatch.setattr(estimator, "choose_engine", lambda _, device, __: Engine(device, replays=True))
+    monkeypatch.setattr(estimator, "choose_engine", lambda _, device, *__: Engine(device, replays=True))
     recorded = tiny("IDECLK", init=start, **settings).fit(blobs[0], constraints=[*pairs, *MORE])
     assert n_copies[0] > 0 and n_copies == n_copies[:1] * 3
     np.testing.assert_allclose(recorded.loss_curves_["clustering"], usual.loss_curves_["clustering"], rtol=1e-4)

@@ -73,7 +73,7 @@ class IDEC(DeepClusterer):
             return super()._starting_model(X, seed)
         self._check_init()
         self.offset_, self.factor_ = self.init.offset_.copy(), self.init.factor_.copy()
-        model = self._model(X, deepcopy(self.init.network_))
+        model = self._model(X, deepcopy(self.init.network_), pretrains=False)
         if isinstance(self.init, IDEC):
             model.centres.data.copy_(torch.tensor(self.init.cluster_centers_))
         return model, []

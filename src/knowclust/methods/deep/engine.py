@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
+from knowclust.methods.deep.network import Autoencoder
 from knowclust.methods.deep.optimizers import Optimizer
 
 
@@ -72,6 +73,8 @@ class FusedEngine(Engine, ABC):
         if stack := _dense_stack(layers):
             # A weight is passed only so that autograd calls `backward` even if the rows need no gradient.
             return _Stack.apply(rows, stack[0].linear.weight, self, stack)
+        if isinstance(layers, Autoencoder):
+            return self.run(layers.decoder, self.run(layers.encoder, rows))
         if not isinstance(layers, nn.Sequential):
             return layers(rows)
         for part in layers:

@@ -11,8 +11,11 @@ from knowclust.methods.deep.network import Autoencoder, Network
 KERNELS_FROM_WEIGHTS = 500_000
 
 
-def choose_engine(network: Network, device: torch.device, precision: str) -> Engine:
+def choose_engine(network: Network, device: torch.device, precision: str, pretrains: bool) -> Engine:
     """`network` is on `device` already. An engine may lay its weights out anew."""
+    # torch's bfloat16 is the faster while 40% of the activations are not zero, but clustering soon leaves fewer.
+    if precision == "auto" and device.type == "cpu" and not pretrains and _suits_kernels(network):
+        precision = "float32"
     precision = choose_precision(precision, device, sum(map(torch.numel, network.parameters())))
     if device.type == "cuda":
         return cuda_engine(network, device, precision)

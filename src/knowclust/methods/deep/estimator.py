@@ -72,7 +72,8 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
     device : {"auto", "cpu", "cuda"}
         Where to train. "auto" takes CUDA if it is there. Prediction runs on the CPU.
     precision : {"auto", "float32", "bfloat16"}
-        That of the matrix products in training. "auto" is bfloat16 from a million weights on a CPU with avx512_bf16.
+        That of the matrix products in training. "auto" is bfloat16 from a million weights, on a GPU or a CPU that has
+        it. But on a CPU, a fit from an `init` takes float32, whose kernels skip zeros.
     verbose : bool
         Show a progress bar for each phase.
     checkpoint : path or None
@@ -209,7 +210,7 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
         self.offset_, self.factor_ = chosen_scaling(X, self.scale)
         with seeded(CPU, seed, "weights"):
             network = self._new_network(X)
-        model = self._model(X, network)
+        model = self._model(X, network, pretrains=True)
         return model, pretraining.phases(network, model.inputs, model.engine)
 
     def _new_network(self, X: Any) -> Network:
@@ -221,9 +222,9 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
             raise ValueError("decoder is given without an encoder; give both, or leave decoder out")
         return Autoencoder(widths, None if self.weight_range is None else number("weight_range", self.weight_range))
 
-    def _model(self, X: Any, network: Network) -> Model:
+    def _model(self, X: Any, network: Network, pretrains: bool) -> Model:
         device = choose_device(self.device)
-        engine = choose_engine(network.to(device, torch.float32), device, self.precision)
+        engine = choose_engine(network.to(device, torch.float32), device, self.precision, pretrains)
         if not number("exponent", self.exponent):
             raise ValueError("exponent must be more than 0, not 0")
         inputs = Inputs(X, self.offset_, self.factor_, device)
