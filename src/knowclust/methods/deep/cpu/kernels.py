@@ -43,7 +43,8 @@ TILE = 64 if HAS_AVX512 else 16  # the columns of four dense rows that the regis
 NARROW = 16  # the columns of a panel that has no more, such as a code's
 SHORT_BLOCK = 64 if HAS_AVX512 else 96  # rows of a panel
 LONG_BLOCK = 4 * SHORT_BLOCK
-SHORT_FROM, DENSE_FROM = 0.1, 0.8  # densities
+# The densities at which the ways took equally long on a Zen 5.
+SHORT_FROM, DENSE_FROM = 0.1, 0.65 if HAS_AVX512 else 0.85
 MOST_ROWS = 256  # of the left factor at a time
 STEPPED_ROWS = 64  # of the weights at a time
 LINE = 64  # bytes
