@@ -1,10 +1,11 @@
 import re
 
 import pytest
+from torch import nn
 from workflow import REPOSITORY, Workspace, plan
 
 from knowclust.experiments.configuration import load_config
-from knowclust.experiments.estimate import job_costs, measured_rate, step_cost, summary
+from knowclust.experiments.estimate import job_costs, measured_rate, step_cost, summary, thinned_network
 from knowclust.methods.deep.network import Autoencoder
 
 
@@ -27,13 +28,32 @@ def test_a_network_costs_its_rows_times_its_epochs():
 def test_a_run_is_priced_and_stored_as_the_network_that_it_starts_from():
     asked = []
     size = cost("mnist.idec.seed0", lambda *network: asked.append(network) or 1, preset="pilot").size
-    assert asked == [((784, 500, 500, 2000, 10), 256, "auto")]
+    assert [network[:4] for network in asked] == [((784, 500, 500, 2000, 10), 256, "auto", False)]
     weights = sum(weight.numel() for weight in Autoencoder(asked[0][0]).parameters())
     assert size == pytest.approx(4 * weights + 60_000 * (3 * 10 * 4 + 8), rel=0.01)  # three arrays, and the labels
 
 
 def test_the_rate_is_measured():
-    assert measured_rate((8, 4, 2), 16, "float32") > 0
+    assert measured_rate((8, 4, 2), 16, "float32", True, 0.4) > 0
+
+
+def test_epochs_are_priced_at_the_density_of_their_stage():
+    def seconds(name):
+        return cost(name, lambda *network: network[-1], preset="thesis").seconds
+
+    assert seconds("mnist.sdae.seed0") == pytest.approx(60_000 * 800 * 0.4)
+    assert seconds("mnist.idec.seed0") == pytest.approx(70_000 * (30 * 0.3 + 170 * 0.15))
+
+
+@pytest.mark.parametrize("density", [0.15, 0.4])
+def test_the_timed_network_has_the_density_asked_for(density):
+    network, values = thinned_network((50, 80, 120, 10), 200, density)
+    shares = [(values != 0).float().mean().item()]
+    for layer in [*network.encoder, *network.decoder]:
+        values = layer(values)
+        if isinstance(layer, nn.ReLU):
+            shares.append((values != 0).float().mean().item())
+    assert shares == pytest.approx([density] * 5, abs=0.03)
 
 
 def test_a_data_set_of_unknown_size_is_named_with_the_fix():

@@ -102,6 +102,15 @@ def test_rows_and_gradients_may_have_any_strides():
     assert_close(rows.grad, layer.weight.sum(dim=0).expand(9, 20))
 
 
+def test_an_empty_batch_has_no_gradient():
+    layer = nn.Linear(20, 30)
+    engine, optimizer = SparseEngine(layer), MomentumSGD(layer.parameters(), 0.1)
+    engine.run(layer, torch.ones(5, 20))
+    engine.run(layer, torch.ones(0, 20)).sum().backward()
+    engine.step(optimizer)
+    assert not any(velocity.any() for velocity in optimizer.state[0])
+
+
 def test_rows_of_the_wrong_width_are_refused():
     layer = nn.Linear(20, 30)
     with pytest.raises(ValueError, match="20 features"):

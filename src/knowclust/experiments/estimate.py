@@ -3,6 +3,8 @@
 It prices a run from nothing on one core of this machine, and does not price GPUs.
 
 - A network's speed is the median of five training steps on noise, for each shape and precision in the plan.
+- The kernels skip zeros, so those steps have the share of non-zero activations that is typical of MNIST and Fashion:
+  0.4 in pretraining, 0.3 in the first 30 clustering epochs, and 0.15 after them or from a start that has clustered.
 - Pretraining passes over rows x (layer epochs + whole epochs).
 - Training passes over epoch cap x (7/6 rows + half the rows that constraints name); the sixth is the target's update.
 - Other runs take the seconds under ``costs`` in config/config.yaml, for each 10,000 rows or each clause. Those of
@@ -23,23 +25,26 @@ from functools import cache
 from itertools import chain, pairwise
 
 import torch
+from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
 from knowclust.experiments.configuration import Config, ConfigError
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.steps import Draw, Run, Step
 from knowclust.methods.deep import sizing
-from knowclust.methods.deep.engine import Engine
-from knowclust.methods.deep.hardware import choose_precision, denormals_flushed
+from knowclust.methods.deep.engine_choice import choose_engine
+from knowclust.methods.deep.hardware import CPU, denormals_flushed, one_thread
 from knowclust.methods.deep.network import Autoencoder
 from knowclust.methods.deep.optimizers import Adam
 
-# Training seconds for each row, from the widths (input to code), the batch size and the precision.
-Rate = Callable[[tuple[int, ...], int, str], float]
+# Training seconds for each row, from the widths (input to code), the batch size, the precision, whether the fit
+# pretrains, and the share of the activations that is not zero.
+Rate = Callable[[tuple[int, ...], int, str, bool, float], float]
 
 STAGES = ("download", "data", "constraints", "pretrain", "train", "postprocess", "cardinality", "paper")
 # Shares of a training step, which is a forward and a twice as costly backward pass through encoder and decoder.
 _ENCODING, _TRAINING_THE_ENCODER = 1 / 6, 1 / 2
+_PRETRAINING_DENSITY, _EARLY_DENSITY, _LATE_DENSITY, _EARLY_EPOCHS = 0.4, 0.3, 0.15, 30
 _FLOAT_BYTES, _KEPT_ROW_BYTES, _POINT_BYTES, _RECORD_BYTES = 4, 128, 8, 1500
 
 
@@ -53,19 +58,31 @@ class Cost:
 
 
 @cache
-def measured_rate(widths: tuple[int, ...], batch_size: int, precision: str) -> float:
+def measured_rate(widths: tuple[int, ...], batch_size: int, precision: str, pretrains: bool, density: float) -> float:
     """The core seconds for each row in a few training steps on noise, here and now."""
-    network, cpu = Autoencoder(widths), torch.device("cpu")
-    hardware = Engine(cpu, choose_precision(precision, cpu, _n_weights(widths)))
-    optimizer, rows = Adam(network.parameters(), 1e-3), torch.rand(batch_size, widths[0])
+    network, rows = thinned_network(widths, batch_size, density)
     seconds = []
-    with denormals_flushed():
+    with one_thread(), denormals_flushed():
+        engine = choose_engine(network, CPU, precision, pretrains)
+        optimizer = Adam(network.parameters(), 0.0)  # so that the density stays
         for _ in range(7):
             began = time.process_time()
-            mse_loss(hardware.run(network, rows), rows).backward()
-            optimizer.step()
+            mse_loss(engine.run(network, rows), rows).backward()
+            engine.step(optimizer)
             seconds.append(time.process_time() - began)
-    return statistics.median(seconds[2:]) / batch_size  # the first steps allocate
+    return statistics.median(seconds[2:]) / batch_size  # the first steps compile and allocate
+
+
+@torch.no_grad()
+def thinned_network(widths: Sequence[int], n_rows: int, density: float) -> tuple[Autoencoder, Tensor]:
+    """A random network and rows. This share of the rows' entries, and of each ReLU's outputs, is not zero."""
+    network = Autoencoder(widths)
+    values = rows = (torch.rand(n_rows, widths[0]) - (1 - density)).relu()
+    for layer, following in pairwise([*network.encoder, *network.decoder]):
+        if isinstance(layer, nn.Linear) and isinstance(following, nn.ReLU):
+            layer.bias.sub_(layer(values).kthvalue(max(round((1 - density) * n_rows), 1), dim=0).values)
+        values = layer(values)
+    return network, rows
 
 
 def job_costs(plan: Plan, config: Config, n_paper_jobs: int, rate: Rate = measured_rate) -> dict[str, list[Cost]]:
@@ -111,15 +128,18 @@ def _training(run: Run, rows: int, features: int, costs: Config, rate: Rate) -> 
         first = first.start
     hidden = first.settings.get("hidden_layers") or sizing.hidden_layers(rows, features)
     widths = (features, *hidden, first.settings.get("code_size") or 10)
-    settings, trained_rows = run.settings, 0.0
+    settings, trained_rows = run.settings, dict[float, float]()  # by density
     if not run.start:  # an epoch of each single layer adds up to one of the whole network
         pretraining = settings.get("pretrain_epochs") or costs["unset_epochs"]
-        trained_rows += rows * ((settings.get("layer_epochs") or 0) + pretraining)
+        trained_rows[_PRETRAINING_DENSITY] = rows * ((settings.get("layer_epochs") or 0) + pretraining)
     if run.stage == "train":
         epoch = rows * (1 + _ENCODING) + _TRAINING_THE_ENCODER * (_points(run.draw, costs) if run.draw else 0)
-        trained_rows += epoch * (settings.get("max_epochs") or costs["unset_epochs"])
-    seconds = rate(widths, settings.get("batch_size") or sizing.batch_size(rows), settings.get("precision", "auto"))
-    return Cost(trained_rows * seconds, run.keep * _FLOAT_BYTES * _n_weights(widths))
+        epochs = settings.get("max_epochs") or costs["unset_epochs"]
+        early = 0 if run.start and run.start.stage == "train" else min(epochs, _EARLY_EPOCHS)
+        trained_rows |= {_EARLY_DENSITY: epoch * early, _LATE_DENSITY: epoch * (epochs - early)}
+    network = widths, settings.get("batch_size") or sizing.batch_size(rows), settings.get("precision", "auto")
+    seconds = sum(count * rate(*network, not run.start, density) for density, count in trained_rows.items() if count)
+    return Cost(seconds, run.keep * _FLOAT_BYTES * _n_weights(widths))
 
 
 def _points(draw: Draw, costs: Config) -> int:

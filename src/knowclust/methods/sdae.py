@@ -37,15 +37,22 @@ class SDAEKMeans(DeepClusterer):
     only. `code_size`, `weight_range` and `dropout` have no effect, and ``init`` cannot be given. `save` refuses such a
     model, since a module is code; pickle and `checkpoint` work.
 
+    **Skipping zeros.** On a CPU and in float32, a dense network of 500,000 weights or more trains on kernels that leave
+    out zero inputs, activations and gradients, so an epoch gets faster as clustering makes the activations sparser. The
+    first such fit after installing compiles them, in several seconds. ``scale="auto"`` centres the columns, which fills
+    in the zeros of `X`; for text that is scaled already, pass ``scale="none"``. Your own encoder trains on torch.
+
     **Precision.** bfloat16 covers the network's matrix products in training, the pass for the target included. Weights,
-    distances, losses, labels and predictions stay float32.
+    distances, losses, labels and predictions stay float32. On a CPU with avx512_bf16 it pretrains faster than float32,
+    but clusters more slowly. So there "auto" is bfloat16 for a fit that pretrains, and float32 given an ``init``.
 
     **Threads and devices.** A dense network of under 250,000 weights trains on one thread, since its steps are so short
-    that threads mostly wait for each other. torch's setting is restored afterwards. Apple's MPS is never used.
+    that threads mostly wait for each other. A larger one uses ``torch.get_num_threads()``, and the fit leaves that
+    setting as it was. Apple's MPS is never used.
 
     **Resuming.** The checkpoint is written atomically after an epoch. On the same CPU and thread count, a resumed fit
-    ends bit for bit as an unbroken one does. A damaged file, or one made with other data, constraints, settings or
-    ``init``, gets a warning and is overwritten.
+    ends bit for bit as an unbroken one does; the kernels that skip zeros give the same bits on any number of threads. A
+    damaged file, or one made with other data, constraints, settings or ``init``, gets a warning and is overwritten.
 
     Examples
     --------

@@ -44,6 +44,11 @@ class Inputs:
         if self._dense is not None:
             return self._dense[rows]
         block = self._X[rows if isinstance(rows, slice) else rows.cpu().numpy()]
+        if sparse.issparse(block) and not self._offset.any():  # zeros stay zeros, so only the others are scaled
+            block = block.tocsr()
+            entries = (block.data * self._factor[block.indices]).astype(np.float32)
+            dense = sparse.csr_array((entries, block.indices, block.indptr), block.shape).toarray()
+            return torch.from_numpy(dense).to(self.device)
         # Scaled in float64: float32 would lose the detail of a column that lies far from zero.
         scaled = ((block.toarray() if sparse.issparse(block) else block) - self._offset) * self._factor
         return torch.from_numpy(scaled).to(self.device, torch.float32).contiguous()

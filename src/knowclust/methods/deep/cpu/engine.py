@@ -78,6 +78,8 @@ class SparseEngine(FusedEngine):
     def update(self, linear: nn.Linear, factors: Sequence[Factors], optimizer: Optimizer) -> None:
         """Leaves the work to the end of `step`, so that the threads meet once for all layers."""
         rows, gradient = factors[0] if len(factors) == 1 else map(np.concatenate, zip(*factors, strict=True))
+        if not len(rows):  # the gradient is zero, and the kernels need a row to sum
+            rows, gradient = (np.zeros((1, factor.shape[1]), np.float32) for factor in (rows, gradient))
         if len(rows) > self._depth:
             self._depth, self._scratches = len(rows), []
         if optimizer is not self._optimizer:

@@ -43,7 +43,7 @@ TILE = 64 if HAS_AVX512 else 16  # the columns of four dense rows that the regis
 NARROW = 16  # the columns of a panel that has no more, such as a code's
 SHORT_BLOCK = 64 if HAS_AVX512 else 96  # rows of a panel
 LONG_BLOCK = 4 * SHORT_BLOCK
-# The densities at which the ways took equally long on a Zen 5.
+# About the densities at which the ways take equally long on a Zen 5.
 SHORT_FROM, DENSE_FROM = 0.1, 0.65 if HAS_AVX512 else 0.85
 MOST_ROWS = 256  # of the left factor at a time
 STEPPED_ROWS = 64  # of the weights at a time
@@ -213,8 +213,7 @@ def _add_dense(
     like: Any, width: int, starts: np.ndarray, panel: np.ndarray, is_first: bool, scratch: Scratch, ahead: _Ahead
 ) -> None:
     values, sums, n_rows, length = scratch.values, scratch.sums, len(starts) - 1, np.int64(starts[1] - starts[0])
-    fetched = 0
-    last = n_rows - 1
+    fetched, last = 0, n_rows - 1
     for a in range(0, n_rows, 4):
         while fetched * n_rows < min(a + 4, n_rows) * ahead.n_rows:
             _fetch_row(ahead, fetched)
@@ -280,9 +279,8 @@ def forward(
             for row in range(n_rows):
                 for j in range(0, width, LANES):
                     total = load(like, scratch.sums, row * PANEL + j) + load_first(like, bias, column + j, width - j)
-                    store_first(
-                        rectified(total) if relu else total, result, (top + row) * n_out + column + j, width - j
-                    )
+                    at = (top + row) * n_out + column + j
+                    store_first(rectified(total) if relu else total, result, at, width - j)
 
 
 @_kernel
@@ -369,7 +367,7 @@ def step_weights(
                 for index in range(n_blocks):
                     low, high = count * index // n_blocks, count * (index + 1) // n_blocks
                     address = weights + 4 * (at + low * n_out)
-                    ahead = _Ahead(address, means - weights, squares - weights, 4 * n_out, 4 * width, (high - low))
+                    ahead = _Ahead(address, means - weights, squares - weights, 4 * n_out, 4 * width, high - low)
                     starts, panel = scratch.starts[index * n_rows + row :], scratch.panel[index * block * PANEL :]
                     _add_block(starts[: count + 1], panel, width, is_dense, index == 0, scratch, ahead)
                 _move(scratch.sums, count, width, state, at, n_out, step)
