@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from collections.abc import Callable
 from functools import cache, partial, update_wrapper
 from typing import Any
@@ -9,28 +10,50 @@ from typing import Any
 import numpy as np
 
 _compiling = threading.RLock()
-_busy: list[None] = []  # an entry for each load or compilation under way
 
 
-def is_compiling() -> bool:
-    return bool(_busy)
+class _Clock:
+    """Monotonic seconds that stand still while numba loads or compiles, so that a first run gets all its time."""
+
+    def __init__(self) -> None:
+        self._lock, self._pauses = threading.Lock(), 0
+        # The seconds left out so far, and the reading while paused. One tuple, so that a signal handler needs no lock.
+        self._state: tuple[float, float | None] = 0.0, None
+
+    def __call__(self) -> float:
+        left_out, reading = self._state
+        return time.monotonic() - left_out if reading is None else reading
+
+    def pause(self) -> None:
+        with self._lock:
+            self._pauses += 1
+            self._state = self._state[0], self()
+
+    def resume(self) -> None:
+        with self._lock:
+            self._pauses = max(self._pauses - 1, 0)  # another thread may have begun before numba had the listener
+            if not self._pauses:
+                self._state = time.monotonic() - self(), None
+
+
+clock = _Clock()
 
 
 @cache
 def _numba() -> Any:
-    _busy.append(None)
+    clock.pause()
     try:
         import numba
         from numba.core import event
     finally:
-        _busy.pop()
+        clock.resume()
 
     class Listener(event.Listener):
         def on_start(self, _: event.Event) -> None:
-            _busy.append(None)
+            clock.pause()
 
         def on_end(self, _: event.Event) -> None:
-            del _busy[-1:]
+            clock.resume()
 
     event.register("numba:compiler_lock", Listener())
     return numba

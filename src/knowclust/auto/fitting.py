@@ -5,11 +5,12 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_array
 
+from knowclust.compiled import clock
 from knowclust.constraints import Constraint, ConstraintSet, Size
 from knowclust.methods.base import EmptyClustersWarning
 from knowclust.methods.constrained_kmeans import ConstrainedKMeans
@@ -109,8 +110,12 @@ def _stopped_after(seconds: float | None, method: str) -> Iterator[None]:
         yield
         return
 
-    def stop(*_: object) -> NoReturn:
-        raise _TimeIsUp
+    end = clock() + seconds
+
+    def stop(*_: object) -> None:
+        if clock() >= end:
+            raise _TimeIsUp
+        signal.setitimer(signal.ITIMER_REAL, max(end - clock(), 0.05), 1.0)  # some of the time went on compiling
 
     earlier = signal.signal(signal.SIGALRM, stop)
     try:

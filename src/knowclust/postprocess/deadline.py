@@ -2,13 +2,12 @@
 
 import atexit
 import math
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import Event, Thread
 
-from knowclust.compiled import is_compiling
+from knowclust.compiled import clock
 
 _POLL_SECONDS = 0.02
 
@@ -33,16 +32,16 @@ INTERRUPTION = Interruption()
 
 
 class Deadline:
-    """A moment `seconds` from now; with None it never comes, unless it is stopped."""
+    """A moment `seconds` from now, not counting any compiling; with None it never comes, unless it is stopped."""
 
     def __init__(self, seconds: float | None = None) -> None:
-        self._end = math.inf if seconds is None else time.monotonic() + seconds
+        self._end = math.inf if seconds is None else clock() + seconds
         self._stops = [INTERRUPTION.asked, Event()]
         self.nodes: int | None = None  # an integer program that needs more branching than this stops the deadline
 
     @property
     def remaining(self) -> float:
-        return 0.0 if any(stop.is_set() for stop in self._stops) else max(self._end - time.monotonic(), 0.0)
+        return 0.0 if any(stop.is_set() for stop in self._stops) else max(self._end - clock(), 0.0)
 
     @property
     def expired(self) -> bool:
@@ -87,10 +86,9 @@ class Background:
 
     def wait(self, seconds: float, unless: Callable[[], bool] = bool) -> bool:
         """Whether the call has ended within `seconds`, which leave out any compiling. Raises what it raised."""
-        last = time.monotonic()
+        end = clock() + seconds
         while not self.finished.wait(min(_POLL_SECONDS, seconds)) and seconds > 0 and not unless():
-            elapsed, last = time.monotonic() - last, time.monotonic()
-            seconds = seconds if is_compiling() else max(seconds - elapsed, 0)
+            seconds = max(end - clock(), 0)
         if self._error:
             raise self._error[0]
         return self.finished.is_set()

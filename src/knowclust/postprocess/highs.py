@@ -65,6 +65,10 @@ def run(highs: highspy.Highs, deadline: Deadline) -> None:
     # Not highspy's startSolve: its lock belongs to the class, so it refuses two solves at once.
     def work() -> None:
         highs.run()
+        # HiGHS's own clock goes on while another thread compiles, and the deadline's does not.
+        while highs.getModelStatus() == _Status.kTimeLimit and not deadline.expired:
+            highs.setOptionValue("time_limit", highs.getRunTime() + deadline.remaining)
+            highs.run()
         highspy.Highs.resetThreadScheduler(False)
         highs.HandleUserInterrupt = False  # its callbacks form a cycle that would keep the model in memory
 

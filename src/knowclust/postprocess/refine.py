@@ -122,7 +122,7 @@ def refine(
     -----
     "Optimal" and "infeasible" come only from proofs. The limits are:
 
-    - The first call after installing compiles the numba code, which `time_limit` does not interrupt. It is then cached.
+    - The first call after installing compiles the numba code, which `time_limit` does not count. It is then cached.
     - Costs and bounds within 1e-9 of ``cost - floor`` count as equal, also with ``gap=0``.
     - HiGHS looks at the clock only between its steps. At the time limit `refine` returns without it, and its thread
       ends after that step. Python waits for it on exit; the command does not.

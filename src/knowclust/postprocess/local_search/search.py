@@ -4,12 +4,12 @@ Effort is counted in work, of which one core does about 100 million a second. So
 deadline ends the search.
 """
 
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from knowclust.compiled import clock
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import batched
 from knowclust.constraints.parts import LazyPart
@@ -151,11 +151,11 @@ class LocalSearch:
     def _stretches(self, work: float, deadline: Deadline, seconds: float) -> Iterator[tuple[float, int, int]]:
         """For each call of compiled code: the share of the effort that is spent, an epoch's work, and how many."""
         counters = self._state.counters
-        first_work, began = counters[WORK], time.monotonic()
+        first_work, began = counters[WORK], clock()
         period = int(np.clip(min(work, seconds * 1e8) / _EPOCHS, _SHORTEST_EPOCH, _WORK_A_CALL / 8))
         n_epochs = int(np.clip(min(_WORK_A_CALL, work / 30) // period, 1, 50))
         while not deadline.expired and len(self._state.sizes) > 1:
-            progress = max((counters[WORK] - first_work) / work, (time.monotonic() - began) / max(seconds, 1e-9))
+            progress = max((counters[WORK] - first_work) / work, (clock() - began) / max(seconds, 1e-9))
             if progress >= 1:
                 return
             yield progress, period, n_epochs

@@ -1,0 +1,62 @@
+"""Time limits leave out compiling. The clock here moves only when a test moves it."""
+
+import signal
+from types import SimpleNamespace
+
+import highspy
+import numpy as np
+import pytest
+
+from knowclust import compiled
+from knowclust.auto import fitting
+from knowclust.postprocess import highs
+from knowclust.postprocess.deadline import Deadline
+
+
+@pytest.fixture
+def wall(monkeypatch):
+    wall = SimpleNamespace(seconds=0.0, monotonic=lambda: wall.seconds)
+    monkeypatch.setattr(compiled, "time", wall)
+    monkeypatch.setattr(compiled.clock, "_state", (0.0, None))
+    return wall
+
+
+def compile_for(seconds, wall):
+    from numba.core import event
+
+    class Slow(event.Listener):
+        def on_start(self, _):
+            wall.seconds += seconds
+
+        def on_end(self, _):
+            pass
+
+    with event.install_listener("numba:compile", Slow()):
+        assert compiled.njit()(lambda x: x + 1)(1) == 2
+
+
+def test_compiling_uses_up_no_time(wall):
+    deadline = Deadline(5)
+    wall.seconds += 1
+    compile_for(60, wall)
+    wall.seconds += 1
+    assert wall.seconds > 60 and deadline.remaining == 3
+
+
+def test_a_network_is_not_abandoned_for_compiling(wall):
+    with fitting._stopped_after(500, "IDEC"):
+        compile_for(600, wall)
+        signal.raise_signal(signal.SIGALRM)
+        wall.seconds += 500
+        with pytest.raises(fitting._TimeIsUp):
+            signal.raise_signal(signal.SIGALRM)
+
+
+def test_highs_goes_on_if_only_its_own_clock_has_run_out(wall):
+    solver = highspy.Highs()
+    solver.setOptionValue("output_flag", False)
+    weights, chosen = np.random.default_rng(0).integers(10, 99, (2, 12)), solver.addBinaries(12)
+    solver.addConstr((weights[0] * chosen).sum() >= 200)
+    solver.setObjective((weights[1] * chosen).sum())
+    highs.run(solver, Deadline(1e-9))
+    assert solver.getModelStatus() == highspy.HighsModelStatus.kOptimal
