@@ -170,8 +170,10 @@ def _describe_choice(model: Any, result: Any) -> None:
         result.note("Scores", ", ".join(f"{row.method} {row.score:.3g}" for row in methods.itertuples()))
     if len(counts):
         scores = ", ".join(f"{row.n_clusters}: {row.score:.1f}" for row in counts.itertuples())
-        judged_by = "the held-out answers and the silhouette" if len(model.pairs_) else "the silhouette"
-        result.note("Clusters", f"{model.n_clusters_}, the best by {judged_by} ({scores})")
+        is_top = model.n_clusters_ in counts["n_clusters"][counts["score"] == counts["score"].max()].tolist()
+        best = "the best" if is_top else "the best that the constraints allow,"
+        meaning = "a score rises as clusters stand apart and, given enough answers, as they predict those"
+        result.note("Clusters", f"{model.n_clusters_}, {best} by score ({scores}); {meaning}")
     if refined := model.n_moved_ is not None:
         unlearned = f"cannot learn from {counted(model.n_unlearned_, 'constraint')}"
         cause = unlearned if model.n_unlearned_ else "left constraints broken"

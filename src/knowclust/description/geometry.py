@@ -5,12 +5,12 @@ from sklearn.metrics.pairwise import euclidean_distances
 
 SAMPLED_ROWS, MOST_TYPICAL = 5000, 3
 _MOST_SCORED, _MOST_DISTANCES = 1000, 10**7
-# The bands of Kaufman and Rousseeuw.
+# The bands of Kaufman and Rousseeuw. A low score does not show that there are no groups: the true digits get 0.16.
 _READINGS = {
     0.7: "the clusters are clearly apart",
     0.5: "the clusters are fairly well apart",
     0.25: "the clusters overlap somewhat",
-    -np.inf: "the clusters overlap a lot, so take them as a division rather than as natural groups",
+    -np.inf: "distances alone hardly separate the clusters; with many columns, that is usual even for real groups",
 }
 
 
