@@ -1,5 +1,6 @@
-"""Numbers and lists as they stand in a message."""
+"""Numbers, lists and users' text as they stand in a message."""
 
+import re
 from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Any
@@ -7,6 +8,22 @@ from typing import Any
 import numpy as np
 
 IN_COMMAND = ContextVar("IN_COMMAND", default=False)
+# Control characters but for tab and newline, marks that reorder the rest of a line, and what is no character at all.
+_UNPRINTABLE = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    r"""The text with a visible escape for each character that a terminal or a page would obey.
+
+    >>> print(printable("Ann\x1b[2J"))
+    Ann\x1b[2J
+    """
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """As `printable`, for text whose own line breaks must not pass for lines of ours."""
+    return printable(text).replace("\n", " ")
 
 
 def option(name: str, value: str | None = None) -> str:
@@ -37,7 +54,7 @@ def listing(words: Sequence[str], last: str = "and", most: int = 8) -> str:
     """
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1} more"]
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return one_line(f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])))
 
 
 def counted(count: float, noun: str) -> str:

@@ -60,8 +60,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _show(text: str) -> None:
+    from knowclust.wording import printable
+
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # a console may lack letters that the user's ids have
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -94,6 +96,6 @@ def _run(words: list[str]) -> Outcome:
     except KeyboardInterrupt:
         return Outcome.failed(Exit.INTERRUPTED, "interrupted")
     except Exception as error:
-        traceback.print_exc()
+        tell(traceback.format_exc().rstrip())
         message = f"internal error ({type(error).__name__}: {error}); please report it, with the lines above"
         return Outcome.failed(Exit.INTERNAL_ERROR, message)

@@ -16,7 +16,7 @@ from knowclust.cli.tables import membership_column
 from knowclust.constraints import CheckReport, ConstraintSet, Soft, check
 from knowclust.files import KnowledgeFiles, Table, write_table
 from knowclust.methods.ensemble.answers import atom_of
-from knowclust.wording import counted, listing
+from knowclust.wording import counted, listing, one_line
 
 if TYPE_CHECKING:
     from knowclust.description import Description
@@ -164,7 +164,7 @@ class CheckedLabels:
         if written:
             lines.append(f"Wrote {listing(written)}")
         status = Exit.INTERRUPTED if "interrupted" in facts else Exit.DONE if self.ok else Exit.VIOLATED
-        return Outcome("\n".join(lines), facts, status)
+        return Outcome("\n".join(map(one_line, lines)), facts, status)
 
     def _name(self, cluster: int) -> str:
         return "noise" if cluster < 0 else self.names[cluster] if self.names else str(cluster)

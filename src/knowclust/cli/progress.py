@@ -15,7 +15,9 @@ QUIET_SECONDS, SECONDS_BETWEEN_LINES = 2.0, 5.0
 
 
 def tell(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
+    from knowclust.wording import printable  # --help must not load numpy
+
+    print(printable(line), file=sys.stderr, flush=True)
 
 
 def preload(module: str) -> None:

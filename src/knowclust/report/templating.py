@@ -5,6 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from knowclust.wording import printable
+
 
 def render(
     package: str, template: str, filters: Mapping[str, Callable[..., str]] | None = None, /, **values: Any
@@ -19,4 +21,4 @@ def render(
         keep_trailing_newline=True,
     )
     environment.filters.update(filters or {})
-    return environment.get_template(template).render(values)
+    return printable(environment.get_template(template).render(values))
