@@ -40,3 +40,15 @@ def test_answers_are_never_overwritten(fitted, content):
     fitted.write("ask.csv", content)
     assert " answers; " in fitted.run(SUGGEST, status=2)
     assert Path("ask.csv").read_text() == content
+
+
+def test_a_model_of_mixed_groups_is_refused(shell):
+    shell.run("fit people.csv --id name -k 1 --mix -o out.csv --save m.model")
+    assert "fit without --mix" in shell.run(SUGGEST, 2)
+
+
+def test_the_rules_of_the_fit_may_name_its_clusters(shell):
+    shell.write("people.csv", "name,age,team\nAnn,20,Owls\nBo,21,\nCy,60,Bees\nDi,61,")
+    shell.write("job.rules", 'in(Bo, "Owls")')
+    shell.run("fit people.csv --id name -k 2 --known team --constraints job.rules -o out.csv --save m.model")
+    assert shell.json(f"{SUGGEST} -n 2 --constraints job.rules")["pairs"] == 2

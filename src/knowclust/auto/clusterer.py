@@ -315,7 +315,7 @@ class AutoClusterer(TableClusterer):
                 cost = fitting.costs(model, X)
                 labels, memberships = enforce_promptly(knowledge, cost, seed, deadline, self.time_limit)
             self.n_moved_ = int((labels != model.labels_).sum())
-        self._set_choice(model, choice.reason, choice.scores)
+        self._set_choice(model, choice.explanation, choice.scores)
         self.labels_, self.memberships_ = labels, memberships
 
     def _choice(

@@ -21,6 +21,8 @@ _ABOVE_CHANCE, _ABOVE_K_MEANS = 1.0, 4.0
 _COMPACT = "it makes compact clusters, and meets every hard constraint at each step"
 _K_MEANS_SUFFICES = "k-means already predicts the held-out answers"
 _FOLLOWS_NEIGHBOURS = "its clusters separate far fewer neighbouring rows than those of k-means"
+_BY_CHANCE = "by too little to rule out chance"
+_FAVOURS_GRAPHS = "this score counts neighbouring rows that stay together, which favours it, so it must win by far"
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,14 @@ class Choice:
     reason: str
     scores: dict[str, float] = field(default_factory=dict)  # of the candidates that were tried
     fitted: Any = None  # the estimator, if choosing has fitted it
+    despite: str = _BY_CHANCE  # why another's higher score does not decide
+
+    @property
+    def explanation(self) -> str:
+        """The reason and, if a method that was passed over scores higher, why it was."""
+        own = self.scores.get(self.method, np.nan)
+        higher = [name for name, score in self.scores.items() if score > own and ":" not in name]  # ":" marks a member
+        return f"{self.reason}; {listing(higher)} scores higher, but {self.despite}" if higher else self.reason
 
 
 def choose(
@@ -93,8 +103,10 @@ def _by_held_out_answers(
         return Choice(K_MEANS, "no method predicts the held-out answers clearly better than k-means", scores)
     weights = table["weight"].drop("blend").sort_values(ascending=False) / table["weight"]["blend"]
     parts = listing([f"{name} ({share:.0%})" for name, share in weights[weights >= 0.1].items()])
-    reason = f"it predicts the held-out answers best{f', mostly by {parts}' if parts else ''}"
-    return Choice("PairEnsemble", reason, scores, model)
+    reason = f"it predicts the held-out answers {'better than chance' if k_means > blend else 'best'}"
+    if parts:
+        reason += f", mostly by {parts}"
+    return Choice("PairEnsemble", reason, scores, model, despite="it is one of the methods that PairEnsemble weighs")
 
 
 def _graph_trial(X: Any, n_clusters: int, constraints: ConstraintSet, seed: int, deadline: Deadline) -> Choice | None:
@@ -117,7 +129,8 @@ def _graph_trial(X: Any, n_clusters: int, constraints: ConstraintSet, seed: int,
         return None
     if scores["GraphLK"] > max(_ABOVE_CHANCE, scores.get(K_MEANS, 0) + _ABOVE_K_MEANS * _has_bounds(constraints)):
         return Choice("GraphLK", "its neighbour graph predicts the held-out answers best", scores)
-    return Choice("GraphLK", _FOLLOWS_NEIGHBOURS, scores) if usual == GRAPH else None
+    despite = "the graph gets the most weight when their predictions are combined"
+    return Choice("GraphLK", _FOLLOWS_NEIGHBOURS, scores, despite=despite) if usual == GRAPH else None
 
 
 def _named_scores(members: dict[str, float], method: str) -> dict[str, float]:
@@ -140,7 +153,8 @@ def _by_structure(X: Any, n_clusters: int, seed: int, deadline: Deadline) -> Cho
     scores = {name: 1 - cut for name, cut in cuts.items() if not np.isnan(cut)}
     if structure.member == GRAPH:
         return Choice(graph, _FOLLOWS_NEIGHBOURS, scores)
-    return Choice(K_MEANS, "nothing in the rows or the knowledge speaks against compact clusters", scores)
+    reason = "nothing in the rows or the knowledge speaks clearly against compact clusters"
+    return Choice(K_MEANS, reason, scores, despite=_FAVOURS_GRAPHS)
 
 
 def _by_held_out_rules(X: Any, n_clusters: int, constraints: ConstraintSet, seed: int) -> Choice:
@@ -168,7 +182,7 @@ def _by_held_out_rules(X: Any, n_clusters: int, constraints: ConstraintSet, seed
         return Choice("GraphLK", f"it keeps more of {tried} than k-means does", scores)
     if not _has_bounds(constraints) and gains.sum() >= 0:
         return _by_structure(X, n_clusters, seed, Deadline())
-    return Choice(K_MEANS, f"GraphLK does no better on {tried}", scores)
+    return Choice(K_MEANS, f"GraphLK does not do clearly better on {tried}", scores)
 
 
 def _counts_tell_clusters_apart(constraints: ConstraintSet, n_rows: int) -> bool:

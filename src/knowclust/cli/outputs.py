@@ -29,7 +29,14 @@ class Outputs:
     def staged(self) -> Iterator[dict[str, Path]]:
         """A scratch file for each option. None replaces its output unless all have been written."""
         with ExitStack() as stack:
-            yield {option: stack.enter_context(atomic_path(_real(path))) for option, path in self.paths.items()}
+            scratch = {option: stack.enter_context(atomic_path(_real(path))) for option, path in self.paths.items()}
+            try:
+                yield scratch
+            except ValueError as error:
+                for option, path in scratch.items():
+                    if str(path) in str(error):  # the user has never seen this name
+                        raise ValueError(str(error).replace(str(path), str(self.paths[option]))) from error
+                raise
 
 
 def _real(path: Path) -> Path:

@@ -39,9 +39,14 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
         _refuse_answers(arguments.output, arguments.encoding)
         model = load_model(arguments.model)
+        if not hasattr(model, "estimator_"):
+            raise ValueError(
+                f"{arguments.model} makes groups that are alike, so it learns nothing from pairs; fit without --mix"
+            )
         table = options.read_input(arguments, arguments.data, arguments.id)
+        names, arguments.location = getattr(model, "cluster_names_", None), model.locations()
         X = model.encode(table)
-        knowledge = read_knowledge(arguments, table.ids, model.n_clusters_, table, lambda: X)
+        knowledge = read_knowledge(arguments, table.ids, model.n_clusters_, table, lambda: X, names)
         try:
             pairs = suggest_pairs(model.estimator_, X, arguments.pairs, knowledge, random_state=arguments.seed)
         except TypeError as error:

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from knowclust.files.spelling import quoted
 from knowclust.wording import counted
 
 _LONGEST_CELL = 32_767
+_NOT_IN_WORKBOOK = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # nor in any XML
 # Text that a spreadsheet would run: not -5, +47 123 or @ann. Apostrophes count, so that adding one can be undone.
 FORMULA = re.compile(r"['\s]*(=|[-+@](?![\w .,]*\Z|[\d.]+[eE][-+]\d+\Z))")
 
@@ -69,7 +71,9 @@ def _csv(path: Path, columns: dict[str, list]) -> None:
         return cell
 
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(map(harmless, row) for row in _rows(columns))
+        # csv quotes a carriage return only if its own line ending has one, so that ending is replaced afterwards.
+        lines = SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n"))
+        csv.writer(lines, lineterminator="\r\n").writerows(map(harmless, row) for row in _rows(columns))
     if formulas:
         warnings.warn(
             f"wrote an apostrophe before {counted(len(formulas), 'cell')} that a spreadsheet would run as a formula, "
@@ -85,12 +89,10 @@ def _parquet(path: Path, columns: dict[str, list]) -> None:
 
 
 def _refuse_unfit_for_workbook(path: Path, columns: dict[str, list]) -> None:
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
     for line, row in enumerate(_rows(columns), start=1):
         refuse_past("workbook rows", line, path, "write a .csv file")
         for cell in row:
-            if isinstance(cell, str) and (len(cell) > _LONGEST_CELL or ILLEGAL_CHARACTERS_RE.search(cell)):
+            if isinstance(cell, str) and (len(cell) > _LONGEST_CELL or _NOT_IN_WORKBOOK.search(cell)):
                 raise ValueError(f"{path}: a workbook cannot hold the text {quoted(cell)}; write a .csv file")
 
 
