@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from knowclust.files import Table
 
 FORMATS = "CSV, TSV, xlsx, Parquet, npy or npz"
-_LAYOUT_FLAGS = ("encoding", "sep", "decimal", "header_row", "skip_rows", "sheet")
+_LAYOUT_FLAGS = ("encoding", "sep", "decimal", "header_row", "skip_rows", "sheet", "date_order", "hidden_rows")
 _LONGEST_WAIT = 10**8  # seconds; timers overflow not far above
 
 
@@ -41,6 +41,8 @@ def _add_layout(parser: argparse.ArgumentParser) -> None:
     add("--header-row", metavar="N", type=line, help="the line that names the columns, or 0 if none does")
     add("--skip-rows", metavar="2,3", type=_lines, action="extend", default=[], help="lines to leave out")
     add("--sheet", metavar="NAME", help="of a workbook (default: the first that has the --id column, or is not empty)")
+    add("--hidden-rows", choices=["keep", "skip"], help="whether the rows that a workbook hides or filters out count")
+    add("--date-order", choices=["dmy", "mdy"], help="whether the day or the month comes first in 01/02/2024")
 
 
 def _separator(text: str) -> str:
@@ -59,7 +61,7 @@ def read_input(arguments: argparse.Namespace, path: Path, id_column: str | None)
     if arguments.data in (None, path):
         flags = {name: getattr(arguments, name) for name in _LAYOUT_FLAGS}
     else:  # labels and scores beside DATA are mostly written by programs, in UTF-8 with one header
-        flags = {"legacy_encoding": arguments.encoding}
+        flags = {"legacy_encoding": arguments.encoding, "hidden_rows": arguments.hidden_rows}
     return table_with_rows(path, ReadOptions(**flags, expected=id_column), id_column)
 
 

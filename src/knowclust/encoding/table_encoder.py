@@ -18,9 +18,9 @@ from knowclust.encoding.categories import CategoryEncoder, distinct_values
 from knowclust.encoding.location import LocationEncoder, likely_locations, location_setting
 from knowclust.encoding.numeric import NumericEncoder
 from knowclust.encoding.text import TextEncoder
-from knowclust.encoding.words import is_prose
 from knowclust.files import Table
 from knowclust.files.numerals import MISSING_WORDS
+from knowclust.files.words import is_prose
 from knowclust.wording import counted, listing, option
 
 MOST_CATEGORIES, MOST_CATEGORIES_IF_NAMED = 100, 1000
@@ -318,7 +318,7 @@ def _all_blank(values: list[str]) -> bool:
 
 
 def is_free_text(table: Table, name: str) -> bool:
-    if table.is_numeric(name) or not is_prose(table, name):
+    if table.is_numeric(name) or not is_prose(table.column(name).cells):
         return False
     return _too_many(len(distinct_values(table, name)[0]), len(table))
 

@@ -52,10 +52,11 @@ def sheet_of(
 
     columns = {name: Column.of_text(cells, mark) for name, cells in texts.items()}
     for name in others if large else ():
-        if np.isfinite(numerals.parsed(texts[name][:judged], mark)).all():
+        is_numbers = np.isfinite(numerals.parsed(texts[name][:judged], mark)).all()
+        if is_numbers and not len(numerals.with_leading_zeros(texts[name])):
             columns[name] = Column(partial(text_of, name), numerals.parsed(texts.pop(name), mark), mark)
     pa.default_memory_pool().release_unused()
-    return Sheet(columns, lines)
+    return Sheet(columns, lines, date_order=options.date_order)
 
 
 def _joined(header: Header, blocks: Iterable[Block], options: ReadOptions) -> tuple[np.ndarray, dict[str, pa.Array]]:

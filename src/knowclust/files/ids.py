@@ -44,6 +44,8 @@ class Ids:
         if self.names is None:
             return np.asarray(pc.if_else(matches(names, _ROW_NUMBER), names, "-1").cast(pa.int64()))
         rows = np.array(pc.fill_null(pc.index_in(names, pa.array(self.names, pa.string())), -1), dtype=np.int64)
+        if len(self._exact) < len(self.names):
+            rows[:] = -1  # some ids are shared, so look each one up
         for position in np.flatnonzero(rows < 0):
             rows[position] = self.row(names[position].as_py())
             if rows[position] < 0:
@@ -54,6 +56,8 @@ class Ids:
         """What to say of an id that no row has."""
         if not name:
             return "the id is empty; fill it in"
+        if name in self._exact:
+            return f"several rows have the id {quoted(name)}; make the index unique, or name the ids with id_column="
         if self.names is None or all(known == str(row) for row, known in enumerate(self.names)):
             last = "" if self.names is None else f" to {len(self.names) - 1}"
             return (
@@ -65,7 +69,11 @@ class Ids:
 
     @cached_property
     def _exact(self) -> dict[str, int]:
-        return {name: row for row, name in enumerate(self.names or ())}
+        """-1 for a label that a DataFrame's index repeats."""
+        rows: dict[str, int] = {}
+        for row, name in enumerate(self.names or ()):
+            rows[name] = -1 if name in rows else row
+        return rows
 
     @cached_property
     def _by_look(self) -> dict[str, int]:

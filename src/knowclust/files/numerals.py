@@ -32,6 +32,12 @@ def is_missing(cells: pa.Array) -> np.ndarray:
     return np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(MISSING_WORDS)), dtype=bool)
 
 
+def with_leading_zeros(cells: pa.Array) -> pa.Array:
+    """The cells such as 007."""
+    cells = cells.filter(pc.and_(pc.starts_with(cells, "0"), pc.not_equal(cells, "0")))
+    return cells.filter(pc.utf8_is_digit(cells))
+
+
 def decimal_mark(cells: pa.Array, usual: str = ".") -> str:
     """The mark that more cells show. 1,234 and 1.234 show nothing, as either mark may part thousands."""
 

@@ -7,7 +7,7 @@ from numbers import Integral
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The first six are those of `read_table`."""
+    """The first eight are those of `read_table`."""
 
     encoding: str | None = None
     sep: str | None = None
@@ -15,6 +15,8 @@ class ReadOptions:
     header_row: int | None = None
     skip_rows: Collection[int] = ()
     sheet: str | None = None
+    date_order: str | None = None
+    hidden_rows: str | None = None
     expected: str | None = None  # a column that the header should name
     legacy_encoding: str | None = None  # see `encoding_of`
     is_pair_file: bool = False  # its rows may leave off their last cells, and its columns hold ids
@@ -29,6 +31,10 @@ class ReadOptions:
             raise ValueError(f"sep={self.sep!r} must be one ASCII character, and no quote or line break")
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"decimal={self.decimal!r} must be '.' or ','")
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise ValueError(f"date_order={self.date_order!r} must be 'dmy' or 'mdy'")
+        if self.hidden_rows not in (None, "keep", "skip"):
+            raise ValueError(f"hidden_rows={self.hidden_rows!r} must be 'keep' or 'skip'")
         if self.header_row is not None and not _counts_from(0, self.header_row):
             raise ValueError(f"header_row={self.header_row!r} must be a line number from 1, or 0 for no header")
         if not isinstance(self.skip_rows, Collection) or not all(_counts_from(1, line) for line in self.skip_rows):

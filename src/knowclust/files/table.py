@@ -1,21 +1,29 @@
 """A table from any format, with errors that say where a bad value is."""
 
+import copy
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
+from knowclust.constraints.globe import off_the_globe
+from knowclust.files import dates
 from knowclust.files.column import Column, Sheet
 from knowclust.files.delimited import read_delimited
 from knowclust.files.ids import Ids, refuse_repeats
+from knowclust.files.kinds import Kind, Reading, places_among, reading_of
 from knowclust.files.limits import existing_file
-from knowclust.files.numerals import MISSING_WORDS, is_quantity
+from knowclust.files.numerals import MISSING_WORDS, is_missing, is_quantity
 from knowclust.files.options import ReadOptions
-from knowclust.files.spelling import folded, quoted, quoted_list, suggestion, trimmed
+from knowclust.files.spelling import as_seen, folded, quoted, quoted_list, suggestion, trimmed
 from knowclust.files.typed import read_arrays, read_frame, read_parquet
+from knowclust.files.values import Values, key_of
+from knowclust.wording import listing, option
 
 _TOTAL_WORDS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal")
 
@@ -26,9 +34,9 @@ class Table:
     Attributes
     ----------
     ids : list of str
-        The rows' names as typed, or else their numbers from 0.
+        The rows' names as typed, or a DataFrame's index, or else their numbers from 0.
     columns : list of str
-        The names of the columns. This leaves out the id column, though `find` and `text` know it.
+        The names of the columns. This leaves out the id column and an index, though `find` and `text` know them.
     path : Path or str
         What messages call the table.
 
@@ -49,11 +57,13 @@ class Table:
             self.ids = self.column(found).cells.to_pylist()
             refuse_repeats(self.ids, lambda row: f"{self.place(row)}, column {quoted(found)}")
             self.id_column = found
-        self.columns = [name for name in sheet.columns if name and name != self.id_column]
+        self.columns = [name for name in sheet.columns if name not in ("", self.id_column, *sheet.index_columns)]
+        self._readings: dict[str, Reading] = {}
+        self._declared: dict[str, Kind] = {}
 
     @classmethod
     def from_frame(cls, frame: Any, id_column: str | None = None) -> "Table":
-        """The table of a DataFrame. `id_column` may also name its index."""
+        """The table of a DataFrame, whose dtypes are believed. Without `id_column`, its index gives the ids."""
         if not len(frame):
             raise ValueError("the DataFrame has no rows")
         return cls("the DataFrame", read_frame(frame, "the DataFrame"), id_column)
@@ -67,7 +77,11 @@ class Table:
 
     @cached_property
     def ids(self) -> list[str]:
-        return list(map(str, range(len(self))))
+        if (index := self.sheet.index) is None:
+            return list(map(str, range(len(self))))
+        if index.nlevels > 1:
+            return [" ".join(map(trimmed, labels)) for labels in index]
+        return list(map(trimmed, index.astype(str)))
 
     def find(self, name: str) -> str:
         """The column with this name or, failing that, with this name in another case."""
@@ -80,6 +94,112 @@ class Table:
         names = list(filter(None, self.sheet.columns))
         hint = suggestion(wanted, names) or f"; its columns are {quoted_list(names)}"
         raise ValueError(f"{self.path} has no column {quoted(wanted)}{hint}")
+
+    def named(self, typed: Any, setting: str) -> set[str]:
+        """The columns that the option `setting` names. An entry may hold several between commas, and ``*``."""
+        found = set()
+        for entry in map(str, [] if typed is None else [typed] if np.isscalar(typed) else typed):
+            is_whole = folded(entry) in map(folded, self.columns)
+            for word in [entry] if is_whole else filter(None, map(str.strip, entry.split(","))):
+                if "*" not in word or word in self.columns:
+                    found.add(self.find(word))
+                elif matching := [name for name in self.columns if fnmatchcase(name.lower(), word.lower())]:
+                    found.update(matching)
+                else:
+                    fault = f"{option(setting)} {word!r} matches no column of {self.path}"
+                    raise ValueError(f"{fault}: {listing(self.columns)}")
+        return found
+
+    def declared(self, categories: Any = None, numbers: Any = None) -> Self:
+        """The same table, in which these columns are categories and those are numbers."""
+        kinds = dict.fromkeys(self.named(categories, "categories"), Kind.CATEGORY)
+        for name in sorted(self.named(numbers, "numbers")):
+            if kinds.setdefault(name, Kind.NUMBER) != Kind.NUMBER:
+                raise ValueError(f"column {name!r} is in both {option('categories')} and {option('numbers')}; choose")
+        table = copy.copy(self)
+        table._declared = self._declared | kinds
+        vars(table).pop("locations", None)
+        return table
+
+    def kind(self, column: str) -> Kind:
+        """What the column is: "number", "category", "list", "date", "text", "place", "id" or "empty"."""
+        return self.reading(column).kind
+
+    def reading(self, column: str) -> Reading:
+        """The column's kind, with any reason to leave it out or to doubt it."""
+        name = self.find(column)
+        if any(name in pair for pair in self.locations):
+            return replace(self._reading(name), kind=Kind.PLACE, doubt="", is_stepped=False)
+        return self._reading(name)
+
+    def _reading(self, name: str) -> Reading:
+        if name in self._declared:
+            return Reading(self._declared[name])
+        if name not in self.columns and (name == self.id_column or self.sheet.index is None):
+            return Reading(Kind.ID, "it names the rows")
+        if name not in self._readings:
+            reading = reading_of(name, self.sheet.columns[name], lambda: self.ids if self.id_column else ())
+            self._readings[name] = replace(reading, left_out="it is hidden") if name in self.sheet.hidden else reading
+        return self._readings[name]
+
+    @cached_property
+    def locations(self) -> list[tuple[str, str]]:
+        """The pairs of columns that are named like a latitude and a longitude, and hold degrees."""
+        return [
+            pair
+            for pair in places_among([name for name in self.columns if name not in self._declared])
+            if all(map(self.is_numeric, pair))
+            and not off_the_globe(np.column_stack([self.column(name).numbers for name in pair])).any()
+        ]
+
+    def refuse_doubt(self, column: str) -> None:
+        """Raise a ValueError if the column's kind is ambiguous. Call it before anything depends on that kind."""
+        if doubt := self.reading(name := self.find(column)).doubt:
+            raise ValueError(
+                f"{self.path}, column {quoted(name)} may hold amounts or codes: {doubt}. Say which, with "
+                f"{option('numbers', name)} or {option('categories', name)}, or give {option('exclude', name)}"
+            )
+
+    def values(self, column: str) -> Values:
+        """The distinct values, whatever their letter case, spacing or Unicode form. Ids keep their case."""
+        name = self.find(column)
+        cells = self.column(name).cells
+        if name == self.id_column:
+            return Values.of(cells, as_seen)
+        if mark := self.reading(name).separator:
+            return Values.of(cells, lambda cell: mark.join(sorted(set(map(key_of, cell.split(mark))) - {""})))
+        return self.column(name).values
+
+    def items(self, column: str) -> tuple[Values, np.ndarray]:
+        """The items of a column of lists, one after the other, and the row of each."""
+        return self.column(column).items(self.reading(column).separator or ";")
+
+    def date_order(self, column: str, usual: str | None = None) -> str | None:
+        """ "dmy" or "mdy", or None if no cell depends on it. `usual` decides where the cells allow both."""
+        cells = self.column(column).cells
+        if self.sheet.date_order or len(orders := dates.possible_orders(cells)) < 2:
+            return self.sheet.date_order or next(iter(orders), None)
+        if usual is None:
+            row = int(np.argmax(np.abs(dates.parsed(cells, "dmy") - dates.parsed(cells, "mdy")) > 0))
+            fix = f"give {option('date_order', 'dmy')} or {option('date_order', 'mdy')}"
+            raise ValueError(
+                f"{self.place(row)}, column {quoted(self.find(column))}: in {quoted(cells[row].as_py())} and the other "
+                f"dates, day and month cannot be told apart; "
+                f"{fix if self.sheet.index is None else 'convert the column with pandas.to_datetime'}"
+            )
+        return usual
+
+    def days(self, column: str, usual_order: str | None = None) -> np.ndarray:
+        """A column of dates as days since 1970, with NaN for a blank."""
+        cells = self.column(column).cells
+        days = dates.parsed(cells, self.date_order(column, usual_order) or "dmy")
+        if (wrong := np.isnan(days) & ~is_missing(cells)).any():
+            row, name = int(wrong.argmax()), self.find(column)
+            raise ValueError(
+                f"{self.place(row)}, column {quoted(name)}: {quoted(cells[row].as_py())} is not a date like the "
+                f"others; correct it, or give {option('categories', name)} or {option('exclude', name)}"
+            )
+        return days
 
     def column(self, name: str) -> Column:
         return self.sheet.columns[self.find(name)]
@@ -121,6 +241,7 @@ class Table:
             )
         else:
             fault = f"{quoted(cell)} is not a finite number; correct it, or leave the column out"
+            fault += f"; if its values are categories, give {option('categories', self.find(name))}"
         return ValueError(f"{self.place(row)}, column {quoted(self.find(name))}: {fault}")
 
     def aligned_to(self, ids: Iterable[object]) -> "Table":
@@ -135,9 +256,8 @@ class Table:
         if (extra := np.setdiff1d(np.arange(len(self)), rows)).size:
             names = quoted_list([self.ids[row] for row in extra])
             raise ValueError(f"{self.place(extra[0])}: the other input has no row for {names}; give both the same rows")
-        columns = {name: column.take(rows) for name, column in self.sheet.columns.items()}
-        lines = None if self.sheet.lines is None else self.sheet.lines[rows]
-        aligned = Table(self.path, Sheet(columns, lines), self.id_column)
+        aligned = Table(self.path, self.sheet.take(rows), self.id_column)
+        aligned._declared = self._declared
         aligned.ids = wanted
         return aligned
 
@@ -152,6 +272,8 @@ def read_table(
     header_row: int | None = None,
     skip_rows: Collection[int] = (),
     sheet: str | None = None,
+    date_order: str | None = None,
+    hidden_rows: str | None = None,
 ) -> Table:
     """Read a table as people save it. The options override what is detected in text files and workbooks.
 
@@ -173,6 +295,10 @@ def read_table(
         The lines of rows to leave out, counted from 1.
     sheet : str, optional
         The name of a workbook's sheet. By default, the first visible one that has the id column or is not empty.
+    date_order : {"dmy", "mdy"}, optional
+        Whether the day or the month comes first in 01/02/2024. It is needed only if no date of a column shows that.
+    hidden_rows : {"keep", "skip"}, optional
+        What to do with the rows that a workbook hides or filters out. It is needed only if there are any.
 
     Returns
     -------
@@ -225,7 +351,8 @@ def read_table(
     (['007', '7'], [1.5, 2.0])
     """
     expected = None if id_column is None else str(id_column)
-    return table_with_rows(path, ReadOptions(encoding, sep, decimal, header_row, skip_rows, sheet, expected), id_column)
+    options = ReadOptions(encoding, sep, decimal, header_row, skip_rows, sheet, date_order, hidden_rows, expected)
+    return table_with_rows(path, options, id_column)
 
 
 def table_with_rows(path: str | Path, options: ReadOptions, id_column: str | None = None) -> Table:
@@ -265,4 +392,5 @@ def read_sheet(path: str | Path, options: ReadOptions) -> Sheet:
         return read_delimited(path, options)
     if options.header_row is not None or len(options.skip_rows):
         raise ValueError(f"{path} has no lines; --header-row and --skip-rows are for text files and workbooks")
-    return read_arrays(path) if suffix.startswith(".np") else read_parquet(path)
+    sheet = read_arrays(path) if suffix.startswith(".np") else read_parquet(path)
+    return replace(sheet, date_order=options.date_order)

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -39,18 +41,26 @@ def read_parquet(path: Path) -> Sheet:
 
 
 def read_frame(frame: Any, where: str) -> Sheet:
-    """A named index is a column like any other; one without a name holds row names."""
+    """The index names the rows. Its levels are columns that rules can name, unless a column has the same name."""
 
     def values(series: Any) -> pa.Array:
+        if isinstance(series.dtype, pd.PeriodDtype):
+            series = pd.PeriodIndex(series).to_timestamp()
+        elif isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.categories.dtype.kind not in "biuf":
+            series = pd.Series(series).astype(str).astype("category")  # such as the intervals of pandas.cut
+        elif isinstance(series.dtype, pd.IntervalDtype):
+            series = series.astype(str)
         try:
             return pa.array(series, from_pandas=True)
         except (pa.ArrowException, OverflowError):  # values of mixed types
             return pa.array(["" if gap else str(cell) for cell, gap in zip(series, series.isna(), strict=True)])
 
     levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
-    index = {"" if level.name is None else level.name: level for level in levels}
-    named = [*((name, level) for name, level in index.items() if name not in frame.columns), *frame.items()]
-    return _sheet(where, ((name, values(series)) for name, series in named))
+    index = {level.name: level for level in levels if level.name is not None and level.name not in frame.columns}
+    if frame.index.names == [None] and "" not in frame.columns:
+        index[""] = frame.index
+    sheet = _sheet(where, ((name, values(series)) for name, series in [*index.items(), *frame.items()]))
+    return replace(sheet, index=frame.index, index_columns=frozenset(map(trimmed, index)))
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
@@ -123,6 +133,8 @@ def _spread(where: object, name: str, values: Any) -> _Named:
     """A column of vectors, as embeddings are saved, becomes the columns name.0, name.1, ..."""
     if not isinstance(values, pa.Array | pa.ChunkedArray) or not hasattr(values.type, "value_field"):
         return [(name, values)]
+    if pa.types.is_string(values.type.value_type) or pa.types.is_large_string(values.type.value_type):
+        return [(name, values)]  # a list of categories
     lengths = np.asarray(pc.fill_null(pc.list_value_length(values), 0))
     for row in np.flatnonzero(lengths != lengths[:1])[:1]:
         raise ValueError(

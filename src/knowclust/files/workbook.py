@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
@@ -21,6 +22,7 @@ from knowclust.files.limits import MOST, refuse_past, refuse_zip_bomb
 from knowclust.files.numerals import is_quantity
 from knowclust.files.options import ReadOptions
 from knowclust.files.spelling import folded, quoted, quoted_list, trimmed
+from knowclust.wording import counted, listing, option
 
 _Range = tuple[int, int, int, int]  # left, top, right and bottom, from 1
 
@@ -30,7 +32,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Sheet:
     with path.open("rb") as file:
         sheet = _chosen_sheet(path, file, options.sheet, options.expected)
         with _reading(path):
-            merged, uncomputed = _merged_and_uncomputed(sheet)
+            merged, uncomputed, hidden_lines, hidden_columns = _layout(sheet)
         rows, n_cells = {}, 0
         for line, cells in _records(path, sheet):
             refuse_past("workbook rows", line, path, "save it as CSV")
@@ -42,6 +44,14 @@ def read_workbook(path: Path, options: ReadOptions) -> Sheet:
     for (left, top, _, bottom), value in values:
         _fill(rows, range(top, bottom + 1), [left - 1], value)
     header = find_header(path, list(islice(rows.items(), SAMPLE_ROWS)), options)
+    if hidden := [line for line in rows if line in hidden_lines and line > header.line - header.is_data]:
+        if options.hidden_rows is None and not options.is_pair_file:  # a filter takes back no answer
+            raise ValueError(
+                f"{path} has {counted(len(hidden), 'hidden row')}: {listing(list(map(str, hidden)))}; "
+                f"say whether they count, with {option('hidden_rows', 'keep')} or {option('hidden_rows', 'skip')}"
+            )
+        if options.hidden_rows == "skip":
+            options = replace(options, skip_rows={*options.skip_rows, *hidden})
     for line, cell in uncomputed:
         if line >= header.line and line not in options.skip_rows:
             raise ValueError(
@@ -51,7 +61,9 @@ def read_workbook(path: Path, options: ReadOptions) -> Sheet:
     rows = {line: cells for line, cells in rows.items() if line > header.line - header.is_data}
     for (left, top, right, bottom), value in values:
         _fill(rows, range(top, bottom + 1), [i for i, name in enumerate(header.names[left:right], left) if name], value)
-    return sheet_of(header, lambda: [block_of(header, rows.items(), short_rows=True)], options)
+    read = sheet_of(header, lambda: [block_of(header, wanted(rows.items(), options), short_rows=True)], options)
+    unseen = (name for number, name in enumerate(header.names, 1) if any(number in span for span in hidden_columns))
+    return replace(read, hidden=frozenset(unseen))
 
 
 @contextmanager
@@ -92,22 +104,31 @@ def _records(path: Path, sheet: Any) -> Iterator[Record]:
             yield line, list(map(_shown, row))
 
 
-def _merged_and_uncomputed(sheet: Any) -> tuple[list[_Range], list[tuple[int, str]]]:
-    """The merged ranges, and the line and name of each formula without a value. openpyxl's fast mode hides both."""
+def _layout(sheet: Any) -> tuple[list[_Range], list[tuple[int, str]], set[int], list[range]]:
+    """What openpyxl's fast mode does not tell.
+
+    That is the merged ranges, the line and name of each formula without a value, and the hidden lines and columns.
+    """
     with sheet._get_source() as source:
         xml = source.read()
     merged: list[Any] = []
-    uncomputed = []
-    for _, node in ElementTree.iterparse(BytesIO(xml)) if re.search(rb"[<:](f|mergeCell)\b", xml) else ():
+    uncomputed, hidden_lines, hidden_columns, line = [], set(), [], 0
+    for _, node in ElementTree.iterparse(BytesIO(xml)) if re.search(rb"[<:](f|mergeCell)\b|hidden=.[1t]", xml) else ():
+        is_hidden = node.get("hidden") in ("1", "true")
         if node.tag.endswith("}mergeCell"):
             merged.append(tuple(map(int, range_boundaries(node.attrib["ref"]))))
+        elif node.tag.endswith("}col") and is_hidden:
+            hidden_columns.append(range(int(node.attrib["min"]), int(node.attrib["max"]) + 1))
         elif node.tag.endswith("}row"):
+            line = int(node.get("r", line + 1))
+            if is_hidden:
+                hidden_lines.add(line)
             for cell in node:
                 # A computed text may be empty.
                 if cell.find("{*}f") is not None and not cell.findtext("{*}v") and cell.get("t", "n") == "n":
-                    uncomputed.append((int(node.get("r", 0)), cell.get("r", "")))
+                    uncomputed.append((line, cell.get("r", "")))
             node.clear()
-    return merged, uncomputed
+    return merged, uncomputed, hidden_lines, hidden_columns
 
 
 def _fill(rows: dict[int, list[str]], lines: range, positions: list[int], value: str) -> None:
