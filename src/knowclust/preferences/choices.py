@@ -1,0 +1,114 @@
+"""Reading a sheet whose cells name choices, the best first."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from knowclust.files import Table
+from knowclust.files.spelling import folded, quoted, quoted_list, suggestion, trimmed
+from knowclust.files.values import key_of
+from knowclust.preferences import headings
+from knowclust.preferences.sheet import Blanks, Preferences, doubtful_mark, setting
+from knowclust.wording import option
+
+_NO_CHOICE = ("none", "no preference", "no choice", "any", "anything", "don't mind", "x")
+_ALIKE, _MOST_COMPARED = 0.8, 2000
+
+_Entry = tuple[int, int, str, str]  # the row, the place in its list, the column and the choice as typed
+
+
+def listed_choices(table: Table, typed: Any, excluded: set[str], names: Any, blanks: Blanks) -> Preferences:
+    """Without `names`, the choices are all that somebody named, in sorted order."""
+    columns = _in_order(table, typed, excluded)
+    entries = list(_entries(table, columns, blanks))
+    if not entries:
+        raise ValueError(f"{table.path}: nobody has named a choice in {quoted_list(columns)}")
+    keys = {cell: key_of(cell) for cell in {cell for *_, cell in entries}}
+    if names is None:
+        names = _names_in(table, entries, keys, blanks)
+    else:
+        names = [name.strip() for name in names.split(",")] if isinstance(names, str) else list(map(trimmed, names))
+    positions = {key_of(name): position for position, name in enumerate(names)}
+    if len(positions) < len(names) or "" in positions:
+        raise ValueError(f"{option('names')} must give each choice a name of its own, not {quoted_list(names)}")
+    places = np.full((len(table), len(names)), np.nan)
+    for row, place, column, cell in entries:
+        if keys[cell] not in positions:
+            hint = suggestion(cell, names) or f"; if it stands for a blank, add {setting('blank', cell)}"
+            fault = f"{quoted(cell)} is not one of {option('names')}{hint}"
+            raise ValueError(f"{table.place(row)}, column {quoted(column)}: {fault}")
+        places[row, positions[keys[cell]]] = np.fmin(places[row, positions[keys[cell]]], place)
+    return Preferences(places, names, "low", columns, are_places=True)
+
+
+def _in_order(table: Table, typed: Any, excluded: set[str]) -> list[str]:
+    """As typed. Those that one pattern matches go by the places that their headings name, or else as in the table."""
+    columns: list[str] = []
+    for entry in map(str, [typed] if np.isscalar(typed) else typed):
+        for word in [entry] if folded(entry) in map(folded, table.columns) else entry.split(","):
+            matching = sorted(table.named(word, "choices") - excluded, key=list(table.sheet.columns).index)
+            places = {name: place for name in matching if (place := headings.place_named(name))}
+            if len(places) > 1 and (others := [name for name in matching if name not in places] or _repeats(places)):
+                fix = f"name the columns one by one, or add {setting('exclude', *others)}"
+                raise ValueError(f"{setting('choices', word)} also matches {quoted_list(others)}; {fix}")
+            columns += sorted(matching, key=lambda name: places.get(name, 0))
+    if not columns:
+        raise ValueError(f"{option('choices')} names no column")
+    return list(dict.fromkeys(columns))
+
+
+def _repeats(places: dict[str, int]) -> list[str]:
+    """Such as "Reason for first choice", beside "First choice"."""
+    shortest = {places[name]: name for name in sorted(places, key=len, reverse=True)}
+    return [name for name in places if name not in shortest.values()]
+
+
+def _entries(table: Table, columns: Sequence[str], blanks: Blanks) -> Iterator[_Entry]:
+    for position, column in enumerate(columns):
+        cells = table.text(column)
+        # A form may put each person's whole ranking in one cell.
+        separator = table.reading(column).separator if len(columns) == 1 else ""
+        for row in np.flatnonzero(~blanks.among(table, column)).tolist():
+            listed = filter(None, map(trimmed, cells[row].split(separator))) if separator else [cells[row]]
+            for place, cell in enumerate(listed, start=position + 1):
+                yield row, place, column, cell
+
+
+def _names_in(table: Table, entries: Sequence[_Entry], keys: dict[str, str], blanks: Blanks) -> list[str]:
+    """Each choice in its most common spelling. A cell that may be no choice of its own would add places."""
+    spellings: dict[str, str] = {}
+    for cell, _ in Counter(cell for *_, cell in entries).most_common():
+        spellings.setdefault(keys[cell], cell)
+    counts = Counter(keys[cell] for *_, cell in entries)
+    firsts = {keys[entry[3]]: entry for entry in reversed(entries)}
+    are_ranks = all(map(headings.place_named, firsts))
+    for key, (row, _, column, cell) in reversed(firsts.items()):
+        where, listed = f"{table.place(row)}, column {quoted(column)}", f"list the choices with {option('names')}"
+        if key in ("0", "-1") and not blanks.settles_numbers:
+            raise doubtful_mark(table, row, column, float(key), "choice")
+        if key in _NO_CHOICE and any(len(other) > 1 for other in firsts):  # x may stand beside y and z
+            advice = f"Add {setting('blank', cell)} if it stands for a blank, or {listed}"
+            raise ValueError(f"{where}: is {quoted(cell)} a choice? {advice}")
+        if are_ranks:
+            raise ValueError(f"{where}: {quoted(cell)} seems to be a rank. Write each rank as a number, or {listed}")
+        if counts[key] <= 2 and len(counts) <= _MOST_COMPARED and (meant := _misspelled(key, counts)):
+            question = f"is {quoted(cell)} the same as {quoted(spellings[meant])}?"
+            raise ValueError(f"{where}: {question} Correct it, or {listed}")
+    return sorted(spellings.values(), key=_natural)
+
+
+def _misspelled(key: str, counts: Counter[str]) -> str | None:
+    """A choice that is named as often, and differs by a few letters. "Lab A" is no slip for "Lab B"."""
+    for other in difflib.get_close_matches(key, [name for name in counts if counts[name] >= counts[key]], 4, _ALIKE):
+        own, theirs = set(re.findall(r"[^\W\d]+|\d+", key)), set(re.findall(r"[^\W\d]+|\d+", other))
+        if other != key and all(len(word) > 3 and word.isalpha() for word in own ^ theirs):
+            return other
+    return None
+
+
+def _natural(name: str) -> list[Any]:
+    return [(len(part), part) if odd % 2 else part for odd, part in enumerate(re.split(r"(\d+)", folded(name)))]

@@ -1,0 +1,149 @@
+"""Reading a sheet that has a column of ratings for each choice. Where it could mean two things, the user is asked."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from knowclust.files import Kind, Table
+from knowclust.files.numerals import is_quantity
+from knowclust.files.spelling import quoted, quoted_list
+from knowclust.preferences import headings
+from knowclust.preferences.sheet import Blanks, Preferences, doubtful_mark, setting
+from knowclust.preferences.strays import strays
+from knowclust.wording import IN_COMMAND, listing, option
+
+_SHORT_SCALE = 10  # up to this, whole numbers may be ranks or marks even where the choices are fewer
+_NINES = (99, 999, 9999)  # survey programs' codes for no answer
+_MOST_SPELLED_OUT = 12
+
+
+def named_ratings(table: Table, names: list[str], best: Literal["high", "low"], blanks: Blanks) -> Preferences:
+    """The user has said that these columns are the choices."""
+    ratings = _cells(table, names, blanks)
+    if not blanks.settles_numbers:
+        _ask_about_marks(table, names, ratings, best)
+    return Preferences(ratings, names, best, names)
+
+
+def found_ratings(
+    table: Table, columns: list[str], best: Literal["high", "low"], blanks: Blanks, has_rules: bool
+) -> Preferences:
+    """The choices among `columns`."""
+    columns = [name for name in columns if name not in table.sheet.hidden]
+    empty = [name for name in columns if blanks.among(table, name).all()]
+    if empty == columns:
+        raise ValueError(f"every rating in {table.path} is blank")
+    filled = [name for name in columns if name not in empty]
+    numbers = [name for name in filled if table.kind(name) == Kind.NUMBER]
+    names = [name for name in filled if name in numbers or _has_ratings(table, name, numbers)]
+    for name in names:
+        table.refuse_doubt(name)
+    if codes := [name for name in names if name not in numbers and table.is_numeric(name)]:
+        raise ValueError(
+            f"{table.path}: the numbers in {quoted_list(codes)} may be ratings or codes. Say which, with "
+            f"{setting('numbers', *codes)} or {setting('categories', *codes)}"
+        )
+    found = named_ratings(table, names, best, blanks) if names else None
+    if found is None or len(names) < 2:
+        raise _too_few(table, names, filled)
+    _ask_about_numbered_choices(table, found)
+    if doubts := strays(found.ratings, names, filled):
+        reasons = listing([f"column {quoted(name)} {reason}" for name, reason in doubts.items()], most=4)
+        raise _is_it_a_choice(table, reasons, list(doubts), names)
+    # Without rules, nobody would get a choice that all left blank.
+    if has_rules and (unrated := [name for name in empty if not headings.is_for_remarks(name)]):
+        reason = f"nobody has filled in {quoted_list(unrated)}"
+        raise _is_it_a_choice(table, reason, unrated, sorted([*names, *unrated], key=columns.index))
+    return found
+
+
+def ask_about_places(table: Table, columns: Sequence[str]) -> None:
+    """Under "first choice", a number is the choice and not its rating."""
+    places = {name: place for name in columns if (place := headings.place_named(name))}
+    if len(set(places.values())) > 1:
+        raise _are_they_choices(table, sorted(places, key=places.__getitem__))
+
+
+def _has_ratings(table: Table, name: str, rated: Sequence[str]) -> bool:
+    """Whether a column of another kind has numbers that could be ratings, as it has among marks such as x."""
+    column, kind = table.column(name), table.kind(name)
+    if kind in (Kind.DATE, Kind.PLACE, Kind.LIST) or column.dtype == "category":
+        return False
+    if not (known := np.abs(column.numbers[np.isfinite(column.numbers)])).size:
+        return False
+    scale = np.concatenate([[len(rated) + 1, _SHORT_SCALE], *(table.column(other).numbers for other in rated)])
+    return bool((known.max() if column.is_numeric else known.min()) <= np.abs(scale[np.isfinite(scale)]).max())
+
+
+def _cells(table: Table, names: Sequence[str], blanks: Blanks) -> np.ndarray:
+    ratings = np.empty((len(table), len(names)))
+    for position, name in enumerate(names):
+        column, is_blank = table.column(name), blanks.among(table, name)
+        if (wrong := np.flatnonzero(~is_blank & ~np.isfinite(column.numbers))).size:
+            row, cell = int(wrong[0]), column.cells[int(wrong[0])].as_py()
+            if is_quantity(cell):
+                raise table.not_a_number(row, name)
+            raise ValueError(
+                f"{table.place(row)}, column {quoted(name)}: {quoted(cell)} is no rating. Write a number, add "
+                f"{setting('blank', cell)} if it stands for a blank, or leave the column out with "
+                f"{setting('exclude', name)}"
+            )
+        ratings[:, position] = np.where(is_blank, np.nan, column.numbers)
+    if np.isnan(ratings).all():
+        raise ValueError(f"every rating in {table.path} is blank")
+    return ratings
+
+
+def _ask_about_marks(table: Table, names: Sequence[str], ratings: np.ndarray, best: str) -> None:
+    """Forms write 0, -1 or 99 for "not ranked"."""
+    values = np.unique(ratings[~np.isnan(ratings)])
+    if len(values) < 2 or (values % 1).any():
+        return
+    top = max(len(names), _SHORT_SCALE)
+    if values[-1] in _NINES and values[-2] <= min(top, values[-1] / 2):
+        mark = values[-1]
+    elif best == "low" and values[0] <= 0 < values[1] and values[-1] <= top:
+        mark = values[0]
+    else:
+        return
+    row, column = np.argwhere(ratings == mark)[0].tolist()
+    raise doubtful_mark(table, row, names[column], mark, "rank" if best == "low" else "rating")
+
+
+def _ask_about_numbered_choices(table: Table, found: Preferences) -> None:
+    """Under "Project 1" to "Project 3", different numbers up to 12 in each row are no ranks."""
+    ratings = found.ratings
+    if found.best == "low" and headings.differ_only_in_number(found.names) and np.nanmax(ratings) > len(found.names):
+        has_ties = (np.diff(np.sort(ratings, axis=1), axis=1) == 0).any()
+        if not has_ties and not np.nansum(ratings % 1):
+            raise _are_they_choices(table, found.names)
+
+
+def _too_few(table: Table, names: Sequence[str], columns: Sequence[str]) -> ValueError:
+    has = f"only one column of numbers, {quoted(names[0])}" if names else "no column of ratings"
+    for name in columns:
+        for row, cell in enumerate(table.text(name)[:100]):
+            if headings.place_named(cell):
+                fault = f"{quoted(cell)} is no rating; write each rank as a number"
+                return ValueError(f"{table.place(row)}, column {quoted(name)}: {fault}")
+    return ValueError(
+        f"{table.path} has {has}; give a column of numbers for each choice, "
+        f"or name the columns whose cells name choices with {option('choices')}"
+    )
+
+
+def _are_they_choices(table: Table, names: Sequence[str]) -> ValueError:
+    instead = "in place of --best" if IN_COMMAND.get() else "in place of best="
+    return ValueError(
+        f"{table.path}: the cells of {quoted_list(names)} seem to name choices, and not to rate them. If so, give "
+        f"{setting('choices', *names)} {instead}. If not, name the columns of ratings with {option('columns')}"
+    )
+
+
+def _is_it_a_choice(table: Table, reason: str, doubtful: Sequence[str], names: Sequence[str]) -> ValueError:
+    spelled = setting("columns", *names) if len(names) <= _MOST_SPELLED_OUT else option("columns")
+    return ValueError(
+        f"{table.path}: {reason}. Leave out what is no choice with {setting('exclude', *doubtful)}, "
+        f"or name all the choices with {spelled}"
+    )

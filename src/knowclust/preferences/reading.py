@@ -1,0 +1,49 @@
+"""From a table and the user's settings to the preferences."""
+
+from typing import Any
+
+from knowclust.arguments import one_of
+from knowclust.files import Table
+from knowclust.preferences.choices import listed_choices
+from knowclust.preferences.ratings import ask_about_places, found_ratings, named_ratings
+from knowclust.preferences.sheet import Blanks, Preferences
+from knowclust.wording import option
+
+
+def read_preferences(
+    table: Table,
+    *,
+    best: Any,
+    choices: Any,
+    names: Any,
+    columns: Any,
+    exclude: Any,
+    categories: Any,
+    blank: Any,
+    has_rules: bool,
+) -> Preferences:
+    """The settings are those of `assign`. `table` has had its columns declared."""
+    blanks = Blanks.of(blank)
+    named, excluded = table.named(columns, "columns"), table.named(exclude, "exclude")
+    if choices is not None:
+        if named or best not in (None, "low"):
+            other = option("columns") if named else option("best")
+            raise ValueError(f"{option('choices')} names the columns to read, the best first; leave out {other}")
+        return listed_choices(table, choices, excluded, names, blanks)
+    if names is not None:
+        raise ValueError(f"the headings name the choices, so {option('names')} goes only with {option('choices')}")
+    candidates = [name for name in table.columns if name not in excluded and (name in named or not named)]
+    if not named:
+        ask_about_places(table, candidates)
+    codes = table.named(categories, "categories")
+    if not (candidates := [name for name in candidates if name not in codes]):
+        raise ValueError(f"no column of {table.path} is left; give a column of numbers for each choice")
+    if best is None:
+        raise ValueError(
+            f"give {option('best', 'low')} for ranks or {option('best', 'high')} for scores, "
+            f"or name the columns whose cells name choices with {option('choices')}"
+        )
+    one_of("best", best, ("high", "low"))
+    if named:
+        return named_ratings(table, candidates, best, blanks)
+    return found_ratings(table, candidates, best, blanks, has_rules)

@@ -1,0 +1,106 @@
+"""The best assignment: the fewest blanks first, and then the best total less the cost of broken soft constraints."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from knowclust.arguments import number
+from knowclust.constraints import ConstraintSet, Soft, check
+from knowclust.postprocess import RefineResult, refine
+from knowclust.postprocess.deadline import Deadline
+from knowclust.preferences.sheet import Preferences
+
+Progress = Callable[[float, float], None]
+
+
+@dataclass(frozen=True, eq=False)
+class AssignResult:
+    """Who gets which choice.
+
+    Parameters
+    ----------
+    labels : ndarray of shape (n_rows,)
+        Each row's choice, as a position in `names`. Under Overlap, the best of its choices.
+    memberships : ndarray of bool, shape (n_rows, n_choices)
+        All the choices that each row gets.
+    names : list of str
+        The choices.
+    ranks : ndarray of shape (n_rows,)
+        1 plus the number of choices that the row rated better than its own; 0 if it left its own blank.
+        With `choices`, the place in the row's list.
+    total : float
+        The sum of the ratings that were granted.
+    status : "optimal" or "feasible"
+        Whether it is proven that no valid assignment is better.
+
+    Examples
+    --------
+    >>> from knowclust import assign
+    >>> assign([[1, 2], [1, 2]], best="low").ranks.tolist()
+    [1, 1]
+    """
+
+    labels: np.ndarray
+    memberships: np.ndarray
+    names: list[str]
+    ranks: np.ndarray
+    total: float
+    status: Literal["optimal", "feasible"]
+
+    @property
+    def choices(self) -> list[str]:
+        """The name of each row's choice."""
+        return [self.names[label] for label in self.labels]
+
+
+def solve(
+    preferences: Preferences, knowledge: ConstraintSet, time_limit: float | None, progress: Progress | None
+) -> AssignResult:
+    names, given = preferences.names, preferences.ratings
+    knowledge = ConstraintSet(each.with_cluster_names(names) for each in knowledge)
+    cost = given if preferences.best == "low" else -given
+    found, is_proven = _fewest_blanks_first(cost, knowledge, time_limit, progress)
+    own = cost[np.arange(len(cost)), found.labels]
+    ranks = np.where(np.isnan(own), 0, own if preferences.are_places else 1 + (cost < own[:, None]).sum(axis=1))
+    total = float(np.nansum(given[found.memberships]))
+    status: Literal["optimal", "feasible"] = "optimal" if is_proven else "feasible"
+    return AssignResult(found.labels, found.memberships, names, ranks.astype(np.int64), total, status)
+
+
+def _fewest_blanks_first(
+    cost: np.ndarray, knowledge: ConstraintSet, time_limit: float | None, progress: Progress | None
+) -> tuple[RefineResult, bool]:
+    """`cost` is NaN for a blank. The second result says whether the first is proven to be the best."""
+    deadline = Deadline(None if time_limit is None else number("time_limit", time_limit))
+    blank, (fewest, most) = np.isnan(cost), knowledge.joins(cost.shape[1])
+    low, high = np.nanmin(cost), np.nanmax(cost)
+    if fewest < most:  # a row may also go without a choice, at no cost
+        low, high = min(low, 0), max(high, 0)
+    # One blank must cost more than all that the other rows could gain by it.
+    gain = ((high - low) or 1) * (len(cost) * most + 1)
+
+    def solved(constraints: ConstraintSet, price: float, shown: Progress | None) -> RefineResult:
+        seconds = None if time_limit is None else max(deadline.remaining, 1e-6)
+        return refine(constraints, cost=np.where(blank, high + price, cost), gap=0, time_limit=seconds, progress=shown)
+
+    def n_blanks(result: RefineResult) -> int:
+        return int(blank[result.memberships].sum())
+
+    found = solved(knowledge, gain, progress)
+    if not knowledge.soft or n_blanks(found) == np.maximum(fewest - (~blank).sum(axis=1), 0).sum():
+        return found, found.status == "optimal"
+    # A heavy soft constraint may have bought a blank.
+    best, hard = found, ConstraintSet(each for each in knowledge if not isinstance(each, Soft))
+    try:
+        plain = solved(hard, gain, None)
+        if n_blanks(plain) < n_blanks(found):
+            best, overlaps = plain, bool(knowledge.overlap)
+            paid = check(knowledge, plain.memberships if overlaps else plain.labels, cost.shape[1]).soft_cost
+            found = solved(knowledge, gain + paid, progress)
+    except TimeoutError:
+        return best, False
+    if n_blanks(found) > n_blanks(plain):  # time ran out
+        return plain, False
+    return found, found.status == plain.status == "optimal"
