@@ -23,8 +23,9 @@ methods:
   lk_dropping: {extends: lk_proposals, sweep: {drop_share: [0, 0.05, 0.1, 0.2]}}
   lk_restricted: {extends: lk_proposals, sweep: {epsilon: [0, 0.001, 0.01, 0.1]}}
 
-  # On a CPU, float32 takes the kernels that skip zeros. The protocol's "auto" is bfloat16 on a GPU.
-  idec_float32: {extends: idec, label: IDEC at a set precision, job: idec_float32, keep: false, settings: {precision: float32}}
+  # The protocol's precision is "auto": float32 on a CPU, where the kernels skip zeros, and bfloat16 on a GPU.
+  idec_float32: {extends: idec, label: IDEC in float32, job: idec_float32, keep: false, settings: {precision: float32}}
+  idec_bfloat16: {extends: idec_float32, label: IDEC in bfloat16, job: idec_bfloat16, settings: {precision: bfloat16}}
 
 knowledge:
   study_pairs: {extends: pairs, job: study_pairs}
@@ -57,7 +58,7 @@ experiments:
     methods: [lk_restricted]
     knowledge: {study_pairs: [1000]}
     sets: 4
-  precision: {beyond: precision, datasets: [mnist, fashion], methods: [idec_float32], seeds: 5}
+  precision: {beyond: precision, datasets: [mnist, fashion], methods: [idec_float32, idec_bfloat16], seeds: 5}
   # It runs nothing. `make figures` gives it the recorded runs that do not rest on their data set's stored start.
   second_pretraining: {beyond: second_pretraining, datasets: [mnist, fashion], methods: []}
 

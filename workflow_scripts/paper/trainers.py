@@ -12,6 +12,7 @@ DEVICES = {"cpu": "CPU", "cuda": "GPU"}
 def draw(item: Item) -> PaperTable:
     runs = item.runs()
     is_start = runs["method_name"].isin(["sdae", "idec"]) & (runs["seed"] == 0)
-    trained = [f"{run.method} ({run.precision}, {DEVICES[run.device]})" for run in runs.itertuples()]
-    runs["method"] = runs["method"].where(is_start, trained)
-    return compare(item, runs, {"method": "Model"}, [NMI, ACC, EPOCHS])
+    trained = [f"IDEC in {run.precision} on a {DEVICES[run.device]}" for run in runs.itertuples()]
+    # A run whose precision was "auto" is the same run as one that named that precision.
+    runs = runs.assign(method=runs["method"].where(is_start, trained), method_name="", settings="")
+    return compare(item, runs.drop_duplicates(["dataset", "method", "seed"]), {"method": "Model"}, [NMI, ACC, EPOCHS])
