@@ -140,7 +140,8 @@ class CheckedLabels:
     def outcome(self, outputs: Outputs) -> Outcome:
         sizes, written = self.memberships.sum(axis=0).tolist(), [str(path) for path in outputs.paths.values()]
         lines = [f"{heading}: {text}" for heading, text in self.notes.items()]
-        named = [f"{name} " for name in self.names] if self.names else [""] * len(sizes)
+        gap = ": " if any(name[-1:].isdigit() for name in self.names or ()) else " "  # "Room 1 6" is hard to read
+        named = [f"{name}{gap}" for name in self.names] if self.names else [""] * len(sizes)
         spread = listing([f"{name}{size:,}" for name, size in zip(named, sizes, strict=True)], most=_MOST_SHOWN)
         n_noise = int((self.labels < 0).sum())
         placed = f"{counted(len(self.labels) - n_noise, 'row')} in {counted(self.n_clusters, 'cluster')}"
