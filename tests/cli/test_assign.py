@@ -55,6 +55,7 @@ def flag_in(facts, name):
         (SCORES.assign(Kiln=5, Weir=1), "high"),
         (beside({"Timestamp": STAMPS, "Email": [f"p{i}@x.org" for i in range(N)]}, RANKS, {"Comments": ""}), "low"),
         (beside({"Student number": 2024001 + 7 * np.arange(N), "Name": [""] * N}, SCORES), "high"),
+        (beside({"Start time": STAMPS[:3], "ID": [1, 2, 3]}, RANKS[:3]), "low"),
         (beside({"Form": ["7A", "7B"] * 6}, SCORES, {"Anything else?": ["I have 2 friends"] + [""] * 11}), "high"),
         (beside({"lat": np.linspace(51, 52, N), "lon": np.linspace(1, 2, N)}, SCORES), "high"),
     ],
@@ -101,6 +102,7 @@ def test_headings_of_choices_raise_no_question(assign, names):
             "high",
             "How keen are you",
         ),
+        (beside({"Finished": [1] * N}, SCORES.set_axis([f"Q1_{n}" for n in "1234"], axis=1)), "high", "Finished"),
         (SCORES.assign(Sundial=np.nan), "high", "Sundial"),
     ],
 )
@@ -176,8 +178,9 @@ def test_cells_that_name_choices_are_no_ratings(assign, line, n_choices):
     assert assign(line, flag_in(asked, "choices"), rules="size <= 4")["clusters"] == n_choices
 
 
-def test_numbered_projects_under_any_headings(assign):
-    sheet = (2 * RANKS).iloc[:, :3].set_axis(["Projekt 1", "Projekt 2", "Projekt 3"], axis=1)
+@pytest.mark.parametrize("headings", [["Projekt 1", "Projekt 2", "Projekt 3"], ["Erstwahl", "Zweitwahl", "Drittwahl"]])
+def test_numbered_projects_under_other_headings(assign, headings):
+    sheet = (2 * RANKS).iloc[:, :3].set_axis(headings, axis=1)
     assert assign(sheet, flag_in(assign(sheet, "--best low", 2), "choices"))["names"] == ["2", "4", "6", "8"]
 
 
@@ -198,6 +201,7 @@ def with_cell(cell):
         (LISTS.set_axis(["top", "next", "last"], axis=1).iloc[:, ::-1], "top,next,last"),
         (with_cell(f" {NAMED.iloc[5, 2].upper()}"), "*choice"),
         (pd.DataFrame({"Rank the projects": LISTS.agg(";".join, axis=1) + ";"}), "Rank the projects"),
+        (pd.DataFrame({"Ranking": LISTS.agg(", ".join, axis=1)}), "Ranking"),
     ],
 )
 def test_lists_of_choices_give_what_their_ranks_give(assign, sheet, choices):
@@ -209,6 +213,18 @@ def test_lists_of_choices_give_what_their_ranks_give(assign, sheet, choices):
     assert (facts["names"], facts["total"], facts["unrated"]) == (PROJECTS, right["total"], right["unrated"])
     knowledge = [kc.Size(max=3), kc.In(0, 3), kc.Apart(1, 2)]
     assert kc.assign(sheet, knowledge, choices=choices).total == right["total"]
+
+
+def test_items_of_one_cell_share_a_place_beside_other_columns():
+    form = pd.DataFrame({"top": ["Kiln;Loom", "Kiln"], "next": ["Ng, Ann", "Ng, Ann"]})
+    result = kc.assign(form, kc.Size(max=1), choices="top,next")
+    assert (result.names, result.choices, result.total) == (["Kiln", "Loom", "Ng, Ann"], ["Loom", "Kiln"], 2)
+
+
+def test_a_row_of_limits_is_no_person(assign, shell):
+    shell.write("r.csv", "student,Room 1,Room 2\nAnn,4,2\nBo,2,5\nCapacity,1,1")
+    assign("r.csv --id student", flag_in(assign("r.csv --id student", "--best high", 2), "skip-rows") + " --best high")
+    assert "Sizes: Room 1: 1 and Room 2: 1" in shell.run("assign r.csv --id student --best high --skip-rows 4 -o o.csv")
 
 
 def test_names_give_the_order_and_the_choices_that_nobody_named(assign):
@@ -231,6 +247,7 @@ def test_names_give_the_order_and_the_choices_that_nobody_named(assign):
         (NAMED, "--choices *choice --best high", "leave out --best"),
         (NAMED, "--choices *choice --names Kiln,kiln", "a name of its own"),
         (LISTS.add_prefix("c").assign(Punkte=SMALL), "--best high", "--choices"),
+        (RANKS.assign(Sundial="x"), "--best low", "'x' is no rating"),
         (RANKS, "", "--best low"),
         (RANKS, "--best low --names A,B", "only with --choices"),
     ],

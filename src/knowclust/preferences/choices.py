@@ -15,7 +15,7 @@ from knowclust.preferences import headings
 from knowclust.preferences.sheet import Blanks, Preferences, doubtful_mark, setting
 from knowclust.wording import option
 
-_NO_CHOICE = ("none", "no preference", "no choice", "any", "anything", "don't mind", "x")
+_NO_CHOICE = ("none", "no preference", "no choice", "any", "anything", "don't mind", "no", "x")
 _ALIKE, _MOST_COMPARED = 0.8, 2000
 
 _Entry = tuple[int, int, str, str]  # the row, the place in its list, the column and the choice as typed
@@ -69,13 +69,24 @@ def _repeats(places: dict[str, int]) -> list[str]:
 
 def _entries(table: Table, columns: Sequence[str], blanks: Blanks) -> Iterator[_Entry]:
     for position, column in enumerate(columns):
-        cells = table.text(column)
-        # A form may put each person's whole ranking in one cell.
-        separator = table.reading(column).separator if len(columns) == 1 else ""
+        cells, separator = table.text(column), _separator(table, column)
         for row in np.flatnonzero(~blanks.among(table, column)).tolist():
             listed = filter(None, map(trimmed, cells[row].split(separator))) if separator else [cells[row]]
-            for place, cell in enumerate(listed, start=position + 1):
-                yield row, place, column, cell
+            for order, cell in enumerate(listed):
+                # A lone column holds whole rankings. Beside others, the items of a cell share its place.
+                yield row, 1 + (order if len(columns) == 1 else position), column, cell
+
+
+def _separator(table: Table, column: str) -> str:
+    """Rankings are lists even where they are too few, or too alike, for the column's kind to show it."""
+    if separator := table.reading(column).separator:
+        return separator
+    cells = table.values(column).keys
+    if any(";" in cell for cell in cells):
+        return ";"
+    # "Ng, Ann" is one name, but the items of rankings change places.
+    placed = {(item.strip(), place) for cell in cells if "," in cell for place, item in enumerate(cell.split(","))}
+    return "," if len(placed) > 1.5 * len({item for item, _ in placed}) else ""
 
 
 def _names_in(table: Table, entries: Sequence[_Entry], keys: dict[str, str], blanks: Blanks) -> list[str]:

@@ -42,7 +42,10 @@ def _is_place(word: str) -> bool:
     return word in _ORDINALS or (word.isdecimal() and len(word) < 3)
 
 
-def differ_only_in_number(headings: Sequence[str]) -> bool:
+def may_be_places(headings: Sequence[str]) -> bool:
+    """Whether they differ only in a number, or each speak of a choice."""
+    if all(re.search("choice|wunsch|wahl|choix|keuze", heading.casefold()) for heading in headings):
+        return True
     stems = {re.sub(r"\d+", "#", heading.casefold()) for heading in headings}
     return len(stems) == 1 and any(map(str.isalpha, stems.pop()))
 
@@ -58,15 +61,15 @@ def is_for_remarks(heading: str) -> bool:
 
 
 def outside_the_grid(headings: Sequence[str]) -> list[str]:
-    """A form exports a grid as "Question [Kiln]" or "Question - Kiln". These are no part of the largest grid."""
+    """A form exports a grid as "Question [Kiln]", "Question - Kiln" or "Q1_2". These are no part of the largest."""
     counts = Counter(filter(None, map(_question, headings)))
     if not counts:
         return []
     [(question, count)] = counts.most_common(1)
-    is_grid = count > 1 and (question.endswith("[") or len(question.split()) > 3)  # "Mon - " is no question
+    is_grid = count > 1 and (question.endswith(("[", "_")) or len(question.split()) > 3)  # "Mon - " is no question
     return [heading for heading in headings if _question(heading) != question] if is_grid else []
 
 
 def _question(heading: str) -> str:
-    found = re.match(r"(?s).*?(\[(?=.*\]$)| - )", heading)
+    found = re.match(r"(?s)Q\d+_|.*?(\[(?=.*\]$)| - )", heading)
     return found[0] if found else ""

@@ -7,19 +7,24 @@ import numpy as np
 
 from knowclust.files import Kind, Table
 from knowclust.files.numerals import is_quantity
-from knowclust.files.spelling import quoted, quoted_list
+from knowclust.files.spelling import folded, quoted, quoted_list
 from knowclust.preferences import headings
 from knowclust.preferences.sheet import Blanks, Preferences, doubtful_mark, setting
 from knowclust.preferences.strays import strays
-from knowclust.wording import IN_COMMAND, listing, option
+from knowclust.wording import IN_COMMAND, option
 
 _SHORT_SCALE = 10  # up to this, whole numbers may be ranks or marks even where the choices are fewer
 _NINES = (99, 999, 9999)  # survey programs' codes for no answer
+_LIMITS = ("capacity", "places", "seats", "spaces", "limit", "quota", "maximum", "minimum", "max size", "min size")
 _MOST_SPELLED_OUT = 12
 
 
 def named_ratings(table: Table, names: list[str], best: Literal["high", "low"], blanks: Blanks) -> Preferences:
     """The user has said that these columns are the choices."""
+    for row, name in enumerate(table.ids):
+        if folded(name) in _LIMITS:
+            fix = "leave the row out" if table.sheet.lines is None else f"give --skip-rows {table.sheet.lines[row]}"
+            raise ValueError(f"{table.place(row)} holds limits, not ratings; {fix}, and write them as a rule on size")
     ratings = _cells(table, names, blanks)
     if not blanks.settles_numbers:
         _ask_about_marks(table, names, ratings, best)
@@ -49,7 +54,7 @@ def found_ratings(
         raise _too_few(table, names, filled)
     _ask_about_numbered_choices(table, found)
     if doubts := strays(found.ratings, names, filled):
-        reasons = listing([f"column {quoted(name)} {reason}" for name, reason in doubts.items()], most=4)
+        reasons = "; ".join([f"column {quoted(name)} {reason}" for name, reason in doubts.items()][:_MOST_SPELLED_OUT])
         raise _is_it_a_choice(table, reasons, list(doubts), names)
     # Without rules, nobody would get a choice that all left blank.
     if has_rules and (unrated := [name for name in empty if not headings.is_for_remarks(name)]):
@@ -70,8 +75,10 @@ def _has_ratings(table: Table, name: str, rated: Sequence[str]) -> bool:
     column, kind = table.column(name), table.kind(name)
     if kind in (Kind.DATE, Kind.PLACE, Kind.LIST) or column.dtype == "category":
         return False
-    if not (known := np.abs(column.numbers[np.isfinite(column.numbers)])).size:
+    if kind == Kind.ID and column.is_numeric:
         return False
+    if not (known := np.abs(column.numbers[np.isfinite(column.numbers)])).size:
+        return bool(rated) and all(key in ("", "x") or headings.place_named(key) for key in column.values.keys)
     scale = np.concatenate([[len(rated) + 1, _SHORT_SCALE], *(table.column(other).numbers for other in rated)])
     return bool((known.max() if column.is_numeric else known.min()) <= np.abs(scale[np.isfinite(scale)]).max())
 
@@ -114,7 +121,7 @@ def _ask_about_marks(table: Table, names: Sequence[str], ratings: np.ndarray, be
 def _ask_about_numbered_choices(table: Table, found: Preferences) -> None:
     """Under "Project 1" to "Project 3", different numbers up to 12 in each row are no ranks."""
     ratings = found.ratings
-    if found.best == "low" and headings.differ_only_in_number(found.names) and np.nanmax(ratings) > len(found.names):
+    if found.best == "low" and headings.may_be_places(found.names) and np.nanmax(ratings) > len(found.names):
         has_ties = (np.diff(np.sort(ratings, axis=1), axis=1) == 0).any()
         if not has_ties and not np.nansum(ratings % 1):
             raise _are_they_choices(table, found.names)
