@@ -82,11 +82,21 @@ def test_a_count_is_scored_where_the_batch_holds_all_its_rows():
     table, batch = np.c_[first, 1 - first], np.random.default_rng(0).permutation(np.arange(120, 300))
     expected = [np.log(0.5), binom.logpmf(60, 100, 0.7), 0]
     with pytest.warns(UserWarning, match="Size or Share is left out"):
-        warned = SemanticLoss(knowledge, 2).log_scores(table[batch], rows=batch)
+        warned = SemanticLoss(knowledge, 2, partial_counts="warn").log_scores(table[batch], rows=batch)
     with warnings.catch_warnings(action="error"):
         silent = SemanticLoss(knowledge, 2, partial_counts="skip").log_scores(table[batch], rows=batch)
         assert SemanticLoss(knowledge, 2).positions(range(200, 300)).tolist() == [3, 4]
     assert warned.tolist() == silent.tolist() == pytest.approx(expected, abs=0.01)
+
+
+def test_a_count_that_no_batch_would_score_is_refused():
+    loss, table = SemanticLoss([Together(0, 1), Size(max=8)], 3, n_points=12), P[:2]
+    with pytest.raises(ValueError, match="never be scored"):
+        loss(table, rows=[0, 1])
+    with warnings.catch_warnings(action="error"):
+        assert [loss.positions(rows).tolist() for rows in loss.batches(1).sampler] == [[0], [0, 1]]
+    with pytest.raises(ValueError, match="never be scored"):
+        [loss.positions(rows) for rows in loss.batches(1, sample=5).sampler]
 
 
 @pytest.mark.parametrize("count", [Size(exact=[1000, 5000]), Share(np.arange(6000) % 2, 0.45, 0.55)], ids=repr)
@@ -130,12 +140,12 @@ def test_the_first_order_is_drawn_when_batches_is_called():
     assert [rows.item() for rows, _ in batches] == np.random.default_rng(0).permutation(9).tolist()
 
 
-def test_batches_without_their_rows_get_a_warning():
+def test_batches_without_their_rows_are_refused():
     loss = SemanticLoss(Together(0, 1), 3)
     with warnings.catch_warnings(action="error"):
         loss(P), loss(P[:5], rows=range(5)), loss(P)
     loss = SemanticLoss(Together(0, 1), 3)
-    with pytest.warns(UserWarning, match=r"2 rows, and had 5.*rows=indices"):
+    with pytest.raises(ValueError, match=r"2 rows, and had 5.*rows=indices"):
         for table, _ in DataLoader(DATA, batch_size=5, shuffle=True):
             loss(table)
 

@@ -47,9 +47,10 @@ class SemanticLoss(torch.nn.Module):
         Size of all rows, unless a mask or `exact` among the constraints tells it.
     reduction : {"sum", "mean", "none"}, default="sum"
         The sum of the scored constraints' losses, that sum over their number (0 if there is none), or each loss.
-    partial_counts : {"warn", "skip", "sample"}, default="warn"
-        For a Size or Share with only some of its rows in `rows`: leave it out with a warning, leave it out silently,
-        or take those rows for a random sample and score them on scaled, widened bounds.
+    partial_counts : {"auto", "warn", "skip", "sample"}, default="auto"
+        For a Size or Share with only some of its rows in `rows`. "auto" leaves it out if `batches` has made a batch
+        that holds all its rows, and otherwise raises a ValueError. The others leave it out with a warning, leave it
+        out silently, or take those rows for a random sample and score them on scaled, widened bounds.
 
     Attributes
     ----------
@@ -61,8 +62,8 @@ class SemanticLoss(torch.nn.Module):
     **Batches.** With ``rows=``, the constraints that lie wholly inside the batch are scored, and `positions` says
     which. If there is none, the loss is a 0 on which ``backward`` works. Of a row that appears twice, the first is
     scored. The parts that `batches` yields score each constraint once, so they add up to the whole loss. A batch
-    without ``rows=`` is taken for all the rows, in order. That is a ValueError if `n_points` differs or a named row is
-    missing, and a warning if the number of rows changes between calls. If a library wraps the ``batch_sampler``, pass
+    without ``rows=`` is taken for all the rows, in order. That is a ValueError if `n_points` differs, a named row is
+    missing, or the number of rows changes between calls. If a library wraps the ``batch_sampler``, pass
     ``batches(...).sampler``.
 
     **Numbers.** The log of a probability of 0 counts as -1000, and with ``log=True`` so does any log below -1e7, as in
@@ -114,6 +115,7 @@ class SemanticLoss(torch.nn.Module):
     _part_rows: int | None = None  # how many rows P must have, in a part of a batch
     _covered: tuple[int, str] | None  # likewise in the whole, and why
     _last_rows: int | None = None  # how many it had in the last call
+    _batched_up_to = 0  # the rows of the longest count that `batches` keeps whole
 
     def __init__(
         self,
@@ -124,13 +126,13 @@ class SemanticLoss(torch.nn.Module):
         fast_paths: bool = True,
         n_points: int | None = None,
         reduction: str = "sum",
-        partial_counts: str = "warn",
+        partial_counts: str = "auto",
     ) -> None:
         super().__init__()
         self.n_clusters = whole_number("n_clusters", n_clusters, low=1)
         self.formulation = one_of("formulation", formulation, FORMULATIONS)
         self.reduction = one_of("reduction", reduction, ("sum", "mean", "none"))
-        self.partial_counts = one_of("partial_counts", partial_counts, ("warn", "skip", "sample"))
+        self.partial_counts = one_of("partial_counts", partial_counts, ("auto", "warn", "skip", "sample"))
         constraints = ConstraintSet(constraints)
         if n_points is None:
             self._covered = rows_covered(constraints.counts, self.n_clusters)
@@ -344,6 +346,7 @@ class SemanticLoss(torch.nn.Module):
         if not isinstance(generator, Generator):
             raise TypeError(f"generator must be a torch.Generator or a numpy Generator, not {generator!r}")
         self._refuse_open_sizes()
+        self._store(_batched_up_to=sample)
         return ConstraintBatches(self, size, shuffle or generator is not None, generator, sample)
 
     def _refuse_open_sizes(self) -> None:
@@ -369,6 +372,12 @@ class SemanticLoss(torch.nn.Module):
         is_count = np.array([isinstance(term, Counts) for term in self._terms], bool)[self._term_of[touched]]
         if self.partial_counts == "sample":
             scored |= is_count
+        elif self.partial_counts == "auto" and (lengths[touched[is_count & ~scored]] > self._batched_up_to).any():
+            raise ValueError(
+                "the batch holds only some of the rows of a Size or Share, which would never be scored. Take the "
+                "batches from loss.batches(size, sample=len(X)), or give SemanticLoss partial_counts='sample' if they "
+                "are drawn at random, or 'skip' if it is scored elsewhere"
+            )
         elif self.partial_counts == "warn" and not scored[is_count].all():
             warnings.warn(
                 "a Size or Share is left out, as the batch holds only some of its rows. Give SemanticLoss "
@@ -405,7 +414,7 @@ class SemanticLoss(torch.nn.Module):
         subset = object.__new__(type(self))
         torch.nn.Module.__init__(subset)
         subset._store(n_clusters=self.n_clusters, formulation=self.formulation, _part_rows=self._part_rows)
-        subset._store(reduction=self.reduction, partial_counts=self.partial_counts)
+        subset._store(reduction=self.reduction, partial_counts=self.partial_counts, _batched_up_to=self._batched_up_to)
         subset._hold(terms, new_term_of, -self._factors[positions])
         subset._store(rows=self.rows[subset.rows], _covered=self._covered)
         return subset
@@ -421,10 +430,9 @@ class SemanticLoss(torch.nn.Module):
         if self._covered and self._covered[0] != n_rows:
             raise ValueError(f"P has {n_rows} rows, but {self._covered[1]}; {advice}")
         if len(self.rows) and self._last_rows not in (None, n_rows):
-            warnings.warn(
+            raise ValueError(
                 f"P has {n_rows} rows, and had {self._last_rows} in the last call. If these are batches, the "
-                f"constraints are scored on the wrong rows; {advice}",
-                stacklevel=3,
+                f"constraints would be scored on the wrong rows; {advice}"
             )
         self._store(_last_rows=n_rows)
 
