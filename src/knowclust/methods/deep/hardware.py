@@ -24,11 +24,35 @@ _generators = threading.RLock()  # torch's random generators are shared by all t
 
 
 def choose_device(device: str) -> torch.device:
-    if one_of("device", device, ("auto", "cpu", "cuda")) != "cpu" and torch.cuda.is_available():
-        return torch.device("cuda", torch.cuda.current_device())
-    if device == "cuda":
-        raise ValueError("device is 'cuda', but torch finds no CUDA device; use 'auto' or 'cpu'")
-    return CPU
+    if one_of("device", device, ("auto", "cpu", "cuda")) == "cpu":
+        return CPU
+    fault = _why_gpu_is_unusable()
+    if fault and device == "cuda":
+        raise ValueError(f"device is 'cuda', but {fault}. 'auto' and 'cpu' train on the CPU")
+    return CPU if fault else torch.device("cuda", torch.cuda.current_device())
+
+
+def _why_gpu_is_unusable() -> str | None:
+    """torch calls a GPU available even if its build has no kernels for it, and then fails at the first operation."""
+    if not torch.cuda.is_available():
+        return "torch finds no CUDA device"
+    targets = [target for target in torch.cuda.get_arch_list() if target.startswith(("sm_", "compute_"))]
+    major, minor = torch.cuda.get_device_capability(torch.cuda.current_device())
+    if not targets or any(_runs_on(target, major, minor) for target in targets):  # a ROCm build lists none of these
+        return None
+    return (
+        f"the GPU is sm_{major}{minor}, and torch {torch.__version__} was built only for {', '.join(targets)}. "
+        "Install a build of torch for this GPU"
+    )
+
+
+def _runs_on(target: str, major: int, minor: int) -> bool:
+    """Machine code runs on later GPUs of its generation, and PTX on all later ones. A final "a" allows no later one."""
+    built = divmod(int(target.partition("_")[2].rstrip("af")), 10)
+    if target.endswith("a"):
+        return built == (major, minor)
+    is_portable = target.startswith("compute_") and not target.endswith("f")
+    return built <= (major, minor) and (is_portable or built[0] == major)
 
 
 def choose_precision(precision: str, device: torch.device, n_weights: int) -> str:
