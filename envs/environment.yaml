@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - faiss-cpu
+  - faiss-cpu # used on Linux alone
   - filelock
   - jinja2
   - jsonschema
@@ -19,18 +19,18 @@ dependencies:
   - pillow
   - pooch>=1.8
   - pyarrow>=25
-  - pytorch>=2.4
+  - pytorch>=2.10
   - pyyaml
   - requests
   - scikit-learn>=1.6
-  - scipy
+  - scipy>=1.13
   - seaborn-base
   - tabulate
   - tqdm
   - urllib3>=2
   - pip
   - pip:
-      - chardet>=7
+      - chardet>=7.3
       - highspy>=1.16.1
       - pulp>=3.3.2,<3.4
       - pysdd

@@ -21,6 +21,7 @@ def test_the_conda_environment_has_the_projects_dependencies():
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
     needed = [*project["dependencies"], f"python{project['requires-python']}", "pip"]
     assert len(listed) == len(set(listed))
+    needed = [line.partition(";")[0] for line in needed]  # conda has no markers
     assert set(map(Requirement, listed)) == set(map(Requirement, needed))
 
 

@@ -1,5 +1,7 @@
 """Free text, as a few numbers that are near for texts on one topic."""
 
+import re
+import sys
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, ClassVar
@@ -19,6 +21,8 @@ from knowclust.wording import option
 MOST_FEATURES = 32
 _MOST_READ = 20_000  # rows from which the words and their weights are learned
 _SAME_PHRASE = 0.9  # the cosine between two words' rows
+# Earlier releases run code that a model's folder holds or names, despite trust_remote_code=False.
+_SAFE_FROM = {"sentence_transformers": (6, 0), "transformers": (5, 5), "torch": (2, 10)}
 
 
 @dataclass(eq=False, repr=False)
@@ -99,9 +103,23 @@ def _embedded(name: str, texts: tuple[str, ...]) -> np.ndarray:
             f"the text model {name!r} needs sentence-transformers ({error}); install it with pip install '.[text]' in "
             f"a clone, or fit without {option('text_model')}, by TF-IDF"
         ) from None
+    _refuse_unsafe_releases(name)
     try:
         model = SentenceTransformer(name, trust_remote_code=False)
     except (OSError, ValueError) as error:
         advice = "give a folder, or a name on the Hugging Face hub such as sentence-transformers/all-MiniLM-L6-v2"
+        if "trust_remote_code" in str(error):
+            raise ValueError(f"the text model {name!r} needs code of its own, which is never run; {advice}") from None
         raise ValueError(f"the text model {name!r} cannot be loaded; {advice} ({error})") from None
     return np.asarray(model.encode(list(texts), show_progress_bar=False), float)
+
+
+def _refuse_unsafe_releases(name: str) -> None:
+    """The extra's bounds do not bind a package that was installed by itself."""
+    for package, safe in _SAFE_FROM.items():
+        version = getattr(sys.modules.get(package), "__version__", None)
+        if version and tuple(map(int, re.findall(r"\d+", version)[:2])) < safe:
+            raise ValueError(
+                f"the text model {name!r} is not loaded, as {package.replace('_', '-')} {version} could run code from "
+                f"it; upgrade to {safe[0]}.{safe[1]} or later with pip install '.[text]' in a clone"
+            )
