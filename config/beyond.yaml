@@ -17,7 +17,7 @@ methods:
     revision: 2
     start: sdae
 
-  # One graph for each data set serves all runs; each run's time still includes it.
+  # All runs on a data set build the start's graph, and each run's time includes it once.
   graph: &graph
     label: GraphLK
     stage: postprocess
@@ -29,6 +29,7 @@ methods:
     extends: graph_lk
     label: GraphLK, chosen pairs
     runner: ask_in_rounds
+    revision: 2
     settings: {totals: [50, 100, 150, 200, 250]}
 
   scan_lk: {label: SCAN-LK, stage: postprocess, runner: fit, estimator: methods.scan_lk.SCANLK}

@@ -20,13 +20,13 @@ from knowclust.encoding.categories import CategoryEncoder
 from knowclust.encoding.location import LocationEncoder
 from knowclust.encoding.numeric import NumericEncoder
 from knowclust.encoding.text import TextEncoder
-from knowclust.methods.base import is_fitted_name
+from knowclust.methods.base import Clusterer, is_fitted_name
 from knowclust.methods.formula_parts import formula_of
+from knowclust.methods.graph.embedding import weighted_sum
 from knowclust.methods.storage import is_known_network, network_of, network_parts
 
-# Version 2 adds estimators within estimators, and DataFrames. A file that needs neither is still written as version 1.
-FORMAT, VERSIONS = "knowclust model", (1, 2)
-_SINCE_VERSION_2 = ("AutoClusterer", "MixedGroups", "TableEncoder", "PairEnsemble")
+# Version 2 adds estimators within estimators, and DataFrames. Version 3 has prototypes in place of training rows.
+FORMAT, VERSIONS = "knowclust model", (1, 2, 3)
 _DOCUMENT = "model.json"
 _COLUMN_ENCODERS = {kind.__name__: kind for kind in (NumericEncoder, CategoryEncoder, LocationEncoder, TextEncoder)}
 # These say where a fit started and where it kept notes; the fitted model needs neither.
@@ -36,7 +36,7 @@ _UNSAVED = ("init", "checkpoint")
 def save(model: BaseEstimator, path: str | Path, *, notes: dict[str, Any] | None = None) -> None:
     """Write a fitted estimator to a file, whole or not at all.
 
-    An AutoClusterer is saved with its encoder. The settings `init` and `checkpoint` are left out.
+    An AutoClusterer is saved with its encoder. The file holds no training row, nor a projection of one.
 
     Parameters
     ----------
@@ -49,9 +49,23 @@ def save(model: BaseEstimator, path: str | Path, *, notes: dict[str, Any] | None
 
     Notes
     -----
-    The file is a versioned zip of one JSON document and npy arrays, without ``init`` and ``checkpoint``. An
-    `AutoClusterer` or `MixedGroups` is saved with its encoder, so the file holds the names of the columns, the
-    categories' values and the rules on whole clusters.
+    The file is a versioned zip of one JSON document and npy arrays. It holds:
+
+    - the settings, but for ``init`` and ``checkpoint``; your `notes`; and the fit's times, losses and scores;
+    - by position and without ids: each training row's clusters, the pairs that were given, those that look wrong, and
+      the formulas that were dropped;
+    - a checksum of the rows, the names of the columns and clusters, and the rules on whole clusters with the values
+      that they name;
+    - each column's centre and scale, and principal axes;
+    - every value of a category, however rare; and the words that two or more texts share, with their weights and axes;
+    - the method's centres, coefficients or network. A large network can learn rare rows by heart;
+    - for `GraphLK` and `PairEnsemble`, prototypes that each average five rows or more, and trees with as many in a
+      leaf. With fewer than five rows for each cluster, a prototype averages two or more.
+
+    The centre of a cluster with under five rows is saved as the mean of those and the nearest others: five in all, or
+    as few as two if more would give over 0.5% of the training rows another nearest centre. Near such a cluster the
+    loaded model can predict differently. A model with centres and under two rows for each is a ValueError. So is one
+    from a file of knowclust 0.2 or earlier that holds rows. ``log_proba_`` is left out. Pickle leaves out nothing.
 
     Examples
     --------
@@ -62,9 +76,8 @@ def save(model: BaseEstimator, path: str | Path, *, notes: dict[str, Any] | None
         name = type(model).__name__
         raise TypeError(f"model must be one of knowclust's own estimators, not a {name}; use pickle for others")
     check_is_fitted(model)
-    version = 2 if type(model).__name__ in _SINCE_VERSION_2 else 1
     with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        document = {"format": FORMAT, "version": version, "knowclust": knowclust.__version__}
+        document = {"format": FORMAT, "version": VERSIONS[-1], "knowclust": knowclust.__version__}
         document |= _pack_estimator(model, archive)
         if notes:
             document["notes"] = _pack(notes, archive)
@@ -121,7 +134,23 @@ def _read(archive: zipfile.ZipFile) -> tuple[Any, dict[str, Any]]:
         model = _with_encoding(model, **notes["encoding"])
     if isinstance(model, AutoClusterer):
         model.n_clusters_ = model.estimator_.n_clusters
+    if document["version"] < 3:
+        for part in model, vars(model).get("estimator_"), vars(model).get("method"):
+            _update_model_with_rows(part)
     return model, notes
+
+
+def _update_model_with_rows(model: Any) -> None:
+    """Before version 3 a model could hold training rows. It still predicts from them, but does not pass them on."""
+    fitted = getattr(model, "__dict__", {})
+    if embedding := fitted.get("embedding_"):
+        model._graphs, model.graph_settings_ = embedding, model._graph_settings(embedding["seed"])
+        embedding["check"] = weighted_sum(embedding["graphs"][-1]["points"][embedding["node_of"]])
+    kinds = {space["kind"] for space in fitted.get("spaces_", {}).values()}
+    kinds |= {member["model"]["kind"] for member in fitted.get("models_", [])}
+    has_lone_row = "cluster_centers_" in fitted and 1 in np.bincount(model.labels_)
+    if embedding or kinds & {"graph", "kernel", "forest"} or has_lone_row:
+        model._unsavable = "it comes from an older file, which holds training rows; fit it again, or copy that file"
 
 
 def _with_encoding(
@@ -167,7 +196,10 @@ def _pack_estimator(model: BaseEstimator, archive: zipfile.ZipFile) -> dict[str,
     settings = {key: value for key, value in model.get_params(deep=False).items() if key not in _UNSAVED}
     if isinstance(settings.get("random_state"), np.random.RandomState):
         settings["random_state"] = None
-    fitted = {key: value for key, value in vars(model).items() if is_fitted_name(key)}
+    if isinstance(model, Clusterer):
+        fitted = model._saved_attributes()
+    else:
+        fitted = {key: value for key, value in vars(model).items() if is_fitted_name(key)}
     return {"estimator": type(model).__name__, "settings": _pack(settings, archive), "fitted": _pack(fitted, archive)}
 
 

@@ -38,9 +38,11 @@ def test_doubtful_labels_are_named():
         assert kc.from_labels(["cat", "Cat"])[1].describe() == "row 0 must be in cluster cat"
 
 
-def test_partial_labels_are_used_or_warned_of():
+def test_partial_labels_are_used_or_refused():
     data, truth = (pd.read_csv(CASES / f"partial-labels{end}.csv", index_col=0) for end in ("", "-truth"))
     model, X = kc.ConstrainedKMeans(2, random_state=0), data[["u", "v"]]
     assert model.fit(X, constraints=kc.from_labels(data["y"])).labels_.tolist() == truth["cluster"].tolist()
-    with pytest.warns(UserWarning, match="from_labels"):
-        model.fit(X, data["y"])
+    for each in model, kc.RIM(2):
+        with pytest.raises(ValueError, match="from_labels"):
+            each.fit(X, data["y"])
+        assert len(each.fit(X, data["y"], constraints=[]).labels_) == len(X)

@@ -15,7 +15,7 @@ from knowclust.experiments.drawing import draw_all, load_view
 from knowclust.experiments.origin import Origin, origin_of
 from knowclust.experiments.records import read_records
 from knowclust.experiments.runners import fit
-from knowclust.experiments.running import run_all, run_one
+from knowclust.experiments.running import run_all, run_one, state_of
 from knowclust.experiments.steps import Layout, View
 from knowclust.methods.deep.checkpoint import Checkpoint
 
@@ -76,6 +76,15 @@ def test_a_run_that_goes_on_from_changed_source_counts_as_changed(tmp_path, monk
         patch.setattr(Checkpoint, "write", lambda self, state: (write(self, state), 1 / 0))
         run_one(run.start, layout, "cpu", origin=Origin("abc", True))
     assert run_one(run.start, layout, "cpu", origin=Origin("abc", False)).record.source_changed
+
+
+def test_a_run_with_a_damaged_checkpoint_starts_afresh(tmp_path, capsys):
+    (run, _), layout = prepared(tmp_path)
+    checkpoint = state_of(run.start, None, layout).folder / "training.checkpoint"
+    checkpoint.parent.mkdir(parents=True)
+    checkpoint.write_text("cut short")
+    assert run_one(run.start, layout, "cpu").record.metrics["acc"] > 0
+    assert "starts afresh" in capsys.readouterr().out and not checkpoint.exists()
 
 
 def test_runs_that_are_going_share_their_rows(tmp_path):

@@ -53,8 +53,10 @@ def test_an_unseeded_fit_resumes_and_seconds_add_up(tiny, blobs, path, epochs_tr
     assert 1000 < model.fit_seconds_ < 5000 < model.pretrain_seconds_
 
 
-@pytest.mark.parametrize("change", ["data", "constraints", "settings", "seed", "init", "cut", "flipped", "version"])
-def test_an_unusable_checkpoint_is_ignored_with_a_warning(tiny, blobs, pairs, path, monkeypatch, change):
+@pytest.mark.parametrize(
+    "change", ["data", "constraints", "settings", "seed", "init", "cut", "flipped", "version", "notes", "weights"]
+)
+def test_any_other_file_is_refused_and_untouched(tiny, blobs, pairs, path, monkeypatch, change):
     X = blobs[0]
     model = tiny("IDECLK", checkpoint=path, checkpoint_seconds=0, init=tiny("SDAEKMeans").fit(X))
     break_fit(model, X, pairs, 2)
@@ -77,9 +79,24 @@ def test_an_unusable_checkpoint_is_ignored_with_a_warning(tiny, blobs, pairs, pa
             path.write_bytes(content.replace(weights, weights[::-1]))
         case "version":
             monkeypatch.setattr(checkpoints, "VERSION", 0)
-    with pytest.warns(UserWarning, match="starts afresh"):
-        centres = model.fit(X, constraints=pairs).cluster_centers_
-    assert np.array_equal(centres, model.set_params(checkpoint=None).fit(X, constraints=pairs).cluster_centers_)
+        case "notes":
+            path.write_text("my notes")
+        case "weights":
+            torch.save({"weight": torch.ones(2)}, path)
+    content = path.read_bytes()
+    with pytest.raises(ValueError, match=r"fit\.pt .* left as it is"):
+        model.fit(X, constraints=pairs)
+    assert path.read_bytes() == content
+
+
+def test_a_file_that_appears_during_the_fit_is_neither_replaced_nor_removed(path):
+    checkpoint = Checkpoint(path, 0, "this fit")
+    checkpoint.write({})
+    path.write_text("my notes")
+    with pytest.raises(ValueError, match="something else"):
+        checkpoint.write({})
+    checkpoint.remove()
+    assert path.read_text() == "my notes"
 
 
 def test_no_checkpoint_is_written_before_it_is_due(tiny, blobs, path, monkeypatch):

@@ -68,7 +68,7 @@ def test_truncated_damaged_and_foreign_files(saved):
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [({"version": 3}, "version 3"), ({"estimator": "KMeans"}, "not one of"), ({"estimator": "check"}, "not one of")],
+    [({"version": 9}, "version 9"), ({"estimator": "KMeans"}, "not one of"), ({"estimator": "check"}, "not one of")],
 )
 def test_other_versions_and_classes_are_refused(saved, change, words):
     rewrite(saved, "model.json", lambda content: json.dumps(json.loads(content) | change))

@@ -19,14 +19,20 @@ HERE = Path(__file__).parent
 Y = np.arange(30) % 3
 X = 8.0 * np.eye(4)[Y] + (np.arange(120).reshape(30, 4) * 7 % 11) / 8
 PAIRS = [kc.Together([0, 1], [3, 4]), kc.Apart(0, 2)]
-with zipfile.ZipFile(HERE / "models_1.zip") as models:
-    MODELS = models.namelist()
+MODELS = []
+for path in sorted(HERE.glob("models_*.zip")):
+    with zipfile.ZipFile(path) as models:
+        MODELS += [(path.name, name) for name in models.namelist()]
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_a_model_predicts_what_it_did_when_it_was_saved(tmp_path, name):
-    with zipfile.ZipFile(HERE / "models_1.zip") as archive:
-        model, notes = load_with_notes(archive.extract(name, tmp_path))
+def stored_model(file, name, folder):
+    with zipfile.ZipFile(HERE / file) as archive:
+        return load_with_notes(archive.extract(name, folder))
+
+
+@pytest.mark.parametrize(("file", "name"), MODELS)
+def test_a_model_predicts_what_it_did_when_it_was_saved(tmp_path, file, name):
+    model, notes = stored_model(file, name, tmp_path)
     assert type(model).__name__ == name
     assert np.array_equal(model.labels_, notes["labels"])
     assert np.array_equal(model.predict(X), notes["predicted"])
@@ -34,7 +40,19 @@ def test_a_model_predicts_what_it_did_when_it_was_saved(tmp_path, name):
         np.testing.assert_allclose(model.predict_proba(X), notes["proba"], atol=1e-4)
 
 
-@pytest.mark.filterwarnings("error:the checkpoint")
+@pytest.mark.parametrize(("file", "name"), [("models_1.zip", "GraphLK"), ("models_2.zip", "PairEnsemble")])
+def test_a_model_that_holds_rows_is_not_saved_again(tmp_path, file, name):
+    with pytest.raises(ValueError, match="older file, which holds training rows"):
+        kc.save(stored_model(file, name, tmp_path)[0], tmp_path / "again")
+
+
+@pytest.mark.parametrize("file", ["models_1.zip", "models_3.zip"])
+def test_a_graph_is_lent_to_a_new_fit(tmp_path, file):
+    model = kc.GraphLK(3, init=stored_model(file, "GraphLK", tmp_path)[0], max_iter=20, random_state=0).fit(X)
+    kc.save(model, tmp_path / "again")
+    assert kc.metrics.accuracy(Y, kc.load(tmp_path / "again").predict(X)) == 1
+
+
 def test_a_checkpoint_is_resumed(tmp_path):
     path = shutil.copy(HERE / "checkpoint_2.pt", tmp_path)
     small = dict(hidden_layers=[4], code_size=2, layer_epochs=0, pretrain_epochs=2, max_epochs=3, tol=None, n_init=2)

@@ -15,7 +15,13 @@ _NEIGHBOURS, _MOST_ROWS = 10, 10_000
 
 def checksum(X: Any) -> int:
     """Tells whether a later fit is of the same rows."""
-    return zlib.crc32(np.ascontiguousarray(X.data if sparse.issparse(X) else X, np.float64).data)
+    if not sparse.issparse(X):
+        return zlib.crc32(np.ascontiguousarray(X, np.float64).data)
+    rows = sparse.csr_array(X, dtype=np.float64, copy=True)
+    rows.sum_duplicates()  # this sorts the indices too, so that equal rows have one form
+    rows.eliminate_zeros()
+    places = np.concatenate([rows.shape, rows.indptr, rows.indices], dtype=np.int64)
+    return zlib.crc32(rows.data.data, zlib.crc32(places.data))
 
 
 def numbering(labels: np.ndarray, earlier: np.ndarray, n_clusters: int) -> np.ndarray:

@@ -31,6 +31,7 @@ from knowclust.experiments.records import Record, Start, read_records, write_rec
 from knowclust.experiments.sizes import check_sizes, checksums, record_sizes, sizes_file
 from knowclust.experiments.steps import Layout, Run
 from knowclust.experiments.tasks import Result, State, Task
+from knowclust.methods.base import ForeignCheckpointError
 
 _DISTRIBUTIONS = ("knowclust", "numpy", "scipy", "scikit-learn", "torch", "pysdd", "highspy", "pulp", "numba")
 # What a stored start keeps from the record of its training.
@@ -139,7 +140,12 @@ def _run(task: Task, state: State) -> None:
         shares = task.side_by_side > 1 and can_share(run)
     with nullcontext() if shares else _alone:
         wall, cpu = time.perf_counter(), sum(os.times()[:4])
-        result: Result = runner.run(task)
+        try:
+            result: Result = runner.run(task)
+        except ForeignCheckpointError:  # the folder is this run's own, so the file is nobody else's
+            print(f"{task.checkpoint} cannot be resumed, so {run.name} starts afresh")
+            task.checkpoint.unlink()
+            result = runner.run(task)
         # Waiting for a core is not the method's time. But the process's CPU time says nothing of one of its threads.
         if (elapsed := time.perf_counter() - wall) > 1 and result.device == "cpu" and task.side_by_side == 1:
             result.seconds *= min(1, (sum(os.times()[:4]) - cpu) / elapsed)

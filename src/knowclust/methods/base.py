@@ -17,11 +17,16 @@ from knowclust.arguments import InvalidSettingError, whole_number
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Size, Span
 from knowclust.constraints.constraint_set import is_count, is_formula
 from knowclust.constraints.known_labels import holds_unknown_mark
+from knowclust.methods.prototypes import pooled_centres
 from knowclust.wording import listing
 
 
 class EmptyClustersWarning(UserWarning):
     """A fit left some of its clusters without a row."""
+
+
+class ForeignCheckpointError(ValueError):
+    """The file that `checkpoint` names is not this fit's, so the fit may neither use nor replace it."""
 
 
 def is_learnable(constraint: Constraint) -> bool:
@@ -88,6 +93,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
     labels_: np.ndarray
     memberships_: np.ndarray
     _dtypes: ClassVar[Sequence[type]] = (np.float64,)  # other data becomes the first
+    _pooled_centres: np.ndarray | None = None  # what `save` writes where a cluster is small
+    _unsavable = ""  # why `save` would give away a training row
 
     def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
         """Cluster the rows of `X`.
@@ -97,7 +104,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
             The rows.
         y : None
-            Ignored.
+            Ignored. If it holds -1, as partial labels do, and `constraints` is not given, that is a ValueError.
         constraints : Constraint or list of them, optional
             They name rows by position in `X`. A kind that the estimator cannot use is a ValueError that names one
             that can.
@@ -147,9 +154,27 @@ class Clusterer(ClusterMixin, BaseEstimator):
         """Give cluster `order[h]` the number h."""
         for name in {"cluster_centers_", "coef_", "intercept_"} & vars(self).keys():
             setattr(self, name, getattr(self, name)[order])
-        if "memberships_" in vars(self):
-            self.memberships_ = self.memberships_[:, order]
+        if self._pooled_centres is not None:
+            self._pooled_centres = self._pooled_centres[order]
+        for name in {"memberships_", "log_proba_"} & vars(self).keys():
+            setattr(self, name, getattr(self, name)[:, order])
         self.labels_ = np.argsort(order)[self.labels_]
+
+    def _pool_small_clusters(self, points: Any, labels: np.ndarray, centres: np.ndarray) -> None:
+        """Prepare the centres for `save`, since that of a cluster with one row is the row."""
+        self._pooled_centres = pooled_centres(points, labels, centres)
+        if self._pooled_centres is None:
+            self._unsavable = (
+                f"its {len(labels)} rows are in {len(np.unique(labels))} clusters, so some centres are training rows; "
+                "ask for at most half as many clusters as rows"
+            )
+
+    def _saved_attributes(self) -> dict[str, Any]:
+        """The fitted attributes, without any from which a training row could be read."""
+        if self._unsavable:
+            raise ValueError(f"this {type(self).__name__} cannot be saved, as {self._unsavable}")
+        fitted = {name: value for name, value in vars(self).items() if is_fitted_name(name) and name != "log_proba_"}
+        return fitted if self._pooled_centres is None else fitted | {"cluster_centers_": self._pooled_centres}
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()
@@ -169,6 +194,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
         """Forget any earlier fit, and check `X`."""
         for name in list(filter(is_fitted_name, vars(self))):
             delattr(self, name)
+        vars(self).pop("_pooled_centres", None)
+        vars(self).pop("_unsavable", None)
         return validate_data(self, X, accept_sparse="csr", dtype=self._dtypes)
 
     def _new_rows(self, X: Any) -> Any:
@@ -185,9 +212,11 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _given_constraints(self, knowledge: Knowledge, y: Any) -> ConstraintSet:
         if isinstance(y[0] if isinstance(y, list | tuple) and y else y, Constraint):
             raise TypeError("the constraints were passed as y, which is ignored; write fit(X, constraints=...)")
-        if holds_unknown_mark(y):
-            advice = "write fit(X, constraints=knowclust.from_labels(y))"
-            warnings.warn(f"y holds -1, as partial labels do, but y is ignored; to use it, {advice}", stacklevel=2)
+        if knowledge is None and holds_unknown_mark(y):
+            raise ValueError(
+                "y holds -1, as partial labels do, but y is ignored. To learn from it, write "
+                "fit(X, constraints=knowclust.from_labels(y)); if it is only for scoring, pass constraints=[]"
+            )
         constraints = ConstraintSet(each for each in ConstraintSet(knowledge) if len(each))
         if unusable := [constraint for constraint in constraints if not self._can_use(constraint)]:
             self._refuse(unusable)

@@ -14,7 +14,15 @@ from knowclust.constraints import ConstraintSet
 from knowclust.methods.base import TransformingClusterer
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.enforce import EnforceMixin
-from knowclust.methods.graph.embedding import Embedding, coordinates, embed, is_of, nearby_rows, training_coordinates
+from knowclust.methods.graph.embedding import (
+    Embedding,
+    coordinates,
+    embed,
+    is_of,
+    nearby_rows,
+    summarised,
+    training_coordinates,
+)
 from knowclust.methods.graph.search import best_head
 
 
@@ -30,7 +38,8 @@ class GraphLK(TransformingClusterer, EnforceMixin):
     ----------
     init : fitted GraphLK or None
         One fitted on the same rows, in the same order. It lends its graphs and coordinates, which are most of the work,
-        so the next three settings have no effect. Its head is not used.
+        so the next three settings have no effect. Its head is not used. A saved model holds no graphs, so the first fit
+        from it builds the same ones again.
     scale : {"auto", "none"}
         "auto" takes roots of amounts such as pixels or counts, and evens out mixed units. "none" only centres.
     n_neighbors : int
@@ -49,7 +58,11 @@ class GraphLK(TransformingClusterer, EnforceMixin):
     coef_ : ndarray of shape (n_clusters, n_coordinates)
         The head.
     embedding_ : dict
-        The projection, the graphs and the coordinates: up to 1.5 kB a training row, also in a saved model.
+        The projection, and the prototypes with their coordinates. Each averages five near rows or more.
+    graph_settings_ : dict
+        What the graphs were built with, here or in `init`.
+    log_proba_ : ndarray of shape (n_samples, n_clusters)
+        For the training rows, from their own coordinates. `save` leaves it out.
     n_iter_ : int
         The steps in each stage.
     pretrain_seconds_, fit_seconds_ : float
@@ -62,7 +75,7 @@ class GraphLK(TransformingClusterer, EnforceMixin):
     100 principal components are kept, by a truncated SVD beyond 1,024 columns. One graph is built on the first 50, by
     angle beyond 1,024 columns. Another is built on all, each divided by the square root of its standard deviation, by
     angle from 50 columns. The head reads both graphs' coordinates and the latter components. A new row's coordinates
-    are interpolated between its nearest training rows.
+    are interpolated between its nearest prototypes, so on a boundary `predict` can differ from `labels_`.
 
     **Neighbours** are exact up to 10,000 distinct rows, and come from a faiss inverted file beyond that. On macOS and
     Windows, where faiss and torch cannot share a process, they are always exact, in a time that grows with the square
@@ -104,19 +117,23 @@ class GraphLK(TransformingClusterer, EnforceMixin):
     verbose: bool = False
     random_state: int | np.random.RandomState | None = None
 
+    _graphs = None  # of the training rows, so they are never saved
+
     def _fit(self, X: Any, constraints: ConstraintSet, seed: int) -> None:
         n_init, steps = whole_number("n_init", self.n_init, 1), whole_number("max_iter", self.max_iter, 1)
         learned = self._learned(constraints, X.shape[0])
-        self.embedding_, self.pretrain_seconds_ = self._embedding(X, seed)
+        self._graphs, self.graph_settings_, self.pretrain_seconds_ = self._embedding(X, seed)
         self._say(f"graph and coordinates took {self.pretrain_seconds_:.1f} s")
 
         began = time.perf_counter()
-        features, generator = training_coordinates(self.embedding_), np.random.default_rng(seed)
-        nearby = nearby_rows(self.embedding_)
+        features, generator = training_coordinates(self._graphs), np.random.default_rng(seed)
+        nearby = nearby_rows(self._graphs)
         self.coef_ = best_head(features, nearby, learned, int(self.n_clusters), n_init, steps, generator)
+        self.log_proba_ = self._log_proba(features)
+        self.embedding_ = summarised(self._graphs, self.log_proba_.argmax(axis=1))
         self.fit_seconds_, self.n_iter_ = time.perf_counter() - began, steps
         self._say(f"the head took {self.fit_seconds_:.1f} s")
-        self._set_labels(self._log_proba(features), constraints)
+        self._set_labels(self.log_proba_, constraints)
 
     def transform(self, X: Any) -> np.ndarray:
         return coordinates(self._new_rows(X), self.embedding_)
@@ -124,20 +141,28 @@ class GraphLK(TransformingClusterer, EnforceMixin):
     def predict_log_proba(self, X: Any) -> np.ndarray:
         return self._log_proba(np.asarray(self.transform(X)))
 
-    def _embedding(self, X: Any, seed: int) -> tuple[Embedding, float]:
-        """The graph and coordinates, and the seconds that they took, here or in `init`."""
+    def _embedding(self, X: Any, seed: int) -> tuple[Embedding, dict[str, Any], float]:
+        """The graphs and coordinates, their settings, and the seconds that they took, here or in `init`."""
         if self.init is None:
-            scaled = one_of("scale", self.scale, ("auto", "none")) == "auto"
-            n_neighbors = whole_number("n_neighbors", self.n_neighbors, 1)
-            n_modes = max(whole_number("n_components", self.n_components, 1), 2 * int(self.n_clusters))
-            began = time.perf_counter()
-            return embed(X, scaled, n_neighbors, n_modes, int(self.n_clusters), seed), time.perf_counter() - began
+            settings, began = self._graph_settings(seed), time.perf_counter()
+            return embed(X, **settings), settings, time.perf_counter() - began
         if not isinstance(self.init, GraphLK):
             raise TypeError(f"init must be a fitted GraphLK or None, not a {type(self.init).__name__}")
         check_is_fitted(self.init, msg="init must be fitted already: pass GraphLK(...).fit(X)")
-        if not is_of(X, self.init.embedding_):
+        if X.shape[0] != len(self.init.labels_) or not is_of(X, self.init.embedding_):
             raise ValueError("init was fitted on other rows than X; give the same rows in the same order, or no init")
-        return self.init.embedding_, self.init.pretrain_seconds_
+        if self.init._graphs is None:
+            self.init._graphs = embed(X, **self.init.graph_settings_)
+        return self.init._graphs, self.init.graph_settings_, self.init.pretrain_seconds_
+
+    def _graph_settings(self, seed: int) -> dict[str, Any]:
+        return {
+            "scaled": one_of("scale", self.scale, ("auto", "none")) == "auto",
+            "n_neighbors": whole_number("n_neighbors", self.n_neighbors, 1),
+            "n_modes": max(whole_number("n_components", self.n_components, 1), 2 * int(self.n_clusters)),
+            "n_clusters": int(self.n_clusters),
+            "seed": seed,
+        }
 
     def _log_proba(self, features: np.ndarray) -> np.ndarray:
         return log_softmax(features @ self.coef_.T.astype(np.float64), axis=1)

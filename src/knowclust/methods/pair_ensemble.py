@@ -18,6 +18,7 @@ from knowclust.methods.ensemble.members import MEMBERS, OWN_METRICS, Member, Vie
 from knowclust.methods.ensemble.propagation import LEAST_NOISE, Propagation
 from knowclust.methods.ensemble.spaces import features
 from knowclust.methods.ensemble.structure import structure_of
+from knowclust.methods.ensemble.summary import summarised_members
 from knowclust.methods.ensemble.training import Ensemble, matching, tempered
 from knowclust.postprocess.deadline import Deadline
 
@@ -51,9 +52,11 @@ class PairEnsemble(EnforceMixin):
         The `score` and `weight` of each member that was tried, and of the blend. A score is the log likelihood of the
         held-out answers, above that with no features. With under ten answers nothing is held out, and it is NaN.
     log_proba_ : ndarray of shape (n_samples, n_clusters)
-        For the training rows, given the hard answers too. `predict_log_proba` sees only the features.
+        For the training rows, given the hard answers too. `predict_log_proba` sees only the features. `save`
+        leaves it out.
     models_, spaces_, offsets_ : list, dict and ndarray
-        The members that have a weight, the features that they read, and a constant for each cluster.
+        The members that have a weight, the features that they read, and a constant for each cluster. Graphs and
+        kernels keep prototypes that each average five rows or more, and a leaf of a tree holds five rows or more.
     structure_ : str
         The member that the rows alone speak for: k-means, or k-means on the graph. The weights are drawn towards it.
 
@@ -96,7 +99,8 @@ class PairEnsemble(EnforceMixin):
         ensemble.train(members, deadline, None if earlier is None else earlier[rows])
         ensemble.train_on_the_blend(members, deadline)
 
-        self.models_, self.offsets_, self.structure_ = ensemble.models(), ensemble.blend.offsets, usual.name
+        models = ensemble.models()
+        self.models_, self.offsets_, self.structure_ = list(models.values()), ensemble.blend.offsets, usual.name
         self.spaces_ = {own["space"]: views.spaces[own["space"]] for own in self.models_}
         self.members_, self._k_means_suffices = ensemble.table(), ensemble.k_means_suffices
         found = np.empty((n_rows, n_clusters))
@@ -108,6 +112,7 @@ class PairEnsemble(EnforceMixin):
             found += _PULL_OF_INIT * min(ensemble.blend.weights.sum(), 1) * _nearest_numbers(earlier, found)
         hard = Answers.of([each for each in constraints if not isinstance(each, Soft)], n_rows, n_clusters)
         self.log_proba_ = np.log(Propagation(hard, LEAST_NOISE).run(found, 30).clip(1e-100))
+        self.models_, self.spaces_ = summarised_members(models, views, found.argmax(axis=1))
         self._set_labels(self.log_proba_, constraints)
 
     def _scores(self, X: Any, known: dict[str, np.ndarray]) -> np.ndarray:
@@ -127,7 +132,7 @@ class PairEnsemble(EnforceMixin):
 
     def _renumber(self, order: np.ndarray) -> None:
         super()._renumber(order)
-        self.offsets_, self.log_proba_ = self.offsets_[order], self.log_proba_[:, order]
+        self.offsets_ = self.offsets_[order]
         self.models_ = [own | {"order": own["order"][order]} for own in self.models_]
 
 

@@ -52,7 +52,7 @@ class SDAEKMeans(DeepClusterer):
 
     **Resuming.** The checkpoint is written atomically after an epoch. On the same CPU and thread count, a resumed fit
     ends bit for bit as an unbroken one does; the kernels that skip zeros give the same bits on any number of threads. A
-    damaged file, or one made with other data, constraints, settings or ``init``, gets a warning and is overwritten.
+    damaged file, or one made with other data, constraints, settings or ``init``, is refused and left as it is.
 
     Examples
     --------

@@ -24,6 +24,7 @@ from knowclust.methods.deep.model import Model
 from knowclust.methods.deep.network import Autoencoder, Network, log_assignment
 from knowclust.methods.deep.own_network import OwnNetwork
 from knowclust.methods.deep.pretraining import Pretraining
+from knowclust.methods.prototypes import has_small_cluster
 from knowclust.methods.scaling import chosen_scaling
 
 # These may change between a break and the resume.
@@ -70,14 +71,15 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
     exponent : float
         The soft assignment S of a code to a centre is proportional to (1 + squared distance) ** -exponent.
     device : {"auto", "cpu", "cuda"}
-        Where to train. "auto" takes CUDA if it is there. Prediction runs on the CPU.
+        Where to train. "auto" takes a GPU if this build of torch can run on it. Prediction runs on the CPU.
     precision : {"auto", "float32", "bfloat16"}
         That of the matrix products in training. "auto" is bfloat16 from a million weights, on a GPU or a CPU that has
         it. But on a CPU, a fit from an `init` takes float32, whose kernels skip zeros.
     verbose : bool
         Show a progress bar for each phase.
     checkpoint : path or None
-        A file from which the same fit goes on after a break. A finished fit removes it.
+        A file from which the same fit goes on after a break. A finished fit removes it. Any other file at this
+        path, such as another fit's checkpoint, is a ValueError and stays as it is.
     checkpoint_seconds : float
         The least time between two writes of that file.
 
@@ -145,6 +147,9 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
             raise FloatingPointError("the codes became NaN or infinite; lower the rate, or use scale='auto'")
 
         self.network_, self.cluster_centers_ = model.network.cpu(), model.centres.detach().cpu().numpy()
+        if has_small_cluster(nearest := log_proba.argmax(axis=1), len(self.cluster_centers_)):
+            codes = map_rows(self.network_.encoder, Inputs(X, self.offset_, self.factor_, CPU))
+            self._pool_small_clusters(codes.double().numpy(), nearest, self.cluster_centers_)
         self.precision_, self.device_ = model.engine.precision, model.engine.device.type
         self.loss_curves_, self.n_iter_ = progress.losses, self._epochs_run(progress)
         self.fit_seconds_ = progress.seconds[last.name]

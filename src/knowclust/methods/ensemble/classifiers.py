@@ -84,20 +84,26 @@ def forest(features: np.ndarray, named: np.ndarray, seed: int) -> Fit:
     """Randomised trees on the rows that the answers name."""
 
     def fit(proba: np.ndarray) -> tuple[Model, np.ndarray]:
-        share = 0.5 if features.shape[1] <= 16 else "sqrt"
-        trees = ExtraTreesRegressor(_TREES, max_features=share, bootstrap=True, random_state=seed)
-        trees.fit(features[named], proba[named].squeeze())
-        names = "children_left", "children_right", "feature", "threshold"
-        parts = [tree.tree_ for tree in trees.estimators_]
-        model: Model = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
-        model["values"] = np.concatenate([part.value[:, :, 0] for part in parts]).astype(np.float32)
-        model |= {"kind": "forest", "roots": np.cumsum([0, *(part.node_count for part in parts[:-1])])}
+        model, samples = trees(features[named], proba[named], seed, bootstrap=True)
         unseen = np.ones((len(features), _TREES))
-        for tree, drawn in enumerate(trees.estimators_samples_):
+        for tree, drawn in enumerate(samples):
             unseen[np.flatnonzero(named)[drawn], tree] = 0
         return model, _votes(features, model, unseen + 1e-9)
 
     return fit
+
+
+def trees(features: np.ndarray, proba: np.ndarray, seed: int, **settings: Any) -> tuple[Model, list[np.ndarray]]:
+    """Randomised trees as plain arrays, and the rows that each was grown on."""
+    share = 0.5 if features.shape[1] <= 16 else "sqrt"
+    grown = ExtraTreesRegressor(_TREES, max_features=share, random_state=seed, **settings)
+    grown.fit(features, proba.squeeze())
+    names = "children_left", "children_right", "feature", "threshold"
+    parts = [tree.tree_ for tree in grown.estimators_]
+    model: Model = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    model["values"] = np.concatenate([part.value[:, :, 0] for part in parts]).astype(np.float32)
+    model |= {"kind": "forest", "roots": np.cumsum([0, *(part.node_count for part in parts[:-1])])}
+    return model, grown.estimators_samples_
 
 
 def scores(features: np.ndarray, model: Model) -> np.ndarray:

@@ -21,6 +21,10 @@ class Member:
     def scores_quickly(self) -> bool:
         return self.space not in _NEIGHBOURS and self.classifier is not forest
 
+    @property
+    def holds_means(self) -> bool:
+        return self in (K_MEANS, GRAPH, METRIC, OWN_METRICS)
+
 
 K_MEANS = Member("k-means", "given", gaussians("round"), ("given",))
 GRAPH = Member("k-means on the graph", "graph", gaussians("round"), ("graph",))
@@ -53,6 +57,7 @@ class Views:
         self.X, self.rows, self.seed, self._n_clusters = X, rows, seed, n_clusters
         self.spaces: dict[str, Space] = {}
         self.whole: dict[str, np.ndarray] = {}  # the features of all rows, where they came at no cost
+        self.graph_rows: dict[str, np.ndarray] = {}  # the rows that each graph joins
         self._features: dict[str, np.ndarray] = {}
         self._starts: dict[tuple[str, int], np.ndarray] = {}
 
@@ -81,8 +86,10 @@ class Views:
 
     def _add_graph(self, name: str, generator: np.random.Generator) -> None:
         n_rows = self.X.shape[0]
+        rows = np.arange(n_rows)
         if n_rows <= _MOST_GRAPH_ROWS:
             self.spaces[name], self.whole[name] = graph_space(self.X, _NEIGHBOURS[name], self._n_clusters, self.seed)
         else:
             rows = np.union1d(self.rows, generator.choice(n_rows, _SAMPLED_GRAPH_ROWS, replace=False))
             self.spaces[name] = graph_space(self.X[rows], _NEIGHBOURS[name], self._n_clusters, self.seed)[0]
+        self.graph_rows[name] = rows

@@ -1,4 +1,4 @@
-"""The ways of seeing the rows that the classifiers use. Each is fitted as plain arrays, which `save` can write."""
+"""The ways of seeing the rows that the classifiers use. Each is fitted as plain arrays."""
 
 from typing import Any
 
@@ -43,6 +43,7 @@ def kernel_space(X: Any, linear: Space, metric: str, quantile: float, generator:
         "linear": linear,
         "landmarks": landmarks,
         "metric": metric,
+        "quantile": quantile,
         "width": width or 1,
         "axes": axes,
     }

@@ -116,10 +116,10 @@ class Ensemble:
         scores = np.array([*(self.evidence.get(member, np.nan) for member in self.trained), self.blend.evidence])
         return pd.DataFrame({"member": [*names, "blend"], "score": scores - chance, "weight": [*weights, sum(weights)]})
 
-    def models(self) -> list[dict[str, Any]]:
-        """What it takes to score new rows."""
-        return [
-            {
+    def models(self) -> dict[Member, dict[str, Any]]:
+        """What it takes to score other rows."""
+        return {
+            member: {
                 "space": member.space,
                 "model": own[-1].model,
                 "unit": own[-1].unit,
@@ -128,7 +128,7 @@ class Ensemble:
             }
             for (member, own), weight in zip(self.trained.items(), self.blend.weights.tolist(), strict=True)
             if weight > 0
-        ]
+        }
 
     def _search(self, member: Member, earlier: np.ndarray | None) -> None:
         trained = []

@@ -1,4 +1,4 @@
-"""All that GraphLK computes before it reads the constraints, as plain arrays that `save` can write."""
+"""All that GraphLK computes before it reads the constraints, and the summary of it that places new rows."""
 
 from typing import Any, TypedDict
 
@@ -7,6 +7,9 @@ import numpy as np
 from knowclust.methods.graph.diffusion import diffusion_coordinates, edge_weights, edges
 from knowclust.methods.graph.neighbours import nearest_neighbours, search
 from knowclust.methods.graph.views import Projection, fit_projection, views
+from knowclust.methods.prototypes import group_means, prototype_groups
+
+_NEAREST_PROTOTYPES = 10
 
 
 class Graph(TypedDict):
@@ -21,6 +24,15 @@ class Embedding(TypedDict):
     projection: Projection
     graphs: list[Graph]
     node_of: np.ndarray  # each training row's place among the distinct rows
+    seed: int
+
+
+class Summary(TypedDict):
+    """An embedding with prototypes in place of the rows, and without their neighbours."""
+
+    projection: Projection
+    graphs: list[dict[str, np.ndarray]]
+    check: np.ndarray  # the `weighted_sum` of all rows in the last view
     seed: int
 
 
@@ -60,12 +72,29 @@ def nearby_rows(embedding: Embedding) -> np.ndarray:
     return np.hstack([others, np.indices(others.shape)[0]])
 
 
-def coordinates(X: Any, embedding: Embedding) -> np.ndarray:
-    """The same for any rows. They are interpolated between neighbours, so a training row gets its own."""
+def summarised(embedding: Embedding, labels: np.ndarray) -> Summary:
+    """`labels` are the training rows' clusters, which the prototypes do not mix."""
+    node_of, seed = embedding["node_of"], embedding["seed"]
+    groups = prototype_groups(np.hstack([graph["points"] for graph in embedding["graphs"]])[node_of], labels, seed)
+
+    def averaged(values: np.ndarray) -> np.ndarray:
+        return group_means(values[node_of], groups).astype(np.float32)
+
+    graphs = [
+        {"points": averaged(graph["points"]), "coordinates": averaged(graph["coordinates"])}
+        for graph in embedding["graphs"]
+    ]
+    check = weighted_sum(embedding["graphs"][-1]["points"][node_of])
+    return Summary(projection=embedding["projection"], graphs=graphs, check=check, seed=seed)
+
+
+def coordinates(X: Any, embedding: Embedding | Summary) -> np.ndarray:
+    """The coordinates of any rows, interpolated between the nearest training rows or prototypes."""
     geometries, blocks = views(X, embedding["projection"]), []
     for queries, graph in zip(geometries, embedding["graphs"], strict=True):
         points = graph["points"]
-        found, _ = search(points, queries.astype(np.float32), graph["neighbours"].shape[1], embedding["seed"])
+        count = graph["neighbours"].shape[1] if "neighbours" in graph else min(_NEAREST_PROTOTYPES, len(points))
+        found, _ = search(points, queries.astype(np.float32), count, embedding["seed"])
         # The search's own distances are too coarse near zero.
         squares = np.column_stack([np.square(queries - points[column]).sum(axis=1) for column in found.T])
         weights = edge_weights(np.sqrt(squares)) / (squares + 1e-30)
@@ -73,9 +102,13 @@ def coordinates(X: Any, embedding: Embedding) -> np.ndarray:
     return np.hstack([*blocks, geometries[-1]], dtype=np.float32)
 
 
-def is_of(X: Any, embedding: Embedding) -> bool:
+def weighted_sum(points: np.ndarray) -> np.ndarray:
+    """It changes with any row and with their order, but unlike a hash it bears rounding."""
+    return np.random.default_rng(0).uniform(1, 2, len(points)) @ points
+
+
+def is_of(X: Any, summary: Summary) -> bool:
     """Whether these are the training rows, in their order."""
-    if X.shape != (len(embedding["node_of"]), len(embedding["projection"]["axes"])):
+    if X.shape[1] != len(summary["projection"]["axes"]):
         return False
-    known = embedding["graphs"][-1]["points"][embedding["node_of"]]
-    return np.allclose(views(X, embedding["projection"])[-1], known, atol=1e-4)
+    return np.allclose(weighted_sum(views(X, summary["projection"])[-1]), summary["check"], rtol=0, atol=1e-3)

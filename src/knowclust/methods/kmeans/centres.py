@@ -10,6 +10,7 @@ from sklearn.cluster import kmeans_plusplus
 
 from knowclust.constraints import Constraint, ConstraintSet
 from knowclust.methods.base import TransformingClusterer
+from knowclust.methods.prototypes import has_small_cluster
 from knowclust.scores import distances
 from knowclust.scores.inputs import cluster_sums
 
@@ -47,6 +48,8 @@ class CentreClusterer(TransformingClusterer):
         labels, centres, self.n_iter_ = self._cluster(centred, constraints, np.random.default_rng(seed))
         self.cluster_centers_ = centres + origin
         self.inertia_ = float(distances(centred, centres, squared=True)[np.arange(len(labels)), labels].sum())
+        if has_small_cluster(labels, len(centres)):
+            self._pool_small_clusters(X, labels, self.cluster_centers_)
         self.labels_ = labels
 
     def transform(self, X: Any) -> np.ndarray:

@@ -69,7 +69,7 @@ class LinearClusterer(Clusterer):
         return np.concatenate(blocks) + self.intercept_
 
     def _bags(self, knowledge: Knowledge, y: Any, n_points: int) -> Bags:
-        self._checked_constraints(None, y, n_points)
+        self._checked_constraints(None if knowledge is None else [], y, n_points)
         parts = knowledge if isinstance(knowledge, Iterator) else [knowledge]
         sizes: Any = (size for part in parts for size in self._checked_constraints(part, None, n_points))
         bags = read_bags(sizes, n_points, int(self.n_clusters))
