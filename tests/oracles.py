@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from itertools import combinations, product
 
 import knowclust as kc
@@ -23,6 +24,7 @@ class Rule:
     predicates: list[Callable]  # labels -> bool, one for each single constraint
     weights: list[float] | None = None  # None where the rule is hard
     paid: Callable = lambda labels: 0  # for a soft rule whose cost depends on how far it is broken
+    blur: Fraction = Fraction(0)  # how far rounding its numbers to floats can move that cost
 
 
 def random_formula(rng, n_points, n_clusters, n_rows=1, depth=2):
@@ -175,6 +177,71 @@ def soft_mean_or_gap(rng, n_points, n_clusters):
 
     bound = kc.Size(low, high, weights=values, or_zero=True) if is_size else kc.Mean(values, low, high)
     return Rule(kc.Soft(bound, weight), [], [], paid)
+
+
+def random_amounts(rng, count):
+    """Exact numbers from 1e-9 to 1e15: of one size, of very unequal sizes, or large and nearly equal."""
+    form, unit = rng.choice(["alike", "alike", "unequal", "two sizes", "close"]), Fraction(10) ** rng.randint(-9, 12)
+    if form == "alike":
+        most = rng.choice([4, 1000])
+        return [unit * rng.randint(0, most) for _ in range(count)]
+    if form == "close":
+        digits = rng.randint(5, 14)
+        unit = 1 if digits > 11 else Fraction(10) ** rng.randint(-9, 0)
+        return [unit * (rng.randint(0, 2) * 10**digits + rng.randint(0, 3)) for _ in range(count)]
+    units = [Fraction(10) ** rng.randint(-9, 13) for _ in range(2 if form == "two sizes" else count)]
+    return [rng.choice(units) * rng.randint(0, 99) for _ in range(count)]
+
+
+def scaled_bound(rng, n_points, n_clusters, typical_cost):
+    """A hard or soft total or mean of `random_amounts`, with bounds at or just beside what some labels reach."""
+    is_mean, is_soft = rng.random() < 0.4, rng.random() < 0.5
+    or_zero = not is_mean and rng.random() < 0.3
+    while True:
+        values = [amount * rng.choice([1, 1, -1 if is_mean else 1]) for amount in random_amounts(rng, n_points)]
+        labels = rng.choices(range(n_clusters), k=n_points)
+        held = [[values[i] for i in members(labels, cluster)] for cluster in range(n_clusters)]
+        reached = [Fraction(sum(some), len(some) if is_mean else 1) for some in held if some]
+        step = min((abs(a - b) for a, b in combinations([0, *values], 2) if a != b), default=1)
+        low, high = sorted(end(reached) + step * rng.choice([0, 0, -1, 1]) for end in (min, max))
+        low, high = (low, high) if is_mean else (max(low, 0), max(high, 0))
+        low, high = rng.choice([(low, high), (low, math.inf), (-math.inf if is_mean else 0, high)])
+        bounds = [bound for bound in (low, high) if abs(bound) < math.inf]
+        groups = [some for count in range(n_points) for some in combinations(values, count + 1)]
+        is_exact = all(number % 1 == 0 for number in [*values, *bounds]) and sum(map(abs, values)) < 10**15
+        # Floats cannot settle a hard bound that some group misses only in the last digits.
+        misses = (
+            (abs(sum(some) - bound * (len(some) if is_mean else 1)), some, bound) for some in groups for bound in bounds
+        )
+        if (
+            is_soft
+            or is_exact
+            or not any(0 < miss < 1e-13 * (sum(map(abs, some)) + abs(bound)) for miss, some, bound in misses)
+        ):
+            break
+
+    @cache
+    def past(rows):
+        total, unit = sum(values[i] for i in rows), len(rows) if is_mean else 1
+        excess = max(low * unit - total, total - high * unit, 0) if unit else 0
+        return min(excess, total) if or_zero else excess
+
+    def excess(labels):
+        return sum(past(tuple(members(labels, cluster))) for cluster in range(n_clusters))
+
+    typed = list(map(float, values))
+    if is_mean:
+        bound = kc.Mean(typed, float(low), float(high))
+    else:
+        bound = kc.Size(float(low), float(high), weights=typed, or_zero=or_zero)
+    if not is_soft:
+        return Rule(bound, [lambda labels: not excess(labels)])
+    size = max(map(abs, values)) or 1
+    weight = rng.choice(
+        [Fraction(10) ** rng.randint(-9, 15), Fraction(typical_cost) / size, Fraction(typical_cost) / step]
+    )
+    blur = 0 if is_exact else weight * (sum(map(abs, values)) + n_points * max(map(abs, bounds))) / 10**14
+    return Rule(kc.Soft(bound, float(weight)), [], [], lambda labels: weight * excess(labels), blur)
 
 
 def random_ratio(rng):

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from knowclust.constraints.rounding import group_sums
+
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
@@ -54,7 +56,9 @@ class Assignment:
 
     def totals(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The size of each cluster, or the sum of its members' weights."""
-        if self.has_noise:
-            return np.bincount(self.chosen + 1, weights, minlength=self.n_clusters + 1)[1:]
         points, clusters = np.nonzero(self.chosen) if self.overlapping else (slice(None), self.chosen)
-        return np.bincount(clusters, None if weights is None else weights[points], minlength=self.n_clusters)
+        noise = int(self.has_noise)  # it is counted first, and left out
+        clusters, count = clusters + 1 if noise else clusters, self.n_clusters + noise
+        if weights is None:
+            return np.bincount(clusters, minlength=count)[noise:]
+        return group_sums(clusters, weights[points], count)[noise:]

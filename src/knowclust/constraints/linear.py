@@ -1,10 +1,14 @@
 """A solver-neutral integer linear model of assigning points to clusters (thesis 4.2.2)."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from knowclust.constraints.weighted_sum import WeightedSum, are_small_and_whole, exact_sum
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -27,6 +31,7 @@ class Program:
     high: np.ndarray
     contradictory: bool  # some row cannot hold, whatever the variables are
     hint: tuple[np.ndarray, np.ndarray] | None = None  # some variables, and their values in a known solution
+    has_sums: bool = False  # some rows are made of the user's numbers
 
 
 class LinearModel:
@@ -41,6 +46,8 @@ class LinearModel:
         self._entries: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         self._bounds: list[tuple[np.ndarray, np.ndarray]] = []
         self._n_variables, self._n_rows = 2, 0
+        self._sums: list[WeightedSum] = []
+        self._fractional = np.empty(0, int)
 
         allowed = np.isfinite(cost)
         settled = allowed & (allowed.sum(axis=1, keepdims=True) <= joins[0])
@@ -81,11 +88,60 @@ class LinearModel:
         self._bounds.append((np.subtract(low, constant), np.subtract(high, constant)))
         self._n_rows += count
 
-    def program(self, start: np.ndarray | None = None) -> Program:
+    def add_sums(
+        self, variables: np.ndarray, factors: np.ndarray, low: ArrayLike, high: ArrayLike, penalty: float = np.inf
+    ) -> None:
+        """Like `add`, for whole variables and factors of any size. Each unit past a bound costs `penalty`."""
+        if penalty == np.inf and are_small_and_whole(factors):
+            self.add(variables, factors, np.ceil(low), np.floor(high))
+            return
+        upper = np.concatenate([[0, 1], *(upper for _, upper, _ in self._variables)])
+        for sign, bounds in (1, low), (-1, high):
+            for terms, row, bound in zip(variables, sign * factors, np.broadcast_to(bounds, len(factors)), strict=True):
+                if penalty and np.isfinite(bound):
+                    least = sign * Fraction(float(bound)) - exact_sum(row, terms == ONE)
+                    kept = (terms > ONE) & (row != 0)
+                    self._add_sum(WeightedSum(terms[kept], row[kept], upper[terms[kept]], least, penalty))
+
+    def _add_sum(self, demand: WeightedSum) -> None:
+        """What must be lacking in any case is settled here, so that a far bound does not set the row's scale."""
+        if lacking := demand.lacking(demand.upper * (demand.factors > 0)):
+            if demand.penalty == np.inf:
+                self.add(np.array([[ZERO]]), 1, low=1)
+                return
+            self._offset += demand.penalty * float(lacking)
+            demand = replace(demand, least=demand.least - lacking)
+        if demand.lacking(demand.upper * (demand.factors < 0)):
+            self._sums.append(demand)
+
+    def allow_fractions(self, variables: np.ndarray) -> None:
+        self._fractional = np.append(self._fractional, variables[variables > ONE])
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether `program` may allow more than was asked, unless it is `exact`."""
+        return bool(self._sums)
+
+    def objective(self, solution: np.ndarray) -> float:
+        """What the values of a program's variables truly cost: inf if they break a hard sum."""
+        values = np.concatenate([[0, 1], solution])
+        cost = np.concatenate([cost for cost, _, _ in self._variables])
+        paid = sum(demand.paid(values[demand.variables]) for demand in self._sums)
+        return self._offset + float(cost @ solution[: len(cost)]) + paid
+
+    def program(self, start: np.ndarray | None = None, exact: bool = False) -> Program:
         """The model as arrays, without the constants and the rows that cannot be broken. `start` is memberships."""
+        model = copy.copy(self)
+        model._variables, model._entries, model._bounds = [*self._variables], [*self._entries], [*self._bounds]
+        for demand in self._sums:
+            (demand.add_exact if exact else demand.add_loose)(model)
+        return replace(model._arrays(start), has_sums=self.is_loose)
+
+    def _arrays(self, start: np.ndarray | None) -> Program:
         from scipy.sparse import csr_array
 
         cost, upper, integer = map(np.concatenate, zip(*self._variables, strict=True))
+        integer[self._fractional - (ONE + 1)] = False
         rows, columns, factors = map(np.concatenate, zip(*self._entries, strict=True))
         low, high = map(np.concatenate, zip(*self._bounds, strict=True))
         reach = factors * upper[columns]

@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 from knowclust.arguments import number, numeric_array
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
-from knowclust.constraints.ranges import ALLOWANCE, range_words, refuse_crossed
-from knowclust.constraints.totals import LARGEST_WHOLE_WEIGHT, SCALED_BOUND, Totals
+from knowclust.constraints.ranges import figure, range_words, refuse_crossed
+from knowclust.constraints.rounding import EPSILON, LARGEST_EXACT, are_whole, rounding
+from knowclust.constraints.totals import Totals
+from knowclust.constraints.weighted_sum import are_small_and_whole
 from knowclust.wording import brief, listing
 
 
@@ -67,13 +69,13 @@ class Mean(Constraint):
         return np.any([assignment.totals(margins + slack) < 0 for margins, slack in self._scaled_margins()], axis=0)
 
     def parts(self, n_points: int, n_clusters: int) -> Sequence[Totals]:
-        # Half the slack is for the solver, and half for its tolerance.
+        # Half the allowance is kept for the rounding in solvers' own sums.
         sides = [margins + slack / 2 for margins, slack in self._scaled_margins()]
         return [Totals.not_negative(margins, n_clusters) for margins in sides if margins.min() < 0]
 
     def unrounded(self, n_points: int, n_clusters: int) -> list[Totals]:
         """A part's excess is what the members' values lack, or have too much, in all."""
-        return [Totals.not_negative(margins, n_clusters) for _, margins in self._margins()]
+        return [Totals.not_negative(margins + slack, n_clusters) for margins, slack in self._margins()]
 
     def describe(self, name: RowNames = str) -> str:
         bounds = range_words(self.min, self.max, least=-math.inf)
@@ -82,14 +84,15 @@ class Mean(Constraint):
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:
         means = assignment.totals(self.values) / np.maximum(assignment.totals(), 1)
         clusters = np.flatnonzero(self.outside(assignment)).tolist()
-        return listing([f"cluster {self.cluster_name(h)} has {means[h]:,.8g}" for h in clusters])
+        return listing([f"cluster {self.cluster_name(h)} has {self._figure(means[h])}" for h in clusters])
 
     def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         if joins > 1 or not self.outside(Assignment(np.zeros(n_points, int), 1)).any():
             return ""
         mean = self.values.mean()
         side = "below" if mean < self.min else "above"
-        return f"the mean {self.subject or 'value'} of all rows is {mean:,.8g}, so some cluster is {side} the bound"
+        subject = self.subject or "value"
+        return f"the mean {subject} of all rows is {self._figure(mean)}, so some cluster is {side} the bound"
 
     def __repr__(self) -> str:
         bounds = [
@@ -97,21 +100,32 @@ class Mean(Constraint):
         ]
         return f"Mean({brief(self.values)}, {', '.join(bounds)})"
 
-    def _margins(self) -> Iterator[tuple[float, np.ndarray]]:
-        """Each bound, and how far each value is on its right side. A cluster's margins must not add up below 0."""
+    def _figure(self, mean: float) -> str:
+        """With the digits that it takes to differ from the bounds."""
+        is_near = any(math.isclose(mean, bound, rel_tol=1e-7) for bound in (self.min, self.max))
+        return figure(mean, 17 if is_near else 8)
+
+    def _margins(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each bound, how far each value is on its right side, and that value's allowance for rounding.
+
+        A cluster's margins must not add up below 0.
+        """
+        sizes = np.abs(self.values)
         for sign, bound in (1, self.min), (-1, self.max):
             if math.isfinite(bound):
-                yield bound, sign * (self.values - bound)
+                margins = sign * (self.values - bound)
+                if not are_whole(self.values) or max(np.abs(margins).sum(), sizes.max()) >= LARGEST_EXACT:
+                    yield margins, rounding(len(sizes)) * (sizes + abs(bound))
+                else:  # whole values are exact, and so is a whole bound
+                    yield margins, 4 * EPSILON * (np.abs(margins) + abs(bound)) * (bound % 1 != 0)
 
-    def _scaled_margins(self) -> Iterator[tuple[np.ndarray, float]]:
-        """The margins in a unit that suits solvers, and each row's allowance for rounding in that unit."""
-        for bound, margins in self._margins():
-            largest = np.abs(margins).max()
-            rounding = max(ALLOWANCE * largest, 8 * math.ulp(bound))
-            for scale in 1, 10, 100, 1000:  # whole margins need no allowance
+    def _scaled_margins(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The same as small whole numbers where they can be, which need no allowance and suit solvers best."""
+        for margins, slack in self._margins():
+            for scale in 1, 10, 100, 1000:
                 whole = np.round(scale * margins)
-                if scale * largest <= LARGEST_WHOLE_WEIGHT and np.abs(whole / scale - margins).max() <= rounding:
-                    yield whole, 0.0
+                if are_small_and_whole(whole) and (np.abs(whole / scale - margins) <= slack.clip(max=1e-6)).all():
+                    yield whole, np.zeros(len(whole))
                     break
             else:
-                yield margins / rounding * (ALLOWANCE * SCALED_BOUND), ALLOWANCE * SCALED_BOUND
+                yield margins, slack

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from knowclust.constraints.rounding import LARGEST_EXACT
 from knowclust.wording import brief
 
 ALLOWANCE = 1e-9  # so that 3 of 10 meets a bound typed as 0.1 + 0.2
@@ -27,11 +28,16 @@ def refuse_crossed(kind: str, low: float, high: float, place: str = "") -> None:
         raise ValueError(f"{kind}'s min is {low:.12g}{place}, above its max of {high:.12g}; lower min or raise max")
 
 
+def figure(number: float, digits: int = 15) -> str:
+    """A whole number in full, so that a total which is too large by 1 does not read like its bound."""
+    return f"{number:,.0f}" if abs(number) < LARGEST_EXACT and number % 1 == 0 else f"{number:,.{digits}g}"
+
+
 def range_words(
     low: float, high: float, least: float = 0, most: float = np.inf, unit: str = "", digits: int = 12
 ) -> str:
     """A bound at `least` or `most` asks for nothing, so it is left out."""
-    lower, upper = f"{low:,.{digits}g}{unit}", f"{high:,.{digits}g}{unit}"
+    lower, upper = figure(low, digits) + unit, figure(high, digits) + unit
     if low == high:
         return f"exactly {lower}"
     if high == most:

@@ -9,6 +9,7 @@ from knowclust.arguments import number, numeric_array
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.ranges import ALLOWANCE, fraction_from, range_code, range_words, refuse_crossed
+from knowclust.constraints.rounding import rounding
 from knowclust.constraints.totals import Totals
 from knowclust.wording import brief, counted, listing
 
@@ -71,7 +72,7 @@ class Share(Constraint):
     def unrounded(self, n_points: int, n_clusters: int) -> list[Totals]:
         """The bounds as they are given, so that a part's excess is in members that are lacking or too many."""
         sides = [self.mask - self.min] * (self.min > 0) + [self.max - self.mask] * (self.max < 1)
-        return [Totals.not_negative(side, n_clusters) for side in sides]
+        return [Totals.not_negative(side + rounding(1), n_clusters) for side in sides]
 
     def describe(self, name: RowNames = str) -> str:
         share = range_words(self.min, self.max, most=1, digits=6)

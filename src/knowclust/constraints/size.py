@@ -1,6 +1,7 @@
 """Bounds on how much each cluster holds (thesis 4.3.1 and 4.3.2)."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ from numpy.typing import ArrayLike
 from knowclust.arguments import non_negative
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, MisfitError, RowNames
-from knowclust.constraints.ranges import ALLOWANCE, range_code, range_words, refuse_crossed
-from knowclust.constraints.totals import LARGEST_WHOLE_WEIGHT, SCALED_BOUND, Totals
+from knowclust.constraints.ranges import ALLOWANCE, figure, range_code, range_words, refuse_crossed
+from knowclust.constraints.rounding import LARGEST_EXACT, are_whole, rounding
+from knowclust.constraints.totals import Totals
 from knowclust.wording import brief, counted, listing
 
 
@@ -90,9 +92,21 @@ class Size(Constraint):
         low, high = self._range(n_clusters)
         return np.zeros(n_clusters) if self.or_zero else low, high
 
-    def _range(self, n_clusters: int) -> tuple[np.ndarray, np.ndarray]:
-        low, high = np.full(n_clusters, self.min * (1 - ALLOWANCE)), np.full(n_clusters, self.max * (1 + ALLOWANCE))
+    def _range(self, n_clusters: int, share: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+        low, high = self._allowed(n_clusters, share)
         return (np.ceil(low), np.floor(high)) if self._whole() else (low, high)
+
+    def _allowed(self, n_clusters: int, share: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+        """The bounds with a `share` of the allowance for rounding. Sums of whole weights need none."""
+        bounds = np.array([np.full(n_clusters, self.min), np.full(n_clusters, self.max)], float)
+        finite = np.where(np.isfinite(bounds), bounds, 0)
+        allowance = finite * rounding(1 if self.weights is None else len(self.weights))
+        low, high = bounds + share * allowance * [[-1], [1]]
+        if not self._whole():
+            return low, high
+        meant = np.where(np.abs(finite - finite.round()) <= np.maximum(allowance, ALLOWANCE), bounds.round(), bounds)
+        low, high = np.where(finite < LARGEST_EXACT, meant, [low, high])
+        return low, high
 
     def clusters_named(self) -> int:
         return max((len(bound) for bound in (self.min, self.max) if bound.ndim), default=0)
@@ -110,17 +124,24 @@ class Size(Constraint):
     def satisfied(self, assignment: Assignment) -> np.ndarray:
         return np.array([not self._outside(assignment).size])
 
+    def past_bounds(self, assignment: Assignment) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each cluster holds too little, and whether it holds too much."""
+        totals, (low, high) = assignment.totals(self.weights), self._allowed(assignment.n_clusters)
+        return (totals < low) & ~(self.or_zero & (totals == 0)), totals > high
+
     def parts(self, n_points: int, n_clusters: int) -> Sequence[Totals]:
-        if not self._whole():
-            return self._with_zero(*self._scaled_parts(self.point_weights(n_points), n_clusters))
-        weights, (low, high) = self.point_weights(n_points), self._range(n_clusters)
-        binds = low.any() or (high < weights.sum()).any()
-        return self._with_zero(Totals.of_each_cluster(weights, low, high)) if binds else []
+        # Half the allowance is kept for the rounding in solvers' own sums.
+        weights, (low, high) = self.point_weights(n_points), self._range(n_clusters, share=0.5)
+        if not (low.any() or (high < weights.sum()).any()):
+            return []
+        if not self.counts_points:  # all weights that pass every bound act alike
+            largest = max(low.max(), high[high < np.inf].max(initial=0))
+            weights = np.minimum(weights, 2 * largest) if largest else (weights > 0).astype(float)
+        return self._with_zero(Totals.of_each_cluster(weights, low, high))
 
     def unrounded(self, n_points: int, n_clusters: int) -> list[Totals]:
         """The bounds as they are given, so that a part's excess is in rows or in units of weight."""
-        low, high = np.full(n_clusters, self.min), np.full(n_clusters, self.max)
-        return self._with_zero(Totals.of_each_cluster(self.point_weights(n_points), low, high))
+        return self._with_zero(Totals.of_each_cluster(self.point_weights(n_points), *self._allowed(n_clusters)))
 
     def amount(self, number: str) -> str:
         """A number of what the bounds count, in words."""
@@ -140,27 +161,33 @@ class Size(Constraint):
 
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:
         totals = assignment.totals(self.weights)
-        return listing([f"cluster {self.cluster_name(h)} holds {totals[h]:,.12g}" for h in self._outside(assignment)])
+        return listing([f"cluster {self.cluster_name(h)} holds {figure(totals[h])}" for h in self._outside(assignment)])
 
     def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         weights, (low, high) = self.point_weights(n_points), self.limits(n_clusters)
-        total, clusters = weights.sum(), counted(n_clusters, "cluster")
-        everything = self.amount(f"{total:,.12g}")
+        total = n_points if self.weights is None else math.fsum(weights.tolist())
+        clusters, everything = counted(n_clusters, "cluster"), self.amount(figure(total))
         if (low > high).any():
             return f"no whole number lies within the bounds of cluster {(low > high).argmax()}"
-        if high.sum() < total:
+        if math.fsum(high) < total:
             most = high if self._whole() else np.full(n_clusters, self.max)
-            maxima = listing([f"{bound:,.12g}" for bound in (most if self.max.ndim else most[:1])])
-            room = f"there is room for {most.sum():,.12g} of {total:,.12g}"
+            maxima = listing([figure(bound) for bound in (most if self.max.ndim else most[:1])])
+            room = f"there is room for {figure(most.sum())} of {figure(total)}"
             return f"{clusters} of at most {maxima} cannot hold {everything}: {room}"
-        if low.sum() > total * joins or low.max() > total:
+        if math.fsum(low) > total * joins or low.max() > total:
             least = low if self._whole() else np.full(n_clusters, self.min)
-            minima = listing([f"{bound:,.12g}" for bound in (least if self.min.ndim else least[:1])])
+            minima = listing([figure(bound) for bound in (least if self.min.ndim else least[:1])])
             return f"{everything} cannot cover {clusters} with at least {minima}{'' if self.min.ndim else ' each'}"
-        if self.or_zero and total and (reason := self._why_no_split(total, n_clusters, joins)):
+        if (
+            self.or_zero
+            and 0 < total * joins < LARGEST_EXACT
+            and (reason := self._why_no_split(total, n_clusters, joins))
+        ):
             return reason
         if weights.max() > high.max():
-            return f"row {name(int(weights.argmax()))} alone weighs {weights.max():,.12g}, more than any cluster holds"
+            return (
+                f"row {name(int(weights.argmax()))} alone weighs {figure(weights.max())}, more than any cluster holds"
+            )
         return ""
 
     def __repr__(self) -> str:
@@ -175,31 +202,18 @@ class Size(Constraint):
         """Under `or_zero`: so many clusters must be in use that they cannot all have enough."""
         low, high = self._range(n_clusters)
         room, need = np.sort(high)[::-1].cumsum(), np.sort(low).cumsum()
-        used, everything = min(int(room.searchsorted(total)) + 1, n_clusters), self.amount(f"{total:,.12g}")
+        used, everything = min(int(room.searchsorted(total)) + 1, n_clusters), self.amount(figure(total))
         if need[0] > total:
-            return f"a cluster that holds any needs at least {need[0]:,.8g}, but the data holds only {everything}"
+            return (
+                f"a cluster that holds any needs at least {figure(need[0], 12)}, but the data holds only {everything}"
+            )
         if need[used - 1] <= total * joins:
             return ""
-        fewer = f"{counted(used - 1, 'cluster')} can hold at most {room[used - 2]:,.8g}"
-        return f"{everything} cannot be shared out: {fewer}, and {used} need at least {need[used - 1]:,.8g}"
+        fewer = f"{counted(used - 1, 'cluster')} can hold at most {figure(room[used - 2], 12)}"
+        return f"{everything} cannot be shared out: {fewer}, and {used} need at least {figure(need[used - 1], 12)}"
 
     def _whole(self) -> bool:
-        return self.weights is None or bool(((self.weights % 1 == 0) & (self.weights <= LARGEST_WHOLE_WEIGHT)).all())
+        return self.weights is None or are_whole(self.weights)
 
     def _outside(self, assignment: Assignment) -> np.ndarray:
-        totals = assignment.totals(self.weights)
-        outside = (totals < self.min * (1 - ALLOWANCE)) | (totals > self.max * (1 + ALLOWANCE))
-        return np.flatnonzero(outside & (totals > 0) if self.or_zero else outside)
-
-    def _scaled_parts(self, weights: np.ndarray, n_clusters: int) -> Iterator[Totals]:
-        """A part for each distinct bound, in a unit where solvers' tolerances fall within the allowance."""
-        low, high = np.full(n_clusters, self.min), np.full(n_clusters, self.max)
-        for bound in np.union1d(low[low > 0], high[high < weights.sum()]):
-            if bound == 0:
-                scaled, least, most = (weights > 0).astype(float), 0.0, 0.0
-            else:
-                scaled = np.minimum(weights, 2 * bound) / bound * SCALED_BOUND  # heavier weights act alike
-                least, most = SCALED_BOUND * (1 - ALLOWANCE / 2), SCALED_BOUND * (1 + ALLOWANCE / 2)
-            yield Totals.of_each_cluster(
-                scaled, np.where(low == bound, least, -np.inf), np.where(high == bound, most, np.inf)
-            )
+        return np.flatnonzero(np.logical_or(*self.past_bounds(assignment)))

@@ -80,9 +80,8 @@ class Soft(Constraint):
 
     def cost(self, assignment: Assignment) -> float:
         """What these labels pay."""
-        broken = ~self.satisfied(assignment)
-        if isinstance(self.formula, Formula) or not broken.any():
-            return float(self.weight[broken].sum())
+        if isinstance(self.formula, Formula):
+            return float(self.weight[~self.satisfied(assignment)].sum())
         return sum(part.paid(assignment) for part in self.parts(len(assignment.chosen), assignment.n_clusters))
 
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:

@@ -7,15 +7,16 @@ import numpy as np
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.parts import Part
-
-TOLERANCE = 1e-7  # parts are scaled so that a real violation is far larger
-LARGEST_WHOLE_WEIGHT = 10_000  # above this, solvers' integrality tolerance could hide a unit
-SCALED_BOUND = 4e4  # half the allowance on this is more than any solver's tolerance
+from knowclust.constraints.rounding import are_whole, group_sums, rounding
+from knowclust.constraints.weighted_sum import are_small_and_whole
 
 
 @dataclass(frozen=True, eq=False)
 class Totals(Part):
-    """With T the sum of `weights` in each cluster, demand r is `low[r] <= factors[r] @ T[clusters[r]] <= high[r]`."""
+    """With T the sum of `weights` in each cluster, demand r is `low[r] <= factors[r] @ T[clusters[r]] <= high[r]`.
+
+    The numbers are in any unit, and are meant exactly: whoever makes the part includes the allowance for rounding.
+    """
 
     weights: np.ndarray  # one a point; not negative where a demand has several terms
     clusters: np.ndarray  # demands x terms
@@ -54,7 +55,7 @@ class Totals(Part):
         return np.maximum(excess, np.minimum(to_zero, self.gap - values))
 
     def broken(self, assignment: Assignment) -> np.ndarray:
-        return self.excess(assignment) > (0 if self.is_soft else TOLERANCE)
+        return self.excess(assignment) > 0
 
     def paid(self, assignment: Assignment) -> float:
         return self.penalty * float(self.excess(assignment).sum()) if self.is_soft else super().paid(assignment)
@@ -68,7 +69,7 @@ class Totals(Part):
         )
 
     def merged(self, node_of: np.ndarray, n_nodes: int) -> "Totals":
-        return replace(self, weights=np.bincount(node_of, self.weights, minlength=n_nodes))
+        return replace(self, weights=group_sums(node_of, self.weights, n_nodes))
 
     def add_rows(self, model: LinearModel) -> None:
         self.add_rows_over(model, model.z, self.weights)
@@ -80,21 +81,16 @@ class Totals(Part):
             variables, factors = z[self.clusters[:, 0]], self.factors * weights
         else:
             # A variable for each total keeps the rows that compare clusters short.
-            totals = model.variables(len(z), upper=self.weights.sum(), integer=bool((weights % 1 == 0).all()))
+            totals = model.variables(len(z), upper=self.weights.sum(), integer=are_whole(weights))
             model.add(np.column_stack([z, totals]), np.append(weights, -1), 0, 0)
             variables, factors = totals[self.clusters], self.factors
-        if self.is_soft:
-            slack = model.variables(2 * len(variables), cost=self.penalty, upper=self.most_excess, integer=False)
-            variables = np.column_stack([variables, slack.reshape(-1, 2)])
-            factors = np.column_stack([factors, np.tile([1, -1], (len(factors), 1))])
         if self.gap is None:
-            model.add(variables, factors, self.low, self.high)
+            model.add_sums(variables, factors, self.low, self.high, self.penalty)
             return
         # A cluster is open, and then within its bounds, or it is closed and holds nothing.
-        is_open = model.variables(len(variables))
-        terms = np.column_stack([variables, is_open])
-        most = np.minimum(self.high, np.maximum(self.weights.sum(), self.gap))  # slack may carry a sum up to the gap
-        model.add(terms, np.column_stack([factors, -self.gap]), low=0)
-        model.add(terms, np.column_stack([factors, -most]), high=0)
-        if not self.is_soft and (weights < 1).any():  # such weights could hide in a solver's tolerance
-            model.add(terms, [1] * len(weights) + [-np.count_nonzero(self.weights)], high=0)
+        terms = np.column_stack([variables, model.variables(len(variables))])
+        everything = self.weights.sum()
+        if not are_small_and_whole(self.weights):
+            everything *= 1 + rounding(len(self.weights))
+        model.add_sums(terms, np.column_stack([factors, -self.gap]), 0, np.inf, self.penalty)
+        model.add_sums(terms, np.column_stack([factors, -np.minimum(self.high, everything)]), -np.inf, 0, self.penalty)

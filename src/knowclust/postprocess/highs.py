@@ -23,6 +23,8 @@ def solve(program: Program, deadline: Deadline, gap: float, start: np.ndarray | 
     highs.setOptionValue("threads", 1)
     highs.setOptionValue("mip_rel_gap", float(gap))
     highs.setOptionValue("mip_abs_gap", 0.0)
+    for name, value in options(program).items():
+        highs.setOptionValue(name, value)
     matrix = program.matrix
     loaded = highs.passModel(
         len(program.cost),
@@ -55,6 +57,11 @@ def solve(program: Program, deadline: Deadline, gap: float, start: np.ndarray | 
         deadline.stop()
     found = highs.getInfo().primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
     return Solution(np.array(highs.getSolution().col_value) if found else None, *proof(highs))
+
+
+def options(program: Program) -> dict[str, str]:
+    """HiGHS 1.16's presolve can lose the optimum of rows with fractions, even of well-scaled ones."""
+    return {"presolve": "off"} if program.has_sums else {}
 
 
 def run(highs: highspy.Highs, deadline: Deadline) -> None:

@@ -38,7 +38,7 @@ def _solve_program(
     gap *= 0.999  # a bound inferred from the gap must still meet it after rounding
     trusted = Deadline(_TRUSTED_SHARE_OF_TIME * deadline.remaining)
     try:
-        lp.solve(_configured(solver or _InterruptibleHighs(deadline), deadline, gap))
+        lp.solve(_configured(solver or _InterruptibleHighs(deadline), program, deadline, gap))
     except TimeoutError:
         return Solution(None)
 
@@ -73,12 +73,13 @@ def _in_pulp(program: Program) -> tuple[pulp.LpProblem, list[pulp.LpVariable]]:
     return lp, variables
 
 
-def _configured(solver: pulp.LpSolver, deadline: Deadline, gap: float) -> pulp.LpSolver:
+def _configured(solver: pulp.LpSolver, program: Program, deadline: Deadline, gap: float) -> pulp.LpSolver:
     solver = copy.copy(solver)
     if deadline.remaining < math.inf:
         solver.timeLimit = max(deadline.remaining, 1e-3)  # some solvers read 0 as no limit
     if isinstance(solver, pulp.HiGHS):
         solver.gapRel, solver.gapAbs = gap, 0.0
+        solver.optionsDict = {**solver.optionsDict, **highs.options(program)}
     else:
         solver.optionsDict = {**solver.optionsDict, "gapRel": gap}
         solver.optionsDict.pop("gapAbs", None)

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.linear import Program
+from knowclust.constraints.linear import LinearModel, Program
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.problem import Problem, SolverResult
 
+BLUR = 1e-7  # of a bound, as a share: solvers blur it by 1e-6, on costs that are scaled to a total of 10 or more
 _TOLERANCE = 1e-5  # a little above solvers' own
 # Costs as a solver sees them. A wider range lets the rounding of the largest costs blur the bound.
 _SMALLEST_TOTAL, _TYPICAL_COST, _LARGEST_COST = 10, 1e3, 1e7
@@ -32,12 +33,34 @@ Backend = Callable[[Program, Deadline, float, np.ndarray | None], Solution]
 def solve_whole(backend: Backend, problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
     """Solve a problem as one program."""
     model = problem.model()
-    solution = solve_program(backend, model.program(problem.start.members if problem.start else None), deadline, gap)
+    solution = solve_model(backend, model, deadline, gap, problem.start.members if problem.start else None)
     if solution.values is None:
         return SolverResult(None, max(solution.bound, 0.0), solution.infeasible)
     members = model.members(solution.values)
     chosen = members if model.overlapping else members.argmax(axis=1)
     return SolverResult(Assignment(chosen, members.shape[1]), max(solution.bound, 0.0))
+
+
+def solve_model(
+    backend: Backend, model: LinearModel, deadline: Deadline, gap: float, start: np.ndarray | None = None
+) -> Solution:
+    """Solve with the model's sums loose and then, if their last digits turn out to matter, exact.
+
+    `start` is memberships.
+    """
+    if not model.is_loose:
+        return solve_program(backend, model.program(start), deadline, gap)
+    values, price, bound = None, math.inf, 0.0
+    for exact in False, True:
+        found = solve_program(backend, model.program(start, exact), deadline, gap)
+        if found.infeasible and values is None:
+            return found
+        if found.values is not None and (paid := model.objective(found.values)) < price:
+            values, price = found.values, paid
+        bound = max(bound, found.bound)
+        if deadline.expired or (values is not None and bound >= price * (1 - max(gap, BLUR / 2))):
+            break
+    return Solution(values, bound)
 
 
 def solve_program(

@@ -16,11 +16,10 @@ from knowclust.postprocess.conflicts import NoLabelsFoundError, explain, prechec
 from knowclust.postprocess.costs import cost_matrix, with_noise_column
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.problem import Problem, SolverResult
+from knowclust.postprocess.programs import BLUR
 
 if TYPE_CHECKING:
     from pulp import LpSolver
-
-_ROUNDING = 1e-7  # solvers blur a bound by 1e-6, on costs that are scaled to a total of 10 or more
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -176,7 +175,7 @@ def refine(
         raise RuntimeError(f"the solver returned labels that break the constraints. {report.summary()}")
 
     price = problem.price(members) + report.soft_cost
-    unproven = price - outcome.bound if price - outcome.bound > _ROUNDING * price else 0.0
+    unproven = price - outcome.bound if price - outcome.bound > BLUR * price else 0.0
     total = float(table[members].sum()) + report.soft_cost
     chosen = found.chosen  # as an index, -1 is the column of the noise
     if outcome.assignment.overlapping:

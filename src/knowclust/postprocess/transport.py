@@ -12,7 +12,7 @@ import numpy as np
 
 from knowclust.compiled import njit
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.totals import TOLERANCE, Totals
+from knowclust.constraints.totals import Totals
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.problem import Problem, SolverResult
 
@@ -42,8 +42,8 @@ def size_bounds(problem: Problem) -> tuple[np.ndarray, np.ndarray] | None:
         unit = part.factors[:, 0] * part.weights[0]
         if (unit <= 0).any():
             return None
-        np.maximum.at(low, part.clusters[:, 0], (part.low - TOLERANCE) / unit)
-        np.minimum.at(high, part.clusters[:, 0], (part.high + TOLERANCE) / unit)
+        np.maximum.at(low, part.clusters[:, 0], part.low / unit)
+        np.minimum.at(high, part.clusters[:, 0], part.high / unit)
     return _whole(low, high, n_points)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.span import Spans
-from knowclust.constraints.totals import TOLERANCE, Totals
+from knowclust.constraints.totals import Totals
 from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, SUPPORT, Factors, flatten
 
 # Columns of Rows.numbers. OVER and UNDER are the fines for each unit past a bound.
@@ -21,6 +21,7 @@ VALUE, LOW, HIGH, PRICE, OVER, UNDER, PENALTY, GAP = range(8)
 # Entries of State.totals, and of State.counters.
 PAID, BEST = range(2)
 N_BROKEN, N_CHANGED, WORK, FEWEST_BROKEN = range(4)
+_DRIFT = 1e-11  # how far rounding may take a running total, as a share of its bound and of 100 nodes
 
 
 class Rows(NamedTuple):
@@ -78,12 +79,12 @@ def rows_of(parts: Sequence[Totals], n_nodes: int, n_clusters: int) -> Rows:
         weight = np.abs(part.weights[part.weights != 0]).mean() if part.weights.any() else 1.0
         largest = np.abs(part.factors).max()
         quantities.setdefault(part.weights.tobytes(), part.weights / weight)
-        unit, slack = weight * largest, 0 if part.is_soft else TOLERANCE / 2
+        unit, drift = weight * largest, 0 if part.is_soft else _DRIFT
         block = np.zeros((len(part.low), GAP + 1))
-        block[:, LOW], block[:, HIGH] = (part.low - slack) / unit, (part.high + slack) / unit
+        block[:, LOW], block[:, HIGH] = _lowered(part.low / unit, drift), -_lowered(-part.high / unit, drift)
         block[:, PENALTY] = part.penalty * unit
         if part.gap is not None:
-            block[:, GAP] = (part.gap - slack) / unit
+            block[:, GAP] = _lowered(part.gap / unit, drift)
         missing = [(0, 0), (0, 2 - part.clusters.shape[1])]
         numbers.append(block)
         clusters.append(np.pad(part.clusters, missing, constant_values=-1))
@@ -100,6 +101,10 @@ def rows_of(parts: Sequence[Totals], n_nodes: int, n_clusters: int) -> Rows:
     return Rows(
         weights, np.concatenate(numbers), ends, starts, terms, np.column_stack([sides[row, side], sides[row, 1 - side]])
     )
+
+
+def _lowered(bounds: np.ndarray, drift: float) -> np.ndarray:
+    return bounds - drift * (100 + np.abs(np.where(np.isfinite(bounds), bounds, 0)))
 
 
 def links_of(parts: Sequence[LocalPart], n_nodes: int, n_clusters: int) -> tuple[Factors, Links]:

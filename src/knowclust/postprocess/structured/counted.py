@@ -15,7 +15,7 @@ from knowclust.constraints.totals import Totals
 from knowclust.postprocess import highs, transport
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.problem import Problem, SolverResult
-from knowclust.postprocess.programs import solve_program
+from knowclust.postprocess.programs import solve_model
 
 
 def solve(
@@ -43,10 +43,9 @@ def solve(
     rows = [*np.flatnonzero(single), *(nodes[0] for nodes in kinds)]
     for part in totals:
         part.add_rows_over(model, np.vstack([model.z[single], *counts]), part.weights[rows])
-    program, relaxed = model.program(start), model.z[~single]
-    program.integer[relaxed[relaxed > ONE] - (ONE + 1)] = False
+    model.allow_fractions(model.z[~single])
 
-    solution = solve_program(highs.solve, program, deadline, gap)
+    solution = solve_model(highs.solve, model, deadline, gap, start)
     if solution.values is None:
         return SolverResult(None, max(solution.bound, 0.0), solution.infeasible)
     labels = model.members(solution.values).argmax(axis=1)

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 import highspy
 import numpy as np
 
-from knowclust.constraints.totals import TOLERANCE, Totals
+from knowclust.constraints.totals import Totals
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.structured.relaxation import PricedCost, Relaxation, Relaxed
 
 _MOST_STEPS_A_ROW, _FEWEST_STEPS, _MOST_STEPS = 15, 100, 3000
+_NO_SLOPE = 1e-7  # in nodes
+_ROUNDING = 1e-14  # of the terms that cancel in a bound
 
 
 class Coupling:
@@ -41,18 +43,21 @@ class Coupling:
                 exact.append(equal[wanted])
                 highest.append(np.full(wanted.sum(), part.penalty * unit))  # past it, breaking a soft bound is cheaper
         self.matrix, self.limits, self.exact, self.highest = map(np.concatenate, (blocks, limits, exact, highest))
+        reach = np.abs(self.weights).sum(axis=0).repeat(n_clusters)
+        self._rounding = _ROUNDING * (np.abs(self.matrix) @ reach + np.abs(self.limits))
         self.most_penalty = sum(part.penalty * part.most_excess * len(part.low) for part in parts if part.is_soft)
 
     def priced(self, multipliers: np.ndarray) -> PricedCost:
         return PricedCost(self.cost, self.weights, (multipliers @ self.matrix).reshape(-1, self.cost.shape[1]))
 
     def bound(self, relaxed: Relaxed, multipliers: np.ndarray) -> float:
-        return relaxed.value - float(multipliers @ self.limits)
+        """Large prices round small costs away, so the bound gives up what rounding could have added."""
+        return relaxed.value - float(multipliers @ self.limits + np.abs(multipliers) @ self._rounding)
 
     def excess(self, labels: np.ndarray) -> np.ndarray:
         totals = [np.bincount(labels, weights, minlength=self.cost.shape[1]) for weights in self.weights.T]
         excess = self.matrix @ np.concatenate(totals) - self.limits
-        return np.where(np.abs(excess) < TOLERANCE, 0.0, excess)
+        return np.where(np.abs(excess) < _NO_SLOPE, 0.0, excess)
 
 
 @dataclass(frozen=True, eq=False)
