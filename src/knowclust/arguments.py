@@ -83,6 +83,28 @@ def matrix(name: str, value: Any) -> np.ndarray:
     return array
 
 
+def row_labels(value: Any) -> Any:
+    """The index of a Series or a DataFrame, and None for anything else."""
+    return value.index if hasattr(value, "iloc") else None
+
+
+def refuse_other_order(name: str, labels: Any, rows: Any) -> None:
+    """Values are taken by position, so an index that says otherwise is an error. Either index may be None."""
+    if labels is None or rows is None or len(labels) != len(rows) or labels.equals(rows):
+        return
+    # 0, 1, 2, ... is what pandas gives to values without labels. It says something only beside the same numbers.
+    is_unlabelled = any(np.array_equal(index, np.arange(len(index))) for index in (labels, rows))
+    if is_unlabelled and set(labels) != set(rows):
+        return
+    pairs = zip(labels.tolist(), rows.tolist(), strict=True)
+    for row, (own, other) in enumerate(pairs):
+        if own != other:
+            raise ValueError(
+                f"the index of {name} has {own!r} in row {row}, where the other rows have {other!r}; put it in their "
+                "order with .loc[frame.index], or pass .to_numpy() to take it by position"
+            )
+
+
 def refuse_entries(name: str, array: np.ndarray, wrong: np.ndarray, rule: str) -> None:
     if wrong.any():
         row, column = np.unravel_index(wrong.argmax(), wrong.shape)

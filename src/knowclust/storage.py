@@ -15,11 +15,9 @@ import knowclust
 from knowclust.atomic import atomic_path
 from knowclust.auto.clusterer import AutoClusterer, memberships_of
 from knowclust.constraints import Formula, Soft
-from knowclust.encoding import TableEncoder
+from knowclust.encoding import COLUMN_ENCODERS, TableEncoder
 from knowclust.encoding.categories import CategoryEncoder
-from knowclust.encoding.location import LocationEncoder
 from knowclust.encoding.numeric import NumericEncoder
-from knowclust.encoding.text import TextEncoder
 from knowclust.methods.base import Clusterer, is_fitted_name
 from knowclust.methods.formula_parts import formula_of
 from knowclust.methods.graph.embedding import weighted_sum
@@ -28,7 +26,7 @@ from knowclust.methods.storage import is_known_network, network_of, network_part
 # Version 2 adds estimators within estimators, and DataFrames. Version 3 has prototypes in place of training rows.
 FORMAT, VERSIONS = "knowclust model", (1, 2, 3)
 _DOCUMENT = "model.json"
-_COLUMN_ENCODERS = {kind.__name__: kind for kind in (NumericEncoder, CategoryEncoder, LocationEncoder, TextEncoder)}
+_COLUMN_ENCODERS = {kind.__name__: kind for kind in COLUMN_ENCODERS}
 # These say where a fit started and where it kept notes; the fitted model needs neither.
 _UNSAVED = ("init", "checkpoint")
 

@@ -86,7 +86,7 @@ def test_scale_none_also_stops_the_methods_own_scaling(shell, scale, own_scale):
 
 def test_python_gets_the_commands_labels_and_model(shell):
     shell.write("k.rules", "apart(Ann, Bo)\ndiameter <= 3.3\n")
-    shell.run(f"{FIT} --exclude income --constraints k.rules --method pckmeans --seed 3 --save m")
+    shell.run(f"{FIT} --exclude income --constraints k.rules --scale auto --method pckmeans --seed 3 --save m")
     frame, encoder = pd.read_csv("people.csv"), kc.TableEncoder(exclude=["name", "income"])
     knowledge = kc.read_constraints("k.rules", frame, id_column="name", features=lambda: encoder.fit_transform(frame))
     model = kc.AutoClusterer(2, encoder=encoder, method="pckmeans", random_state=3).fit(frame, constraints=knowledge)
@@ -113,7 +113,7 @@ def test_counts_for_subgroups_number_the_clusters(shell):
 
 def test_distances_are_in_the_users_units_only_without_scaling(shell):
     shell.write("k.rules", "diameter <= 1.5\n")
-    assert "scaled features" in shell.json(f"{FIT} --columns age --constraints k.rules")["warnings"][0]
+    assert shell.json(f"{FIT} --columns age --constraints k.rules --scale auto")["ok"]
     assert shell.json(f"{FIT} --columns age --constraints k.rules --scale none", 1)["warnings"] == []
 
 

@@ -18,8 +18,9 @@ def test_noise_stays_noise_and_one_row_moves(shell):
     assert (facts["moved"], facts["noise"]) in [(["n01"], 8), (["n02"], 8)]
     checked = shell.run(f"check out.csv --constraints k.rules --data {CASES / 'noise-points.csv'} --report r.html")
     assert "8 of 68 rows are in no cluster" in checked
-    shell.run(line)
-    assert "--keep-noise" in shell.err and min(shell.labels().values()) == 0
+    assert "--no-keep-noise" in shell.run(line, 2)
+    shell.run(f"{line} --no-keep-noise")
+    assert min(shell.labels().values()) == 0
 
 
 def test_a_rule_that_cannot_take_noise_is_named(shell):

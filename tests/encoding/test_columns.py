@@ -108,15 +108,19 @@ def test_faulty_settings_are_named(settings, message):
 
 
 @pytest.mark.parametrize("names", [("Latitude", "Longitude"), ("pickup_lat", "pickup_lng"), ("homeLat", "homeLon")])
-def test_columns_named_like_a_location_get_a_hint(names):
-    with pytest.warns(UserWarning, match=rf"location=\[\('{names[0]}', '{names[1]}'\)\]"):
-        kc.TableEncoder().fit(pd.DataFrame([[1, 2], [3, 5]], columns=names))
+def test_columns_named_like_a_location_are_one(names):
+    frame = pd.DataFrame([[1, 179], [3, -179], [2, 170]], columns=names)
+    X = kc.TableEncoder().fit_transform(frame)
+    assert np.array_equal(X, kc.TableEncoder(location=[names]).fit_transform(frame))
+    assert kc.TableEncoder(numbers=names).fit(frame).get_feature_names_out().tolist() == list(names)
+    assert kc.TableEncoder(columns=names[0]).fit(frame).kinds().tolist() == ["number"]
 
 
-@pytest.mark.parametrize("columns", [None, "comment"])
-def test_free_text_gets_a_hint(columns):
+def test_free_text_is_left_out_or_read_by_its_words():
+    table = kc.read_table(CASES / "free-text.csv", "id")
     with pytest.warns(UserWarning, match="text='comment' reads its words"):
-        kc.TableEncoder(columns=columns).fit(kc.read_table(CASES / "free-text.csv", "id"))
+        kc.TableEncoder().fit(table)
+    assert kc.TableEncoder(columns="comment").fit(table).summary() == "comment as text, by TF-IDF"
 
 
 def test_kinds_and_blanks_of_every_kind():

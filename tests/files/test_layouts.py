@@ -69,7 +69,7 @@ def test_bad_options(saved, options, message):
 
 
 def test_an_encoding_that_is_not_utf8_is_named():
-    with pytest.warns(UserWarning, match="not UTF-8, and is read as Windows-1252.*--encoding"):
+    with pytest.warns(UserWarning, match="not UTF-8, and is read as Windows-1252, which gives 'Àíÿ'.*--encoding"):
         read_table(INPUTS / "cyrillic-cp1251.csv", "name")
     assert read_table(INPUTS / "cyrillic-cp1251.csv", "name", encoding="cp1251").ids[0] == "Аня"
 
@@ -89,9 +89,11 @@ def test_a_survey_export_with_three_header_rows():
 
 
 @pytest.mark.parametrize("row", [",%,%", ",-,-", "unit,,cm", "Points possible,10,20", "Max,10,20", ",10,20"])
-def test_a_doubtful_row_under_the_header_is_named(saved, row):
+def test_a_doubtful_row_under_the_header_is_refused(saved, row):
+    with pytest.raises(ValueError, match=r"line 2.*--skip-rows 2.*--header-row 1"):
+        read_table(saved("t.csv", f"name,a,b\n{row}\nBo,5,20\nCy,7,2\n"))
     with pytest.warns(UserWarning, match="line 2.*--skip-rows 2"):
-        assert len(read_table(saved("t.csv", f"name,a,b\n{row}\nBo,5,20\nCy,7,2\n"))) == 3
+        assert len(read_table("t.csv", header_row=1)) == 3
 
 
 @pytest.mark.parametrize("row", ["Max,6,20", "Ann,10,20", "Ann,n/a,", "Ann,absent,3"])
@@ -107,7 +109,7 @@ def test_a_column_of_words_and_numbers_is_never_refused(saved):
 def test_a_header_with_a_number_is_not_lost(saved):
     table = read_table(saved("t.csv", "shop,2023,region\nA,n/a,north\nB,5,south\nC,7,east\n"))
     assert (table.columns, len(table)) == (["shop", "2023", "region"], 3)
-    with pytest.warns(UserWarning, match="line 1 is skipped as a title.*--header-row 1"):
+    with pytest.raises(ValueError, match=r"line 1 may be a title or the header.*--header-row 1.*--header-row 2"):
         read_table(saved("t.csv", "shop,2023,region\nA,closed,north\nB,5,south\nC,7,east\n"))
 
 

@@ -137,9 +137,9 @@ def test_limits(read, monkeypatch, rule, message):
     assert len(str(caught.value)) < 400
 
 
-def test_a_group_of_missing_values_warns(read):
-    with pytest.warns(UserWarning, match="'na' form a group"):
-        read("together by family", pd.DataFrame({"family": ["NA", "NA", "b"]}))
+def test_missing_values_form_no_group(read):
+    families = pd.DataFrame({"family": ["NA", "NA", "b", "?", "?", "B", "-", "n/a"]})
+    assert list(read("together by family", families)) == [kc.Together(2, 5)]
 
 
 LABELINGS = list(itertools.product(range(3), repeat=3))

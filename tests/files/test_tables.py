@@ -31,7 +31,6 @@ def blocks(request, monkeypatch):
     if request.param == "in pieces":
         monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 1)
         monkeypatch.setattr(delimited, "_LARGE_BYTES", 0)
-        monkeypatch.setattr(delimited, "_PANDAS_BYTES", 0)
 
 
 @pytest.mark.parametrize(

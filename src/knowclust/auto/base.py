@@ -92,7 +92,10 @@ class TableClusterer(Clusterer):
     def _encoded_for_fit(self, X: Any, constraints: Knowledge) -> Any:
         for name in list(filter(is_fitted_name, vars(self))):
             delattr(self, name)
-        encoder = TableEncoder() if self.encoder is None and is_table(X) else self.encoder
+        encoder = self.encoder
+        if encoder is None and is_table(X):
+            earlier = getattr(getattr(self, "init", None), "encoder_", None)
+            encoder = earlier.for_next_round(as_table(X)) if isinstance(earlier, TableEncoder) else TableEncoder()
         self.encoder_ = None if encoder is None else clone(encoder)
         if isinstance(self.encoder_, TableEncoder) and is_table(X):
             present = as_table(X).columns if getattr(constraints, "partner_columns", None) else []
@@ -114,7 +117,8 @@ class TableClusterer(Clusterer):
         free = self._placed(features, ConstraintSet(), None)[0] if unwritten else np.empty(0, int)
         self.unwritten_rules_ = [(each.describe(), check(each, free, self.n_clusters_).ok) for each in unwritten]
         names = max((each._cluster_names for each in knowledge), key=len, default=())
-        self.cluster_names_ = all_names(names, self.n_clusters_)
+        earlier = getattr(getattr(self, "init", None), "cluster_names_", None) or []
+        self.cluster_names_ = all_names(names or earlier[: self.n_clusters_], self.n_clusters_)
 
     def _warn_of_broken_rules(self, X: Any, features: Any, labels: np.ndarray, enforced: ConstraintSet) -> None:
         broken, untested = broken_rules(self, X, features, labels)

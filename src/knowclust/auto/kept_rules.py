@@ -93,9 +93,9 @@ def _column(table: Table, values: np.ndarray) -> str | None:
 def _condition(table: Table, mask: np.ndarray) -> str | None:
     """A test of one column for one value that picks exactly these rows."""
     for name in table.columns if mask.any() else ():
-        cells = table.text(name)
-        if np.array_equal(cells == (value := cells[mask.argmax()]), mask):
-            return f"{_quoted(name)} == {_quoted(value)}"
+        values = table.values(name)
+        if np.array_equal(values.codes == (code := values.codes[mask.argmax()]), mask):
+            return f"{_quoted(name)} == {_quoted(values.spellings[code])}"
     return None
 
 

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import check_array, validate_data
 
@@ -23,7 +24,9 @@ class MixedGroups(TableClusterer):
     """Make groups that are alike (anticlustering), such as classes, teams, lab batches and data splits.
 
     Each group gets the means and spreads of the whole table, and its mix of each category, as far as the constraints
-    allow. Sizes differ by at most one, unless a Size or a Balance bounds them; they are then as even as it permits.
+    allow. A column of whole numbers with few values, such as class labels, is also balanced value by value.
+
+    Sizes differ by at most one, unless a Size or a Balance bounds them; they are then as even as it permits.
     A soft weight of 1 counts as much as one group that is as unlike the whole as a random group is.
 
     The rows are dealt out in rounds, the most unusual first, and a local search then swaps them. `predict` spreads
@@ -35,7 +38,7 @@ class MixedGroups(TableClusterer):
         The number of groups.
     encoder : transformer, optional
         Turns `X` into features; a copy of it is fitted. By default a DataFrame or Table goes through
-        ``TableEncoder()``. Every column then counts the same, whatever its unit.
+        ``TableEncoder()``. Every column then counts the same, whatever its unit, unless it has a weight.
     time_limit : float, optional
         Seconds for the search. Without a limit it ends by itself.
     random_state : int or RandomState, optional
@@ -156,11 +159,20 @@ def _nearest_to_even(n_rows: int, n_groups: int, knowledge: ConstraintSet) -> np
 
 def _moments(X: np.ndarray, encoder: Any) -> np.ndarray:
     """Centred features whose means in a group say how its means, spreads and categories differ from the whole's."""
-    kinds = encoder.kinds() if isinstance(encoder, TableEncoder) and encoder.columns_ else np.full(X.shape[1], "number")
+    kinds, weights, is_stepped = np.full(X.shape[1], "number"), np.ones(X.shape[1]), np.zeros(X.shape[1], bool)
+    if isinstance(encoder, TableEncoder) and encoder.columns_:
+        kinds, weights = encoder.kinds(), encoder.feature_weights()
+        stepped = [name for each in encoder.encoders_ for name in getattr(each, "stepped", ())]
+        is_stepped = pd.Index(encoder.get_feature_names_out()).isin(stepped)
     varies = X.std(axis=0) > 1e-12 * np.abs(X).max(axis=0)
-    centred, kinds = (X - X.mean(axis=0))[:, varies], kinds[varies]
-    # A category's features, and those of a text or a place, already weigh about as much as one standardised column.
-    numbers = centred[:, kinds == "number"] / centred[:, kinds == "number"].std(axis=0)
+    centred, is_number = X - X.mean(axis=0), varies & (kinds == "number")
+    numbers, roots = centred[:, is_number] / centred[:, is_number].std(axis=0), np.sqrt(weights[is_number])
     # The spread of a column with two values follows from its mean. A deviation moves half as far as a variance.
     has_spread = ~((numbers == numbers.min(axis=0)) | (numbers == numbers.max(axis=0))).all(axis=0)
-    return np.hstack([numbers, (np.square(numbers[:, has_spread]) - 1) / 2, centred[:, kinds != "number"]])
+    spreads = (np.square(numbers[:, has_spread]) - 1) / 2 * roots[has_spread]
+    # A category's features, and those of a text or a place, already weigh about as much as one standardised column.
+    blocks = [numbers * roots, spreads, centred[:, varies & (kinds != "number")]]
+    for column in np.flatnonzero(is_stepped & is_number):
+        marks = X[:, column, None] == np.unique(X[:, column])
+        blocks.append((marks - marks.mean(axis=0)) * np.sqrt(weights[column]))
+    return np.hstack(blocks)

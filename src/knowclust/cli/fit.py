@@ -38,7 +38,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     methods = f"auto (the default) or, in any letter case, {', '.join(METHODS)}"
     parser.add_argument("--method", metavar="NAME", type=_method, default="auto", help=methods)
     parser.add_argument("--save", metavar="MODEL", type=Path, help="also write the model, for `knowclust predict`")
-    earlier = "go on from the last round's model, and keep its cluster numbers; --save may name the same file"
+    earlier = "go on from the last round's model, with its clusters' names and its features; --save may name it too"
     parser.add_argument("--init", metavar="MODEL", type=Path, help=earlier)
     options.add_search(parser, "the same seed gives the same labels (default: 0)")
     options.add_features(parser, "make rows alike or different: by default all, but for ids and free text")
@@ -75,9 +75,10 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.auto.fitting import MethodTimeoutError
         from knowclust.cli.checked_labels import CheckedLabels
         from knowclust.cli.knowledge import in_own_words
+        from knowclust.encoding.table_encoder import EncodedOnce
         from knowclust.methods.base import EmptyClustersWarning
 
-        table = options.read_input(arguments, arguments.data, arguments.id)
+        table = EncodedOnce(options.read_input(arguments, arguments.data, arguments.id))
         model = _new_model(arguments, table)
         knowledge = _knowledge(arguments, table, model)
 
@@ -101,7 +102,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     if interrupted:
         result.note_interruption()
     with outputs.staged() as scratch, working("Writing"):
-        X = None if arguments.mix or not model.encoder_.columns_ else _encoded_again(model, table)
+        X = None if arguments.mix or not model.encoder_.columns_ else model.encode(table)
         result.explain(table, model.encoder_, X, mixed=arguments.mix)
         result.write_labels(scratch["--output"])
         if arguments.save:
@@ -119,45 +120,57 @@ def _new_model(arguments: argparse.Namespace, table: Any) -> Any:
     for flag, count in ("--clusters", arguments.clusters), ("--group-size", arguments.group_size):
         if isinstance(count, int) and count > len(table):
             raise ValueError(f"{flag} {count} is more than the {len(table):,} rows of {table.path}")
-    n_clusters = arguments.clusters or int(len(table) / arguments.group_size + 0.5)
-    shared = {"encoder": options.encoder_of(arguments), "time_limit": arguments.time_limit}
+    n_clusters = arguments.clusters or _group_count(len(table), arguments.group_size)
+    init = arguments.init and load_model(arguments.init)
+    encoder = options.encoder_of(arguments, init and _earlier_encoder(arguments, table, init.encoder_))
+    shared = {"encoder": encoder, "time_limit": arguments.time_limit}
     if arguments.mix:
         return MixedGroups(n_clusters, **shared, random_state=arguments.seed)
     return AutoClusterer(
         n_clusters,
         **shared,
         method=arguments.method,
-        init=arguments.init and load_model(arguments.init),
+        init=init,
         verbose=sys.stderr.isatty(),  # in a log, bars would be noise
         random_state=arguments.seed,
     )
 
 
+def _group_count(n_rows: int, size: int) -> int:
+    """The nearest to this size, but nobody is left alone."""
+    return n_rows if size == 1 else min(int(n_rows / size + 0.5), n_rows // 2)
+
+
+def _earlier_encoder(arguments: argparse.Namespace, table: Any, fitted: Any) -> Any:
+    """The last round's settings. What it left out stays out, unless a flag now names it."""
+    encoder = fitted.for_next_round(table)
+    flags = ("columns", "categories", "numbers", "text")
+    named = {name for flag in flags for name in table.named(getattr(arguments, flag), flag)}
+    named.update(table.find(name) for pair in arguments.location for name in pair)
+    arguments.exclude = [*arguments.exclude, *(name for name in encoder.exclude if name not in named)]
+    arguments.scale, arguments.location = arguments.scale or encoder.scale, arguments.location or encoder.location
+    return encoder.set_params(exclude=None)
+
+
 def _knowledge(arguments: argparse.Namespace, table: Any, model: Any) -> Any:
     """That of the files and of the flags. The column of `--known` is left out of the model's features."""
     from knowclust.auto.mixed_groups import bounds_sizes, even_sizes
-    from knowclust.cli.knowledge import for_distance_rules, read_knowledge
+    from knowclust.cli.knowledge import read_knowledge
     from knowclust.cli.known import Known
 
     def features() -> Any:
-        return for_distance_rules(model.encoder.fit_transform(table), arguments.scale)
+        return model.encoder.fit_transform(table)
 
     n_clusters = model.n_clusters if isinstance(model.n_clusters, int) else None
     known = Known(arguments, table)
     model.encoder.leave_out(known.columns)
-    placed, names = known.naming(n_clusters)
+    placed, names = known.naming(n_clusters, getattr(getattr(model, "init", None), "cluster_names_", None) or ())
     knowledge = read_knowledge(arguments, table.ids, n_clusters, table, features, names)
     knowledge.add(placed, known.source)
     if n_clusters and (arguments.mix or arguments.group_size) and not bounds_sizes(knowledge):
         flag = f"--group-size {arguments.group_size}" if arguments.group_size else "--mix"
         knowledge.add([even_sizes(len(table), n_clusters)], f"{flag}, as no rule bounds the size")
     return knowledge
-
-
-def _encoded_again(model: Any, table: Any) -> Any:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the fit has told of the blanks
-        return model.encode(table)
 
 
 def _describe_choice(model: Any, result: Any) -> None:

@@ -26,6 +26,8 @@ def read_knowledge(
     cluster_names: Sequence[object] | None = None,
 ) -> KnowledgeFiles:
     paths, locations = arguments.constraints, getattr(arguments, "location", None) or []
+    if data is not None:
+        data = data.declared(getattr(arguments, "categories", None), getattr(arguments, "numbers", None))
     knowledge = read_constraints(
         paths,
         data=data,
@@ -35,6 +37,11 @@ def read_knowledge(
         cluster_names=cluster_names,
         location=locations[0] if len(locations) == 1 else None,
     )
+    if knowledge.measures_lengths and getattr(arguments, "scale", "the model's") is None:
+        raise ValueError(
+            "a rule states a distance without a unit; give --scale none if it is in the columns' own units, "
+            "or --scale auto if it is between standardised features"
+        )
     if paths and not knowledge:
         warnings.warn(f"there are no constraints in {', '.join(map(str, paths))}", stacklevel=1)
     if knowledge.unanswered:
@@ -58,12 +65,6 @@ def _misfit(constraint: Constraint, n_rows: int, n_clusters: int) -> str:
     except ValueError as error:
         return f"this rule {error.fault}" if isinstance(error, MisfitError) else str(error)
     return ""
-
-
-def for_distance_rules(X: np.ndarray, scale: str) -> np.ndarray:
-    if scale != "none":
-        warnings.warn("rules on distances measure the scaled features; --scale none keeps your units", stacklevel=1)
-    return X
 
 
 def worded(single: Constraint, source: str, name: RowNames) -> dict[str, Any]:

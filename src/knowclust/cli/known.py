@@ -12,8 +12,8 @@ from knowclust.cli import options
 from knowclust.cli.tables import read_label_table
 from knowclust.constraints import In, from_labels
 from knowclust.files import Table
-from knowclust.files.numerals import MISSING_WORDS
 from knowclust.files.spelling import folded, quoted, quoted_list, suggestion
+from knowclust.files.values import key_of
 from knowclust.wording import counted, listing
 
 
@@ -28,13 +28,18 @@ class Known:
             cells = _from_file(arguments, table)
         else:
             self.columns = [table.find(arguments.known)]
-            cells = table.text(arguments.known).tolist()
-        self._labels = ["" if cell.casefold() in MISSING_WORDS else cell for cell in cells]
+            cells = table.values(arguments.known).cells()
+        self._labels = list(cells)
         if self._labels and not from_labels(self._labels):
             warnings.warn(f"{self.source} has no label for any row", stacklevel=1)
 
-    def naming(self, n_clusters: int | None) -> tuple[list[In], list[str] | None]:
-        """The constraints, and the names that the labels give the clusters."""
+    def naming(self, n_clusters: int | None, earlier: Sequence[str] = ()) -> tuple[list[In], list[str] | None]:
+        """The constraints, and the names that the labels give the clusters. Those of an `earlier` model stay."""
+        if earlier:
+            names = list(earlier[:n_clusters])
+            new = [label for label in sorted(set(self._labels) - {"", "-1"}) if key_of(label) not in map(key_of, names)]
+            names = all_names([*names, *new][:n_clusters], n_clusters or len(names) + len(new)) or names
+            return self.among(names), names
         try:
             known = from_labels(self._labels, n_clusters)
         except ValueError as error:
@@ -46,6 +51,7 @@ class Known:
         known, constraints = from_labels(self._labels), []
         for each in known:
             label = str(known.names[each.clusters_named() - 1])
+            label = label if label in names else next((name for name in names if key_of(name) == key_of(label)), label)
             if label not in names:
                 hint = suggestion(label, names) or f"; they are {quoted_list(names)}"
                 raise ValueError(f"{self.source}: the model has no cluster {quoted(label)}{hint}")
@@ -57,7 +63,7 @@ def _from_file(arguments: argparse.Namespace, table: Table) -> list[str]:
     if table.id_column is None:
         raise ValueError(f"--known {arguments.known} is a file, whose rows are found by their ids; add --id COLUMN")
     earlier = read_label_table(arguments, Path(arguments.known))
-    labels = dict(zip(earlier.ids, earlier.text("cluster"), strict=True))
+    labels = dict(zip(earlier.ids, earlier.values("cluster").cells(), strict=True))
     if gone := np.setdiff1d(earlier.ids, table.ids).tolist():
         absent = f"{counted(len(gone), 'row')} that {table.path} lacks"
         warnings.warn(f"{earlier.path} has {absent}, so no rule counts them: {listing(gone)}", stacklevel=1)

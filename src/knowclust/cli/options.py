@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
@@ -124,10 +125,13 @@ def add_features(parser: argparse.ArgumentParser, purpose: str) -> None:
         "--columns", metavar="A,B", **repeated, help="use only these; * matches anything, as in 'pixel*'"
     )
     group.add_argument("--exclude", metavar="A,B", **repeated, help="leave these out; rules can still name them")
+    group.add_argument("--categories", metavar="A,B", **repeated, help="take these as categories, even if numbers")
+    group.add_argument("--numbers", metavar="A,B", **repeated, help="take these as numbers, even if they look like ids")
+    weights = "how many columns each of these counts as; the others count as one"
+    group.add_argument("--weights", metavar="A=3,B=2", type=_weights, action="extend", default=[], help=weights)
     group.add_argument(
         "--scale",
         choices=["auto", "standard", "none"],
-        default="auto",
         help="auto (the default) standardises each column, but keeps the proportions among numbered ones such as "
         "embeddings and pixels; standard standardises all; none leaves numbers as they are",
     )
@@ -135,6 +139,13 @@ def add_features(parser: argparse.ArgumentParser, purpose: str) -> None:
     model = "compare --text by this sentence-transformers model instead; needs the extra `text`"
     group.add_argument("--text-model", metavar="NAME", help=model)
     add_location(group, "two columns of degrees, to compare by true distance; may be repeated")
+
+
+def _weights(text: str) -> list[tuple[str, float]]:
+    if not re.fullmatch(r"([^=]+=[^=,]+(,|$))+", text):
+        raise argparse.ArgumentTypeError(f"must be columns with their weights, as in maths=3,reading=2; not {text!r}")
+    weight = bounded(float, 1e-9, 1e9, "a number from 1e-9 to 1e9 for each column")
+    return [(name.strip(), weight(value)) for name, value in re.findall(r"([^=]+)=([^=,]+),?", text)]
 
 
 def add_location(parser: Any, meaning: str) -> None:
@@ -148,12 +159,13 @@ def _column_pair(text: str) -> tuple[str, str]:
     return names[0], names[1]
 
 
-def encoder_of(arguments: argparse.Namespace) -> "TableEncoder":
-    """The encoder that the flags of `add_features` ask for."""
+def encoder_of(arguments: argparse.Namespace, earlier: "TableEncoder | None" = None) -> "TableEncoder":
+    """The encoder that the flags of `add_features` ask for. Those that are not given stay as in `earlier`."""
     from knowclust.encoding import TableEncoder  # scikit-learn is slow to load
 
-    settings = ("columns", "exclude", "scale", "text", "text_model", "location")
-    return TableEncoder(**{name: getattr(arguments, name) for name in settings})
+    encoder = earlier or TableEncoder()
+    given = {name: getattr(arguments, name) for name in encoder.get_params()} | {"weights": dict(arguments.weights)}
+    return encoder.set_params(**{name: value for name, value in given.items() if value})
 
 
 def table_path(text: str) -> Path:

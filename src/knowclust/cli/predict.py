@@ -38,13 +38,14 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.cli.checked_labels import CheckedLabels
         from knowclust.cli.knowledge import in_own_words, read_knowledge
         from knowclust.cli.known import Known
+        from knowclust.encoding.table_encoder import EncodedOnce
         from knowclust.files import write_table
         from knowclust.scores import from_estimator
 
         is_mixed = not hasattr(model, "estimator_")
         if is_mixed and arguments.scores:
             raise ValueError(f"{arguments.model} makes groups that are alike, so rows have no scores; drop --scores")
-        table = options.read_input(arguments, arguments.data, arguments.id)
+        table = EncodedOnce(options.read_input(arguments, arguments.data, arguments.id))
         names, arguments.location = getattr(model, "cluster_names_", None), model.locations()
         known = Known(arguments, table)
         knowledge = read_knowledge(arguments, table.ids, model.n_clusters_, table, lambda: model.encode(table), names)

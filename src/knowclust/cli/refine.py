@@ -1,7 +1,6 @@
 """`knowclust refine`: the cheapest labels that satisfy the constraints, from any clustering's scores."""
 
 import argparse
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +29,8 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     form.add_argument("--cost", action="store_true", help=meaning)
     meaning = "SCORES is a table with labels in this column, of which as few change as can; rules may name its columns"
     form.add_argument("--labels", metavar="COLUMN", help=meaning)
-    meaning = "with --labels: rows marked -1 stay in no cluster, unless a rule needs them in one"
-    parser.add_argument("--keep-noise", action="store_true", help=meaning)
+    meaning = "with --labels: whether rows marked -1 stay in no cluster, unless a rule needs them in one"
+    parser.add_argument("--keep-noise", action=argparse.BooleanOptionalAction, help=meaning)
     add_clusters(parser)
     parser.add_argument(
         "--gap",
@@ -68,7 +67,12 @@ def run(arguments: argparse.Namespace) -> Outcome:
             table, names = labels.table, labels.names
             side = SideData(table, arguments, arguments.labels)
             knowledge, n_clusters = read_label_knowledge(arguments, labels, side)
-            given = {"labels": labels.numbers, "n_clusters": n_clusters, "keep_noise": arguments.keep_noise}
+            if arguments.keep_noise is None and (n_noise := int((labels.numbers < 0).sum())):
+                raise ValueError(
+                    f"{table.path} has {counted(n_noise, 'row')} in no cluster; give --keep-noise to leave them so, "
+                    "or --no-keep-noise to put them in any cluster that the rules allow"
+                )
+            given = {"labels": labels.numbers, "n_clusters": n_clusters, "keep_noise": bool(arguments.keep_noise)}
     best = Best()
     with (
         interruptible() as was_interrupted,
@@ -89,9 +93,6 @@ def run(arguments: argparse.Namespace) -> Outcome:
     origin = "their best cluster" if arguments.labels is None else "their label"
     result.note("Moved", f"{len(moved):,} of {len(table):,} rows, from {origin}", moved=moved)
     note_noise(result)
-    if "labels" in given and not arguments.keep_noise and (n_placed := int((given["labels"] < 0).sum())):
-        placed = f"put {counted(n_placed, 'row')} of noise in any cluster that the rules allow"
-        warnings.warn(f"{placed}; --keep-noise leaves noise out", stacklevel=1)
     with outputs.staged() as scratch, working("Writing"):
         result.write_labels(scratch["--output"])
         if arguments.report:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knowclust.cli.knowledge import for_distance_rules, read_knowledge, refuse_misfits
+from knowclust.cli.knowledge import read_knowledge, refuse_misfits
 from knowclust.cli.options import encoder_of, read_input
 from knowclust.constraints.constraint_set import ConstraintSet, is_formula
-from knowclust.files import KnowledgeFiles, Table
-from knowclust.files.numerals import MISSING_WORDS, is_quantity
+from knowclust.files import Kind, KnowledgeFiles, Table
+from knowclust.files.numerals import is_quantity
 from knowclust.files.spelling import quoted, quoted_list, suggestion
+from knowclust.files.values import key_of
 from knowclust.postprocess.costs import cost_matrix
 
 _NOISE = ("", "-1")  # among names
@@ -31,7 +32,7 @@ def read_costs(arguments: argparse.Namespace) -> tuple[Table, np.ndarray]:
         raise ValueError(f"{path} has only ids; give a column of scores for each cluster")
     if id_column is None:
         first = table.columns[0]
-        if first.lower() == "id" or not any(map(_is_number, table.text(first))):
+        if table.kind(first) == Kind.ID or not any(map(_is_number, table.text(first))):
             raise ValueError(f"{path}: column {first!r} holds no scores; if it names the rows, add --id {first}")
     scores = table.numbers(table.columns)
     if arguments.cost:
@@ -80,25 +81,26 @@ def read_labels(arguments: argparse.Namespace, path: Path, column: str | None = 
         rule = f"every row needs a whole cluster number from 0 to {limit - 1:,}, or -1 for noise"
         _refuse_cells(table, [column], numbers, wrong, rule)
         labels, shown = numbers[:, 0].astype(np.int64), max(int(numbers.max()) + 1, 1)
-        if n_clusters is None and not flags and labels.max() > 0 and 0 not in labels:
-            doubt = f"clusters are numbered from 0, and no row of {path} is in cluster 0"
-            warnings.warn(f"{doubt}; if these numbers are names, list them with --names", stacklevel=1)
     memberships = _memberships(table, flags, labels) if flags else labels[:, None] == np.arange(shown)
     return Labels(table, labels, memberships, names or None)
 
 
 def _names_in(table: Table, column: str) -> list[str]:
     """The column's values in sorted order, if they are names. One word among numbers is taken for a slip."""
-    values = sorted(set(table.text(column)) - set(_NOISE))
-    words = [value for value in values if not is_quantity(value) and value.casefold() not in MISSING_WORDS]
+    values = sorted(set(table.values(column).cells()) - set(_NOISE))
+    words = [value for value in values if not is_quantity(value)]
     return values if len(words) > 1 or words == values else []
 
 
 def _numbered(table: Table, column: str, names: list[str]) -> np.ndarray:
-    numbers = dict.fromkeys(_NOISE, -1) | {name: number for number, name in enumerate(names)}
+    """A name's own spelling comes first, since two names may differ only in letter case."""
+    numbers = {name: number for number, name in enumerate(names)}
+    alike = dict.fromkeys(_NOISE, -1) | {key_of(name): number for name, number in numbers.items() if key_of(name)}
     cells = table.text(column)
     for row, cell in enumerate(cells):
-        if cell not in numbers:
+        if cell not in numbers and key_of(cell) in alike:
+            numbers[cell] = alike[key_of(cell)]
+        elif cell not in numbers:
             hint = suggestion(cell, names) or f", which gives {quoted_list(names)}"
             raise ValueError(f"{table.place(row)}: column {column!r} has {quoted(cell)}, not one of --names{hint}")
     return np.array([numbers[cell] for cell in cells], np.int64)
@@ -111,6 +113,22 @@ def read_label_knowledge(arguments: argparse.Namespace, labels: Labels, side: "S
     for constraint in knowledge if names and not arguments.names else ():
         if constraint.clusters_named() and not is_formula(constraint):
             raise ValueError(f"{knowledge.label(constraint)} goes by the clusters' order; give it with --names")
+    is_from_one = not names and arguments.clusters is None and labels.numbers.max() > 0
+    # Pairs that are only checked hold or fail whatever the clusters' numbers.
+    counts_clusters = hasattr(arguments, "output") or any(
+        each.clusters_named() or not is_formula(each) for each in knowledge
+    )
+    if (
+        is_from_one
+        and counts_clusters
+        and not labels.memberships[:, 0].any()
+        and not _column(table, membership_column(0))
+    ):
+        found = ",".join(map(str, np.unique(labels.numbers[labels.numbers > 0])))
+        raise ValueError(
+            f"clusters are numbered from 0, and no row of {table.path} is in cluster 0; give --names {found} if "
+            f"those are all the clusters, or --clusters {labels.memberships.shape[1]} if cluster 0 is empty"
+        )
     shown, named = labels.memberships.shape[1], ConstraintSet(knowledge).clusters_named()
     n_clusters = shown if names else arguments.clusters or max(shown, named)
     refuse_misfits(knowledge, len(table), n_clusters)
@@ -138,7 +156,7 @@ class SideData:
                 self._arguments = argparse.Namespace(**vars(arguments) | {"exclude": excluded})
 
     def features(self) -> np.ndarray:
-        return for_distance_rules(self._features, self._arguments.scale)
+        return self._features
 
     def features_for_map(self) -> np.ndarray | None:
         try:

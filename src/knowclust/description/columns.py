@@ -7,44 +7,29 @@ import numpy as np
 from scipy import sparse
 
 from knowclust.encoding import TableEncoder
-from knowclust.encoding.categories import distinct_values
-from knowclust.encoding.location import likely_locations
-from knowclust.encoding.table_encoder import is_free_text
 from knowclust.encoding.words import common_words, word_counts
-from knowclust.files import Table
+from knowclust.files import Kind, Table
 from knowclust.files.numerals import is_missing
 
 TEXTS_READ = 20_000
 
 
 def column_encoders(table: Table, encoder: Any, exclude: str | None = None) -> list[Any]:
-    """Those of a TableEncoder, fitted or not. Without one, locations and free text are recognised too."""
+    """Those of a TableEncoder, fitted or not. Without one, free text is described too."""
     if not isinstance(encoder, TableEncoder):
         names = [name for name in table.columns if name != exclude]
-        encoder = TableEncoder(
-            exclude=exclude,
-            text=[name for name in names if is_free_text(table, name)],
-            location=likely_locations(table, list(filter(table.is_numeric, names))),
-        )
+        texts = [name for name in names if table.kind(name) == Kind.TEXT and name not in table.sheet.hidden]
+        encoder = TableEncoder(exclude=exclude, text=texts)
     if hasattr(encoder, "encoders_"):
         return encoder.encoders_
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # they advise on fitting
-        return encoder._pick_encoders(table)
+        return encoder.column_encoders(table)
 
 
 def numbers(table: Table, column: str) -> np.ndarray:
     values = np.asarray(table.column(column).numbers, float)
     return np.where(np.isfinite(values), values, np.nan)
-
-
-def categories(table: Table, column: str) -> tuple[list[str], sparse.csr_array]:
-    """Each value as it is first spelled, and rows x values."""
-    values, codes = distinct_values(table, column)
-    first = np.full(len(values), len(codes))
-    np.minimum.at(first, codes, np.arange(len(codes)))
-    spelled = [cell or "blank" for cell in table.column(column).cells.take(first).to_pylist()]
-    return spelled, sparse.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))
 
 
 def words(table: Table, column: str, rows: np.ndarray) -> tuple[list[str], sparse.csr_array]:

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from knowclust.arguments import refuse_other_order, row_labels
 from knowclust.description.columns import column_encoders
 from knowclust.description.groups import Groups
 from knowclust.description.summary import Description
 from knowclust.encoding import TableEncoder
-from knowclust.encoding.table_encoder import as_table, is_table, side_by_side
+from knowclust.encoding.table_encoder import as_table, column_weights, is_table, side_by_side, weights_of_features
 from knowclust.files import Table
-from knowclust.files.column import Sheet
 from knowclust.files.spelling import trimmed
 
 _FITTED_ROWS = 20_000
@@ -31,13 +31,13 @@ def describe(
     X : DataFrame, Table or array of shape (n_rows, n_columns)
         The rows, not yet encoded. An array is taken as it is, unscaled.
     labels : array-like of shape (n_rows,), or str
-        Each row's cluster by position, as a number or a name; or the column of `X` that holds them.
-        -1, None and NaN mean noise.
+        Each row's cluster, as a number or a name; or the column of `X` that holds them. -1, None and NaN mean noise.
+        A Series must be in the order of `X`.
     names : list, optional
         A name for each cluster number. Clusters that are named here appear even if they are empty.
     encoder : TableEncoder, optional
         Says which columns count, and what is near; give a model's ``encoder_`` to see what it saw. By default all
-        columns but ids count, and free text and columns named like ``lat`` and ``lon`` are recognised.
+        columns but ids count, also free text.
     mixed : bool, default=False
         The groups are meant to be alike, as those of `MixedGroups` are.
 
@@ -82,11 +82,12 @@ def describe(
     table = as_table(X)
     if encoder is None and not is_table(X):
         encoder = TableEncoder(columns="*", scale="none")
+    refuse_other_order("labels", row_labels(labels), row_labels(X))
     own_column = None
     if isinstance(labels, str):
         own_column = table.find(labels)
         cells = table.column(own_column)
-        labels = cells.numbers if cells.is_numeric else [cell or None for cell in table.text(own_column)]
+        labels = cells.numbers if cells.is_numeric else [cell or None for cell in cells.values.cells()]
     elif isinstance(labels, pd.Series) and trimmed(labels.name) in table.columns:
         own_column = trimmed(labels.name)
     codes, index = _numbered(labels, names, len(table))
@@ -97,7 +98,9 @@ def describe(
         frame = pd.DataFrame(description.lines)
     else:
         ids = X.index if isinstance(X, pd.DataFrame) else table.ids if table.id_column else range(len(table))
-        features = partial(_features, table, encoders, hasattr(encoder, "encoders_"))
+        is_fitted = hasattr(encoder, "encoders_")
+        weights = column_weights(table, encoder and encoder.weights, encoders)
+        features = partial(_features, table, encoders, is_fitted, weights)
         description = Description.of_clusters(table, encoders, groups, features, ids)
         frame = pd.DataFrame(description.clusters)
         frame.index = pd.Index([[*index, -1][number] for number in frame.pop("cluster")], name="cluster")
@@ -126,7 +129,9 @@ def _numbered(labels: Any, names: Sequence[Any] | None, n_rows: int) -> tuple[np
     return np.array([*found, -1])[given.codes], list(names)
 
 
-def _features(table: Table, encoders: list[Any], are_fitted: bool, rows: np.ndarray) -> np.ndarray:
+def _features(
+    table: Table, encoders: list[Any], are_fitted: bool, weights: dict[str, float], rows: np.ndarray
+) -> np.ndarray:
     """Only samples are encoded, so that a large table's categories and words never fill the memory."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # they would count the blanks of a sample
@@ -136,12 +141,14 @@ def _features(table: Table, encoders: list[Any], are_fitted: bool, rows: np.ndar
             for encoder in encoders:
                 encoder.fit_transform(sample)
         part = _part(table, rows)
-        return side_by_side([encoder.transform(part) for encoder in encoders])
+        return side_by_side([encoder.transform(part) for encoder in encoders]) * np.sqrt(
+            weights_of_features(encoders, weights)
+        )
 
 
 def _part(table: Table, rows: np.ndarray) -> Table:
     """Messages about its cells give their lines in the file, or else their rows in the whole table."""
-    columns = {name: column.take(rows) for name, column in table.sheet.columns.items()}
-    part = Table(table.path, Sheet(columns))
+    part = Table(table.path, table.sheet.take(rows))
+    part.date_order = table.date_order  # type: ignore[method-assign]
     part.place = lambda row: table.place(int(rows[row]))  # type: ignore[method-assign]
     return part

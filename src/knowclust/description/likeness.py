@@ -10,9 +10,10 @@ from scipy import sparse
 from knowclust.description import columns
 from knowclust.description.groups import Groups
 from knowclust.encoding.categories import CategoryEncoder
+from knowclust.encoding.dates import DateEncoder
 from knowclust.encoding.location import LocationEncoder, degrees_of
 from knowclust.encoding.text import TextEncoder
-from knowclust.files import Table
+from knowclust.files import Table, dates
 
 FIELDS = ["column", "value", "measure", "overall", "lowest", "highest", "spread", "random_spread"]
 _WORDS_COMPARED = 5
@@ -27,9 +28,11 @@ def likeness(table: Table, encoders: list[Any], groups: Groups) -> pd.DataFrame:
 
 def share_of_random(lines: pd.DataFrame) -> float | None:
     """The spread over that of random groups, as a root mean square in which each column counts once."""
-    squares = np.square(lines[["spread", "random_spread"]].astype(float)).groupby(lines["column"]).sum()
+    spreads = np.square(lines[["spread", "random_spread"]].astype(float))
+    squares = spreads.groupby([lines["column"], lines["measure"]]).sum()  # means and shares have different units
     squares = squares[squares["random_spread"] > 0]
-    return float(np.sqrt((squares["spread"] / squares["random_spread"]).mean())) if len(squares) else None
+    ratios = (squares["spread"] / squares["random_spread"]).groupby("column").mean()
+    return float(np.sqrt(ratios.mean())) if len(ratios) else None
 
 
 def reading(share: float) -> str:
@@ -58,11 +61,22 @@ def _lines(encoder: Any, table: Table, groups: Groups, rows: np.ndarray) -> Iter
             encoder.column, [f"mentions {w}" for w in words[:_WORDS_COMPARED]], marks, groups.among(rows)
         )
     elif isinstance(encoder, CategoryEncoder):
-        names, marks = columns.categories(table, encoder.column)
+        names, marks = encoder.marks(table)
         yield from _shares(encoder.column, names, marks[rows], among)
+    elif isinstance(encoder, DateEncoder):
+        days = encoder.days(table)[rows]
+        if np.isfinite(days).any():
+            yield from _means(
+                encoder.column, f"days after {dates.written(np.nanmin(days))}", days - np.nanmin(days), among
+            )
     else:
         for name in encoder.columns:
-            yield from _means(name, "", columns.numbers(table, name)[rows], among)
+            values = columns.numbers(table, name)[rows]
+            yield from _means(name, "", values, among)
+            if name in encoder.stepped:
+                steps = np.unique(values[~np.isnan(values)])
+                marks = sparse.csr_array(values[:, None] == steps, dtype=float)
+                yield from _shares(name, [f"{step:.15g}" for step in steps], marks, among)
 
 
 def _offsets(points: np.ndarray) -> dict[str, np.ndarray]:

@@ -10,10 +10,11 @@ from scipy import sparse
 from knowclust.constraints.globe import RADIUS
 from knowclust.description import columns
 from knowclust.description.groups import Groups
-from knowclust.encoding.categories import CategoryEncoder
+from knowclust.encoding.categories import CategoryEncoder, ListEncoder
+from knowclust.encoding.dates import DateEncoder
 from knowclust.encoding.location import LocationEncoder, degrees_of
 from knowclust.encoding.text import TextEncoder
-from knowclust.files import Table
+from knowclust.files import Table, dates
 
 MOST_TRAITS, MOST_WORDS = 4, 5
 _SMALLEST_GAP = 0.3  # in standard deviations
@@ -40,9 +41,11 @@ def _of(encoder: Any, table: Table, groups: Groups, n_columns: int) -> Iterator[
     elif isinstance(encoder, TextEncoder):
         yield _words(encoder.column, table, groups)
     elif isinstance(encoder, CategoryEncoder):
-        yield _category(encoder.column, table, groups, n_columns)
+        yield _category(encoder, table, groups, n_columns)
+    elif isinstance(encoder, DateEncoder):
+        yield _number(encoder.column, encoder.days(table), groups, n_columns, are_days=True)
     else:
-        yield from (_number(name, table, groups, n_columns) for name in encoder.columns)
+        yield from (_number(name, columns.numbers(table, name), groups, n_columns) for name in encoder.columns)
 
 
 def _gaps(excess: np.ndarray, spread: Any, sizes: np.ndarray, n_rows: float, n_tried: int) -> np.ndarray:
@@ -57,13 +60,15 @@ def _gaps(excess: np.ndarray, spread: Any, sizes: np.ndarray, n_rows: float, n_t
     return np.where((gaps >= _SMALLEST_GAP) & (evidence >= needed) & np.isfinite(gaps), gaps, 0)
 
 
-def _number(name: str, table: Table, groups: Groups, n_columns: int) -> Trait:
-    values = columns.numbers(table, name)
+def _number(name: str, values: np.ndarray, groups: Groups, n_columns: int, are_days: bool = False) -> Trait:
     known = values[~np.isnan(values)]
     means, counts = groups.means(values)
     mean, spread = (known.mean(), known.std()) if len(known) and np.ptp(known) else (0.0, np.inf)
 
     def words(group: int) -> str:
+        if are_days:
+            side = "late" if means[group] > mean else "early"
+            return f"{side} {name} (mean {dates.written(means[group])}; overall {dates.written(mean)})"
         own, overall = columns.figure(means[group], spread), columns.figure(mean, spread)
         return f"{'high' if means[group] > mean else 'low'} {name} (mean {own}; overall {overall})"
 
@@ -86,14 +91,15 @@ def _strongest(gaps: sparse.csr_array, group: int, most: int) -> np.ndarray:
     return best[gaps.data[best] > 0]
 
 
-def _category(name: str, table: Table, groups: Groups, n_columns: int) -> Trait:
-    values, marks = columns.categories(table, name)
+def _category(encoder: CategoryEncoder, table: Table, groups: Groups, n_columns: int) -> Trait:
+    values, marks = encoder.marks(table)
+    subject = f"{encoder.column} {'has' if isinstance(encoder, ListEncoder) else '='}"
     gaps, counts, overall = _commoner(marks, groups, n_columns)
 
     def words(group: int) -> str:
         [entry] = _strongest(gaps, group, 1)
         value, share = gaps.indices[entry], counts.data[entry] / groups.sizes[group]
-        return f"{name} = {values[value]} ({share:.0%}; overall {overall[value]:.0%})"
+        return f"{subject} {values[value]} ({share:.0%}; overall {overall[value]:.0%})"
 
     return Trait(gaps.max(axis=1).toarray().ravel(), words)
 

@@ -2,9 +2,16 @@
 
 A column encoder is a scikit-learn transformer of a `Table`. It reads only its `columns`, and has `transform`,
 `get_feature_names_out`, `treatments`, a `kind` and, if it fills blanks, the words `filled_`. `TableEncoder` picks one
-for each column, and `storage` lists their classes.
+for each column, and `storage` saves those of `COLUMN_ENCODERS`.
 """
 
+from knowclust.encoding.categories import CategoryEncoder, ListEncoder
+from knowclust.encoding.dates import DateEncoder
+from knowclust.encoding.location import LocationEncoder
+from knowclust.encoding.numeric import NumericEncoder
 from knowclust.encoding.table_encoder import TableEncoder
+from knowclust.encoding.text import TextEncoder
 
-__all__ = ["TableEncoder"]
+COLUMN_ENCODERS = (NumericEncoder, CategoryEncoder, ListEncoder, DateEncoder, LocationEncoder, TextEncoder)
+
+__all__ = ["COLUMN_ENCODERS", "TableEncoder"]

@@ -1,7 +1,5 @@
 """Latitude and longitude, as points in space."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,10 +10,8 @@ from sklearn.base import BaseEstimator
 from knowclust.constraints.globe import off_the_globe, positions
 from knowclust.encoding.blanks import numbers_with_blanks, warn_of_filling
 from knowclust.files import Table
+from knowclust.files.kinds import are_swapped
 from knowclust.wording import option
-
-_LATITUDE = re.compile(r"latitude|latitud|breitengrad|(?<![a-z])lat(?![a-z])")
-_LONGITUDE = re.compile(r"longitude|longitud|längengrad|(?<![a-z])(long|lon|lng)(?![a-z])")
 
 
 @dataclass(eq=False, repr=False)
@@ -71,7 +67,7 @@ class LocationEncoder(BaseEstimator):
 
     def _refuse_impossible(self, table: Table, degrees: np.ndarray) -> None:
         swap = f"the latitude comes first, as in {location_setting(self.longitude, self.latitude)}"
-        if _stem(_LONGITUDE, self.latitude) is not None and _stem(_LATITUDE, self.longitude) is not None:
+        if are_swapped(self.latitude, self.longitude):
             raise ValueError(f"{self.latitude!r} and {self.longitude!r} look swapped; {swap}")
         for row, side in np.argwhere(off_the_globe(degrees))[:1]:
             rule = ["a latitude lies between -90 and 90", "a longitude lies between -180 and 360"][side]
@@ -86,19 +82,6 @@ def degrees_of(points: np.ndarray) -> np.ndarray:
     return np.degrees(np.c_[np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
 
 
-def likely_locations(table: Table, numeric: Sequence[str]) -> list[tuple[str, str]]:
-    """Pairs such as pickup_lat and pickup_lng, whose numbers can be degrees."""
-    longitudes = {stem: name for name in numeric if (stem := _stem(_LONGITUDE, name)) is not None}
-    pairs = [(name, longitudes.pop(stem)) for name in numeric if (stem := _stem(_LATITUDE, name)) in longitudes]
-    return [pair for pair in pairs if not off_the_globe(np.column_stack([table.column(n).numbers for n in pair])).any()]
-
-
 def location_setting(latitude: str, longitude: str) -> str:
     setting = option("location")
     return f"{setting}[{(latitude, longitude)}]" if setting.endswith("=") else f"{setting} {latitude},{longitude}"
-
-
-def _stem(word: re.Pattern[str], name: str) -> str | None:
-    """The rest of a name that holds the word."""
-    rest, found = word.subn("", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower())
-    return rest if found else None

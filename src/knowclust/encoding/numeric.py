@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -20,6 +21,7 @@ class NumericEncoder(BaseEstimator):
     kind: ClassVar[str] = "number"
     columns: list[str]
     scale: str = "auto"
+    stepped: Sequence[str] = ()  # the columns that mixed groups balance value by value
 
     def fit_transform(self, table: Table) -> np.ndarray:
         numbers = numbers_with_blanks(table, self.columns)

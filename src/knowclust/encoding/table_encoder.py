@@ -1,40 +1,45 @@
 """Choosing the columns to cluster on, and an encoder for each."""
 
-import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
-from fnmatch import fnmatchcase
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from knowclust.arguments import one_of
-from knowclust.encoding.categories import CategoryEncoder, distinct_values
-from knowclust.encoding.location import LocationEncoder, likely_locations, location_setting
+from knowclust.arguments import InvalidSettingError, number, one_of
+from knowclust.encoding.categories import CategoryEncoder, ListEncoder
+from knowclust.encoding.dates import DateEncoder
+from knowclust.encoding.location import LocationEncoder, location_setting
 from knowclust.encoding.numeric import NumericEncoder
 from knowclust.encoding.text import TextEncoder
-from knowclust.files import Table
-from knowclust.files.numerals import MISSING_WORDS
-from knowclust.files.words import is_prose
+from knowclust.files import Kind, Table
 from knowclust.wording import counted, listing, option
 
-MOST_CATEGORIES, MOST_CATEGORIES_IF_NAMED = 100, 1000
-_FEW = 10  # so few distinct values are no sign of an id
-_EMPTY = "it is empty"
-_ID_NAME = re.compile(r"(.*[ _.-])?(id|index|key)|unnamed: \d+", re.IGNORECASE)
+MOST_CATEGORIES_IF_NAMED = 1000
+
+
+class EncodedOnce(Table):
+    """A table that keeps its features, for a command that needs them for its rules, its model and its report."""
+
+    def __init__(self, table: Table) -> None:
+        vars(self).update(vars(table))
+        self.settings: dict[str, Any] | None = None  # of the TableEncoder, if it was fitted on these rows
+        self.encoders: list[Any] | None = None
+        self.features = np.empty((0, 0))
 
 
 @dataclass(eq=False, repr=False)
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Turn a table's columns into features: numbers are scaled, and each category gets a 0/1 feature.
 
-    Columns that look like ids or free text are left out, and blank numbers are filled with the column's mean, each
-    with a warning. A DataFrame's index is never a feature.
+    Each column is encoded as its `Table.kind` says. Ids, free text and hidden columns are left out, and blank numbers
+    are filled with the column's mean, each with a warning. A DataFrame's index is never a feature.
 
     Parameters
     ----------
@@ -42,6 +47,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         Use only these, even if they look like ids. Letter case is ignored, and ``*`` matches anything.
     exclude : str or list of str, optional
         Leave these out.
+    categories, numbers : str or list of str, optional
+        Columns to take as categories, or as plain numbers, whatever they look like.
+    weights : dict, optional
+        How many columns each of these counts as, such as ``{"maths": 3}``. The others count as one.
     scale : {"auto", "standard", "none"}, default="auto"
         "auto" standardises each numeric column, but keeps the proportions among numbered ones, such as pixels and
         embeddings. "standard" standardises all, and "none" leaves numbers as they are, and locations in km.
@@ -51,6 +60,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         The name or folder of a sentence-transformers model, to use instead of TF-IDF. It needs the extra ``text``.
     location : list of (str, str), optional
         Pairs of columns that hold a latitude and a longitude in degrees. Their features keep true distances.
+        Columns named like ``lat`` and ``lon`` need not be listed.
         A location or a text weighs as much as two standardised columns, and is used whatever `columns` says.
 
     Attributes
@@ -71,12 +81,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     embedding's shape. If the widest of their ranges is over 10 times the ranges' lower quartile, the units count as
     mixed and each is standardised; principal components (centred, in falling order) are exempt.
 
-    **Categories** ignore letter case, and a blank is a value too. A value that `fit` did not see counts as none of the
-    known ones, with a warning.
+    **Categories** ignore letter case, spacing and Unicode form, and a blank is a value too. A value that `fit` did not
+    see counts as none of the known ones, with a warning. A **list** gets a feature for each item, and a **date** is
+    standardised like a number.
 
-    **Left out** are text that differs in every row, or has over 100 values, or over 10 and more than half as many as
-    rows; numbers that count the rows; and distinct whole numbers under a name such as ``id`` or ``shop_id``. A column
-    named in `columns` is never left out, and may have 1,000 categories.
+    A column that is named in `columns`, `categories` or `numbers` is never left out, and may have 1,000 categories.
 
     **Blanks** are empty cells, ``NA``, ``N/A``, ``#N/A``, ``NaN``, ``null``, ``?`` and ``-``, in any letter case. A
     blank number gets the column's mean, a blank place the centre of the others, and a blank text the average text. This
@@ -108,6 +117,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     columns: str | Sequence[str] | None = None
     exclude: str | Sequence[str] | None = None
     scale: str = "auto"
+    categories: str | Sequence[str] | None = None
+    numbers: str | Sequence[str] | None = None
+    weights: Mapping[str, float] | None = None
     text: str | Sequence[str] | None = None
     text_model: str | None = None
     location: Sequence[Sequence[str]] | None = None
@@ -136,10 +148,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             Ignored.
         """
         table = as_table(X)
-        encoders = self._pick_encoders(table)
-        features = side_by_side([encoder.fit_transform(table) for encoder in encoders])
-        self._set_fitted(encoders, table.columns)
-        return features
+        if isinstance(table, EncodedOnce) and table.encoders is not None and table.settings == self.get_params():
+            self._set_fitted(table.encoders, table.columns)
+            self.weights_ = self._weights(table)
+            return table.features
+        self._set_fitted(self.column_encoders(table), table.columns)
+        self.weights_ = self._weights(table)
+        return self._features(table, [encoder.fit_transform(table) for encoder in self.encoders_], self.get_params())
 
     def transform(self, X: Any) -> np.ndarray:
         """Encode rows as in `fit`, as an array of rows x features.
@@ -152,7 +167,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         table = as_table(X if is_table(X) else self._named(X))
-        return side_by_side([encoder.transform(table) for encoder in self.encoders_])
+        if isinstance(table, EncodedOnce) and table.encoders is self.encoders_:
+            return table.features
+        return self._features(table, [encoder.transform(table) for encoder in self.encoders_], None)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name each feature: a numeric column keeps its name, a category is ``column=value``, and others are numbered.
@@ -174,13 +191,32 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             Their names.
         """
         if columns:
-            earlier = [] if self.exclude is None else [self.exclude] if isinstance(self.exclude, str) else self.exclude
-            self.exclude = [*earlier, *columns]
+            self.exclude = [*_entries(self.exclude), *columns]
+
+    def for_next_round(self, table: Table) -> "TableEncoder":
+        """Give an unfitted encoder with these settings, for rows that may lack the columns that were left out.
+
+        Parameters
+        ----------
+        table : Table
+            The next round's rows.
+        """
+        excluded = []
+        for entry in _entries(self.exclude):
+            for word in [entry] if entry in table.columns else str(entry).split(","):
+                with suppress(ValueError):
+                    excluded += sorted(table.named(word, "exclude"))
+        return clone(self).set_params(exclude=excluded)
 
     def kinds(self) -> np.ndarray:
         """Say of each feature whether it is a "number", a "category" or, as part of a text or a location, "other"."""
         check_is_fitted(self)
         return np.array([encoder.kind for encoder in self.encoders_ for _ in encoder.get_feature_names_out()], str)
+
+    def feature_weights(self) -> np.ndarray:
+        """Give each feature its column's weight. The feature is multiplied by the square root of that."""
+        check_is_fitted(self)
+        return weights_of_features(self.encoders_, self.weights_ if self.weights else {})
 
     def summary(self) -> str:
         """Say what became of each column, as in "age and income standardised; role as categories"."""
@@ -190,6 +226,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             for treatment, names in encoder.treatments().items():
                 treated[treatment] += names
         parts = [f"{listing(names, most=6)} {treatment}" for treatment, names in treated.items() if names]
+        if self.weights:
+            parts.append(listing([f"{name} weighs {weight:g}" for name, weight in self.weights_.items()], most=6))
         parts += filter(None, (getattr(encoder, "filled_", "") for encoder in self.encoders_))
         return "; ".join(parts) or "none"
 
@@ -198,30 +236,64 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.columns_ = [name for encoder in encoders for name in encoder.columns]
         self.feature_names_in_, self.n_features_in_ = np.array(seen, dtype=object), len(seen)
 
-    def _pick_encoders(self, table: Table) -> list[Any]:
+    def _features(self, table: Table, blocks: list[np.ndarray], settings: dict[str, Any] | None) -> np.ndarray:
+        features = side_by_side(blocks)
+        if self.weights:
+            features *= np.sqrt(self.feature_weights())
+        if isinstance(table, EncodedOnce):
+            table.settings, table.encoders, table.features = settings, self.encoders_, features
+        return features
+
+    def _weights(self, table: Table) -> dict[str, float]:
+        return column_weights(table, self.weights, self.encoders_)
+
+    def column_encoders(self, table: Table) -> list[Any]:
+        """Choose an encoder for each column in use, without fitting it.
+
+        Parameters
+        ----------
+        table : Table
+            The rows.
+        """
         scale = one_of("scale", self.scale, ("auto", "standard", "none"))
-        named = columns_named(table, self.columns, "columns")
-        excluded = columns_named(table, self.exclude, "exclude")
+        table = table.declared(self.categories, self.numbers)
+        named, excluded = table.named(self.columns, "columns"), table.named(self.exclude, "exclude")
         declared = self._declared_encoders(table, excluded)
         excluded.update(name for encoder in declared for name in encoder.columns)
-        numeric, others = [], []
-        for name in table.columns:
-            if name in excluded or (named and name not in named):
-                continue
-            if name not in named and (reason := _reason_to_leave_out(table, name)):
-                _leave_out(name, reason, not table.is_numeric(name) and reason != _EMPTY)
-            elif table.is_numeric(name):
-                numeric.append(name)
-            elif name not in named or _can_be_categories(table, name):
-                others.append(CategoryEncoder(name))
-        for pair in likely_locations(table, numeric):
-            hint = f"{location_setting(*pair)} gives true distances"
-            warnings.warn(f"{pair[0]!r} and {pair[1]!r} are taken as two plain numbers; {hint}", stacklevel=1)
-        others += declared
-        return [NumericEncoder(numeric, scale), *others] if numeric or not others else others
+        names = [name for name in table.columns if name not in excluded and (name in named or not named)]
+        places = [pair for pair in table.locations if set(pair) <= set(names) - (table.sheet.hidden - named)]
+        numeric, others = [], list[Any]()
+        for name in names:
+            reading = table.reading(name)
+            is_only_numbers = len(table.columns) == 1 and reading.kind == Kind.ID and table.is_numeric(name)
+            if reading.kind == Kind.EMPTY or (reading.left_out and name not in named and not is_only_numbers):
+                _leave_out(table, name)
+            elif reading.kind in (Kind.NUMBER, Kind.PLACE) or (reading.kind == Kind.ID and table.is_numeric(name)):
+                table.refuse_doubt(name)
+                if not any(name in pair for pair in places):
+                    numeric.append(name)
+            else:
+                others.append(self._encoder_of(table, name))
+        others += [LocationEncoder(*pair, scale) for pair in places] + declared
+        numbers = NumericEncoder(numeric, scale, [name for name in numeric if table.reading(name).is_stepped])
+        return [numbers, *others] if numeric or not others else others
+
+    def _encoder_of(self, table: Table, name: str) -> Any:
+        reading = table.reading(name)
+        if reading.kind == Kind.DATE:
+            return DateEncoder(name, self.scale)
+        if reading.kind == Kind.TEXT:
+            return TextEncoder(name, None if self.text_model is None else str(self.text_model))
+        encoder = ListEncoder(name, reading.separator) if reading.kind == Kind.LIST else CategoryEncoder(name)
+        if (count := len(encoder.entries(table)[0].keys)) > MOST_CATEGORIES_IF_NAMED:
+            raise ValueError(
+                f"column {name!r} has {count:,} distinct values, and a category may have "
+                f"{MOST_CATEGORIES_IF_NAMED:,}; leave it out, or give {option('text', name)}"
+            )
+        return encoder
 
     def _declared_encoders(self, table: Table, excluded: set[str]) -> list[Any]:
-        texts = columns_named(table, self.text, "text")
+        texts = table.named(self.text, "text")
         if self.text_model is not None and not texts:
             raise ValueError(f"{option('text_model')} has no column to read; name one with {option('text')}")
         model = None if self.text_model is None else str(self.text_model)
@@ -231,13 +303,19 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if twice := [name for name in uses if uses[name] > 1]:
             settings = listing([option("location"), option("text"), option("exclude")])
             raise ValueError(f"column {twice[0]!r} is named twice among {settings}; name it once")
+        for setting in "categories", "numbers":
+            for name in sorted(table.named(getattr(self, setting), setting) & uses.keys() - excluded):
+                other = option("text" if name in texts else "location")
+                raise ValueError(f"column {name!r} is in both {option(setting)} and {other}; choose")
         return encoders
 
     def _named(self, X: Any) -> pd.DataFrame:
         """An array under the fitted names. It might hold other columns, or encoded rows, so a guess is never silent."""
         advice = f"pass a DataFrame or Table with the columns {listing(self.columns_)}"
         if not all(isinstance(encoder, NumericEncoder) for encoder in self.encoders_):
-            raise ValueError(f"an array has no column names, and some of the fitted columns hold text; {advice}")
+            raise ValueError(
+                f"an array has no column names, and some of the fitted columns are no plain numbers; {advice}"
+            )
         X = check_array(X, ensure_all_finite="allow-nan")
         numbered = list(map(str, range(X.shape[1])))
         if numbered in (self.columns_, list(self.feature_names_in_)):
@@ -259,33 +337,49 @@ def as_table(X: Any) -> Table:
     if not isinstance(X, pd.DataFrame):
         X = pd.DataFrame(check_array(X, ensure_all_finite="allow-nan"))
     if not len(X.columns):
-        return Table.from_frame(pd.DataFrame({"row": range(len(X))}), id_column="row")
-    return Table.from_frame(X.reset_index(drop=True))
+        X = X.rename_axis(X.index.names if any(X.index.names) else ["row", *X.index.names[1:]])
+    return Table.from_frame(X)
 
 
 def side_by_side(blocks: list[np.ndarray]) -> np.ndarray:
     return np.asarray(blocks[0], float) if len(blocks) == 1 else np.hstack(blocks, dtype=float)
 
 
-def columns_named(table: Table, typed: Any, setting: str) -> set[str]:
-    """The columns that a setting names. An entry may hold several, between commas."""
-    found = set()
-    for entry in map(str, [] if typed is None else [typed] if np.isscalar(typed) else typed):
-        for word in [entry] if entry in table.columns else filter(None, map(str.strip, entry.split(","))):
-            if "*" not in word or word in table.columns:
-                found.add(table.find(word))
-            elif matching := [name for name in table.columns if fnmatchcase(name.lower(), word.lower())]:
-                found.update(matching)
-            else:
-                raise ValueError(
-                    f"{option(setting)} {word!r} matches no column of {table.path}: {listing(table.columns)}"
-                )
+def column_weights(table: Table, weights: Any, encoders: list[Any]) -> dict[str, float]:
+    """The setting `weights`, under the table's own names."""
+    if not isinstance(weights, Mapping | None):
+        raise InvalidSettingError(f"weights must be a dict such as {{'maths': 3}}, not {weights!r}")
+    found: dict[str, float] = {}
+    for typed, weight in (weights or {}).items():
+        if not 0 < number(f"the weight of {typed!r}", weight, -np.inf) < np.inf:
+            raise InvalidSettingError(f"the weight of {typed!r} must be above 0 and finite, not {weight}")
+        found |= dict.fromkeys(sorted(table.named(typed, "weights")), float(weight))
+    for name in sorted(found.keys() - {name for encoder in encoders for name in encoder.columns}):
+        raise ValueError(f"{option('weights')} names {name!r}, which is left out; add it to {option('columns')}")
+    for encoder in encoders:
+        if isinstance(encoder, LocationEncoder) and len({found.get(name) for name in encoder.columns} - {None}) > 1:
+            raise ValueError(f"{listing(encoder.columns)} are one location; give them one weight")
     return found
+
+
+def weights_of_features(encoders: list[Any], weights: Mapping[str, float]) -> np.ndarray:
+    found: list[float] = []
+    for encoder in encoders:
+        if isinstance(encoder, NumericEncoder):
+            found += [weights.get(name, 1) for name in encoder.columns]
+        else:
+            weight = next((weights[name] for name in encoder.columns if name in weights), 1)
+            found += [weight] * len(encoder.get_feature_names_out())
+    return np.array(found, float)
+
+
+def _entries(setting: Any) -> list[Any]:
+    return [] if setting is None else [setting] if np.isscalar(setting) else list(setting)
 
 
 def _pairs(table: Table, location: Any) -> list[tuple[str, str]]:
     """The columns of each location. A lone pair needs no list around it."""
-    entries: list[Any] = [] if location is None else [location] if np.isscalar(location) else list(location)
+    entries = _entries(location)
     if len(entries) == 2 and all(np.isscalar(entry) and "," not in str(entry) for entry in entries):
         entries = [entries]
     pairs: list[Any] = [str(entry).split(",") if np.ndim(entry) == 0 else list(entry) for entry in entries]
@@ -294,55 +388,11 @@ def _pairs(table: Table, location: Any) -> list[tuple[str, str]]:
     return [(table.find(latitude), table.find(longitude)) for latitude, longitude in pairs]
 
 
-def _leave_out(name: str, reason: str, may_be_text: bool = False) -> None:
+def _leave_out(table: Table, name: str) -> None:
+    reading = table.reading(name)
     advice = f"{option('columns')} or {option('exclude')} settles it"
-    advice += f", and {option('text', name)} reads its words" * may_be_text
-    warnings.warn(f"column {name!r} is left out, as {reason}; {advice}", stacklevel=1)
-
-
-def _reason_to_leave_out(table: Table, name: str) -> str:
-    if table.is_numeric(name):
-        return "it looks like an id" if len(table.columns) > 1 and _numbers_the_rows(table, name) else ""
-    values = distinct_values(table, name)[0]
-    if _too_many(len(values), len(table)):
-        return f"its {len(values):,} distinct values look like ids or free text"
-    return _EMPTY if _all_blank(values) else ""
-
-
-def _too_many(n_values: int, n_rows: int) -> bool:
-    return n_values > min(MOST_CATEGORIES, max(_FEW, n_rows / 2)) or n_values == n_rows > 2
-
-
-def _all_blank(values: list[str]) -> bool:
-    return all(value in MISSING_WORDS for value in values)
-
-
-def is_free_text(table: Table, name: str) -> bool:
-    if table.is_numeric(name) or not is_prose(table.column(name).cells):
-        return False
-    return _too_many(len(distinct_values(table, name)[0]), len(table))
-
-
-def _numbers_the_rows(table: Table, name: str) -> bool:
-    numbers = table.column(name).numbers
-    rows = np.flatnonzero(np.isfinite(numbers))
-    values = numbers[rows]
-    if _ID_NAME.fullmatch(name):
-        return len(np.unique(values)) == len(values) > 0 and not (values % 1).any()
-    return len(values) > _FEW and values[0] - rows[0] in (0, 1) and bool((np.diff(values) == np.diff(rows)).all())
-
-
-def _can_be_categories(table: Table, name: str) -> bool:
-    """For a column of text that the user named."""
-    values = distinct_values(table, name)[0]
-    if len(values) > MOST_CATEGORIES_IF_NAMED:
-        raise ValueError(
-            f"column {name!r} has {len(values):,} distinct values, and a category may have "
-            f"{MOST_CATEGORIES_IF_NAMED:,}; leave it out of {option('columns')}, or give {option('text', name)}"
-        )
-    if _all_blank(values):
-        _leave_out(name, _EMPTY)
-    elif is_free_text(table, name):
-        hint = f"{option('text', name)} reads its words"
-        warnings.warn(f"each sentence of column {name!r} is taken as a category of its own; {hint}", stacklevel=1)
-    return not _all_blank(values)
+    if reading.kind == Kind.ID and table.is_numeric(name):
+        advice = f"{option('numbers', name)} or {option('categories', name)} uses it"
+    elif reading.kind in (Kind.ID, Kind.TEXT):
+        advice += f", and {option('text', name)} reads its words"
+    warnings.warn(f"column {name!r} is left out, as {reading.left_out}; {advice}", stacklevel=1)

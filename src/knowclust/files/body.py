@@ -22,6 +22,7 @@ _CELLS_TO_JUDGE = 200_000
 _ROWS_TO_JUDGE = 30
 _DATE_OR_TIME = r"\d+([-/.]\d+[-/.]\d+|:\d\d).*"
 _MAXIMA = re.compile(r"|\W*(max(imum|ima|imal)?|out of|(points |marks )?(possible|available)|full marks)\b.*", re.I)
+_NO_NAME = re.compile(rf"{_MAXIMA.pattern}|\W*(units?)?\W*", re.I)
 
 
 def block_of(header: Header, records: Iterable[Record], short_rows: bool) -> Block:
@@ -81,8 +82,9 @@ def _joined(header: Header, blocks: Iterable[Block], options: ReadOptions) -> tu
     return lines, texts
 
 
-def _extra_headers(starts: pa.Array, candidates: np.ndarray, mark: str) -> tuple[int, list[str]]:
-    """How many rows of units, descriptions or maxima come first, and one's words over numbers or dates.
+def _extra_headers(starts: pa.Array, candidates: np.ndarray, mark: str) -> tuple[int, list[str], bool]:
+    """How many rows of units, descriptions or maxima come first, one's words over numbers or dates, and whether the
+    first lacks the name or category that a row of data would have.
 
     `starts` has the first cells of each column, one column after the other.
     """
@@ -105,11 +107,15 @@ def _extra_headers(starts: pa.Array, candidates: np.ndarray, mark: str) -> tuple
         if not is_value[row, valued].any() and not missing[row, valued].all():
             words = max(words, list(dict.fromkeys(cells[row, valued & ~missing[row]])), key=len)
         elif not (labelled_maxima and is_value[row].any() and not (numbers > numbers[row]).any()):
-            return row, words
-    return 0, []
+            names = cells[0, ~valued]
+            may_be_person = valued.sum() == 1 and "Max" in names  # somebody has the top mark
+            return row, words, len(names) > 0 and all(map(_NO_NAME.fullmatch, names)) and not may_be_person
+    return 0, [], False
 
 
-def _report_extra_headers(header: Header, lines: np.ndarray, options: ReadOptions, count: int, words: list) -> None:
+def _report_extra_headers(
+    header: Header, lines: np.ndarray, options: ReadOptions, count: int, words: list[str], is_unnamed: bool
+) -> None:
     if not count:
         return
     extra = list(map(str, lines[:count]))
@@ -118,6 +124,7 @@ def _report_extra_headers(header: Header, lines: np.ndarray, options: ReadOption
         f"{f', such as {quoted(words[0])}' if words else ''}; if that is not data, leave it out with "
         f"--skip-rows {','.join([*map(str, options.skip_rows), *extra])} (or skip_rows=)"
     )
-    if len(words) > 1 and options.header_row is None:  # one word, such as "absent", may well be data
+    # One word in a named row, such as "absent", may well be data. If a number is needed there, that is an error later.
+    if (len(words) > 1 or is_unnamed) and options.header_row is None:
         raise ValueError(f"{message}; to keep it, give --header-row {header.line}")
     warnings.warn(message, stacklevel=2)

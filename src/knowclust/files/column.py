@@ -65,7 +65,12 @@ class Column:
     @cached_property
     def numbers(self) -> np.ndarray:
         """NaN where a cell holds no number."""
-        return numerals.parsed(self.cells, self.mark) if self._numbers is None else self._numbers
+        if self._numbers is not None:
+            return self._numbers
+        numbers = numerals.parsed(self.cells, self.mark)
+        if np.isnan(numbers).all() and (bare := numerals.without_unit(self.cells, self.mark)) is not self.cells:
+            return numerals.parsed(bare, self.mark)
+        return numbers
 
     @cached_property
     def is_numeric(self) -> bool:

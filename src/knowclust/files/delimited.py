@@ -1,15 +1,13 @@
-"""Reading CSV, TSV and other delimited text."""
+"""Reading CSV, TSV and other delimited text. Arrow parses all of it, a block at a time."""
 
-import csv
-import io
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
@@ -17,15 +15,15 @@ from pyarrow import csv as arrow_csv
 from knowclust.files.body import Block, block_of, sheet_of
 from knowclust.files.column import Sheet
 from knowclust.files.encoding import encoding_of
-from knowclust.files.header import SAMPLE_ROWS, Record, find_header, wanted
-from knowclust.files.numerals import is_quantity
+from knowclust.files.header import SAMPLE_ROWS, Header, Record, find_header, wanted
+from knowclust.files.limits import refuse_past
+from knowclust.files.numerals import is_quantity, matches
 from knowclust.files.options import ReadOptions
 from knowclust.files.spelling import PADDING, trimmed
 from knowclust.files.writing import FORMULA
 
 _DELIMITERS = "\t;|,"  # the comma is last, so that it loses a tie: it may be the decimal mark
 _BLOCK_CHARACTERS = 2**23
-_PANDAS_BYTES = 2**20
 _SAMPLE_CHARACTERS = 2**18
 _LARGE_BYTES = 2**26
 
@@ -33,59 +31,39 @@ _LARGE_BYTES = 2**26
 def read_delimited(path: Path, options: ReadOptions) -> Sheet:
     encoding = encoding_of(path, options.encoding, options.legacy_encoding)
     with path.open(encoding=encoding) as file:
-        titles = (options.header_row or 1) - 1  # not parsed, as they may hold anything
-        sample = ["\n" for _ in islice(file, titles)] + _first_lines(file)
-    delimiter = options.sep or _delimiter(path, sample, options)
-    header = find_header(path, _sampled(sample, delimiter, options), options)
+        titles = sum(1 for _ in islice(file, (options.header_row or 1) - 1))  # not parsed, as they may hold anything
+        sample = _first_lines(file)
+
+    def sampled(delimiter: str) -> list[Record]:
+        """Faulty quotes pass, since the delimiter is a guess and the sample may end inside a cell."""
+        text = _tidied(sample, delimiter)[0]
+        return list(wanted(_parsed(path, text, titles, delimiter, width=0)[1], options))
+
+    delimiter = options.sep or _delimiter(path, {mark: [row for _, row in sampled(mark)] for mark in _DELIMITERS + " "})
+    header = find_header(path, sampled(delimiter), options)
 
     def read() -> Iterator[Block]:
         with path.open(encoding=encoding) as file:
             done = sum(1 for _ in islice(file, header.line - 1))
-            if not header.is_data:
-                done += _parsed(path, list(islice(file, 1)), file, done, delimiter)[1]
-            while text := file.read(_BLOCK_CHARACTERS) + file.readline():
-                if block := _regular_block(text, done, delimiter, len(header.names)):
-                    count = len(block[0])
-                else:
-                    records, count = _parsed(path, io.StringIO(text).readlines(), file, done, delimiter)
-                    block = block_of(header, wanted(records, options), short_rows=options.is_pair_file)
-                done += count
-                yield block
+            while text := _next_rows(path, file, done, delimiter):
+                yield _body(header, *_parsed(path, text, done, delimiter, len(header.names)), options)
+                done += text.count("\n")
 
     return sheet_of(header, read, options, "," if delimiter == ";" else ".", path.stat().st_size > _LARGE_BYTES)
 
 
-def _first_lines(file: Iterable[str]) -> list[str]:
+def _first_lines(file: Iterable[str]) -> str:
     lines, size, filled = [], 0, 0
     for line in file:
         lines.append(line)
         size, filled = size + len(line), filled + bool(line.strip(_DELIMITERS + " \n"))
         if filled >= SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and filled >= 10):
             break
-    return lines
+    return "".join(lines)
 
 
-def _sampled(lines: list[str], delimiter: str, options: ReadOptions) -> list[Record]:
-    """The wanted rows, read leniently: the delimiter is a guess, and the lines may end inside quotes."""
-    reader, records, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [], 1
-    try:
-        for cells in reader:
-            records.append((line, list(map(_as_typed, cells))))
-            line = reader.line_num + 1
-    except csv.Error:  # a cell is too long; the strict reading reports it
-        records.append((line, ["too long"]))
-    return list(wanted(records, options))
-
-
-def _as_typed(cell: str) -> str:
-    """Trimmed, and without the apostrophe that `write_table` puts before a formula."""
-    cell = cell.strip(PADDING)
-    return trimmed(cell[1:]) if cell[:1] == "'" and FORMULA.match(cell) else cell
-
-
-def _delimiter(path: Path, lines: list[str], options: ReadOptions) -> str:
+def _delimiter(path: Path, rows: dict[str, list[list[str]]]) -> str:
     """The one that splits the longest run of rows into the same number of cells."""
-    rows = {mark: [cells for _, cells in _sampled(lines, mark, options)] for mark in _DELIMITERS + " "}
 
     def longest_run(delimiter: str) -> int:
         return max((len(list(run)) for width, run in groupby(rows[delimiter], len) if width > 1), default=0)
@@ -100,52 +78,106 @@ def _delimiter(path: Path, lines: list[str], options: ReadOptions) -> str:
     return max(",;\t|", key=lambda delimiter: sum(len(cells) > 1 for cells in rows[delimiter]))
 
 
-def _regular_block(text: str, done: int, delimiter: str, width: int) -> Block | None:
-    """The fast reading, if each line is one plain row of the header's width. It cannot tell the lines of other rows."""
-    if '"' in text and (text.count('"') % 2 or ' "' in text):
-        return None
-    if "'" in text and re.search(r"'\s*[=+@-]", text):
-        return None
-    if delimiter == " " and (text.startswith(" ") or "  " in text or "\n " in text):
-        return None
-    try:
-        columns = _split(text.encode(), delimiter, width)
-    except ValueError:
-        return None
-    if (len(columns), len(columns[0])) != (width, text.count("\n") + (text[-1] != "\n")):
-        return None
-    if any(space in text for space in PADDING if space != "\n"):  # trimming takes a third as long as parsing
-        columns = [pc.utf8_trim(cells, PADDING) for cells in columns]
-    return done + 1 + np.arange(len(columns[0])), columns
+def _next_rows(path: Path, file: TextIO, done: int, delimiter: str) -> str:
+    """About a block of whole rows, tidied. Arrow would let a quote that is never closed swallow the rows after it."""
+    text = file.read(_BLOCK_CHARACTERS) + file.readline()
+    while True:
+        tidy, fault = _tidied(text, delimiter)
+        if fault is None:
+            return tidy
+        if fault["close"] or not (more := file.read(len(text)) + file.readline()):
+            line = done + 1 + text.count("\n", 0, fault.start())
+            raise ValueError(f"{path}, line {line}: a cell's quote is not closed right before the separator")
+        text += more
 
 
-def _split(content: bytes, delimiter: str, width: int) -> list[pa.Array]:
-    """pandas' Arrow engine refuses the short rows that its other engines pad."""
-    source = pa.BufferReader(content)
-    if len(content) <= _PANDAS_BYTES:
-        as_text: dict[str, Any] = {"dtype": str, "keep_default_na": False, "skip_blank_lines": False}
-        frame = pd.read_csv(source, engine="pyarrow", sep=delimiter, header=None, **as_text)
-        return [pa.array(cells.array, pa.string()) for _, cells in frame.items()]
-    # Called through pandas, Arrow cuts each column into a piece per megabyte, which doubles the time of wide tables.
-    names = list(map(str, range(width)))
+def _tidied(text: str, delimiter: str) -> tuple[str, re.Match[str] | None]:
+    """The text without spaces around its quoted cells, and the first quoted cell that does not end as it should."""
+    mark, faults = f"\\x{ord(delimiter):02x}", []
+    cell = f'("([^"]|"")*"|[^"{mark}\\n]*)'
+    is_spaced = delimiter == " " and (text.startswith(" ") or "  " in text or "\n " in text)
+    if not is_spaced and ('"' not in text or matches(pa.array([text]), f"({cell}[{mark}\\n])*{cell}")[0]):
+        return text, None
+
+    def tidy(found: re.Match[str]) -> str:
+        if found["cell"] and not (found["close"] and text[found.end() : found.end() + 1] in ("", "\n", delimiter)):
+            faults.append(found)
+        return found["cell"] or ""
+
+    quoted = '(?P<cell>"(?:[^"]++|"")*+(?P<close>"?))'
+    pattern = f"(?<![^ \\n])(?:{quoted}| +)" if delimiter == " " else f"(?<![^{mark}\\n]) *{quoted} *"
+    return re.sub(pattern, tidy, text), next(iter(faults), None)
+
+
+def _parsed(path: Path, text: str, done: int, delimiter: str, width: int) -> tuple[Block, list[Record]]:
+    """The rows of this width as columns, and the other rows as lists. `done` lines come before the text."""
+    others: dict[int, Any] = {}  # by their position among the rows
+
+    def set_aside(row: Any) -> str:
+        others[row.number - 1] = row
+        return "skip"
+
+    text += "" if text.endswith("\n") else "\n"
+    columns = _columns(text, delimiter, max(width, 1), set_aside)
+    heights = np.ones(len(columns[0]) + len(others), np.int64)
+    is_regular = ~np.isin(np.arange(len(heights)), list(others))
+    if len(heights) != text.count("\n"):
+        heights[is_regular] += sum(np.asarray(pc.count_substring(cells, "\n")) for cells in columns)
+        heights[list(others)] += np.array([row.text.count("\n") for row in others.values()], np.int64)
+    lines = done + 1 + np.cumsum(heights) - heights
+    columns, records = _as_typed(columns, text), []
+    by_width = defaultdict(list)
+    for position, row in others.items():
+        by_width[row.actual_columns].append(position)
+    for count, positions in by_width.items():
+        refuse_past("columns", count, path)
+        same = "".join(f"{others[position].text}\n" for position in positions)
+        records += _records(lines[positions], _as_typed(_columns(same, delimiter, count, set_aside), same))
+    if not width:
+        records += _records(lines[is_regular], columns)
+    return (lines[is_regular], columns), sorted(records)
+
+
+def _columns(text: str, delimiter: str, width: int, set_aside: Any) -> list[pa.Array]:
+    content, names = text.encode(), list(map(str, range(width)))
     return arrow_csv.read_csv(
-        source,
+        pa.BufferReader(content),
         arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
-        arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+        arrow_csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     ).columns
 
 
-def _parsed(path: Path, lines: list[str], rest: Iterable[str], done: int, delimiter: str) -> tuple[list[Record], int]:
-    """The rows that start in `lines`, and how many lines they take. The last may run into `rest`."""
-    padded_quote = re.compile(f'" +(?={re.escape(delimiter)}|$)')
-    source = (padded_quote.sub('"', text) if '" ' in text else text for text in chain(lines, rest))
-    # Strict, or a quote that is never closed would swallow the rows after it.
-    reader, records = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True), []
-    while reader.line_num < len(lines):
-        line = done + reader.line_num + 1
-        try:
-            records.append((line, list(map(_as_typed, next(reader)))))
-        except csv.Error as error:
-            raise ValueError(f"{path}, line {line}: {error}; close every quote, right before the separator") from error
-    return records, reader.line_num
+def _as_typed(columns: list[pa.Array], text: str) -> list[pa.Array]:
+    """Trimmed, and without the apostrophe that `write_table` puts before a formula."""
+    if '"' in text or any(space in text for space in PADDING if space != "\n"):  # trimming is slow
+        columns = [pc.utf8_trim(cells, PADDING) for cells in columns]
+    for position, cells in enumerate(columns if "'" in text else ()):
+        if pc.any(pc.starts_with(cells, "'")).as_py():
+            plain = [
+                trimmed(cell[1:]) if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells.to_pylist()
+            ]
+            columns[position] = pa.array(plain, pa.string())
+    return columns
+
+
+def _records(lines: np.ndarray, columns: list[pa.Array]) -> list[Record]:
+    rows = zip(*(cells.to_pylist() for cells in columns), strict=True)
+    return list(zip(lines.tolist(), map(list, rows), strict=True))
+
+
+def _body(header: Header, regular: Block, others: list[Record], options: ReadOptions) -> Block:
+    """The rows under the header, in their order."""
+    first, (lines, columns) = header.line + (not header.is_data), regular
+    if others := [record for record in wanted(others, options) if record[0] >= first]:
+        more_lines, more = block_of(header, others, short_rows=options.is_pair_file)
+        order = np.argsort(lines := np.concatenate([lines, more_lines]))
+        lines, columns = lines[order], [cells.take(order) for cells in pa.concat_tables(map(_table, [columns, more]))]
+    start = int(np.searchsorted(lines, first))
+    return lines[start:], [cells[start:] for cells in columns]
+
+
+def _table(columns: list[pa.Array]) -> pa.Table:
+    return pa.table(columns, list(map(str, range(len(columns)))))

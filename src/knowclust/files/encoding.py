@@ -1,11 +1,15 @@
 """Finding how a text file is encoded."""
 
 import codecs
+import re
 import warnings
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import chardet
+
+from knowclust.files.spelling import quoted_list
 
 # With more candidates, short files are often misjudged.
 _CANDIDATES = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -20,10 +24,17 @@ def encoding_of(path: Path, encoding: str | None = None, legacy: str | None = No
     if legacy and found == "Windows-1252":
         found = encoding = legacy
     with suppress(UnicodeError):
-        if found and "\0" not in data.decode(found):
+        if found and "\0" not in (text := data.decode(found)):
             if codecs.lookup(found).name in ("ascii", "utf-8", "utf-8-sig"):
                 return "utf-8-sig"
-            if not encoding:
-                warnings.warn(f"{path} is not UTF-8, and is read as {found}; if that is wrong, {_FIX}", stacklevel=2)
+            if not encoding and not codecs.lookup(found).name.startswith("utf"):
+                guess = f"{path} is not UTF-8, and is read as {found}, which gives {_accented(text)}"
+                warnings.warn(f"{guess}; if that is wrong, {_FIX}", stacklevel=2)
             return found
     raise ValueError(f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; {_FIX}")
+
+
+def _accented(text: str) -> str:
+    """The first few names or words that depend on the encoding."""
+    words = (word[0].strip() for word in re.finditer(r'[^,;|"\t\r\n]+', text) if not word[0].isascii())
+    return quoted_list(list(dict.fromkeys(islice(words, 100)))[:3])

@@ -97,6 +97,11 @@ def _first_full(path: Path, lines: list[int], rows: list[list[str]]) -> int:
             over_numbers = [name for name, cell in zip(below[1:], data[1:], strict=False) if is_quantity(cell)]
             if words(title) or any(name.casefold() in MISSING_WORDS for name in over_numbers):
                 break
+            if len(title) > 2 and all(title):
+                raise ValueError(
+                    f"{path}, line {lines[index]} may be a title or the header; give --header-row {lines[index]} if it "
+                    f"names the columns, or --header-row {lines[index + 1]} if the next line does"
+                )
             doubt = f"{path}, line {lines[index]} is skipped as a title; if it names the columns, give --header-row"
             warnings.warn(f"{doubt} {lines[index]}", stacklevel=2)
         index += 1

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from knowclust.files import dates, numerals
 from knowclust.files.column import Column
-from knowclust.files.values import key_of
+from knowclust.files.values import Values, key_of
 from knowclust.files.words import is_prose
 
 MOST_CATEGORIES = 100
@@ -87,18 +87,20 @@ def reading_of(name: str, column: Column, ids: Callable[[], Sequence[str]]) -> R
         return Reading(Kind.DATE, "it says when the row was entered" if is_stamp else "")
     if has_numbers or column.is_numeric or _is_numbers_and_remarks(column):
         return _numbers(heading, column)
-    if separator := _separator(column):
-        items = {key_of(item) for cell in pc.unique(column.cells).to_pylist() for item in cell.split(separator)} - {""}
-        if 2 * len(items & set(map(key_of, ids()))) > len(items):
-            return Reading(Kind.ID, "it names other rows")
-        return _list(column, separator)
-    return _categories(column)
+    separator = _separator(column)
+    if _names_rows(column.items(separator)[0] if separator else column.values, ids()):
+        return Reading(Kind.ID, "it names other rows")
+    return _list(column, separator) if separator else _categories(column)
 
 
 def places_among(names: Sequence[str]) -> list[tuple[str, str]]:
     """Pairs of headings such as pickup_lat and pickup_lng."""
     longitudes = {stem: name for name in names if (stem := _stem(_LONGITUDE, name)) is not None}
     return [(name, longitudes.pop(stem)) for name in names if (stem := _stem(_LATITUDE, name)) in longitudes]
+
+
+def are_swapped(latitude: str, longitude: str) -> bool:
+    return _stem(_LONGITUDE, latitude) is not None and _stem(_LATITUDE, longitude) is not None
 
 
 def _stem(word: re.Pattern[str], name: str) -> str | None:
@@ -135,6 +137,12 @@ def _is_numbers_and_remarks(column: Column) -> bool:
     """Marks stay marks when most pupils were "absent"."""
     is_number = numerals.matches(pc.unique(_filled(column)), numerals.QUANTITY)
     return bool(is_number.sum() > _FEW and (~is_number).sum() <= 3)
+
+
+def _names_rows(values: Values, ids: Sequence[str]) -> bool:
+    """Friends and neighbours are named by a few rows each. A manager, whom many name, is a category."""
+    named = set(values.keys) - {""}
+    return len(named) > values.filled.sum() / 6 and 2 * len(named.intersection(map(key_of, ids))) > len(named)
 
 
 def _too_many(n_values: int, n_rows: int) -> bool:

@@ -29,13 +29,15 @@ class KnowledgeFiles(list[Constraint]):
         The columns that rules read as naming other rows. They are no features.
     measures_features : bool
         Whether rules on distances were given `features`, and so do not measure the columns themselves.
+    measures_lengths : bool
+        Whether a rule states a distance without a unit, which then depends on the features' scale.
     """
 
     def __init__(self, origins: Sequence[Origin], ids: Ids, unanswered: int = 0) -> None:
         super().__init__(origin.constraint for origin in origins)
         self._origins, self._ids, self.unanswered = list(origins), ids, unanswered
         self.partner_columns: list[str] = []
-        self.measures_features = False
+        self.measures_features = self.measures_lengths = False
 
     def add(self, constraints: Iterable[Constraint], source: str) -> None:
         """Append constraints that come from no file. Messages name their `source`, such as a flag."""
@@ -112,7 +114,7 @@ def read_constraints(
     data : Table, DataFrame or path, optional
         The columns that rules name.
     id_column : str, optional
-        The column of `data` that holds the ids.
+        The column of `data` that holds the ids. By default a DataFrame's index gives them.
     ids : iterable, optional
         Rows are numbered in this order, or else in that of `data`. With neither, ids are row numbers.
     features : callable, optional
@@ -122,7 +124,8 @@ def read_constraints(
     cluster_names : iterable, optional
         A name for each cluster, in order. Rules may then use these, and messages do.
     location : pair of str, optional
-        The columns of `data` that hold latitude and longitude, for distances in km or mi.
+        The columns of `data` that hold latitude and longitude, for distances in km or mi. By default, those named
+        like ``lat`` and ``lon``.
 
     Returns
     -------
@@ -169,6 +172,7 @@ def read_constraints(
     knowledge = KnowledgeFiles(origins, rows, unanswered)
     knowledge.partner_columns = list(dict.fromkeys(context.partner_columns)) if context else []
     knowledge.measures_features = features is not None
+    knowledge.measures_lengths = bool(context and context.measures_lengths)
     return knowledge
 
 
@@ -190,7 +194,7 @@ def parse_rules(
     lines : str or iterable of str
         One rule each.
     table : Table, DataFrame or path
-        The rows.
+        The rows. A DataFrame's index gives their ids.
     source : str, default="rules"
         What messages call the lines, in place of a file's name.
     features, cluster_names, location : optional

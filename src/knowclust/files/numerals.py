@@ -12,6 +12,7 @@ _GAP = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK S
 _EXPONENT = r"([eE][+-]?\d+)?"
 _LEAD = r"[1-9]\d{0,2}"
 _PLAIN = rf"[+-]?((\d+\.?\d*|\.\d+){_EXPONENT}|(?i:inf|infinity))"
+_UNITS = "%$€£¥"
 _CURRENCY = f"([$€£¥]{_GAP}?)?"
 # Anything meant as a quantity, whether or not it can be read as one.
 QUANTITY = (
@@ -65,6 +66,19 @@ def parsed(cells: pa.Array, mark: str) -> np.ndarray:
     cells = pc.replace_substring(cells, mark, ".")
     numbers = _cast(cells)
     return _floats(pc.if_else(matches(cells, _PLAIN), cells, "nan")) if numbers is None else numbers
+
+
+def without_unit(cells: pa.Array, mark: str) -> pa.Array:
+    """The cells without the % or the currency sign, if all that are filled have the same one."""
+    filled = ~is_missing(cells)
+    signs = set(_UNITS).intersection(cells[int(filled.argmax())].as_py()) if filled.any() else set()
+    if len(signs) != 1 or not np.asarray(pc.match_substring(cells, sign := signs.pop()))[filled].all():
+        return cells
+    cells = pc.replace_substring_regex(cells, f"{_GAP}?[{sign}]{_GAP}?", "")
+    if sign == "%":
+        return cells
+    other = "," if mark == "." else "."  # money has no three decimals, so these are thousands
+    return pc.replace_substring_regex(cells, rf"^({_SIGN}{_LEAD})[{other}](\d{{3}})$", r"\1\2")
 
 
 def _cast(cells: pa.Array) -> np.ndarray | None:

@@ -21,11 +21,10 @@ from knowclust.files.limits import existing_file
 from knowclust.files.numerals import MISSING_WORDS, is_missing, is_quantity
 from knowclust.files.options import ReadOptions
 from knowclust.files.spelling import as_seen, folded, quoted, quoted_list, suggestion, trimmed
+from knowclust.files.summary_rows import summary_rows
 from knowclust.files.typed import read_arrays, read_frame, read_parquet
 from knowclust.files.values import Values, key_of
 from knowclust.wording import listing, option
-
-_TOTAL_WORDS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal")
 
 
 class Table:
@@ -66,7 +65,7 @@ class Table:
         """The table of a DataFrame, whose dtypes are believed. Without `id_column`, its index gives the ids."""
         if not len(frame):
             raise ValueError("the DataFrame has no rows")
-        return cls("the DataFrame", read_frame(frame, "the DataFrame"), id_column)
+        return _without_summaries(cls("the DataFrame", read_frame(frame, "the DataFrame"), id_column))
 
     def __len__(self) -> int:
         lines = self.sheet.lines
@@ -116,6 +115,8 @@ class Table:
         for name in sorted(self.named(numbers, "numbers")):
             if kinds.setdefault(name, Kind.NUMBER) != Kind.NUMBER:
                 raise ValueError(f"column {name!r} is in both {option('categories')} and {option('numbers')}; choose")
+        if not kinds:
+            return self
         table = copy.copy(self)
         table._declared = self._declared | kinds
         vars(table).pop("locations", None)
@@ -129,7 +130,7 @@ class Table:
         """The column's kind, with any reason to leave it out or to doubt it."""
         name = self.find(column)
         if any(name in pair for pair in self.locations):
-            return replace(self._reading(name), kind=Kind.PLACE, doubt="", is_stepped=False)
+            return Reading(Kind.PLACE, "it is hidden" if name in self.sheet.hidden else "")
         return self._reading(name)
 
     def _reading(self, name: str) -> Reading:
@@ -169,10 +170,6 @@ class Table:
         if mark := self.reading(name).separator:
             return Values.of(cells, lambda cell: mark.join(sorted(set(map(key_of, cell.split(mark))) - {""})))
         return self.column(name).values
-
-    def items(self, column: str) -> tuple[Values, np.ndarray]:
-        """The items of a column of lists, one after the other, and the row of each."""
-        return self.column(column).items(self.reading(column).separator or ";")
 
     def date_order(self, column: str, usual: str | None = None) -> str | None:
         """ "dmy" or "mdy", or None if no cell depends on it. `usual` decides where the cells allow both."""
@@ -234,6 +231,8 @@ class Table:
         if cell.casefold() in MISSING_WORDS:
             fault = f"{quoted(cell)} is a missing value" if cell else "the value is missing"
             fault += "; fill it in or remove the row"
+        elif self.kind(name) == Kind.DATE:
+            fault = f"{quoted(cell)} is a date, and a number is needed here"
         elif is_quantity(cell) and np.isnan(column.numbers[row]):
             fault = (
                 f"{quoted(cell)} is not a plain number; the decimal mark is read as {column.mark!r}, "
@@ -314,10 +313,8 @@ def read_table(
     **Text files.** Lines may end in LF, CRLF or CR. The separator is a comma, semicolon, tab or bar, or spaces in
     ``.txt`` files and tables of numbers. The decimal mark is the one that most of the first 200,000 cells show; if none
     does, it is a comma between semicolons and otherwise a point. ``1 234``, ``1'234``, ``1,234.5`` and ``1.234,5`` are
-    read. ``1,234`` where the mark is a point, and ``1.234`` where it is a comma, are errors. pandas parses the file
-    with its Arrow engine. Past 1 MiB, Arrow is called directly and in blocks, which is faster. A block with ragged
-    rows, line breaks in cells or padded quotes goes through the `csv` module, which can tell each row's line and limits
-    a cell to 131,072 characters.
+    read. ``1,234`` where the mark is a point, and ``1.234`` where it is a comma, are errors. A column
+    in which every number has the same ``%`` or currency sign is read without it.
 
     **Workbooks.** 7 in the format ``000`` is ``007``. A merged cell's value counts for every row and named column that
     it covers. Formulas give their stored values, and one without is an error.
@@ -330,16 +327,16 @@ def read_table(
     **The header** is the first line that names the id column, or else the first as wide as the table, within 200 lines.
     Titles above it, blank rows, padding and an unnamed first column of row names are skipped. A header made only of
     numbers, such as years, is read as data, except for the ``0,1,2,...`` that pandas writes. A row with too many or too
-    few cells is an error, and so is a closing ``Total`` row of sums. A column is numeric if most of its filled cells
+    few cells is an error, and so is a row of totals or averages. A column is numeric if most of its filled cells
     are numbers.
 
     **Lines that may or may not be data** get a message that names the line and the option:
 
-    - Under the header, different words where the rows below have numbers or dates (``m,kg``) are an error, or a warning
-      if `header_row` is given.
-    - The same with only one word or only dashes is read as data, with a warning. So is a row of each column's largest
-      number, with no label or one such as ``Max``.
-    - Above the header, a line as wide as the table with a number in it is skipped as a title, with a warning.
+    - Under the header, a row of units, descriptions or maxima is an error, unless `header_row` is given. That is a row
+      with different words where the rows below have numbers or dates (``m,kg``), or one with no label, or a label such
+      as ``Max``, over one word, dashes or each column's largest number.
+    - Above the header, a line as wide as the table with a number in it may be a title. That is an error if it has
+      three cells or more, and is otherwise skipped with a warning.
 
     A row of descriptions in a table with no column of numbers or dates is not noticed.
 
@@ -359,22 +356,17 @@ def table_with_rows(path: str | Path, options: ReadOptions, id_column: str | Non
     table = Table(Path(path), read_sheet(path, options), id_column)
     if not len(table):
         raise ValueError(f"{path} has no rows under its header")
-    _refuse_totals(table)
+    return _without_summaries(table)
+
+
+def _without_summaries(table: Table) -> Table:
+    columns = [column for name, column in table.sheet.columns.items() if name or not column.is_plain]
+    if rows := summary_rows(columns):
+        fix = "drop such rows"
+        if table.sheet.lines is not None:
+            fix = f"leave such rows out with --skip-rows {','.join(map(str, table.sheet.lines[rows]))} (or skip_rows=)"
+        raise ValueError(f"{table.place(rows[0])} holds the totals, averages or the like of other rows; {fix}")
     return table
-
-
-def _refuse_totals(table: Table) -> None:
-    """A spreadsheet's closing row of sums would be clustered like any other."""
-    if table.sheet.lines is None or len(table) < 3:
-        return
-    columns = list(table.sheet.columns.values())
-    words = [column.cells[-1].as_py() for column in columns[:2] if np.isnan(column.numbers[-1])]
-    if any(folded(word).rstrip(":") in _TOTAL_WORDS for word in words) and any(
-        column.numbers[-1] and np.isclose(column.numbers[-1], np.nansum(column.numbers[:-1]), rtol=1e-3)
-        for column in columns
-    ):
-        fix = f"leave it out with --skip-rows {table.sheet.lines[-1]} (or skip_rows=)"
-        raise ValueError(f"{table.place(len(table) - 1)} holds the totals of the rows above it; {fix}")
 
 
 def read_sheet(path: str | Path, options: ReadOptions) -> Sheet:

@@ -18,7 +18,7 @@ _PROSE_WORDS, _PROSE_SAMPLE = 4, 200
 def is_prose(cells: pa.Array) -> bool:
     """Whether the cells are sentences that share words, rather than names or codes."""
     texts = pc.unique(cells)[:_PROSE_SAMPLE]
-    lengths = [len(text.split()) + len("".join(_UNSPACED.findall(text))) // 2 for text in plain(texts) if text]
+    lengths = [len(text.split()) + len("".join(_UNSPACED.findall(text))) // 2 for text in texts.to_pylist() if text]
     counts = Counter(word for text in plain(texts) for word in set(words_of(text)))
     return bool(lengths and np.mean(lengths) >= _PROSE_WORDS and max(counts.values(), default=0) > 1)
 

@@ -5,8 +5,11 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from lark import Token, Tree
 
+from knowclust.files import dates
+from knowclust.files.kinds import Kind
 from knowclust.files.rules.context import RuleContext
 from knowclust.files.rules.syntax import blaming, text_of
 from knowclust.files.spelling import quoted, quoted_list, suggestion
@@ -67,20 +70,36 @@ def _mask(node: Tree, context: RuleContext) -> np.ndarray:
     column, symbol, value = context.column(parts[0]), symbol_of(parts[1]), parts[2]
     if symbol not in _ORDERS:
         return _equal(column, value, context) == (symbol == "==")
+    if context.table.kind(column) == Kind.DATE:
+        return _ORDERS[symbol](*_days(column, value, context))
     with blaming(value):
         if not _NUMBER.fullmatch(text_of(value)):
-            raise ValueError(f"{symbol} compares numbers, and {quoted(text_of(value))} is not one; use == or in")
+            raise ValueError(
+                f"{symbol} compares numbers or dates, and {quoted(text_of(value))} is not one; use == or in"
+            )
     with blaming(parts[0]):
         return _ORDERS[symbol](context.table.numbers(column), float(text_of(value)))
 
 
+def _days(column: str, token: Token, context: RuleContext) -> tuple[np.ndarray, float]:
+    """The column's dates and the rule's. A date without a time stands for its whole day."""
+    text = pa.array([text_of(token)])
+    with blaming(token):
+        days, orders = context.table.days(column), dates.possible_orders(text)
+        order = context.table.date_order(column) if len(orders) > 1 else next(iter(orders), "dmy")
+        if order is None or np.isnan(day := dates.parsed(text, order)[0]):
+            raise ValueError(f"{quoted(column)} holds dates; write {quoted(text_of(token))} as a date like 2024-02-01")
+    return days if ":" in text_of(token) else np.floor(days), day
+
+
 def _equal(column: str, token: Token, context: RuleContext) -> np.ndarray:
     table, value = context.table, text_of(token)
-    codes, rows = context.categories(column)
-    mask = rows == codes.get(context.key(column, value), -1)
-    # 2 is 2.0 too, but ids, quoted values, 007 and codes too long for a float are text.
+    mask, kind = context.values(column).equal_to(value), table.kind(column)
+    # 1.5 is 1.50 too, but ids, quoted values, 007 and codes too long for a float are text.
     is_code = token.type == "QUOTED" or column == table.id_column or re.match(r"0\d|\d{16}", value)
-    if not is_code and _NUMBER.fullmatch(value):
+    if kind == Kind.DATE and dates.is_date(pa.array([value]))[0] and (not mask.any() or re.match(r"\d{4}", value)):
+        mask = np.equal(*_days(column, token, context))
+    elif not is_code and _NUMBER.fullmatch(value) and (kind != Kind.CATEGORY or not mask.any()):
         mask |= table.column(column).numbers == float(value)
     with blaming(token):
         if not mask.any() and not context.rereading:

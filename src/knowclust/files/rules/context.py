@@ -6,14 +6,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 from lark import Token
 
 from knowclust.constraints.globe import off_the_globe
 from knowclust.files.ids import Ids
+from knowclust.files.kinds import Kind
 from knowclust.files.rules.syntax import blaming, text_of, whole_number_of
 from knowclust.files.spelling import as_seen, folded, quoted, quoted_list, suggestion
 from knowclust.files.table import Table
+from knowclust.files.values import Values
 from knowclust.wording import IN_COMMAND
 
 
@@ -26,7 +27,8 @@ class RuleContext:
     location: Sequence[str] | None = None  # the columns of latitude and longitude
     rereading: bool = False  # the rules were written for other rows, so a value that none of these has is no slip
     partner_columns: list[str] = field(default_factory=list)  # those that rules have read as naming other rows
-    _categories: dict[str, tuple[dict[str, int], np.ndarray]] = field(default_factory=dict)
+    measures_lengths: bool = False  # whether a rule has stated a distance between features
+    _values: dict[str, Values] = field(default_factory=dict)
 
     @property
     def n_rows(self) -> int:
@@ -35,15 +37,18 @@ class RuleContext:
     @cached_property
     def degrees(self) -> np.ndarray:
         """Each row's latitude and longitude."""
-        if self.location is None:
+        location = self.location or (
+            self._table.locations[0] if self._table and len(self._table.locations) == 1 else None
+        )
+        if location is None:
             how = "one --location LAT,LON" if IN_COMMAND.get() else "location=(LAT, LON), or --location in a command"
             raise ValueError(
                 f"a distance in km or mi needs the columns of latitude and longitude; name them with {how}"
             )
-        degrees = self.table.numbers(list(self.location))
+        degrees = self.table.numbers(list(location))
         for row, side in np.argwhere(off_the_globe(degrees))[:1]:
             raise ValueError(
-                f"{self.table.place(row)}, column {quoted(self.location[side])}: {degrees[row, side]:g} is no "
+                f"{self.table.place(row)}, column {quoted(location[side])}: {degrees[row, side]:g} is no "
                 f"{('latitude', 'longitude')[side]}; a location is the latitude and then the longitude, in degrees"
             )
         return degrees
@@ -59,7 +64,11 @@ class RuleContext:
         if self._features is not None:
             X = self._features()
             return np.asarray(X.toarray() if hasattr(X, "toarray") else X)
-        if not (numeric := list(filter(self.table.is_numeric, self.table.columns))):
+        readings = {name: self.table.reading(name) for name in self.table.columns}
+        numeric = [name for name, it in readings.items() if it.kind in (Kind.NUMBER, Kind.PLACE) and not it.left_out]
+        for name in numeric:
+            self.table.refuse_doubt(name)
+        if not numeric:
             raise ValueError(f"this rule needs distances, but {self.table.path} has no column of numbers")
         return self.table.numbers(numeric)
 
@@ -90,16 +99,7 @@ class RuleContext:
         with blaming(token):
             return self.table.find(text_of(token))
 
-    def key(self, column: str, value: str) -> str:
-        """Values that differ only in letter case are one value, unless they are ids."""
-        return as_seen(value) if column == self.table.id_column else folded(value)
-
-    def categories(self, column: str) -> tuple[dict[str, int], np.ndarray]:
-        """A code for the key of each distinct value, and each row's code."""
-        if column not in self._categories:
-            cells = self.table.column(column).cells
-            values = pc.unique(cells)
-            codes: dict[str, int] = {}
-            merged = [codes.setdefault(self.key(column, value), len(codes)) for value in values.to_pylist()]
-            self._categories[column] = codes, np.array(merged)[np.asarray(pc.index_in(cells, values))]
-        return self._categories[column]
+    def values(self, column: str) -> Values:
+        if column not in self._values:
+            self._values[column] = self.table.values(column)
+        return self._values[column]

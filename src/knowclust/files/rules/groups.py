@@ -1,6 +1,5 @@
 """Groups of rows, and the pairs and neighbours that they make."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,27 +9,18 @@ from lark import Token, Tree
 from knowclust.constraints import Apart, Formula, Together
 from knowclust.constraints.globe import positions, straight
 from knowclust.files.limits import refuse_past
-from knowclust.files.numerals import MISSING_WORDS
 from knowclust.files.rules.context import RuleContext
 from knowclust.files.rules.syntax import blaming, number_of, unit_of, whole_number_of
-from knowclust.files.spelling import quoted
 
 _ROWS_AT_ONCE = 256
 
 
 def groups_by(columns: Sequence[Token], context: RuleContext) -> tuple[np.ndarray, np.ndarray]:
     """The rows with no blank in these columns, sorted into groups of equal values, and the groups' sizes."""
-    keys, filled = [], []
-    for column in map(context.column, columns):
-        codes, rows = context.categories(column)
-        keys.append(rows)
-        filled.append(rows != codes.get("", -1))
-        for word in MISSING_WORDS:
-            if word and (rows == codes.get(word, -1)).sum() > 1:
-                place = f"{context.table.path}, column {quoted(column)}"
-                warnings.warn(f"{place}: the rows with {word!r} form a group; blank them if they do not", stacklevel=2)
-    rows = np.flatnonzero(np.all(filled, axis=0))
-    _, group, sizes = np.unique(np.column_stack(keys)[rows], axis=0, return_inverse=True, return_counts=True)
+    values = [context.values(context.column(token)) for token in columns]
+    rows = np.flatnonzero(np.all([each.filled for each in values], axis=0))
+    keys = np.column_stack([each.codes for each in values])[rows]
+    _, group, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
     return rows[np.argsort(group, kind="stable")], sizes
 
 
@@ -77,6 +67,7 @@ def graph_of(node: Tree, context: RuleContext) -> Any:
             return index.kneighbors_graph(n_neighbors=count)
         if (radius := number_of(parts[0])) < 0:
             raise ValueError("within takes a distance from 0 up")
+        context.measures_lengths |= not unit
         blocks, total, radius = [], 0, straight(radius, unit)
         for start in range(0, len(X), _ROWS_AT_ONCE):
             blocks.append(index.radius_neighbors_graph(X[start : start + _ROWS_AT_ONCE], radius).astype(bool))

@@ -58,6 +58,7 @@ def _constraint(node: Tree, context: RuleContext) -> Any:
         case "diameter" | "split":
             length, unit = one_bound(first, "max" if node.data == "diameter" else "min"), unit_of(node)
             X = context.degrees if unit else context.features
+            context.measures_lengths |= not unit
             return (MaxDiameter if node.data == "diameter" else MinSplit)(X, length, unit=unit)
         case "neighbor_share":
             return Neighbors(share=one_bound(last, "min", ratio=True), graph=graph_of(first, context))
@@ -67,21 +68,23 @@ def _constraint(node: Tree, context: RuleContext) -> Any:
 
 
 def _each_share(columns: Sequence[Token], within: Any, context: RuleContext) -> Iterator[Share]:
-    """Each value's share of a cluster is near its share of all rows. A blank is no value."""
+    """Each value's share of a cluster is near its share of all rows. A blank is no value, and a list has several."""
     if not 0 <= (margin := number_of(within)) <= 1:
         raise RuleError(f"{within} is not between 0 and 1; write a share as 0.03 or 3%", within.start_pos)
     for token in columns:
         column = context.column(token)
-        (codes, rows), cells = context.categories(column), context.table.text(column)
-        values = [code for key, code in codes.items() if key]
+        values, rows = context.values(column), np.arange(len(context.table))
+        if separator := context.table.reading(column).separator:
+            values, rows = context.table.column(column).items(separator)
+        codes = [code for code, key in enumerate(values.keys) if key]
         with blaming(token):
-            refuse_past("different values", len(values), f"the column {quoted(column)}", "for numbers use mean(...)")
-            if not values and not context.rereading:
+            refuse_past("different values", len(codes), f"the column {quoted(column)}", "for numbers use mean(...)")
+            if not codes and not context.rereading:
                 raise ValueError(f"the column {quoted(column)} is blank in every row")
-        for code in values:
-            mask = rows == code
+        for code in codes:
+            mask = np.bincount(rows[values.codes == code], minlength=len(context.table)) > 0
             low, high = np.clip([mask.mean() - margin, mask.mean() + margin], 0, 1)
-            yield Share(mask, low, high, subject=f"{column} = {cells[mask.argmax()]}")
+            yield Share(mask, low, high, subject=f"{column} {'has' if separator else '='} {values.spellings[code]}")
 
 
 def _numbers(token: Token, context: RuleContext) -> np.ndarray:
