@@ -58,6 +58,15 @@ def test_scores_of_cluster_counts_are_not_called_silhouettes(shell):
     assert line.startswith("Clusters: 3, the best by score (2: ") and "silhouette" not in line
 
 
+def test_a_number_of_clusters_that_was_chosen_in_haste_is_said_to_be(monkeypatch):
+    def out_of_time(X, counts, constraints, seed, deadline, stops_early):
+        deadline.stop()
+        return {counts[0]: 0.0}
+
+    monkeypatch.setattr("knowclust.auto.cluster_count.scored_counts", out_of_time)
+    assert kc.AutoClusterer(range(2, 5), time_limit=1000).fit(np.arange(12.0)[:, None]).cut_short_
+
+
 def test_taking_the_lower_score_is_explained():
     model = kc.AutoClusterer(4, random_state=0).fit(np.random.default_rng(0).random((150, 2)))
     scores = model.candidates_.set_index("method")["score"]

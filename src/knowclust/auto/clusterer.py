@@ -192,6 +192,7 @@ class AutoClusterer(TableClusterer):
                 f"no column is left to cluster on; name some with {option('columns')}, or give constraints"
             )
         deadline = Deadline(seconds)
+        self.cut_short_ = False
         counts = self._ranked_counts(X, knowledge, seed, deadline, progress)
         for self.n_clusters_ in counts:
             try:
@@ -203,7 +204,7 @@ class AutoClusterer(TableClusterer):
         if len(counts) > 1:
             tried = [{"method": "any", "n_clusters": count, "score": counts[count]} for count in sorted(counts)]
             self.candidates_: pd.DataFrame = pd.concat([pd.DataFrame(tried), self.candidates_], ignore_index=True)
-        self.cut_short_ = deadline.expired
+        self.cut_short_ |= deadline.expired
         answers = Answers.of(knowledge, X.shape[0], self.n_clusters_)
         self.pairs_ = feedback.pair_table(answers)
         with progress("Looking for wrong answers", True):
@@ -280,6 +281,7 @@ class AutoClusterer(TableClusterer):
                 return dict.fromkeys(counts, np.nan)
             soon = deadline.branch().within(deadline.remaining / 3)
             scores = scored_counts(_unnamed(X), counts, knowledge, seed, soon, stops_early=wanted is None)
+            self.cut_short_ = soon.expired
         return {count: scores[count] for count in sorted(scores, key=lambda count: -scores[count])}
 
     def _cluster(
@@ -309,7 +311,7 @@ class AutoClusterer(TableClusterer):
         labels, memberships = model.labels_, memberships_of(model)
         self.n_unlearned_ = sum(map(len, knowledge)) - sum(map(len, learned))
         self.n_moved_ = None
-        has_unweighed = bool(knowledge.soft) and hasattr(model, "log_proba_")
+        has_unweighed = bool(knowledge.soft) and type(model).__name__ == "PairEnsemble"
         if self.n_unlearned_ or has_unweighed or not check(knowledge, memberships).ok:
             with progress("Enforcing the constraints", True):
                 cost = fitting.costs(model, X)
