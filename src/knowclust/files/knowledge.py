@@ -25,6 +25,8 @@ class KnowledgeFiles(list[Constraint]):
     ----------
     unanswered : int
         The number of pairs with a blank relation.
+    named_columns : set of str
+        The columns that rules name.
     partner_columns : list of str
         The columns that rules read as naming other rows. They are no features.
     measures_features : bool
@@ -36,6 +38,7 @@ class KnowledgeFiles(list[Constraint]):
     def __init__(self, origins: Sequence[Origin], ids: Ids, unanswered: int = 0) -> None:
         super().__init__(origin.constraint for origin in origins)
         self._origins, self._ids, self.unanswered = list(origins), ids, unanswered
+        self.named_columns: set[str] = set()
         self.partner_columns: list[str] = []
         self.measures_features = self.measures_lengths = False
 
@@ -170,6 +173,7 @@ def read_constraints(
             origins += pairs
             unanswered += blank
     knowledge = KnowledgeFiles(origins, rows, unanswered)
+    knowledge.named_columns = context.named_columns if context else set()
     knowledge.partner_columns = list(dict.fromkeys(context.partner_columns)) if context else []
     knowledge.measures_features = features is not None
     knowledge.measures_lengths = bool(context and context.measures_lengths)

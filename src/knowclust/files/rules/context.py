@@ -27,6 +27,7 @@ class RuleContext:
     location: Sequence[str] | None = None  # the columns of latitude and longitude
     rereading: bool = False  # the rules were written for other rows, so a value that none of these has is no slip
     partner_columns: list[str] = field(default_factory=list)  # those that rules have read as naming other rows
+    named_columns: set[str] = field(default_factory=set)
     measures_lengths: bool = False  # whether a rule has stated a distance between features
     _values: dict[str, Values] = field(default_factory=dict)
 
@@ -97,7 +98,8 @@ class RuleContext:
 
     def column(self, token: Token) -> str:
         with blaming(token):
-            return self.table.find(text_of(token))
+            self.named_columns.add(name := self.table.find(text_of(token)))
+        return name
 
     def values(self, column: str) -> Values:
         if column not in self._values:
