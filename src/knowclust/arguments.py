@@ -93,7 +93,7 @@ def refuse_other_order(name: str, labels: Any, rows: Any) -> None:
     if labels is None or rows is None or len(labels) != len(rows) or labels.equals(rows):
         return
     # 0, 1, 2, ... is what pandas gives to values without labels. It says something only beside the same numbers.
-    is_unlabelled = any(np.array_equal(index, np.arange(len(index))) for index in (labels, rows))
+    is_unlabelled = any(index.tolist() == list(range(len(index))) for index in (labels, rows))
     if is_unlabelled and set(labels) != set(rows):
         return
     pairs = zip(labels.tolist(), rows.tolist(), strict=True)

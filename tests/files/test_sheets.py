@@ -8,7 +8,24 @@ import pytest
 
 import knowclust as kc
 
-FIRST = ["Ada", "Bo", "Cleo", "Dev", "Eli", "Fay", "Gus", "Hana", "Ivo", "Jun", "Kofi", "Lia", "Max", "Min", "Noor", "Omar"]
+FIRST = [
+    "Ada",
+    "Bo",
+    "Cleo",
+    "Dev",
+    "Eli",
+    "Fay",
+    "Gus",
+    "Hana",
+    "Ivo",
+    "Jun",
+    "Kofi",
+    "Lia",
+    "Max",
+    "Min",
+    "Noor",
+    "Omar",
+]
 LAST = ["Smith", "Chen", "Nowak", "Okafor", "García", "Lee", "Müller", "Rossi", "Khan", "Silva", "Evans", "Park"]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -50,7 +67,21 @@ class Columns:
         return "list", [mark.join(sorted(self.random.choice(items, size, replace=False))) for size in sizes]
 
     def remarks(self):
-        words = ["would", "like", "to", "work", "with", "people", "who", "start", "early", "and", "share", "their", "notes"]
+        words = [
+            "would",
+            "like",
+            "to",
+            "work",
+            "with",
+            "people",
+            "who",
+            "start",
+            "early",
+            "and",
+            "share",
+            "their",
+            "notes",
+        ]
         return "text", [" ".join(self.random.choice(words, 7)) for _ in range(self.n)]
 
     def gaps(self, column, blank=None):

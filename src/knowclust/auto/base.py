@@ -68,7 +68,8 @@ class TableClusterer(Clusterer):
             Seconds, after which the best valid labels so far are returned.
         """
         features = self.encode(X)
-        knowledge = self._given_constraints(constraints, None).validated(np.shape(features)[0], self.n_clusters_)
+        knowledge = self._given_constraints(constraints, None).in_order_of(X)
+        knowledge.validated(np.shape(features)[0], self.n_clusters_)
         labels, memberships = self._placed(features, knowledge, time_limit)
         self._warn_of_broken_rules(X, features, memberships if knowledge.overlap else labels, knowledge)
         return labels, memberships

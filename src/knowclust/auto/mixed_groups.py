@@ -94,7 +94,7 @@ class MixedGroups(TableClusterer):
         features, deadline = self._encoded_for_fit(X, constraints), Deadline(seconds)
         validate_data(self, features if self.encoder_ is None else X, skip_check_array=True)
         self.n_clusters_, self.seed_ = checked_n_clusters(self.n_clusters, features.shape[0]), self._draw_seed()
-        knowledge = self._checked_constraints(constraints, y, features.shape[0])
+        knowledge = self._checked_constraints(constraints, y, features.shape[0]).in_order_of(X)
         with (progress or quietly)("Mixing the groups", True):
             self.labels_, self.memberships_ = self._placed(features, knowledge, seconds)
         self.method_, self.reason_ = "MixedGroups", "each group is to be like the whole"

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from knowclust.arguments import row_labels
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.parts import Part
 
@@ -41,6 +42,7 @@ class Constraint(ABC):
     takes_noise: ClassVar[bool] = False  # whether it has a meaning when some rows are in no cluster
     _subject: str = ""
     _cluster_names: tuple[str, ...] = ()
+    _row_labels: Any = None  # the index of the pandas object that gave its rows
 
     @property
     def subject(self) -> str:
@@ -100,6 +102,12 @@ class Constraint(ABC):
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         self._store(**fields)
+
+    def _keep_order_of(self, rows: Any) -> Self:
+        """Remember the index of a Series or DataFrame with a value for each row, for `ConstraintSet.in_order_of`."""
+        if (labels := row_labels(rows)) is not None:
+            self._store(_row_labels=labels)
+        return self
 
     def _store(self, **fields: Any) -> None:
         for value in fields.values():

@@ -115,7 +115,7 @@ def check(constraints: Knowledge, labels: ArrayLike, n_clusters: int | None = No
     >>> kc.check([kc.Together(0, 1), kc.Apart([0, 1], 2)], [0, 1, 1]).violated
     [Together(0, 1), Apart(1, 2)]
     """
-    constraints = ConstraintSet(constraints)
+    constraints = ConstraintSet(constraints).in_order_of(labels)
     chosen = _labels_or_memberships(labels)
     shown = chosen.shape[1] if chosen.ndim == 2 else max(int(chosen.max()) + 1, 1)
     if n_clusters is None:

@@ -1,8 +1,9 @@
 """Knowledge as one flat list, with the few questions that all its users ask of it."""
 
 from collections.abc import Iterable, Iterator
-from typing import Self, TypeGuard
+from typing import Any, Self, TypeGuard
 
+from knowclust.arguments import refuse_other_order, row_labels
 from knowclust.constraints.base import Constraint, Knowledge
 from knowclust.constraints.formula import Formula
 from knowclust.constraints.overlap import Overlap
@@ -75,6 +76,22 @@ class ConstraintSet(list[Constraint]):
     def clusters_named(self) -> int:
         """How many clusters there must be for all that the constraints speak of to exist."""
         return max((each.clusters_named() for each in self), default=0)
+
+    def in_order_of(self, *tables: Any) -> Self:
+        """Raise a ValueError if a constraint was made from a Series or DataFrame whose rows are in another order.
+
+        Parameters
+        ----------
+        *tables
+            What the rows are given as. If none has an index, the constraints must agree with each other.
+        """
+        rows = next((labels for labels in map(row_labels, tables) if labels is not None), None)
+        tested = None
+        for constraint in self:
+            if (labels := constraint._row_labels) is not None and labels is not tested:
+                rows, tested = labels if rows is None else rows, labels
+                refuse_other_order(f"the values given to {type(constraint).__name__}", labels, rows)
+        return self
 
     def validated(self, n_points: int, n_clusters: int, overlapping: bool = False) -> Self:
         """Raise a ValueError unless the constraints fit data of this size. Asking again costs almost nothing."""

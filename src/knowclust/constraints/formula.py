@@ -183,6 +183,7 @@ class In(Formula):
             raise ValueError("In's clusters is empty; name at least one cluster")
         rows = numeric_array("In's points", points)
         self._set_atom(("in", allowed), points=np.flatnonzero(rows) if rows.dtype == bool and rows.ndim == 1 else rows)
+        self._keep_order_of(points if rows.dtype == bool else None)
 
     @property
     def subject(self) -> str:
@@ -206,7 +207,8 @@ def _compound(operator: str, *operands: Any) -> Formula:
         raise ValueError(f"the formula is nested more than {MAX_DEPTH} deep; split it into several constraints")
     formula = object.__new__(Formula)
     points = _side_by_side(f"the two sides of `{operator}`", [operand.points for operand in operands])
-    formula._store(tree=(operator, *children), points=points, _depth=depth)
+    labels = next((operand._row_labels for operand in operands if operand._row_labels is not None), None)
+    formula._store(tree=(operator, *children), points=points, _depth=depth, _row_labels=labels)
     return formula
 
 

@@ -76,7 +76,7 @@ def from_labels(y: Any, n_clusters: int | None = None) -> KnownLabels:
         names = list(range(names[-1] + 1)) if names[-1] < limit else names
     words = tuple(map(str, names))
     known = (In(rows[name], cluster).with_cluster_names(words) for cluster, name in enumerate(names) if name in rows)
-    return KnownLabels(known, names)
+    return KnownLabels((each._keep_order_of(y) for each in known), names)
 
 
 def holds_unknown_mark(y: Any) -> bool:

@@ -54,6 +54,7 @@ class MaxDiameter(Constraint):
         self._store(
             X=positions("MaxDiameter's X", X, unit), diameter=number("MaxDiameter's diameter", diameter), _unit=unit
         )
+        self._keep_order_of(X)
 
     def validate(self, n_points: int, n_clusters: int) -> None:
         self._check_length("X", len(self.X), n_points)

@@ -57,6 +57,7 @@ class Mean(Constraint):
             raise ValueError("Mean needs min=, max= or both, as finite numbers")
         refuse_crossed("Mean", low, high)
         self._store(values=array, min=low, max=high, _subject=str(subject))
+        self._keep_order_of(values)
 
     def validate(self, n_points: int, n_clusters: int) -> None:
         self._check_length("values", len(self.values), n_points)

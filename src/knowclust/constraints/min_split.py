@@ -46,6 +46,7 @@ class MinSplit(Constraint):
 
     def __init__(self, X: ArrayLike, split: float, *, unit: str | None = None) -> None:
         self._store(X=positions("MinSplit's X", X, unit), split=number("MinSplit's split", split), _unit=unit)
+        self._keep_order_of(X)
 
     def validate(self, n_points: int, n_clusters: int) -> None:
         self._check_length("X", len(self.X), n_points)

@@ -49,6 +49,7 @@ class Neighbors(Constraint):
         count = None if count is None else whole_number("Neighbors' count", count)
         edges = _edges(graph)
         self._store(share=share, count=count, starts=edges.indptr, neighbours=edges.indices)
+        self._keep_order_of(graph)
 
     @property
     def graph(self) -> "csr_array":

@@ -52,6 +52,7 @@ class Share(Constraint):
         high = 1.0 if max is None else number("Share's max", max, 0, 1)
         refuse_crossed("Share", low, high)
         self._store(mask=array.astype(bool), min=low, max=high, _subject=str(subject))
+        self._keep_order_of(mask)
 
     def validate(self, n_points: int, n_clusters: int) -> None:
         self._check_length("mask", len(self.mask), n_points)

@@ -70,6 +70,7 @@ class Size(Constraint):
             raise ValueError(f"Size's min and max have lengths {len(low)} and {len(high)}; give one for each cluster")
         for cluster, (least, most) in enumerate(np.broadcast(low, high)):
             refuse_crossed("Size", least, most, f" for cluster {cluster}" if low.ndim or high.ndim else "")
+        self._keep_order_of(weights)
         if weights is not None and not (weights := non_negative("Size's weights", weights)).ndim:
             raise ValueError(f"Size's weights is the one number {weights}; give a mask, or a number for each point")
         if not isinstance(or_zero, bool | np.bool_):

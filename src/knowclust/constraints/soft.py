@@ -51,7 +51,7 @@ class Soft(Constraint):
         weights = non_negative("Soft's weight", weight)
         if weights.size not in (1, len(formula)):
             raise ValueError(f"Soft has {weights.size} weights for {len(formula)} constraints; give one, or one each")
-        self._store(formula=formula, weight=np.full(len(formula), weights))
+        self._store(formula=formula, weight=np.full(len(formula), weights), _row_labels=formula._row_labels)
 
     @property
     def subject(self) -> str:

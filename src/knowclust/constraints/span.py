@@ -56,6 +56,7 @@ class Span(Constraint):
                 "for a mask pass booleans"
             )
         self._store(points=rows, min=low, max=high, _mask_length=len(array) if is_mask else None)
+        self._keep_order_of(points if is_mask else None)
 
     def validate(self, n_points: int, n_clusters: int) -> None:
         if self._mask_length is not None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from knowclust.constraints import Constraint, Formula, Soft
+from knowclust.constraints import Balance, Constraint, Formula, Overlap, Size, Soft
 from knowclust.files.ids import Ids, refuse_repeats
 from knowclust.files.options import ReadOptions
 from knowclust.files.origin import Origin
@@ -172,7 +172,7 @@ def read_constraints(
             pairs, blank = read_pairs(path, rows, encoding)
             origins += pairs
             unanswered += blank
-    knowledge = KnowledgeFiles(origins, rows, unanswered)
+    knowledge = KnowledgeFiles(_for_rows_of(table, origins), rows, unanswered)
     knowledge.named_columns = context.named_columns if context else set()
     knowledge.partner_columns = list(dict.fromkeys(context.partner_columns)) if context else []
     knowledge.measures_features = features is not None
@@ -220,7 +220,17 @@ def parse_rules(
     rows = Ids(None if table is None else table.ids)
     context = RuleContext(rows, table, features, _cluster_names(cluster_names), _location(location), rereading=True)
     lines = lines.splitlines() if isinstance(lines, str) else list(lines)
-    return KnowledgeFiles(read_lines(lines, source, context), rows)
+    return KnowledgeFiles(_for_rows_of(table, read_lines(lines, source, context)), rows)
+
+
+def _for_rows_of(table: Table | None, origins: list[Origin]) -> list[Origin]:
+    """Rules on a DataFrame's rows remember its index, so that the same rows in another order are refused."""
+    if table is not None and table.sheet.index is not None:
+        for origin in origins:
+            plain = origin.constraint.formula if isinstance(origin.constraint, Soft) else origin.constraint
+            if not isinstance(plain, Balance | Overlap) and not (isinstance(plain, Size) and plain.weights is None):
+                origin.constraint._store(_row_labels=table.sheet.index)
+    return origins
 
 
 def _cluster_names(given: Iterable[object] | None) -> tuple[str, ...]:

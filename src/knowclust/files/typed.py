@@ -133,7 +133,7 @@ def _spread(where: object, name: str, values: Any) -> _Named:
     """A column of vectors, as embeddings are saved, becomes the columns name.0, name.1, ..."""
     if not isinstance(values, pa.Array | pa.ChunkedArray) or not hasattr(values.type, "value_field"):
         return [(name, values)]
-    if pa.types.is_string(values.type.value_type) or pa.types.is_large_string(values.type.value_type):
+    if values.type.value_type in (pa.string(), pa.large_string(), pa.null()):
         return [(name, values)]  # a list of categories
     lengths = np.asarray(pc.fill_null(pc.list_value_length(values), 0))
     for row in np.flatnonzero(lengths != lengths[:1])[:1]:

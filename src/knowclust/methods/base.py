@@ -114,8 +114,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
         self
             The fitted estimator.
         """
-        X = self._training_rows(X)
-        knowledge = self._checked_constraints(constraints, y, X.shape[0])
+        rows, X = X, self._training_rows(X)
+        knowledge = self._checked_constraints(constraints, y, X.shape[0]).in_order_of(rows)
         self._fit(X, knowledge, self._draw_seed())
         if not ConstraintSet(knowledge).expects_empty_clusters:
             self._warn_of_empty_clusters()

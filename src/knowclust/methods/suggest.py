@@ -76,7 +76,7 @@ def suggest_pairs(
     X = X.tocsr() if hasattr(X, "tocsr") else X
     n_points = X.shape[0] if hasattr(X, "shape") else len(X)
     generator = np.random.default_rng(None if random_state is None else whole_number("random_state", random_state))
-    knowledge = ConstraintSet(constraints)
+    knowledge = ConstraintSet(constraints).in_order_of(X)
     answers = _Answers(knowledge, n_points)
 
     rows = np.union1d(

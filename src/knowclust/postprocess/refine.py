@@ -143,7 +143,7 @@ def refine(
     deadline = Deadline(None if time_limit is None else number("time_limit", time_limit))
     gap = number("gap", gap, 0, 1)
     solve = _solver(solver)
-    constraints = ConstraintSet(constraints)
+    constraints = ConstraintSet(constraints).in_order_of(proba, cost, labels)
     table = cost_matrix(proba, cost, labels, n_clusters, constraints.clusters_named())
     n_clusters = table.shape[1]
     constraints.validated(*table.shape)

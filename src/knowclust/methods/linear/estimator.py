@@ -46,8 +46,8 @@ class LinearClusterer(Clusterer):
 
     def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
         # The constraints are read one at a time, so that a generator's masks are never in memory together.
-        X = self._training_rows(X)
-        bags, seed = self._bags(constraints, y, X.shape[0]), self._draw_seed()
+        rows, X = X, self._training_rows(X)
+        bags, seed = self._bags(constraints, y, X.shape[0], rows), self._draw_seed()
         n_components = None if self.n_components is None else whole_number("n_components", self.n_components, 1)
         features = features_of(X, n_components, one_of("scale", self.scale, ("auto", "none")) == "auto", seed)
         weights = self._fit_weights(features.values, bags, np.random.default_rng(seed))
@@ -68,10 +68,12 @@ class LinearClusterer(Clusterer):
         blocks = [X[start : start + 4096] @ self.coef_.T for start in range(0, X.shape[0], 4096)]  # no float64 copy
         return np.concatenate(blocks) + self.intercept_
 
-    def _bags(self, knowledge: Knowledge, y: Any, n_points: int) -> Bags:
+    def _bags(self, knowledge: Knowledge, y: Any, n_points: int, rows: Any) -> Bags:
         self._checked_constraints(None if knowledge is None else [], y, n_points)
         parts = knowledge if isinstance(knowledge, Iterator) else [knowledge]
-        sizes: Any = (size for part in parts for size in self._checked_constraints(part, None, n_points))
+        sizes: Any = (
+            size for part in parts for size in self._checked_constraints(part, None, n_points).in_order_of(rows)
+        )
         bags = read_bags(sizes, n_points, int(self.n_clusters))
         return bags or Bags.of([np.arange(n_points)], [apportioned(np.ones(int(self.n_clusters)), n_points)])
 
