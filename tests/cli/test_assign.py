@@ -123,6 +123,15 @@ def test_totals_and_years_are_no_projects(assign, case, best, stray):
     assert assign(line, f"--best {best} --categories {stray}")["names"] == ["A", "B", "C"]
 
 
+def test_a_column_that_a_rule_sums_is_asked_about(assign):
+    sheet, rules = SCORES.assign(slots=SMALL), "sum(slots) <= 9"
+    asked = assign(sheet, "--best high", 2, rules)
+    assert assign(sheet, f"--best high {flag_in(asked, 'exclude')}", 0, rules)["names"] == PROJECTS
+    assert assign(sheet, f"--best high {flag_in(asked, 'columns')}", 0, rules)["clusters"] == 5
+    with pytest.raises(ValueError, match="a rule reads 'slots' as data"):
+        kc.assign(sheet, kc.read_constraints("t.rules", sheet), best="high")
+
+
 def test_ids_and_comments_are_no_projects(assign):
     assert assign("ratings-with-id.csv", "--best low")["names"] == ["A", "B"]
     facts = assign("ratings-with-comments.csv --id student", "--best low", rules="size between 1 and 2")

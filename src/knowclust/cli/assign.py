@@ -94,6 +94,7 @@ def _read(arguments: argparse.Namespace) -> tuple["Table", "Preferences", "Knowl
     from knowclust.cli.knowledge import read_knowledge
     from knowclust.cli.tables import aligned_data
     from knowclust.constraints.constraint_set import is_formula
+    from knowclust.preferences.ratings import ask_about_rules
     from knowclust.preferences.reading import read_preferences
     from knowclust.preferences.sheet import setting
 
@@ -118,6 +119,8 @@ def _read(arguments: argparse.Namespace) -> tuple["Table", "Preferences", "Knowl
     knowledge = read_knowledge(arguments, table.ids, len(preferences.names), data, None, preferences.names)
     if taken := [name for name in preferences.columns if name in knowledge.partner_columns and data is table]:
         raise ValueError(f"column {taken[0]!r} names partners, so it is no choice; add {setting('exclude', *taken)}")
+    if data is table and not arguments.columns:
+        ask_about_rules(table, preferences, knowledge.named_columns)
     for constraint in knowledge if preferences.are_places and not names else ():
         if constraint.clusters_named() and not is_formula(constraint):
             raise ValueError(f"{knowledge.label(constraint)} goes by the choices' order; give it with --names")

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from knowclust.constraints import ConstraintSet, Knowledge
 from knowclust.encoding.table_encoder import as_table, is_table
+from knowclust.preferences.ratings import ask_about_rules
 from knowclust.preferences.reading import read_preferences
 from knowclust.preferences.solving import AssignResult, solve
 
@@ -97,4 +98,6 @@ def assign(
         blank=blank,
         has_rules=bool(knowledge),
     )
+    if columns is None:
+        ask_about_rules(table, preferences, getattr(constraints, "named_columns", ()))
     return solve(preferences, knowledge, time_limit, progress)

@@ -1,6 +1,6 @@
 """Reading a sheet that has a column of ratings for each choice. Where it could mean two things, the user is asked."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 import numpy as np
@@ -68,6 +68,12 @@ def ask_about_places(table: Table, columns: Sequence[str]) -> None:
     places = {name: place for name in columns if (place := headings.place_named(name))}
     if len(set(places.values())) > 1:
         raise _are_they_choices(table, sorted(places, key=places.__getitem__))
+
+
+def ask_about_rules(table: Table, found: Preferences, named_columns: Collection[str]) -> None:
+    """A column that a rule counts or sums is mostly a fact about each row."""
+    if not found.are_places and (named := [name for name in found.names if name in named_columns]):
+        raise _is_it_a_choice(table, f"a rule reads {quoted_list(named)} as data", named, found.names)
 
 
 def _has_ratings(table: Table, name: str, rated: Sequence[str]) -> bool:
