@@ -226,8 +226,16 @@ def test_a_label_that_the_formula_misses_is_put_just_ahead():
     expected = [[5 / 6, 1 / 6], [ahead, behind], [1 / 6, 5 / 6], [behind, ahead]]
     np.testing.assert_allclose(from_estimator(fitted, X, dof=1), expected)
     np.testing.assert_allclose(from_estimator(fitted, X, dof=1, new_rows=True), student_t(X, [[0], [2]]))
-    with pytest.warns(UserWarning, match="in 4 of 4 rows.*new_rows=True"):
-        from_estimator(fitted, [[2], [2], [0], [0]])
+
+
+def test_reordered_rows_are_refused_but_labels_that_the_formula_often_misses_are_kept():
+    rng, centres = np.random.default_rng(0), np.arange(10.0)[:, None]
+    labels = np.arange(1000) % 10
+    fitted, X = SimpleNamespace(cluster_centers_=centres, labels_=labels), centres[labels] + rng.normal(size=(1000, 1))
+    assert (student_t(X, centres).argmax(axis=1) != labels).mean() > 0.5
+    assert from_estimator(fitted, X).argmax(axis=1).tolist() == labels.tolist()
+    with pytest.raises(ValueError, match=r"of 1000 rows.*in their order.*new_rows=True"):
+        from_estimator(fitted, rng.permutation(X))
 
 
 @pytest.mark.parametrize("name", ["COPKMeans", "IDECLK"])

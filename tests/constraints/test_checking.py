@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from oracles import OVERLAP_KINDS, cluster_sets, overlap, penalty, random_rules
 
-from knowclust import Apart, In, Soft, Together, Triplet, check
+from knowclust import Apart, In, Overlap, Soft, Together, Triplet, check
 
 
 def test_check_agrees_with_the_predicates():
@@ -75,3 +75,8 @@ def test_no_constraints_all_hold(nothing):
 def test_bad_arguments(arguments, error, words):
     with pytest.raises(error, match=words):
         check(*arguments)
+
+
+def test_under_overlap_the_report_says_what_together_means():
+    report = check([Overlap(1, 2), Together(0, 1)], [[True, False], [True, True]])
+    assert "only row 1 is in cluster 1, and together means in the same clusters" in report.summary()

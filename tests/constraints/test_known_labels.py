@@ -34,8 +34,9 @@ def test_doubtful_labels_are_named():
         kc.from_labels(list("abc"), 2)
     with pytest.raises(ValueError, match=r"shape \(2, 2\)"):
         kc.from_labels(np.eye(2))
-    with pytest.warns(UserWarning, match="'Cat' and 'cat' get two clusters"):
-        assert kc.from_labels(["cat", "Cat"])[1].describe() == "row 0 must be in cluster cat"
+    with pytest.raises(ValueError, match="'Cat' and 'cat' differ only in letter case"):
+        kc.from_labels(["cat", "Cat"])
+    assert kc.from_labels(["dog", "Cat"])[1].describe() == "row 0 must be in cluster dog"
 
 
 def test_partial_labels_are_used_or_refused():

@@ -105,9 +105,9 @@ def check(constraints: Knowledge, labels: ArrayLike, n_clusters: int | None = No
 
     Notes
     -----
-    Bounds allow for rounding by 1e-9: relative for weights and distances, absolute for ratios, and for a `Mean`
-    relative to the value farthest from the bound. So 3 of 10 meets ``min=0.1 + 0.2``, and 1 of 3 meets ``max=1/3`` but
-    not ``max=0.3333``.
+    Totals and means allow only for the rounding of floats, whatever their unit: by 1e-15 of their size for a few rows,
+    and 2e-13 for a million. Whole numbers below 2**53 are exact. Ratios allow 1e-9, and distances 1e-9 of the bound. So
+    3 of 10 meets ``min=0.1 + 0.2``, and 1 of 3 meets ``max=1/3`` but not ``max=0.3333``.
 
     Examples
     --------

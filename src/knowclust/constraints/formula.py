@@ -93,6 +93,14 @@ class Formula(Constraint):
             return listing([single.describe(name) for single in self])
         return _words(self.tree, map(name, self.points[0].tolist()), self.cluster_name, "must be")
 
+    def fault(self, assignment: Assignment, name: RowNames = str) -> str:
+        if not assignment.overlapping or self.tree != ("together",) or len(self) != 1:
+            return ""
+        a, b = self.points[0].tolist()
+        cluster = int((assignment.members[a] != assignment.members[b]).argmax())
+        alone = name(a if assignment.members[a, cluster] else b)
+        return f"only row {alone} is in cluster {self.cluster_name(cluster)}, and together means in the same clusters"
+
     def __repr__(self) -> str:
         return _code(self.tree, (brief(column[0] if len(self) == 1 else column) for column in self.points.T))
 

@@ -2,7 +2,6 @@
 
 import numbers
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -42,6 +41,7 @@ def from_labels(y: Any, n_clusters: int | None = None) -> KnownLabels:
     ----------
     y : array-like of shape (n_points,)
         Numbers or text. -1, None, NaN, pandas' NA and blank text mean unknown. Text is trimmed, and "2" is 2.
+        Labels that differ only in letter case are refused.
     n_clusters : int, optional
         The number of clusters, if it is known.
 
@@ -65,7 +65,7 @@ def from_labels(y: Any, n_clusters: int | None = None) -> KnownLabels:
         if (label := _label(value, row)) is not None:
             rows[label].append(row)
     names = sorted(rows, key=lambda label: (isinstance(label, str), label))
-    _warn_of_twins([name for name in names if isinstance(name, str)])
+    _refuse_twins([name for name in names if isinstance(name, str)])
     if n_clusters is not None and whole_number("n_clusters", n_clusters, 1) < len(names):
         raise ValueError(
             f"there are {len(names):,} different labels ({listing(list(map(repr, names)))}), "
@@ -105,8 +105,11 @@ def _label(value: Any, row: int) -> Any:
     raise TypeError(f"y has {value!r} in row {row}, but a label is a number or text")
 
 
-def _warn_of_twins(names: list[str]) -> None:
+def _refuse_twins(names: list[str]) -> None:
     first: dict[str, str] = {}
     for name in names:
         if (twin := first.setdefault(name.casefold(), name)) != name:
-            warnings.warn(f"the labels {twin!r} and {name!r} get two clusters; spell them alike for one", stacklevel=3)
+            raise ValueError(
+                f"the labels {twin!r} and {name!r} differ only in letter case; "
+                "spell them alike for one cluster, or rename one for two"
+            )

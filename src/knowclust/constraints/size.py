@@ -125,9 +125,9 @@ class Size(Constraint):
     def satisfied(self, assignment: Assignment) -> np.ndarray:
         return np.array([not self._outside(assignment).size])
 
-    def past_bounds(self, assignment: Assignment) -> tuple[np.ndarray, np.ndarray]:
-        """Whether each cluster holds too little, and whether it holds too much."""
-        totals, (low, high) = assignment.totals(self.weights), self._allowed(assignment.n_clusters)
+    def past_bounds(self, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each cluster's total is too small, and whether it is too large."""
+        low, high = self._allowed(len(totals))
         return (totals < low) & ~(self.or_zero & (totals == 0)), totals > high
 
     def parts(self, n_points: int, n_clusters: int) -> Sequence[Totals]:
@@ -217,4 +217,4 @@ class Size(Constraint):
         return self.weights is None or are_whole(self.weights)
 
     def _outside(self, assignment: Assignment) -> np.ndarray:
-        return np.flatnonzero(np.logical_or(*self.past_bounds(assignment)))
+        return np.flatnonzero(np.logical_or(*self.past_bounds(assignment.totals(self.weights))))

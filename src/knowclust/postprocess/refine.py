@@ -122,7 +122,8 @@ def refine(
     "Optimal" and "infeasible" come only from proofs. The limits are:
 
     - The first call after installing compiles the numba code, which `time_limit` does not count. It is then cached.
-    - Costs and bounds within 1e-9 of ``cost - floor`` count as equal, also with ``gap=0``.
+    - Costs and bounds within 1e-7 of ``cost - floor`` count as equal, also with ``gap=0``. Where floats cannot prove
+      the gap, the status is "feasible".
     - HiGHS looks at the clock only between its steps. At the time limit `refine` returns without it, and its thread
       ends after that step. Python waits for it on exit; the command does not.
     - Dense cannot-links on near-uniform costs are graph colouring. A time limit then gives valid labels with a wide

@@ -1,6 +1,5 @@
 """Scores from a fitted estimator, by whichever of the other forms its attributes allow."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -51,10 +50,10 @@ def from_estimator(fitted: Any, X: Any, *, dof: float | str = "auto", new_rows: 
     The formula alone can favour another cluster than the label: at the end of a long cluster, at a DBSCAN border, or
     where a constraint forced the label. There the label's score is raised to 1.01 times the best other, so `refine`
     keeps these rows where they are unless a constraint needs a move, and moves them cheaply. If this concerns more than
-    half of the rows, a warning says so.
+    half of the rows, and the formula finds no more labels than chance would, it is an error.
 
     The wrong number of rows or columns and the wrong column names are errors. Reordered rows are an error for DBSCAN,
-    which keeps its core points; elsewhere only that warning can show them. KMeans, MiniBatchKMeans and GaussianMixture
+    which keeps its core points; elsewhere only that error can show them. KMeans, MiniBatchKMeans and GaussianMixture
     do not need `new_rows`.
 
     Examples
@@ -178,12 +177,18 @@ def _favouring(scores: np.ndarray, labels: np.ndarray, fitted: Any) -> np.ndarra
     own, rivals = scores[rows, labels[rows]], scores[rows]
     rivals[np.arange(len(rows)), labels[rows]] = 0
     best_rival = rivals.max(axis=1)
-    if (own < best_rival).sum() > len(rows) / 2:
-        warnings.warn(
-            f"the scores favour another cluster than {type(fitted).__name__}'s own label in "
-            f"{(own < best_rival).sum()} of {len(rows)} rows. Check that X holds the fitted rows in their order "
-            "(for others say new_rows=True); if it does, from_labels may suit this clustering better",
-            stacklevel=3,
+    missed = int((own < best_rival).sum())
+    if missed > len(rows) / 2 and _is_chance(scores[rows].argmax(axis=1), labels[rows]):
+        raise ValueError(
+            f"the scores favour another cluster than {type(fitted).__name__}'s own label in {missed} of {len(rows)} "
+            "rows. Check that X holds the fitted rows in their order (for others say new_rows=True); if it does, "
+            "distances say nothing of these clusters, so use connectivity or from_labels"
         )
     scores[rows, labels[rows]] = np.where(own > best_rival, own, LEAD * best_rival)
     return shares(scores)
+
+
+def _is_chance(favoured: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether the two agree no more often than with the rows shuffled, give or take three standard deviations."""
+    expected = np.bincount(favoured, minlength=labels.max() + 1)[labels].mean()
+    return bool((favoured == labels).sum() <= expected + 3 * np.sqrt(expected))

@@ -6,7 +6,7 @@ import numpy as np
 
 from knowclust.constraints import Mean, Share, Size, Soft
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.ranges import ALLOWANCE, range_words
+from knowclust.constraints.ranges import ALLOWANCE, figure, range_words
 from knowclust.report.clustering.report_input import ReportInput
 from knowclust.wording import counted
 
@@ -74,9 +74,9 @@ def _amounts(heading: str, totals: np.ndarray, bounds: list[Size]) -> dict[str, 
         for a, b, zero in zip(low, high, may_be_zero, strict=True)
     ]
     alike = len(set(words)) == 1
-    under, over = (totals < low * (1 - ALLOWANCE)) & ~(may_be_zero & (totals == 0)), totals > high * (1 + ALLOWANCE)
+    under, over = np.any([np.zeros((2, len(totals))), *(bound.past_bounds(totals) for bound in bounds)], axis=0)
     cells = [
-        {"value": f"{total:,.9g}", "detail": "" if alike else limits, **bar}
+        {"value": figure(total, 9), "detail": "" if alike else limits, **bar}
         for total, limits, bar in zip(totals, words, _bars(totals, low, high, under, over), strict=True)
     ]
     return {"heading": heading, "bound": words[0] if alike else "", "cells": cells}
