@@ -65,6 +65,7 @@ class AutoClusterer(TableClusterer):
         Its `n_clusters` and `random_state` are replaced by those given here.
     init : fitted model, optional
         The last round's. The fit starts from its clusters and keeps their numbers, unless constraints name clusters.
+        Their names stay, and without `encoder` so do its encoder's settings.
     time_limit : float, optional
         Seconds for the search, after which the best valid labels are kept. A network or GraphLK is abandoned with
         a TimeoutError, which needs the main thread of a Unix process.
@@ -120,7 +121,8 @@ class AutoClusterer(TableClusterer):
       hold, above that with shuffled labels. Over 10,000 rows, wide tables get `GraphLK` untried.
     - Less, or none: k-means, and clusters of the neighbour graph. The graph must separate under 60% as many
       neighbouring rows, and is not tried on tables with many categories.
-    - Only bounds, such as sizes and shares: `ConstrainedKMeans`, since people then expect compact clusters.
+    - Only bounds, such as sizes and shares, or an encoder with `weights`: `ConstrainedKMeans`, since people then
+      expect compact clusters.
     - Only exact counts, not all even, for separate subgroups that hold at least half the rows: `DCCC`.
 
     Under `time_limit`, choosing gets a third of the time, and `GraphLK` is left out. The final `refine` is exact unless
@@ -186,7 +188,7 @@ class AutoClusterer(TableClusterer):
         seconds = None if self.time_limit is None else number("time_limit", self.time_limit)
         earlier, known_pairs = self._earlier_labels(X)
         rows, X, seed = X, self._encoded_for_fit(X, constraints), self._draw_seed()
-        knowledge = self._given_constraints(constraints, y)
+        knowledge = self._given_constraints(constraints, y).in_order_of(rows)
         if self._has_no_features and not knowledge:
             raise ValueError(
                 f"no column is left to cluster on; name some with {option('columns')}, or give constraints"
@@ -328,6 +330,8 @@ class AutoClusterer(TableClusterer):
             return Choice(name, "as asked")
         if self._has_no_features:
             return Choice("ConstrainedKMeans", "there are no features, so the constraints alone decide")
+        if getattr(self.encoder_, "weights", None):
+            return Choice("ConstrainedKMeans", "it keeps the columns' weights, where other methods choose their own")
         return choose(X, self.n_clusters_, knowledge, seed, deadline, start)
 
     def _new_estimator(self, name: str, seed: int) -> Any:
@@ -335,7 +339,8 @@ class AutoClusterer(TableClusterer):
             model = clone(self.method)
         else:
             model = getattr(knowclust, name)()
-            if hasattr(model, "scale") and getattr(self.encoder_, "scale", None) == "none":
+            keeps_scale = getattr(self.encoder_, "scale", None) == "none" or getattr(self.encoder_, "weights", None)
+            if hasattr(model, "scale") and keeps_scale:
                 model.scale = "none"
         # Only the networks' bars count towards a known end.
         if self.verbose and hasattr(model, "verbose") and not isinstance(model, CentreClusterer):
