@@ -83,7 +83,7 @@ def assign(
     >>> kc.assign(form, kc.Size(max=1), choices="*choice").choices
     ['Loom', 'Kiln']
     """
-    table, knowledge = as_table(ratings).declared(categories, numbers), ConstraintSet(constraints)
+    table, knowledge = as_table(ratings).declared(categories, numbers), ConstraintSet(constraints).in_order_of(ratings)
     if not is_table(ratings) and choices is None and columns is None:
         columns = table.columns
     partners = [name for name in getattr(constraints, "partner_columns", ()) if name in table.columns]
