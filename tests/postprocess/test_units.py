@@ -25,10 +25,12 @@ from oracles import (
 )
 
 import knowclust as kc
+from knowclust.constraints.linear import LinearModel
 from knowclust.postprocess import exact
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.local_search.search import LocalSearch
 from knowclust.postprocess.problem import Problem
+from knowclust.postprocess.programs import Solution, solve_program
 
 CASES = Path(__file__).parents[1] / "cases" / "units"
 every_solver = pytest.mark.parametrize("solver", ["general", "structured", "pulp"])
@@ -183,3 +185,10 @@ def test_a_larger_problem_has_one_answer_in_every_unit(unit, cost_unit):
 @pytest.mark.parametrize("solver", ["general", "pulp"])
 def test_an_optimum_that_the_presolve_of_highs_loses(solver, monkeypatch):
     assert compare(1008, solver, monkeypatch) == "optimal"
+
+
+def test_a_value_just_below_zero_earns_nothing_from_a_huge_cost():
+    model = LinearModel(np.array([[1e-5, 1e13]]))
+    model.allow_fractions(model.z)
+    found = solve_program(lambda *_: Solution(np.array([1, -1e-12]), 0.0), model.program(), Deadline(), 0)
+    assert found.values.tolist() == [1, 0]

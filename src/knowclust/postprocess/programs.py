@@ -106,4 +106,4 @@ def _verified(program: Program, values: np.ndarray | None) -> np.ndarray | None:
     values = np.where(program.integer, np.round(values), values)
     rows = program.matrix @ values
     excess = np.concatenate([program.low - rows, rows - program.high, -values, values - program.upper])
-    return values if (excess <= _TOLERANCE).all() else None
+    return values.clip(0, program.upper) if (excess <= _TOLERANCE).all() else None

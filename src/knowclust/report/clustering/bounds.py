@@ -74,7 +74,7 @@ def _amounts(heading: str, totals: np.ndarray, bounds: list[Size]) -> dict[str, 
         for a, b, zero in zip(low, high, may_be_zero, strict=True)
     ]
     alike = len(set(words)) == 1
-    under, over = np.any([np.zeros((2, len(totals))), *(bound.past_bounds(totals) for bound in bounds)], axis=0)
+    under, over = np.array([bound.past_bounds(totals) for bound in bounds]).reshape(-1, 2, len(totals)).any(axis=0)
     cells = [
         {"value": figure(total, 9), "detail": "" if alike else limits, **bar}
         for total, limits, bar in zip(totals, words, _bars(totals, low, high, under, over), strict=True)
