@@ -177,8 +177,8 @@ def test_predict_refuses_other_files(shell):
     Path("cut").write_bytes(Path("m").read_bytes()[:300])
     with zipfile.ZipFile("m") as old, zipfile.ZipFile("later", "w") as new:
         document = json.loads(old.read("model.json"))
-        document["version"] = 3
+        document["version"] = 99
         for name in old.namelist():
             new.writestr(name, json.dumps(document) if name == "model.json" else old.read(name))
-    for model, message in {"bare": "fit --save", "cut": "damaged", "later": "version 3", "none": "No such"}.items():
+    for model, message in {"bare": "fit --save", "cut": "damaged", "later": "version 99", "none": "No such"}.items():
         assert message in shell.run(f"predict {model} people.csv -o new.csv", 2)

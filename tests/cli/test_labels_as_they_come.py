@@ -57,7 +57,8 @@ def test_teams_get_their_mean_marks(shell):
 def test_kilometres_go_by_the_location(shell):
     shell.write("k.rules", "diameter <= 10 km\n")
     line = f"check {CASES / 'addresses-truth.csv'} --data {CASES / 'addresses.csv'} --id id --constraints k.rules"
-    assert "--location" in shell.run(line, 2)
+    shell.run(line)
+    assert "--location" in shell.run(f"{line} --numbers latitude", 2)
     shell.run(f"{line} --location latitude,longitude")
     shell.write("k.rules", "diameter <= 1 km\n")
     assert "within 1 km of each other" in shell.run(f"{line} --location latitude,longitude", 1)

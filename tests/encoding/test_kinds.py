@@ -54,6 +54,19 @@ def test_a_frame_of_codes_is_read_as_its_file_is():
     assert kc.TableEncoder().fit(frame).summary() == "mark standardised; zip as categories"
 
 
+def test_codes_with_many_values_never_become_measurements():
+    frame = pd.DataFrame({"x": np.arange(30) % 7 / 2, "postcode": 1000 + np.arange(30) % 20 * 37})
+    assert features(frame) == ["x"]
+    assert kc.TableEncoder(columns="postcode").fit(frame).summary() == "postcode as categories"
+
+
+def test_a_method_does_not_scale_a_weight_away():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 4)), columns=list("abcd"))
+    model = kc.AutoClusterer(2, encoder=kc.TableEncoder(weights={"a": 400}), random_state=0)
+    assert "weights" in model.fit(frame).reason_
+    assert model.set_params(method="RIM").fit(frame).estimator_.scale == "none"
+
+
 def test_one_value_everywhere():
     table = kc.read_table(CASES / "spellings.csv", "name")
     assert features(table, columns="town") == ["town=café", "town=new york"]

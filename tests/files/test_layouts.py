@@ -48,6 +48,14 @@ def test_options(saved, content, options, expected):
 
 def test_the_decimal_mark_can_be_named(saved):
     assert read_table(saved("t.csv", "a\tb\n1,234\t2\n"), decimal=",").numbers("a").tolist() == [1.234]
+    assert read_table("t.csv", decimal=".").numbers("a").tolist() == [1234]
+
+
+def test_a_unit_that_every_cell_has_is_dropped(saved):
+    table = read_table(saved("t.csv", 'share,pay,mixed\n95%,"$41,200",$1\n7.5 %,$980.50,€2\n'))
+    assert table.numbers(["share", "pay"]).tolist() == [[95, 41200], [7.5, 980.5]]
+    with pytest.raises(ValueError, match="remove units"):
+        table.numbers("mixed")
 
 
 @pytest.mark.parametrize(

@@ -8,24 +8,7 @@ import pytest
 
 import knowclust as kc
 
-FIRST = [
-    "Ada",
-    "Bo",
-    "Cleo",
-    "Dev",
-    "Eli",
-    "Fay",
-    "Gus",
-    "Hana",
-    "Ivo",
-    "Jun",
-    "Kofi",
-    "Lia",
-    "Max",
-    "Min",
-    "Noor",
-    "Omar",
-]
+FIRST = ["Ada", "Bo", "Cleo", "Dev", "Eli", "Fay", "Gus", "Hana", "Ivo", "Jun", "Kofi", "Lia", "Max", "Min"]
 LAST = ["Smith", "Chen", "Nowak", "Okafor", "García", "Lee", "Müller", "Rossi", "Khan", "Silva", "Evans", "Park"]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -40,7 +23,7 @@ class Columns:
         return (low + self.random.choice(high - low, self.n, replace=False)).tolist()
 
     def names(self, form="{} {}"):
-        return "id", [form.format(FIRST[at % 16], LAST[at // 16]) for at in self.distinct(0, 192)]
+        return "id", [form.format(FIRST[at % 14], LAST[at // 14]) for at in self.distinct(0, 168)]
 
     def ids(self, low, high, form=None):
         return "id", [form.format(number) if form else number for number in self.distinct(low, high)]
@@ -67,21 +50,7 @@ class Columns:
         return "list", [mark.join(sorted(self.random.choice(items, size, replace=False))) for size in sizes]
 
     def remarks(self):
-        words = [
-            "would",
-            "like",
-            "to",
-            "work",
-            "with",
-            "people",
-            "who",
-            "start",
-            "early",
-            "and",
-            "share",
-            "their",
-            "notes",
-        ]
+        words = ["would", "like", "to", "work", "with", "people", "who", "start", "early", "and", "share", "notes"]
         return "text", [" ".join(self.random.choice(words, 7)) for _ in range(self.n)]
 
     def gaps(self, column, blank=None):

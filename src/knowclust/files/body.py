@@ -51,11 +51,13 @@ def sheet_of(
     def text_of(name: str) -> pa.Array:
         return _joined(header, read(), options)[1][name]
 
-    columns = {name: Column.of_text(cells, mark) for name, cells in texts.items()}
+    columns = {name: Column.of_text(cells, mark, mark_is_stated=bool(options.decimal)) for name, cells in texts.items()}
     for name in others if large else ():
         is_numbers = np.isfinite(numerals.parsed(texts[name][:judged], mark)).all()
         if is_numbers and not len(numerals.with_leading_zeros(texts[name])):
-            columns[name] = Column(partial(text_of, name), numerals.parsed(texts.pop(name), mark), mark)
+            columns[name] = Column(
+                partial(text_of, name), numerals.parsed(texts.pop(name), mark, bool(options.decimal)), mark
+            )
     pa.default_memory_pool().release_unused()
     return Sheet(columns, lines, date_order=options.date_order)
 

@@ -18,17 +18,23 @@ class Column:
     """`text` makes the cells when they are first needed, since most columns of a large table are only numbers.
 
     `dtype` is what a format with types says: "number", "category", "date", "list", "text", or "digits" for text that
-    could have been stored as whole numbers.
+    could have been stored as whole numbers. `mark_is_stated` says that the user gave the decimal mark.
     """
 
     def __init__(
-        self, text: Callable[[], pa.Array], numbers: np.ndarray | None = None, mark: str = ".", dtype: str | None = None
+        self,
+        text: Callable[[], pa.Array],
+        numbers: np.ndarray | None = None,
+        mark: str = ".",
+        dtype: str | None = None,
+        mark_is_stated: bool = False,
     ) -> None:
+        self.mark_is_stated = mark_is_stated
         self._text, self._numbers, self.mark, self.dtype = text, numbers, mark, dtype
 
     @classmethod
-    def of_text(cls, cells: pa.Array, mark: str, dtype: str | None = None) -> "Column":
-        return cls(lambda: cells, mark=mark, dtype=dtype)
+    def of_text(cls, cells: pa.Array, mark: str, dtype: str | None = None, mark_is_stated: bool = False) -> "Column":
+        return cls(lambda: cells, None, mark, dtype, mark_is_stated)
 
     @classmethod
     def of_values(cls, values: pa.Array | np.ndarray) -> "Column":
@@ -67,7 +73,7 @@ class Column:
         """NaN where a cell holds no number."""
         if self._numbers is not None:
             return self._numbers
-        numbers = numerals.parsed(self.cells, self.mark)
+        numbers = numerals.parsed(self.cells, self.mark, self.mark_is_stated)
         if np.isnan(numbers).all() and (bare := numerals.without_unit(self.cells, self.mark)) is not self.cells:
             return numerals.parsed(bare, self.mark)
         return numbers
@@ -93,7 +99,7 @@ class Column:
 
     def take(self, rows: np.ndarray) -> "Column":
         numbers = None if self._numbers is None else self._numbers[rows]
-        return Column(lambda: self.cells.take(rows), numbers, self.mark, self.dtype)
+        return Column(lambda: self.cells.take(rows), numbers, self.mark, self.dtype, self.mark_is_stated)
 
 
 @dataclass(frozen=True)

@@ -174,7 +174,7 @@ def _numbers(heading: str, column: Column) -> Reading:
         if is_distinct and (_CODE_NAME.fullmatch(heading) or (_ROW_NAME.fullmatch(heading) and n_values > 2)):
             return _AN_ID
         if _CODE_NAME.fullmatch(heading) or (_LONG_CODE_NAME.fullmatch(heading) and values.min() >= 10**5):
-            return _AN_ID if _too_many(n_values, n_rows) else Reading(Kind.CATEGORY)
+            return _codes(n_values, len(values), n_rows)
         if not column.is_plain and (reading := _written_as_codes(column, n_values, is_amount)):
             return reading
         if column.dtype is None and not is_amount and is_distinct and _may_be_ids(values):
@@ -185,6 +185,12 @@ def _numbers(heading: str, column: Column) -> Reading:
     return Reading(Kind.NUMBER, is_stepped=2 < n_values <= min(most, max(n_rows / 4, min(_FEW, n_rows / 2))))
 
 
+def _codes(n_values: int, n_filled: int, n_rows: int) -> Reading:
+    if not _too_many(n_values, n_rows):
+        return Reading(Kind.CATEGORY)
+    return _AN_ID if n_values == n_filled else Reading(Kind.CATEGORY, f"it has {n_values:,} different codes")
+
+
 def _written_as_codes(column: Column, n_values: int, is_amount: bool) -> Reading | None:
     """Digits with a leading zero, or digits that a DataFrame holds as text although nothing forced it to."""
     is_few = not _too_many(n_values, len(column.numbers))
@@ -193,7 +199,7 @@ def _written_as_codes(column: Column, n_values: int, is_amount: bool) -> Reading
         if is_few:
             return Reading(Kind.CATEGORY)
         if len(padded[0].as_py()) > 3:
-            return _AN_ID
+            return _codes(n_values, int(np.isfinite(column.numbers).sum()), len(column.numbers))
         return Reading(Kind.NUMBER, doubt=f"it has leading zeros, as in {padded[0].as_py()!r}")
     if column.dtype == "digits":
         return Reading(Kind.CATEGORY) if is_few else Reading(Kind.NUMBER, doubt="its numbers are stored as text")

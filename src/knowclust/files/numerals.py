@@ -52,7 +52,7 @@ def decimal_mark(cells: pa.Array, usual: str = ".") -> str:
     return usual if commas == points == 0 else "," if commas >= points else "."
 
 
-def parsed(cells: pa.Array, mark: str) -> np.ndarray:
+def parsed(cells: pa.Array, mark: str, mark_is_stated: bool = False) -> np.ndarray:
     """Each cell's number, or NaN where it has none or is ambiguous."""
     if mark == "." and (numbers := _cast(cells)) is not None:
         return numbers
@@ -60,7 +60,7 @@ def parsed(cells: pa.Array, mark: str) -> np.ndarray:
     cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
     grouped = rf"[+-]?{_LEAD}(({_GAP}|[{other}])\d{{3}})+([{mark}]\d+)?"
     if (is_grouped := matches(cells, grouped)).any():
-        ambiguous = matches(cells, rf"[+-]?{_LEAD}[{other}]\d{{3}}")
+        ambiguous = matches(cells, rf"[+-]?{_LEAD}[{other}]\d{{3}}") & (not mark_is_stated)
         cells = pc.if_else(is_grouped, pc.replace_substring_regex(cells, f"{_GAP}|[{other}]", ""), cells)
         cells = pc.if_else(ambiguous, "", cells)
     cells = pc.replace_substring(cells, mark, ".")

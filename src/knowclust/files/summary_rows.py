@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from knowclust.files.column import Column
 from knowclust.files.numerals import matches
 
-_Statistics = list[Callable[[np.ndarray], float]]
+_Statistics = list[Callable[[np.ndarray], Any]]
 _STATISTICS: dict[str, _Statistics] = {
     "(sub-? ?)?totals?|sums?|summe|gesamt|totale|totaal|somme|suma": [np.sum],
     "averages?|avg|means?|overall|durchschnitt|mittelwert|moyenne|promedio|media|gemiddelde": [np.mean],

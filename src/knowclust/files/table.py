@@ -235,8 +235,8 @@ class Table:
             fault = f"{quoted(cell)} is a date, and a number is needed here"
         elif is_quantity(cell) and np.isnan(column.numbers[row]):
             fault = (
-                f"{quoted(cell)} is not a plain number; the decimal mark is read as {column.mark!r}, "
-                "so remove thousands separators and units, or give the other mark with --decimal (or decimal=)"
+                f"{quoted(cell)} is not a plain number; remove units, and if it may have a thousands separator, "
+                "state the decimal mark with --decimal . or --decimal , (or decimal=)"
             )
         else:
             fault = f"{quoted(cell)} is not a finite number; correct it, or leave the column out"
@@ -313,8 +313,8 @@ def read_table(
     **Text files.** Lines may end in LF, CRLF or CR. The separator is a comma, semicolon, tab or bar, or spaces in
     ``.txt`` files and tables of numbers. The decimal mark is the one that most of the first 200,000 cells show; if none
     does, it is a comma between semicolons and otherwise a point. ``1 234``, ``1'234``, ``1,234.5`` and ``1.234,5`` are
-    read. ``1,234`` where the mark is a point, and ``1.234`` where it is a comma, are errors. A column
-    in which every number has the same ``%`` or currency sign is read without it.
+    read. ``1,234`` where the mark is a point, and ``1.234`` where it is a comma, are errors unless `decimal` is given.
+    A column in which every number has the same ``%`` or currency sign is read without it.
 
     **Workbooks.** 7 in the format ``000`` is ``007``. A merged cell's value counts for every row and named column that
     it covers. Formulas give their stored values, and one without is an error.
