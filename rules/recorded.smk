@@ -49,7 +49,7 @@ rule figures:
         folder=Path("figures"),
         home=HOME,
         claims=CLAIMS,
-        baselines=[name for name, spec in SETTINGS["experiments"].items() if "knowledge" not in spec],
+        baselines=[name for name, spec in SETTINGS["experiments"].items() if not {"knowledge", "beyond"} & set(spec)],
         unavailable=PLAN.unsupplied,
     script:
         "../workflow_scripts/draw_recorded.py"
