@@ -29,7 +29,6 @@ methods:
     extends: graph_lk
     label: GraphLK, chosen pairs
     runner: ask_in_rounds
-    revision: 2
     settings: {totals: [50, 100, 150, 200, 250]}
 
   scan_lk: {label: SCAN-LK, stage: postprocess, runner: fit, estimator: methods.scan_lk.SCANLK}

@@ -30,7 +30,7 @@ dependencies:
   - urllib3>=2
   - pip
   - pip:
-      - chardet>=7.3
+      - chardet>=7.4.1
       - highspy>=1.16.1
       - pulp>=3.3.2,<3.4
       - pysdd

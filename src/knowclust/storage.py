@@ -63,7 +63,7 @@ def save(model: BaseEstimator, path: str | Path, *, notes: dict[str, Any] | None
     The centre of a cluster with under five rows is saved as the mean of those and the nearest others: five in all, or
     as few as two if more would give over 0.5% of the training rows another nearest centre. Near such a cluster the
     loaded model can predict differently. A model with centres and under two rows for each is a ValueError. So is one
-    from a file of knowclust 0.2 or earlier that holds rows. ``log_proba_`` is left out. Pickle leaves out nothing.
+    from a file in an older format that holds rows. ``log_proba_`` is left out. Pickle leaves out nothing.
 
     Examples
     --------

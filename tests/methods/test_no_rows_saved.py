@@ -80,6 +80,25 @@ def test_the_file_holds_no_row(name, rows, tmp_path):
     assert_no_rows(tmp_path / "model", rows, *seen)
 
 
+def test_dates_places_and_texts_are_not_saved_either(tmp_path):
+    rng = np.random.default_rng(0)
+    words = rng.choice(["late", "parcel", "invoice", "wrong", "refund", "lost", "broken"], (N, 4))
+    table = pd.DataFrame(
+        {
+            "born": pd.Timestamp("1970-01-01") + pd.to_timedelta(rng.permutation(9000)[:N], "D"),
+            "lat": X[:, 0] / 100,
+            "lon": X[:, 1] / 100,
+            "note": [f"{' '.join(row)} secret{number}" for number, row in enumerate(words)],
+        }
+    )
+    encoder = kc.TableEncoder(text="note", location=("lat", "lon")).fit(table)
+    kc.save(encoder, tmp_path / "model")
+    assert_no_rows(tmp_path / "model", table[["lat", "lon"]], encoder.transform(table))
+    content = (tmp_path / "model").read_bytes()
+    assert "born" in encoder.columns_ and b"parcel" in content
+    assert not [text for text in ["secret", *table["born"].astype(str)] if text.encode() in content]
+
+
 def test_the_search_finds_a_projection_of_some_rows(tmp_path):
     model = kc.ConstrainedKMeans(2).fit(X)
     kc.save(model, tmp_path / "model", notes={"some": (X[40::-1] @ [[1, 2], [3, 5], [7, -1]] - 9).astype(np.float32)})

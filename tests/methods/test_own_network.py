@@ -56,7 +56,7 @@ def test_resuming(tiny, blobs, pairs, encoder, tmp_path, after_epochs):
     assert model.fit(blobs[0], constraints=pairs).loss_curves_ == unbroken.loss_curves_
     break_fit(model, blobs[0], pairs, after_epochs)
     encoder[0].bias.data += 1
-    with pytest.warns(UserWarning, match="starts afresh"):
+    with pytest.raises(ValueError, match="other data, constraints or settings"):
         model.fit(blobs[0], constraints=pairs)
 
 

@@ -194,8 +194,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         """Forget any earlier fit, and check `X`."""
         for name in list(filter(is_fitted_name, vars(self))):
             delattr(self, name)
-        vars(self).pop("_pooled_centres", None)
-        vars(self).pop("_unsavable", None)
+        self._pooled_centres, self._unsavable = None, ""
         return validate_data(self, X, accept_sparse="csr", dtype=self._dtypes)
 
     def _new_rows(self, X: Any) -> Any:

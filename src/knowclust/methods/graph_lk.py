@@ -141,6 +141,11 @@ class GraphLK(TransformingClusterer, EnforceMixin):
     def predict_log_proba(self, X: Any) -> np.ndarray:
         return self._log_proba(np.asarray(self.transform(X)))
 
+    def _beliefs(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Probabilities and coordinates for `suggest_pairs`. The graphs show a single row's doubt, so they go first."""
+        places = coordinates(self._new_rows(X), self._graphs or self.embedding_)
+        return np.exp(self._log_proba(places)), places
+
     def _embedding(self, X: Any, seed: int) -> tuple[Embedding, dict[str, Any], float]:
         """The graphs and coordinates, their settings, and the seconds that they took, here or in `init`."""
         if self.init is None:

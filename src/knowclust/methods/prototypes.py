@@ -65,7 +65,7 @@ def pooled_centres(points: Any, labels: np.ndarray, centres: np.ndarray) -> np.n
     table = distances(points, centres)
     if not table.any():  # there are no features, or all rows are the same
         return centres
-    most = min(FEWEST_ROWS, len(labels) // np.count_nonzero(sizes))
+    most = min(FEWEST_ROWS, len(labels) // int(np.count_nonzero(sizes)))
     if most < 2:
         return None
     for least in range(most, 1, -1):

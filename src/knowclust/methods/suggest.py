@@ -115,6 +115,8 @@ class _Answers:
 
 def _beliefs(model: Any, X: Any) -> tuple[np.ndarray, np.ndarray]:
     """The rows' probabilities, and their places in the space where the model sees them."""
+    if hasattr(model, "_beliefs"):
+        return model._beliefs(X)
     if hasattr(model, "predict_proba"):
         proba = np.asarray(model.predict_proba(X))
         return proba, np.asarray(model.transform(X)) if hasattr(model, "transform") else np.log(proba + 1e-9)

@@ -91,7 +91,8 @@ def summarised(embedding: Embedding, labels: np.ndarray) -> Summary:
 def coordinates(X: Any, embedding: Embedding | Summary) -> np.ndarray:
     """The coordinates of any rows, interpolated between the nearest training rows or prototypes."""
     geometries, blocks = views(X, embedding["projection"]), []
-    for queries, graph in zip(geometries, embedding["graphs"], strict=True):
+    graphs: list[Any] = embedding["graphs"]
+    for queries, graph in zip(geometries, graphs, strict=True):
         points = graph["points"]
         count = graph["neighbours"].shape[1] if "neighbours" in graph else min(_NEAREST_PROTOTYPES, len(points))
         found, _ = search(points, queries.astype(np.float32), count, embedding["seed"])
