@@ -1,6 +1,7 @@
 """Numbers, lists and users' text as they stand in a message."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Any
@@ -33,7 +34,7 @@ def option(name: str, value: str | None = None) -> str:
     ('time_limit=', "scale='none'")
     """
     if IN_COMMAND.get():
-        return f"--{name.replace('_', '-')}{f' {value}' if value else ''}"
+        return f"--{name.replace('_', '-')}{f' {shlex.quote(value)}' if value else ''}"
     return f"{name}={repr(value) if value else ''}"
 
 

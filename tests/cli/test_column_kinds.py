@@ -38,6 +38,8 @@ def test_a_column_in_doubt_is_asked_about_if_it_is_used(shell, cells):
 def test_a_word_among_numbers_names_the_flag(shell):
     assert "--categories grade" in shell.run(f"fit grades.csv -k 2 --columns grade {OUT}", 2)
     assert "grade as categories" in shell.run(f"fit grades.csv -k 2 --columns grade --categories grade {OUT}")
+    shell.write("t.csv", "name,year group\na,1\nb,K\nc,2\n")
+    assert "--categories 'year group'" in shell.run(f"fit t.csv -k 2 {OUT}", 2)
     assert "in both" in shell.run(f"fit grades.csv -k 2 --numbers grade --categories grade {OUT}", 2)
 
 

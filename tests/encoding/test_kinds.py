@@ -67,6 +67,11 @@ def test_a_method_does_not_scale_a_weight_away():
     assert model.set_params(method="RIM").fit(frame).estimator_.scale == "none"
 
 
+def test_a_few_remarks_are_no_categories():
+    frame = pd.DataFrame({"notes": ["new in March", "glasses", "twin", *[None] * 9], "SEN": ["K", "K", *[None] * 10]})
+    assert features(frame) == ["SEN=", "SEN=k"]
+
+
 def test_one_value_everywhere():
     table = kc.read_table(CASES / "spellings.csv", "name")
     assert features(table, columns="town") == ["town=café", "town=new york"]

@@ -153,7 +153,8 @@ def _categories(column: Column) -> Reading:
     values = column.values
     if not _too_many(len(values.keys), len(values.codes)):
         # A few remarks in a column that is otherwise blank.
-        is_remarks = np.bincount(values.codes[values.filled]).max() == 1 and is_prose(column.cells)
+        is_sparse = 2 < values.filled.sum() < len(values.codes) / 2
+        is_remarks = np.bincount(values.codes[values.filled]).max() == 1 and (is_sparse or is_prose(column.cells))
         return Reading(Kind.TEXT, "it holds free text") if is_remarks else Reading(Kind.CATEGORY)
     if is_prose(column.cells):
         return Reading(Kind.TEXT, "it holds free text")
