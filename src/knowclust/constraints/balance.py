@@ -46,7 +46,8 @@ class Balance(Constraint):
             return []
         pairs = np.argwhere(~np.eye(n_clusters, dtype=bool))
         factors = np.tile([float(denominator), -float(numerator)], (len(pairs), 1))
-        return [Totals(np.ones(n_points), pairs, factors, np.zeros(len(pairs)), np.full(len(pairs), np.inf))]
+        low, high = np.zeros(len(pairs)), np.full(len(pairs), np.inf)
+        return [Totals(np.ones(n_points), pairs, factors, low, high, is_ratio=True)]
 
     def describe(self, name: RowNames = str) -> str:
         return f"the smallest cluster must be at least {brief(self.ratio)} times the size of the largest"

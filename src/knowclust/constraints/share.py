@@ -1,6 +1,7 @@
 """A group's share of every cluster: group fairness (thesis 4.3.2 and eq. 4.14)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -67,7 +68,7 @@ class Share(Constraint):
             if binds:
                 numerator, denominator = fraction_from(sign * bound, n_points)
                 weights = sign * denominator * self.mask - numerator
-                parts.append(Totals.not_negative(weights, n_clusters))
+                parts.append(replace(Totals.not_negative(weights, n_clusters), is_ratio=True))
         return parts
 
     def unrounded(self, n_points: int, n_clusters: int) -> list[Totals]:

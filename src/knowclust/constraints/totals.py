@@ -26,6 +26,7 @@ class Totals(Part):
     penalty: float = np.inf  # for each unit past a bound
     # Demand r also forbids the values between 0 and `gap[r]`. Only for plain sums of weights that are not negative.
     gap: np.ndarray | None = None
+    is_ratio: bool = False  # a hard ratio of counts, whose whole factors have no unit and need no scaling
 
     @classmethod
     def of_each_cluster(cls, weights: np.ndarray, low: np.ndarray, high: np.ndarray) -> "Totals":
@@ -84,6 +85,9 @@ class Totals(Part):
             totals = model.variables(len(z), upper=self.weights.sum(), integer=are_whole(weights))
             model.add(np.column_stack([z, totals]), np.append(weights, -1), 0, 0)
             variables, factors = totals[self.clusters], self.factors
+        if self.is_ratio:
+            model.add(variables, factors, self.low, self.high)
+            return
         if self.gap is None:
             model.add_sums(variables, factors, self.low, self.high, self.penalty)
             return
