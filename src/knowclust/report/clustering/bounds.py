@@ -74,7 +74,9 @@ def _amounts(heading: str, totals: np.ndarray, bounds: list[Size]) -> dict[str, 
         for a, b, zero in zip(low, high, may_be_zero, strict=True)
     ]
     alike = len(set(words)) == 1
-    under, over = np.array([bound.past_bounds(totals) for bound in bounds]).reshape(-1, 2, len(totals)).any(axis=0)
+    under, over = np.zeros((2, len(totals)), bool)
+    for too_small, too_large in (bound.past_bounds(totals) for bound in bounds):
+        under, over = under | too_small, over | too_large
     cells = [
         {"value": figure(total, 9), "detail": "" if alike else limits, **bar}
         for total, limits, bar in zip(totals, words, _bars(totals, low, high, under, over), strict=True)
