@@ -208,10 +208,12 @@ def test_with_native_bfloat16_only_a_fit_that_pretrains_takes_it(monkeypatch, ti
     assert tiny("IDEC", init=start, max_epochs=1).fit(blobs[0]).precision_ == "float32"
 
 
-def test_a_sparse_matrix_trains_as_its_dense_copy_does(kernels_for_all, tiny):
+def test_the_data_trains_alike_in_any_form(kernels_for_all, tiny):
     X = random_rows(100, 300, 0.03).numpy()
-    dense, listed = (tiny("IDEC", scale="none").fit(data) for data in (X, sparse.csr_array(X)))
-    assert dense.loss_curves_ == listed.loss_curves_
+    X.setflags(write=False)
+    forms = X, X.astype(np.float64), np.asfortranarray(X), sparse.csr_array(X)
+    first, *others = (tiny("IDEC", scale="none").fit(data).loss_curves_ for data in forms)
+    assert others == [first] * 3
 
 
 @pytest.mark.parametrize("after_epochs", [1, 4, 6, 8])

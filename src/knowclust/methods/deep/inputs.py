@@ -20,10 +20,12 @@ class Inputs:
     def __init__(self, X: Any, offset: np.ndarray, factor: np.ndarray, device: torch.device) -> None:
         self._X, self._offset, self._factor, self.device = X, offset, factor, device
         self._dense: Tensor | None = None
+        is_scaled = offset.any() or (factor != 1).any()
+        self._is_ready = device.type == "cpu" and isinstance(X, np.ndarray) and X.dtype == np.float32 and not is_scaled
 
     def keep_dense(self) -> None:
-        """Scale dense data once, for the many passes of training."""
-        if not sparse.issparse(self._X) or self._fits_on_gpu():
+        """Scale dense data once, for the many passes of training. Data that needs no change is not copied."""
+        if not (self._is_ready or sparse.issparse(self._X)) or self._fits_on_gpu():
             self._dense = map_rows(lambda rows: rows, self)
 
     def _fits_on_gpu(self) -> bool:
@@ -35,7 +37,7 @@ class Inputs:
     @property
     def is_dense(self) -> bool:
         """Whether all rows are on the device."""
-        return self._dense is not None
+        return self._is_ready or self._dense is not None
 
     def __len__(self) -> int:
         return self._X.shape[0]
@@ -44,6 +46,8 @@ class Inputs:
         if self._dense is not None:
             return self._dense[rows]
         block = self._X[rows if isinstance(rows, slice) else rows.cpu().numpy()]
+        if self._is_ready:  # a slice is copied, since a user's network may write to its rows
+            return torch.from_numpy(block.copy() if isinstance(rows, slice) else np.ascontiguousarray(block))
         if sparse.issparse(block) and not self._offset.any():  # zeros stay zeros, so only the others are scaled
             block = block.tocsr()
             entries = (block.data * self._factor[block.indices]).astype(np.float32)
