@@ -14,7 +14,8 @@ from knowclust.postprocess.deadline import Deadline
 
 
 @pytest.fixture
-def wall(monkeypatch):
+def wall(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     wall = SimpleNamespace(seconds=0.0, monotonic=lambda: wall.seconds)
     monkeypatch.setattr(compiled, "time", wall)
     monkeypatch.setattr(compiled.clock, "_state", (0.0, None))

@@ -23,16 +23,3 @@ loaded()
 def test_each_step_loads_only_what_it_needs():
     run = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, timeout=120)
     assert run.stdout.splitlines() == ["", "highspy", "highspy pulp"], run.stderr
-
-
-def test_compiled_code_runs_where_no_cache_can_be_written():
-    # Root can write anywhere, so numba is told instead that it has no place to try.
-    script = """
-from numba.core.caching import CacheImpl
-CacheImpl._locator_classes = []
-import numpy as np
-from knowclust.postprocess.structured.components import roots
-print(roots(np.array([0, 0, 1])).tolist())
-"""
-    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
-    assert run.stdout.strip() == "[0, 0, 0]", run.stderr

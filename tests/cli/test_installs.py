@@ -42,7 +42,7 @@ def tutorial(name, command, folder):
 
 
 def files_under(folder, but):
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if not path.is_relative_to(but)}
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if not any(map(path.is_relative_to, but))}
 
 
 @pytest.fixture(scope="module")
@@ -70,18 +70,21 @@ def test_the_spreadsheet_tutorial_from_a_wheel(wheel, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_wheel_reproduces_and_writes_only_under_out(wheel, tmp_path):
+def test_a_wheel_reproduces_and_writes_only_compiled_code_outside_out(wheel, tmp_path):
     command = installed(wheel, tmp_path / "environment")
     home, here, out = tmp_path / "home", tmp_path / "here", tmp_path / "here" / "my run"
     home.mkdir()
     out.mkdir(parents=True)
     (here / "few.yaml").write_text("experiments: {idec: {seeds: 1}}\nwithout: [fashion]")
-    before = files_under(tmp_path, but=out)
+    compiled = home / ".cache" / "numba" / "knowclust"
+    compiled.mkdir(parents=True)
+    before = files_under(tmp_path, but=[out, compiled])
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": str(home)}
     arguments = ["--preset", "demo", "--out", out.name, "--", "table_5_1", "figure_4_2", "--configfile", "few.yaml"]
     run(command, "reproduce", *arguments, cwd=here, env=environment)
     assert "| SDAE+Kmeans | 1 | 0." in " ".join((out / "results/demo/tables/table_5_1.md").read_text().split())
-    assert files_under(tmp_path, but=out) == before
+    assert any(compiled.iterdir())
+    assert files_under(tmp_path, but=[out, compiled]) == before
 
 
 def test_the_method_tutorial_from_a_wheel(wheel, tmp_path):

@@ -124,7 +124,7 @@ def solved():
 in_python = solved()
 print("numba" in sys.modules)
 import numba
-print(solved() == in_python, isinstance(transport._augment, numba.core.dispatcher.Dispatcher))
+print(solved() == in_python, bool(transport._augment._for_python.signatures))
 """
 
 

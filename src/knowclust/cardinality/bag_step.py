@@ -67,7 +67,7 @@ class BagStep:
         return Posterior(proba, float(log_ratios.sum() + remainder))
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _condition(proba: np.ndarray, starts: np.ndarray, counts: np.ndarray, chosen: np.ndarray) -> float:
     """Turn the chosen bags' tilted rows into their exact posterior, and return the tilted log-likelihood."""
     total = 0.0
@@ -81,7 +81,7 @@ def _condition(proba: np.ndarray, starts: np.ndarray, counts: np.ndarray, chosen
     return total
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _tilt_all(
     log_proba: np.ndarray, starts: np.ndarray, counts: np.ndarray, shifts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -118,7 +118,7 @@ def _tilt_all(
     return proba, log_ratios, met
 
 
-@njit(cache=True, fastmath=True)
+@njit(fastmath=True)
 def _tilt_rows(log_proba: np.ndarray, counts: np.ndarray, shifts: np.ndarray, tilted: np.ndarray) -> float:
     """Write the tilted rows, but for clusters that count nothing, and return the log ratio."""
     log_ratio = 0.0
@@ -139,7 +139,7 @@ def _tilt_rows(log_proba: np.ndarray, counts: np.ndarray, shifts: np.ndarray, ti
     return log_ratio
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _solve_in_place(matrix: np.ndarray, vector: np.ndarray) -> None:
     """For a small definite matrix, where calling LAPACK would cost more than solving."""
     size = len(vector)

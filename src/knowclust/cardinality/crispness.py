@@ -70,7 +70,7 @@ def _shift(log_odds: np.ndarray, m: int) -> float:
     return middle
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@njit(nogil=True, fastmath={"reassoc", "contract"})
 def _disagreements(agree: np.ndarray, disagree: np.ndarray, m: int, tilt: float) -> tuple[np.ndarray, float]:
     """Each point's posterior chance of disagreeing, and the tilted likelihood. Both tables stop at m."""
     later = np.zeros((len(agree) + 1, m + 2))  # the weight of finishing, from t disagreements before point i

@@ -33,7 +33,7 @@ def exact_posterior(log_proba: np.ndarray, tilted: Tilt, counts: np.ndarray) -> 
     return Posterior(joint / joint.sum(axis=1, keepdims=True), tilted.log_ratio + math.log(likelihood))
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def forward_backward(proba: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, float]:
     """p(label of point i, counts) for each point and label, and p(counts).
 
@@ -83,6 +83,6 @@ def forward_backward(proba: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray,
     return joint.T, likelihood
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _kept(probability: float) -> float:
     return probability if probability > _NEGLIGIBLE else 0.0

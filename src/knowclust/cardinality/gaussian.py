@@ -35,7 +35,7 @@ def _moments(tilted: Tilt) -> tuple[np.ndarray, np.ndarray]:
     return tilted.missing[:-1], tilted.covariance[:-1, :-1] + _RIDGE * np.eye(len(tilted.missing) - 1)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def _log_densities(proba: np.ndarray, missing: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     """For each point and cluster, the log density of what the others must count, less the row's largest."""
     size = len(missing)

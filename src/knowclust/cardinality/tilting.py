@@ -73,7 +73,7 @@ def softmax(scores: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, np.ndar
     return proba, largest + np.log(sums)
 
 
-@njit(cache=True)
+@njit()
 def _below_largest(scores: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     below, largest = np.empty(scores.shape), np.full(len(scores), -np.inf)
     for row in range(len(scores)):

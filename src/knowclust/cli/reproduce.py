@@ -9,6 +9,7 @@ from typing import Any
 
 import knowclust
 from knowclust.cli.outcome import Outcome
+from knowclust.compiled.cache import folder
 
 # Snakemake reads these after it has moved to --out, but a user means the folder where they typed them.
 _PATH_OPTIONS = ("--configfile", "--configfiles", "--profile")
@@ -18,7 +19,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser = commands.add_parser(
         "reproduce",
         help="regenerate the papers' tables and figures",
-        description="Regenerate the papers' tables and figures. Nothing is written outside --out. "
+        description="Regenerate the papers' tables and figures. Only compiled code is kept outside --out. "
         "KNOWCLUST_DATA may name a folder of data sets, which is read before the network.",
         epilog="example: knowclust reproduce --out run -- table_4_8 --cores 4",
     )
@@ -78,13 +79,15 @@ def _snakemake_arguments(given: list[str], preset: str | None, home: Path) -> li
 
 
 def _environment(out: Path) -> dict[str, str]:
-    """Point every cache and scratch folder into `out`, and let the jobs find the user's modules and tables here."""
+    """Point caches and scratch folders into `out`, and let the jobs find the user's modules and tables here."""
     cache = out / ".cache"
-    folders = {"XDG_CACHE_HOME": "", "TMPDIR": "tmp", "MPLCONFIGDIR": "matplotlib", "NUMBA_CACHE_DIR": "numba"}
+    folders = {"XDG_CACHE_HOME": "", "TMPDIR": "tmp", "MPLCONFIGDIR": "matplotlib"}
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "KNOWCLUST_FOLDERS": str(Path.cwd())}
     for variable, name in folders.items():
         (cache / name).mkdir(parents=True, exist_ok=True)
         environment[variable] = str(cache / name)
+    if compiled := folder():  # shared with every other run, so that a new `out` needs no compiling
+        environment["NUMBA_CACHE_DIR"] = str(compiled.parent)
     if data := environment.get("KNOWCLUST_DATA"):
         environment["KNOWCLUST_DATA"] = str(Path(data).expanduser().resolve())
     return environment

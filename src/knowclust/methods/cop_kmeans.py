@@ -106,7 +106,7 @@ def _descend(
     return labels, centres, n_iter
 
 
-@njit(cache=True)
+@njit()
 def assign_greedily(costs: np.ndarray, starts: np.ndarray, earlier_rivals: np.ndarray) -> np.ndarray:
     """For each row in turn, the cheapest column that no earlier rival took. -1 from a dead end on."""
     n_groups, n_clusters = costs.shape

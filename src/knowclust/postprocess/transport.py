@@ -22,9 +22,9 @@ _ROUNDING = 1e-10
 _BALANCED, _PAUSED, _HEAP_FULL, _INFEASIBLE = range(4)
 
 # Python handles this many entries in a small part of the time that loading numba takes. Helpers follow their caller.
-_scan = njit(python_entries=50_000, cache=True, nogil=True)
-_search = njit(python_entries=10_000, cache=True, nogil=True)
-_helper = njit(python_entries=np.inf, cache=True, nogil=True)
+_scan = njit(python_entries=50_000, nogil=True)
+_search = njit(python_entries=10_000, nogil=True)
+_helper = njit(python_entries=np.inf, nogil=True)
 _inlined = njit(python_entries=np.inf, inline="always")
 
 

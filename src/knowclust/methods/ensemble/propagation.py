@@ -60,7 +60,7 @@ class Propagation:
         return agreement, self.noise + (1 - 2 * self.noise) * agreement
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def _propagate(
     scores: np.ndarray,
     starts: np.ndarray,

@@ -53,7 +53,7 @@ class PenalisedPairs:
         return starts, partners, entries // 2, np.flatnonzero(degrees == 0), np.flatnonzero(degrees)
 
 
-@njit(cache=True)
+@njit()
 def _sweep(
     labels: np.ndarray,
     costs: np.ndarray,

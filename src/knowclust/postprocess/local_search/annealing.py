@@ -34,7 +34,7 @@ from knowclust.postprocess.local_search.state import (
 )
 from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, Factors
 
-_entry = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+_entry = njit(nogil=True, error_model="numpy", _nrt=False)
 
 _PARTNERS = 24  # tried for each move that is not made alone
 _FOCUS = 0.25  # the share of proposals that are aimed at a broken demand

@@ -26,7 +26,7 @@ from knowclust.postprocess.local_search.state import (
 from knowclust.postprocess.structured.factors import PAIR_APART, SUPPORT, Factors, is_broken
 
 # Nothing here allocates, and counting references to these many arrays would take most of the time.
-native = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True)
+native = njit(nogil=True, error_model="numpy", _nrt=False, forceinline=True)
 
 _STEP = 0.15  # in nodes: what breaking a hard row costs beyond its excess, so that a tiny excess matters too
 _NOTHING = 1e-9  # in nodes: what rounding may leave of a total whose members have all gone

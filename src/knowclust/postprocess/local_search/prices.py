@@ -66,7 +66,7 @@ def update_prices(
     numbers[:, PRICE] = scale * np.subtract(*np.split(multipliers, 2))
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _soft_choice(
     cost: np.ndarray, unit: float, weights: np.ndarray, prices: np.ndarray, softness: float, stride: int
 ) -> tuple[float, np.ndarray]:

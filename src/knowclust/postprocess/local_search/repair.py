@@ -44,7 +44,7 @@ def repair(factors: Factors, cost: np.ndarray, labels: np.ndarray, deadline: Dea
     return best
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _sweep(
     factors: Factors,
     cost: np.ndarray,
@@ -79,7 +79,7 @@ def _sweep(
             _unsettle(factors, factor, unsettled)
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _unsettle(factors: Factors, factor: int, unsettled: np.ndarray) -> None:
     for position in range(factors.starts[factor], factors.starts[factor + 1]):
         unsettled[factors.nodes[position]] = True

@@ -5,7 +5,7 @@ import numpy as np
 from knowclust.compiled import njit
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _find(parent: np.ndarray, node: int) -> int:
     while parent[node] != node:
         parent[node] = parent[parent[node]]
@@ -13,7 +13,7 @@ def _find(parent: np.ndarray, node: int) -> int:
     return node
 
 
-@njit(cache=True)
+@njit()
 def join(parent: np.ndarray, starts: np.ndarray, nodes: np.ndarray, demands: np.ndarray) -> np.ndarray:
     """Join the nodes in the scope of each demand, and tell for each whether it closed no cycle."""
     no_cycle = np.ones(len(demands), np.bool_)
@@ -25,7 +25,7 @@ def join(parent: np.ndarray, starts: np.ndarray, nodes: np.ndarray, demands: np.
     return no_cycle
 
 
-@njit(cache=True)
+@njit()
 def roots(parent: np.ndarray) -> np.ndarray:
     """The lowest node of each node's component."""
     for node in range(len(parent)):

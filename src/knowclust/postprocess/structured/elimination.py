@@ -69,7 +69,7 @@ def plan(factors: Factors, chosen: np.ndarray, nodes: np.ndarray, n_nodes: int, 
     return made
 
 
-@njit(cache=True)
+@njit()
 def _order(
     factors: Factors, chosen: np.ndarray, position: np.ndarray, count: int, widest: int, n_clusters: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -131,7 +131,7 @@ def _order(
     return order[:removed], widths, members[n_factors:, :widest], bucket_of
 
 
-@njit(cache=True)
+@njit()
 def _neighbours(
     node: int, members: np.ndarray, alive: np.ndarray, head: np.ndarray, link: np.ndarray, found: np.ndarray
 ) -> int:
@@ -159,13 +159,13 @@ def _neighbours(
     return count
 
 
-@njit(cache=True)
+@njit()
 def _one_pair(entry: int, link: np.ndarray, factors: Factors, chosen: np.ndarray, widest: int) -> bool:
     clique = entry // (widest + 1)
     return link[entry] < 0 and clique < len(chosen) and PAIR_TOGETHER <= factors.kinds[chosen[clique]] <= PAIR_APART
 
 
-@njit(cache=True)
+@njit()
 def _whole(order: np.ndarray, widths: np.ndarray, separators: np.ndarray, count: int) -> np.ndarray:
     whole = np.zeros(count, np.bool_)
     for node in order[::-1]:
@@ -175,7 +175,7 @@ def _whole(order: np.ndarray, widths: np.ndarray, separators: np.ndarray, count:
     return whole
 
 
-@njit(cache=True)
+@njit()
 def _family(widths: np.ndarray, separators: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each bucket's children as a linked list, and whether one of them sends a message on several nodes."""
     first_child, next_sibling = np.full(len(widths), -1), np.full(len(widths), -1)
@@ -188,7 +188,7 @@ def _family(widths: np.ndarray, separators: np.ndarray) -> tuple[np.ndarray, np.
     return first_child, next_sibling, wide_child
 
 
-@njit(cache=True)
+@njit()
 def _fill_tables(
     made: EliminationOrder,
     factors: Factors,
@@ -209,7 +209,7 @@ def _fill_tables(
             _count_up(labels, digits, width + 1, n_clusters)
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _count_up(labels: np.ndarray, digits: np.ndarray, width: int, n_clusters: int) -> None:
     """Step to the next labelling of the first `width` digits. After the last, all are 0 again."""
     for slot in range(width - 1, -1, -1):
@@ -219,7 +219,7 @@ def _count_up(labels: np.ndarray, digits: np.ndarray, width: int, n_clusters: in
         labels[digits[slot]] = 0
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def eliminate(
     made: EliminationOrder, factors: Factors, buckets: np.ndarray, cost: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -270,7 +270,7 @@ def eliminate(
     return labels[buckets], values
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _place(made: EliminationOrder, bucket: int, labels: np.ndarray, n_clusters: int) -> int:
     place = 0
     for slot in range(made.widths[bucket]):
@@ -278,7 +278,7 @@ def _place(made: EliminationOrder, bucket: int, labels: np.ndarray, n_clusters: 
     return made.message_starts[bucket] + place
 
 
-@njit(cache=True)
+@njit()
 def _across_pair(
     own: np.ndarray, factors: Factors, pair: int, messages: np.ndarray, best: np.ndarray, start: int
 ) -> None:

@@ -76,7 +76,7 @@ def flatten(parts: Sequence[LocalPart], n_clusters: int) -> tuple[Factors, np.nd
     return factors, np.cumsum([len(each) for each in kinds])
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def is_broken(factors: Factors, factor: int, labels: np.ndarray) -> bool:
     """False for an OPAQUE factor."""
     nodes, start, step = factors.nodes, factors.starts[factor], factors.kinds[factor]
@@ -102,7 +102,7 @@ def is_broken(factors: Factors, factor: int, labels: np.ndarray) -> bool:
     return step == _BROKEN
 
 
-@njit(cache=True)
+@njit()
 def touching(factors: Factors, marked: np.ndarray) -> np.ndarray:
     """Whether each factor concerns a marked node."""
     found = np.zeros(len(factors.kinds), np.bool_)

@@ -89,7 +89,7 @@ def _without_twins(support: Support, parent: np.ndarray) -> Support:
     return support.take(np.flatnonzero(leader == np.arange(len(leader))))
 
 
-@njit(cache=True)
+@njit()
 def _neighbourhood_keys(owners: np.ndarray, starts: np.ndarray, points: np.ndarray, tags: np.ndarray) -> np.ndarray:
     keys = tags[owners]
     for demand in range(len(owners)):
@@ -98,7 +98,7 @@ def _neighbourhood_keys(owners: np.ndarray, starts: np.ndarray, points: np.ndarr
     return keys
 
 
-@njit(cache=True)
+@njit()
 def _leaders(
     order: np.ndarray,
     keys: np.ndarray,
@@ -128,7 +128,7 @@ def _leaders(
     return leader
 
 
-@njit(cache=True)
+@njit()
 def summed(cost: np.ndarray, node_of: np.ndarray, n_nodes: int) -> np.ndarray:
     total = np.zeros((n_nodes, cost.shape[1]))
     for point in range(len(cost)):

@@ -112,7 +112,7 @@ class Relaxation:
         )
 
 
-@njit(cache=True)
+@njit()
 def _priced_rows(base: np.ndarray, weights: np.ndarray, prices: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     rows = np.empty((len(nodes), base.shape[1]))
     for row, node in enumerate(nodes):
@@ -121,7 +121,7 @@ def _priced_rows(base: np.ndarray, weights: np.ndarray, prices: np.ndarray, node
     return rows
 
 
-@njit(cache=True)
+@njit()
 def _cheapest(base: np.ndarray, weights: np.ndarray, prices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     labels, values = np.empty(len(base), np.int64), np.empty(len(base))
     for node in range(len(base)):
@@ -134,7 +134,7 @@ def _cheapest(base: np.ndarray, weights: np.ndarray, prices: np.ndarray) -> tupl
     return labels, values
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _priced(base: np.ndarray, weights: np.ndarray, prices: np.ndarray, node: int, cluster: int) -> float:
     value = base[node, cluster]
     for quantity in range(len(prices)):

@@ -50,8 +50,8 @@ STEPPED_ROWS = 64  # of the weights at a time
 LINE = 64  # bytes
 
 # Without reference counts, a slice or a call costs nothing.
-_kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-_part = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_kernel = njit(nogil=True, error_model="numpy", _nrt=False)
+_part = njit(error_model="numpy", _nrt=False)
 
 
 class Scratch(NamedTuple):

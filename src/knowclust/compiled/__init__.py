@@ -4,12 +4,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from functools import cache, partial, update_wrapper
+from functools import cached_property, lru_cache, partial, update_wrapper
 from typing import Any
 
 import numpy as np
 
-_compiling = threading.RLock()
+from knowclust.compiled.cache import Cache, folder
 
 
 class _Clock:
@@ -39,7 +39,7 @@ class _Clock:
 clock = _Clock()
 
 
-@cache
+@lru_cache
 def _numba() -> Any:
     clock.pause()
     try:
@@ -60,34 +60,41 @@ def _numba() -> Any:
 
 
 def njit(python_entries: float = 0, **options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """While numba is not loaded, a function runs as Python for its first `python_entries` entries of argument 0."""
-    return partial(_Deferred, python_entries=python_entries, options=options)
+    """Compile a function with numba's `options`, and keep the code on disk.
+
+    While numba is not loaded, it runs as Python for its first `python_entries` entries of argument 0.
+    """
+    return partial(_Kernel, python_entries=python_entries, options=options)
 
 
-class _Deferred:
+class _Kernel:
+    """numba reads `py_func`, `targetoptions` and `_numba_type_` where another kernel calls this one."""
+
     def __init__(self, function: Callable[..., Any], python_entries: float, options: dict[str, Any]) -> None:
         update_wrapper(self, function)
-        self._function, self._entries_left, self._options = function, python_entries, options
-        self._dispatcher: Any = None
+        self.py_func, self._entries_left = function, python_entries
+        self.targetoptions = options | {"cache": False, "no_cfunc_wrapper": True}
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if self._entries_left > 0 and "numba" not in sys.modules:
             self._entries_left -= arguments[0].size
             if self._entries_left > 0:
                 with np.errstate(all="ignore"):  # as in compiled code
-                    return self._function(*arguments, **named)
-        return self._compiled()(*arguments, **named)
+                    return self.py_func(*arguments, **named)
+        return self._for_python(*arguments, **named)
 
-    def _compiled(self) -> Any:
-        with _compiling:
-            if self._dispatcher is None:
-                numba = _numba()
-                try:
-                    self._dispatcher = numba.njit(**self._options)(self._function)
-                except RuntimeError:  # neither the package's folder nor the home is writable, so each process compiles
-                    self._options = self._options | {"cache": False}
-                    self._dispatcher = numba.njit(**self._options)(self._function)
-                # Compiled code can call only numba's own objects, which it finds among its module's names.
-                names = self._function.__globals__
-                names.update({key: it._compiled() for key, it in list(names.items()) if isinstance(it, _Deferred)})
-            return self._dispatcher
+    @cached_property
+    def _for_python(self) -> Any:
+        dispatcher = _numba().njit(**self.targetoptions)(self.py_func)
+        if cache_path := folder():
+            dispatcher._cache = Cache(self, cache_path)
+        return dispatcher
+
+    @cached_property
+    def _for_kernels(self) -> Any:
+        """Without the conversion of Python's arguments, which is slow to compile. Its callers' files hold its code."""
+        return _numba().njit(**self.targetoptions | {"no_cpython_wrapper": True})(self.py_func)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self._for_kernels._numba_type_
