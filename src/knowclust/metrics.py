@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from knowclust.constraints.partitions import match_clusters
+
 Labels = Iterable[Hashable]
 
 
@@ -98,14 +100,9 @@ def ari(truth: Labels, labels: Labels) -> float:
 
 def _matched(truth: Labels, labels: Labels) -> tuple[dict[Any, Any], float]:
     """The best matching, and its accuracy."""
-    from scipy.optimize import linear_sum_assignment  # slow to import
-
-    columns, rows, classes, clusters = _paired(truth, labels)
-    counts = np.bincount(rows * len(classes) + columns, minlength=len(clusters) * len(classes))
-    counts = counts.reshape(len(clusters), len(classes))
-    best = linear_sum_assignment(counts, maximize=True)
-    matching = {clusters[row]: classes[column] for row, column in zip(*best, strict=True)}
-    return matching, float(counts[best].sum() / len(rows))
+    class_of, cluster_of, classes, clusters = _paired(truth, labels)
+    first, second, shared = match_clusters(cluster_of, class_of, (len(clusters), len(classes)))
+    return {clusters[a]: classes[b] for a, b in zip(first, second, strict=True)}, shared / len(class_of)
 
 
 def _paired(truth: Labels, labels: Labels) -> tuple[np.ndarray, np.ndarray, list[Any], list[Any]]:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 
+from knowclust.constraints.partitions import match_clusters
 from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, Answers
 
 _NEIGHBOURS, _MOST_ROWS = 10, 10_000
@@ -26,9 +26,8 @@ def checksum(X: Any) -> int:
 
 def numbering(labels: np.ndarray, earlier: np.ndarray, n_clusters: int) -> np.ndarray:
     """For each number, the cluster that should get it, so that most rows keep theirs."""
-    shared = np.zeros((max(n_clusters, earlier.max() + 1), n_clusters))
-    np.add.at(shared, (earlier, labels), 1)
-    return linear_sum_assignment(shared[:n_clusters], maximize=True)[1]
+    kept = earlier < n_clusters
+    return match_clusters(earlier[kept], labels[kept], (n_clusters, n_clusters)).second
 
 
 def pair_table(answers: Answers) -> np.ndarray:

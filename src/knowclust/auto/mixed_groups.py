@@ -126,7 +126,7 @@ def even_sizes(n_rows: int, n_clusters: int) -> Size:
 def bounds_sizes(knowledge: Knowledge) -> bool:
     """Whether the constraints have a say in how many rows a cluster holds."""
     constraints = ConstraintSet(knowledge)
-    plain = [each.formula if isinstance(each, Soft) else each for each in constraints]
+    plain = [each.plain for each in constraints]
     sizes = (isinstance(each, Balance) or (isinstance(each, Size) and each.weights is None) for each in plain)
     return bool(constraints.overlap) or any(sizes)
 

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from knowclust.cardinality.bags import gives_counts
-from knowclust.constraints import ConstraintSet, Size, Soft, check
+from knowclust.constraints import ConstraintSet, Size, check
 from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, Answers, atom_of
 from knowclust.postprocess.deadline import Deadline
 from knowclust.wording import counted, listing
@@ -170,7 +170,7 @@ def _by_held_out_rules(X: Any, n_clusters: int, constraints: ConstraintSet, seed
     for each in constraints.formulas:
         is_held = generator.random(len(each)) < 0.3
         taught.append(each.take(np.flatnonzero(~is_held)))
-        held_out.append((each.formula if isinstance(each, Soft) else each).take(np.flatnonzero(is_held)))
+        held_out.append(each.plain.take(np.flatnonzero(is_held)))
     met, scores = [], {}
     for model in ConstrainedKMeans(n_clusters, n_init=1, random_state=seed), GraphLK(n_clusters, random_state=seed):
         labels = model.fit_predict(X, constraints=taught)

@@ -49,6 +49,11 @@ class Constraint(ABC):
         """The user's words for what it is about, such as "sex = F", or else "". Equality ignores them."""
         return self._subject
 
+    @property
+    def plain(self) -> Self:
+        """What it demands, without a price: the constraint that a `Soft` wraps, or else this one."""
+        return self
+
     def with_cluster_names(self, names: Iterable[object]) -> Self:
         """An equal constraint whose messages call the clusters by these names."""
         named = copy.copy(self)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Self, TypeGuard
 
+import numpy as np
+
 from knowclust.arguments import refuse_other_order, row_labels
 from knowclust.constraints.base import Constraint, Knowledge
 from knowclust.constraints.formula import Formula
@@ -15,7 +17,7 @@ from knowclust.constraints.soft import Soft
 
 def is_formula(constraint: Constraint) -> TypeGuard[Formula | Soft]:
     """Whether it is a logical statement about particular rows, hard or soft."""
-    return isinstance(constraint.formula if isinstance(constraint, Soft) else constraint, Formula)
+    return isinstance(constraint.plain, Formula)
 
 
 def is_count(constraint: Constraint) -> TypeGuard[Size | Share]:
@@ -49,6 +51,12 @@ class ConstraintSet(list[Constraint]):
         return [each for each in self if is_formula(each)]
 
     @property
+    def formula_weights(self) -> np.ndarray:
+        """The weight of each single statement in `formulas`. A hard one has 1."""
+        weights = (each.weight if isinstance(each, Soft) else np.ones(len(each)) for each in self.formulas)
+        return np.concatenate([np.empty(0), *weights])
+
+    @property
     def counts(self) -> list[Size | Share]:
         """The hard bounds on what each cluster holds, but for those with `or_zero`."""
         return [each for each in self if is_count(each)]
@@ -56,8 +64,7 @@ class ConstraintSet(list[Constraint]):
     @property
     def expects_empty_clusters(self) -> bool:
         """Whether a Size says in so many words that a cluster may stay empty."""
-        plain = (each.formula if isinstance(each, Soft) else each for each in self)
-        return any(isinstance(each, Size) and each.or_zero and each.weights is None for each in plain)
+        return any(isinstance(size := each.plain, Size) and size.or_zero and size.weights is None for each in self)
 
     @property
     def soft(self) -> list[Soft]:
@@ -105,7 +112,7 @@ class ConstraintSet(list[Constraint]):
 
     def _refuse_compound_formulas(self) -> None:
         for constraint in self.formulas:
-            formula = constraint.formula if isinstance(constraint, Soft) else constraint
+            formula = constraint.plain
             if formula.tree[0] not in ARITY:
                 raise ValueError(
                     f"{formula!r} is a compound formula, which has no meaning where clusters overlap; "

@@ -57,6 +57,10 @@ class Soft(Constraint):
     def subject(self) -> str:
         return self.formula.subject
 
+    @property
+    def plain(self) -> Any:
+        return self.formula
+
     def with_cluster_names(self, names: Iterable[object]) -> "Soft":
         return Soft(self.formula.with_cluster_names(names), self.weight)
 

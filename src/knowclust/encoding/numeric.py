@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 
 from knowclust.encoding.blanks import numbers_with_blanks, warn_of_filling
 from knowclust.files import Table
-from knowclust.methods.scaling import MIXED_UNITS_RATIO
+from knowclust.methods.scaling import are_alike, is_varying
 
 
 @dataclass(eq=False, repr=False)
@@ -73,7 +73,7 @@ def _scaling(
         spread /= np.sqrt(np.maximum(known.sum(axis=0), 1) / len(known))  # that of the given numbers alone
     if not np.isfinite(spread).all():
         raise ValueError(f"column {names[np.isfinite(spread).argmin()]!r} has numbers too large to square; rescale it")
-    varying = (span > 1e-12 * np.abs(mean)) & (spread > 0)  # less is rounding error
+    varying = is_varying(span, mean) & (spread > 0)
     families = defaultdict(list)
     for column, name in enumerate(names):
         families[re.sub(r"\d+", "0", name.lower())].append(column)
@@ -88,5 +88,4 @@ def _scaling(
 
 def _share_a_unit(mean: np.ndarray, spread: np.ndarray, span: np.ndarray) -> bool:
     """Pixels and embeddings have like ranges. Principal components do not, but are centred and in falling order."""
-    alike = span.max() <= MIXED_UNITS_RATIO * np.quantile(span, 0.25, method="lower")
-    return bool(alike or ((np.abs(mean) < 0.01 * spread).all() and (np.diff(spread) <= 0).all()))
+    return are_alike(span) or bool((np.abs(mean) < 0.01 * spread).all() and (np.diff(spread) <= 0).all())

@@ -227,7 +227,7 @@ def _for_rows_of(table: Table | None, origins: list[Origin]) -> list[Origin]:
     """Rules on a DataFrame's rows remember its index, so that the same rows in another order are refused."""
     if table is not None and table.sheet.index is not None:
         for origin in origins:
-            plain = origin.constraint.formula if isinstance(origin.constraint, Soft) else origin.constraint
+            plain = origin.constraint.plain
             if not isinstance(plain, Balance | Overlap) and not (isinstance(plain, Size) and plain.weights is None):
                 origin.constraint._store(_row_labels=table.sheet.index)
     return origins

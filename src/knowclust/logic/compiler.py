@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from knowclust.arguments import one_of, whole_number
 from knowclust.constraints import Constraint, Formula, Soft
+from knowclust.constraints.constraint_set import is_formula
 from knowclust.constraints.shapes import Shape, by_repeats, shape_of
 from knowclust.logic.builder import Builder, TooLargeError, variable_orders
 from knowclust.logic.diagram import Diagram
@@ -49,9 +50,9 @@ def compile_formula(
     """
     n_clusters = whole_number("n_clusters", n_clusters, low=1)
     one_of("formulation", formulation, FORMULATIONS)
-    formula = formula.formula if isinstance(formula, Soft) else formula
-    if not isinstance(formula, Formula):
+    if not isinstance(formula, Constraint) or not is_formula(formula):
         raise TypeError(f"formula must be made of Together, Apart, Triplet and In, not {formula!r}")
+    formula = formula.plain
     if len(formula) != 1:
         raise ValueError(f"formula holds {len(formula)} constraints; iterate over it and compile one at a time")
     formula.validate(int(formula.points.max()) + 1, n_clusters)

@@ -12,8 +12,8 @@ from knowclust.compiled import njit
 from knowclust.constraints import Apart, Constraint, ConstraintSet, Together
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, moved_centres
-from knowclust.methods.kmeans.pair_closure import ClosureError, linked_groups
-from knowclust.wording import listing
+from knowclust.methods.kmeans.pair_closure import ClosureError, groups_and_rivals
+from knowclust.wording import counted, listing
 
 
 class DeadEndError(RuntimeError):
@@ -69,7 +69,7 @@ class COPKMeans(CentreClusterer):
         max_iter = whole_number("max_iter", self.max_iter, 1)
         n_starts = 1 + whole_number("n_restarts", self.n_restarts)
         try:
-            group, rivals = linked_groups(constraints, X.shape[0])
+            group, rivals = groups_and_rivals(constraints, X.shape[0])
         except ClosureError:
             from knowclust.postprocess.conflicts import precheck
 
@@ -84,7 +84,7 @@ class COPKMeans(CentreClusterer):
             if found := _descend(X, self._seed_centres(X, generator), leaders, turn[group], earlier_rivals, max_iter):
                 return found
         raise DeadEndError(
-            f"COPKMeans gave up after {n_starts} start{'s' * (n_starts > 1)}: its greedy assignment always came to a "
+            f"COPKMeans gave up after {counted(n_starts, 'start')}: its greedy assignment always came to a "
             "point that Apart constraints barred from every cluster. Valid labels may still exist. "
             "ConstrainedKMeans meets no dead ends; or raise n_restarts"
         )

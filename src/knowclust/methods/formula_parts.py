@@ -27,7 +27,7 @@ def sides(constraint: Constraint) -> tuple[Formula | None, Constraint]:
     >>> sides(Soft(Together(0, 1).implies(Apart(1, 2)), 3))
     (Together(0, 1), Soft(Apart(1, 2), weight=3))
     """
-    formula = constraint.formula if isinstance(constraint, Soft) else constraint
+    formula = constraint.plain
     if not isinstance(formula, Formula) or formula.tree[0] != "implies":
         return None, constraint
     columns = iter(formula.points.T)

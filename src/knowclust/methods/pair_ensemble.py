@@ -10,6 +10,7 @@ from sklearn.utils import gen_batches
 
 from knowclust.arguments import number, whole_numbers
 from knowclust.constraints import Constraint, ConstraintSet, Soft
+from knowclust.constraints.partitions import match_clusters
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.enforce import EnforceMixin
 from knowclust.methods.ensemble.answers import Answers, atom_of
@@ -19,7 +20,7 @@ from knowclust.methods.ensemble.propagation import LEAST_NOISE, Propagation
 from knowclust.methods.ensemble.spaces import features
 from knowclust.methods.ensemble.structure import structure_of
 from knowclust.methods.ensemble.summary import summarised_members
-from knowclust.methods.ensemble.training import Ensemble, matching, tempered
+from knowclust.methods.ensemble.training import Ensemble, tempered
 from knowclust.postprocess.deadline import Deadline
 
 _SAMPLED_ROWS, _CHUNK_ROWS = 2000, 10_000
@@ -109,7 +110,8 @@ class PairEnsemble(EnforceMixin):
             found[chunk] = self._scores(X[chunk], {name: whole[chunk] for name, whole in views.whole.items()})
         found[rows] = ensemble.scores()
         if earlier is not None:
-            found += _PULL_OF_INIT * min(ensemble.blend.weights.sum(), 1) * _nearest_numbers(earlier, found)
+            order = match_clusters(found.argmax(axis=1), earlier, (n_clusters, n_clusters)).second
+            found += _PULL_OF_INIT * min(ensemble.blend.weights.sum(), 1) * (earlier[:, None] == order)
         hard = Answers.of([each for each in constraints if not isinstance(each, Soft)], n_rows, n_clusters)
         self.log_proba_ = np.log(Propagation(hard, LEAST_NOISE).run(found, 30).clip(1e-100))
         self.models_, self.spaces_ = summarised_members(models, views, found.argmax(axis=1))
@@ -143,9 +145,3 @@ def _affordable(n_rows: int, n_columns: int, n_clusters: int) -> tuple[list[Memb
     if n_rows * n_clusters > _ALL_MEMBERS_UP_TO:
         return [*MEMBERS[:5], MEMBERS[-1]], 4
     return [each for each in MEMBERS if each != OWN_METRICS or n_clusters * n_columns <= _OWN_METRICS_UP_TO], 5
-
-
-def _nearest_numbers(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The labels as 0/1 columns, under the cluster numbers that agree best with the scores."""
-    ones = np.eye(scores.shape[1])
-    return ones[labels][:, matching(ones[labels], ones[scores.argmax(axis=1)])]

@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
-from sklearn.decomposition import TruncatedSVD
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
@@ -24,9 +22,9 @@ from knowclust.methods.deep.optimizers import Adam, Optimizer
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.enforce import EnforceMixin
 from knowclust.methods.graph.neighbours import nearest_neighbours
-from knowclust.methods.scaling import chosen_scaling
+from knowclust.methods.scaling import WIDE, chosen_scaling, principal_axes
 
-_WIDEST_SEARCHED, _COMPONENTS = 1024, 128  # wider data, such as words, is searched in so many components
+_COMPONENTS = 128  # wide data, such as words, is searched in so many components
 
 
 class Heads(nn.Module):
@@ -231,13 +229,13 @@ class SCANLK(EnforceMixin):
         with seeded(CPU, seed, "weights"):
             heads = Heads(widths, whole_number("n_heads", self.n_heads, 1), int(self.n_clusters))
         batch_size = whole_number("batch_size", self.batch_size, 1)
-        usual_epochs = sizing.epochs(1400, n_rows, batch_size, fewest=6, most=150)
+        default_epochs = sizing.epochs(1400, n_rows, batch_size, fewest=6, most=150)
         inputs = Inputs(X, self.offset_, self.factor_, CPU)
         inputs.keep_dense()
         learned = self._learned(constraints, n_rows)
         return Scan(
             name="best head",
-            epochs=usual_epochs if self.max_epochs is None else whole_number("max_epochs", self.max_epochs, 1),
+            epochs=default_epochs if self.max_epochs is None else whole_number("max_epochs", self.max_epochs, 1),
             heads=heads,
             inputs=inputs,
             batch_size=batch_size,
@@ -254,11 +252,11 @@ class SCANLK(EnforceMixin):
         began, rows = time.perf_counter(), np.arange(X.shape[0])[:, None]
         count = min(whole_number("n_neighbors", self.n_neighbors, 1), max(len(rows) // (4 * self.n_clusters), 1))
         if len(rows) > 1:
-            if X.shape[1] <= _WIDEST_SEARCHED:
+            if X.shape[1] <= WIDE:
                 points = inputs[:].numpy()
             else:
-                scaled = X @ sparse.diags_array(self.factor_) if sparse.issparse(X) else inputs[:].numpy()
-                points = TruncatedSVD(min(_COMPONENTS, len(rows)), random_state=seed).fit_transform(scaled)
+                axes = principal_axes(X, self.offset_, self.factor_, _COMPONENTS, seed)[1]
+                points = X @ axes - self.offset_ @ axes
             rows = np.hstack([rows, nearest_neighbours(points, count, seed)[0]])
         self.pretrain_seconds_ = time.perf_counter() - began
         return torch.from_numpy(rows)

@@ -12,8 +12,9 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from knowclust.arguments import whole_number
-from knowclust.constraints import Apart, Constraint, ConstraintSet, Knowledge, Soft, Together
-from knowclust.methods.kmeans.pair_closure import hard_pairs, linked_groups
+from knowclust.constraints import Apart, Constraint, ConstraintSet, Knowledge, Together
+from knowclust.constraints.partitions import linked_groups
+from knowclust.methods.kmeans.pair_closure import hard_pairs
 
 _SAMPLED_ROWS, _CANDIDATES = 5000, 2000
 _LEAST_DOUBT = 0.1  # a model can be sure and wrong
@@ -92,12 +93,12 @@ class _Answers:
     """The groups that Together makes, and the pairs of groups that need no question."""
 
     def __init__(self, constraints: list[Constraint], n_points: int) -> None:
-        plain = [constraint.formula if isinstance(constraint, Soft) else constraint for constraint in constraints]
+        plain = [constraint.plain for constraint in constraints]
         for constraint in plain:
             if isinstance(constraint, Together | Apart):
                 constraint.validate(n_points, n_clusters=2)
         # Wrong answers may contradict each other, so Apart is not checked against the groups.
-        self.group, _ = linked_groups([c for c in constraints if isinstance(c, Together)], n_points)
+        self.group = linked_groups(hard_pairs(constraints, Together), n_points)
         together, apart = hard_pairs(plain, Together), hard_pairs(plain, Apart)
         self.placed, self.rows = np.unique(together), np.union1d(together, apart)
         self._closed = set(map(frozenset, self.group[np.concatenate([together, apart])].tolist()))

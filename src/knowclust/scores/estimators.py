@@ -123,7 +123,7 @@ def _from_fitted_rows(fitted: Any, X: Any, dof: float | str, new_rows: bool) -> 
     if new_rows or X.shape[0] != len(labels):
         raise ValueError(
             f"{name} can score only the {len(labels)} rows that it was fitted on, "
-            f"not {X.shape[0]} {'new ' * new_rows}rows; pass the X that fit got"
+            f"not {X.shape[0]} {'new rows' if new_rows else 'rows'}; pass the X that fit got"
         )
     if (labels < 0).all():
         raise ValueError(f"{name} found only noise, so there is no cluster to score; refit it with looser settings")

@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from knowclust.constraints import Constraint, Soft, check
+from knowclust.constraints import Constraint, ConstraintSet, check
 from knowclust.logic import SemanticLoss
 from knowclust.methods.deep.clustering import ClusteringSettings
 from knowclust.methods.deep.knowledge import JointSteps
@@ -46,7 +46,7 @@ class GuidedSteps(JointSteps):
         self, model: Model, settings: ClusteringSettings, selector: ConstraintSelector, weight: float, batch_size: int
     ) -> None:
         super().__init__(model, settings, selector, weight, batch_size)
-        self._usual_settings = settings
+        self._given_settings = settings
         self._conclusions: RuleConclusions | None = None
         mean_size = len(model.inputs) // len(model.centres)
         count = min(max(mean_size // LEAST_CLUSTER_IN_NEIGHBOURHOODS, 1), NEIGHBOURS)
@@ -75,7 +75,7 @@ class GuidedSteps(JointSteps):
         return None  # what an epoch teaches depends on the labels
 
     def _settling_losses(self, loss: SemanticLoss) -> Iterator[Tensor]:
-        self.settings = self._usual_settings
+        self.settings = self._given_settings
         sharpened = (SHARPENING * self.log_assigned).log_softmax(dim=1)
         unsettled = (loss.log_scores(sharpened, log=True).exp() < SETTLED_SCORE).cpu().numpy()
         if unsettled.sum() > self.batch_size:
@@ -84,7 +84,7 @@ class GuidedSteps(JointSteps):
             return self._joint_losses(batches, min(len(batches) / self._n_steps, 1))
         if unsettled.any():
             # Even five constraints, in every step, outweigh IDEC's loss and drag whole clusters after their points.
-            pull = self.weight * float(_weights(self.selector.taught)[unsettled].mean())
+            pull = self.weight * float(ConstraintSet(self.selector.taught).formula_weights[unsettled].mean())
             hold = pull * min(HOLD * int(unsettled.sum()), MOST_HOLD_OF_A_ROW * len(self.model.inputs))
             self.settings = replace(self.settings, clustering_weight=self.settings.clustering_weight + hold)
         return self._joint_losses(self._batches(loss.take(unsettled)))
@@ -126,7 +126,7 @@ class RuleConclusions:
         premises, conclusions = zip(*map(sides, formulas), strict=True)
         self._premises = [premise for premise in premises if premise is not None]
         self._is_rule = np.repeat([premise is not None for premise in premises], list(map(len, formulas)))
-        self._weights = _weights(formulas)
+        self._weights = ConstraintSet(formulas).formula_weights
         try:
             self._loss = SemanticLoss(conclusions, loss.n_clusters, loss.formulation) if self._premises else loss
         except ValueError:  # a conclusion that can never hold is a way of denying the premise
@@ -162,10 +162,6 @@ def reseeded(codes: Tensor, centres: Tensor, costs: Costs, seed: int) -> Tensor 
             if gains.sum() > max(best_gain, STANDARD_ERRORS * gains.norm().item()):
                 best, best_gain = moved, gains.sum().item()
     return best
-
-
-def _weights(formulas: Sequence[Constraint]) -> np.ndarray:
-    return np.concatenate([f.weight if isinstance(f, Soft) else np.ones(len(f)) for f in formulas])
 
 
 def _halves(codes: Tensor, seed: int) -> Tensor | None:

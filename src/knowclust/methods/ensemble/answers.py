@@ -8,14 +8,14 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
-from knowclust.constraints import Constraint, Formula, Soft
+from knowclust.constraints import Constraint, Formula
 
 FEWEST_ANSWERS = 10  # with fewer, none is held out
 
 
 def atom_of(constraint: Constraint) -> Formula | None:
     """The plain Together, Apart or In, if the constraint is one, hard or soft."""
-    formula = constraint.formula if isinstance(constraint, Soft) else constraint
+    formula = constraint.plain
     return formula if isinstance(formula, Formula) and formula.tree[0] in ("together", "apart", "in") else None
 
 

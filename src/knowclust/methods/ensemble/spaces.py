@@ -6,10 +6,9 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.utils.extmath import randomized_svd
 
 from knowclust.methods.graph.embedding import coordinates, embed, training_coordinates
-from knowclust.methods.scaling import automatic_scaling
+from knowclust.methods.scaling import automatic_scaling, principal_axes
 from knowclust.scores.inputs import dense
 
 Space = dict[str, Any]  # its "kind", and what that kind needs
@@ -21,11 +20,7 @@ def linear_space(X: Any, rescaled: bool, seed: int) -> Space:
     """The columns, or the principal components of many, with a mean squared length of 1."""
     mean, factor = automatic_scaling(X)
     factor = factor if rescaled else np.ones(len(mean))
-    if len(mean) > _COMPONENTS:
-        spread_out = X @ sparse.diags_array(factor) if sparse.issparse(X) else (X - mean) * factor
-        axes = factor[:, None] * randomized_svd(spread_out, _COMPONENTS, n_iter=3, random_state=seed)[2].T
-    else:
-        axes = np.diag(factor)
+    axes = principal_axes(X, mean, factor, _COMPONENTS, seed)[1] if len(mean) > _COMPONENTS else np.diag(factor)
     space = {"kind": "linear", "mean": mean, "axes": axes}
     return space | {"axes": axes / (np.sqrt(features(X, space).var(axis=0).sum()) or 1)}
 
@@ -69,8 +64,6 @@ def features(X: Any, space: Space) -> np.ndarray:
 
 
 def _distances(rows: np.ndarray, landmarks: np.ndarray, metric: str) -> np.ndarray:
-    return (
-        euclidean_distances(rows, landmarks, squared=True)
-        if metric == "sqeuclidean"
-        else cdist(rows, landmarks, metric)
-    )
+    if metric == "sqeuclidean":
+        return euclidean_distances(rows, landmarks, squared=True)
+    return cdist(rows, landmarks, metric)

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
 
+from knowclust.constraints.partitions import match_clusters
 from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, Answers
 from knowclust.methods.ensemble.classifiers import Fit, Model
 from knowclust.methods.ensemble.members import K_MEANS, Member, Views
@@ -37,7 +37,7 @@ class Trained:
     evidence: float  # of the answers that it was trained on
 
     def numbered_like(self, proba: np.ndarray) -> "Trained":
-        order = matching(self.proba, proba)
+        order = match_clusters(proba, self.proba).second
         return replace(self, order=self.order[order], scores=self.scores[:, order], proba=self.proba[:, order])
 
 
@@ -144,7 +144,8 @@ class Ensemble:
         if name == "random":
             return self._generator.dirichlet(np.ones(self._n_clusters), len(self._fold))
         proba = np.eye(self._n_clusters)[self._views.k_means(name, self._n_clusters)]
-        return proba[:, matching(proba, ~answers.barred / (~answers.barred).sum(axis=1, keepdims=True).clip(1))]
+        allowed = ~answers.barred / (~answers.barred).sum(axis=1, keepdims=True).clip(1)
+        return proba[:, match_clusters(allowed, proba).second]
 
     def _self_train(self, member: Member, number: int, proba: np.ndarray, rounds: int) -> Trained:
         if member not in self._fits:
@@ -180,11 +181,6 @@ class Ensemble:
         self.blend = stack(np.array(list(map(self._held_out, self.trained.values()))), self._judge, start, usual)
         if not self.blend.weights.any():  # the rows that no answer names still need a cluster
             self.blend = replace(self.blend, weights=0.1 * (usual if usual.any() else start))
-
-
-def matching(proba: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """The order of the columns of `proba` that agrees best with `reference`."""
-    return linear_sum_assignment(reference.T @ proba, maximize=True)[1]
 
 
 def _numbered_like(trained: list[Trained], proba: np.ndarray) -> list[Trained]:

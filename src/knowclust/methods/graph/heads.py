@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from knowclust.constraints import Constraint, ConstraintSet, Formula, Soft
+from knowclust.constraints import Constraint, ConstraintSet, Formula
 from knowclust.logic import SemanticLoss
 
 # The chance allowed for a formula's being wrong, which caps what breaking it costs.
@@ -15,32 +15,9 @@ _RATE = 0.3
 _SAMPLED_ROWS, _SAMPLED_FORMULAS = 768, 1000
 
 
-class FormulaScorer:
-    """The formulas, scored under several heads at once: each head gets its own copy, on its own block of rows."""
-
-    def __init__(self, constraints: Sequence[Constraint], n_clusters: int) -> None:
-        logical = ConstraintSet(constraints).formulas
-        self._formulas = [c.formula if isinstance(c, Soft) else c for c in logical]
-        weights = [c.weight if isinstance(c, Soft) else np.ones(len(c)) for c in logical]
-        self.weights = torch.tensor(np.concatenate([np.empty(0), *weights]), dtype=torch.float32)
-        self._n_clusters = n_clusters
-        SemanticLoss(logical, n_clusters)  # its errors name the rows as they were given
-
-    def __len__(self) -> int:
-        return len(self.weights)
-
-    def batches(self, n_heads: int, generator: np.random.Generator) -> list["Batch"]:
-        count = -(-len(self) // _SAMPLED_FORMULAS)
-        parts = np.array_split(generator.permutation(len(self)), count) if count else []
-        return [Batch(self._chosen(np.sort(part)), np.sort(part), n_heads, self._n_clusters) for part in parts]
-
-    def _chosen(self, positions: np.ndarray) -> list[Formula]:
-        starts = np.cumsum([0, *map(len, self._formulas)])
-        owners = starts.searchsorted(positions, side="right") - 1
-        return [self._formulas[own].take(positions[owners == own] - starts[own]) for own in np.unique(owners)]
-
-
 class Batch:
+    """Some formulas, scored under several heads at once: each head gets its own copy, on its own block of rows."""
+
     def __init__(self, formulas: list[Formula], positions: np.ndarray, n_heads: int, n_clusters: int) -> None:
         self.positions = positions
         self.rows = np.unique(np.concatenate([formula.points.ravel() for formula in formulas]))
@@ -76,6 +53,8 @@ def _penalties(heads: Tensor, priors: Tensor, sample: Tensor) -> Tensor:
 
 
 class HeadTrainer:
+    """Trains many linear softmax heads side by side, in one tensor of heads x clusters x coordinates."""
+
     def __init__(
         self,
         features: Tensor,
@@ -85,11 +64,14 @@ class HeadTrainer:
         generator: np.random.Generator,
     ) -> None:
         """`nearby` lists, for each row, the rows that may stand in for it in a formula."""
-        self.features, self.evidence = features, FormulaScorer(constraints, n_clusters)
+        knowledge = ConstraintSet(constraints)
+        SemanticLoss(knowledge.formulas, n_clusters)  # its errors name the rows as they were given
+        self.features, self._n_clusters = features, n_clusters
+        self._formulas = [each.plain for each in knowledge.formulas]
+        self.weights = torch.tensor(knowledge.formula_weights, dtype=torch.float32)
         self._nearby, self._generator, self._noise_rate = nearby, generator, LEAST_DOUBT
-        counts = ConstraintSet(constraints).counts
-        self._counts = SemanticLoss(counts, n_clusters, n_points=len(features))
-        self.has_counts = bool(counts)
+        self._counts = SemanticLoss(knowledge.counts, n_clusters, n_points=len(features))
+        self.has_counts = bool(knowledge.counts)
 
     def train(
         self, start: Tensor, priors: Tensor, steps: int, *, taught: Tensor | None = None, literal: bool = False
@@ -101,8 +83,8 @@ class HeadTrainer:
         """
         heads = start.clone().requires_grad_()
         optimizer = torch.optim.Adam([heads], _RATE, betas=(0.9, 0.99), eps=0.01)
-        batches = self.evidence.batches(len(heads), self._generator)
-        weights = self.evidence.weights[:, None] * (1 if taught is None else taught)
+        batches = self._batches(len(heads))
+        weights = self.weights[:, None] * (1 if taught is None else taught)
         for step in range(steps):
             # Confidence comes in slowly, or it would fix the start's mistakes in place.
             ramped = priors * torch.tensor([1, min(1, 2 * step / steps), 1])
@@ -122,23 +104,32 @@ class HeadTrainer:
 
     def log_likelihoods(self, heads: Tensor) -> Tensor:
         """Formulas x heads, each times its weight."""
-        result = torch.empty(len(self.evidence), len(heads))
-        for batch in self.evidence.batches(len(heads), self._generator):
+        result = torch.empty(len(self.weights), len(heads))
+        for batch in self._batches(len(heads)):
             result[batch.positions] = batch.log_likelihoods(
                 log_assignments(heads, self.features[batch.rows]), self._noise_rate
             )
-        return result * self.evidence.weights[:, None]
+        return result * self.weights[:, None]
 
     def adapt_noise_rate(self, head: Tensor) -> None:
         """Allow for more wrong formulas than this head breaks, since it has learned some of them by heart."""
-        weights = self.evidence.weights
-        broken = self.log_likelihoods(head)[:, 0] < weights * np.log(0.5)
-        share = weights[broken].sum() / weights.sum().clamp(min=1e-12)
+        broken = self.log_likelihoods(head)[:, 0] < self.weights * np.log(0.5)
+        share = self.weights[broken].sum() / self.weights.sum().clamp(min=1e-12)
         self._noise_rate = float((1.5 * share).clamp(LEAST_DOUBT, _MOST_DOUBT))
 
     def objectives(self, heads: Tensor, priors: Tensor, sample: Tensor) -> Tensor:
         """What `train` minimises for each head, with the priors judged on the features in `sample`."""
         return _penalties(heads, priors, sample) - self.log_likelihoods(heads).sum(dim=0)
+
+    def _batches(self, n_heads: int) -> list[Batch]:
+        count = -(-len(self.weights) // _SAMPLED_FORMULAS)
+        parts = np.array_split(self._generator.permutation(len(self.weights)), count) if count else []
+        return [Batch(self._chosen(part), part, n_heads, self._n_clusters) for part in map(np.sort, parts)]
+
+    def _chosen(self, positions: np.ndarray) -> list[Formula]:
+        starts = np.cumsum([0, *map(len, self._formulas)])
+        owners = starts.searchsorted(positions, side="right") - 1
+        return [self._formulas[own].take(positions[owners == own] - starts[own]) for own in np.unique(owners)]
 
     def _stand_ins(self, rows: np.ndarray) -> np.ndarray:
         return self._nearby[rows, self._generator.integers(self._nearby.shape[1], size=len(rows))]

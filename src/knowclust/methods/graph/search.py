@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import kmeans_plusplus
 from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from knowclust.constraints import Constraint, ConstraintSet
+from knowclust.constraints.partitions import match_clusters
 from knowclust.logic import SemanticLoss
 from knowclust.methods.deep.count_gradient import CountGradient
 from knowclust.methods.deep.hardware import one_thread
@@ -36,7 +36,7 @@ def best_head(
     steps: int,
     generator: np.random.Generator,
 ) -> np.ndarray:
-    """Clusters x coordinates."""
+    """One head, clusters x coordinates: restarts, then priors weighed on held-out constraints."""
     trainer = HeadTrainer(torch.from_numpy(features), nearby, constraints, n_clusters, generator)
     units = torch.tensor([1, n_clusters, n_clusters])
     sample = features[generator.permutation(len(features))[:_SEEDING_ROWS]]
@@ -48,7 +48,7 @@ def best_head(
     restarts = trainer.train(starts, prior.expand(n_init, -1), steps)
     head = restarts[trainer.objectives(restarts, prior, torch.from_numpy(sample)).argmin()][None]
 
-    if len(trainer.evidence) >= _FOLDS:
+    if len(trainer.weights) >= _FOLDS:
         trainer.adapt_noise_rate(head)
         priors = torch.tensor(_PRIORS) * units
         trust = _trust(trainer, head, priors, steps, generator)[None]
@@ -60,7 +60,7 @@ def best_head(
 
 def _trust(trainer: HeadTrainer, head: Tensor, priors: Tensor, steps: int, generator: np.random.Generator) -> Tensor:
     """Each prior's share of the likelihood of the formulas, each predicted by a head that goes on without it."""
-    folds = torch.from_numpy(generator.permutation(len(trainer.evidence)) % _FOLDS)
+    folds = torch.from_numpy(generator.permutation(len(trainer.weights)) % _FOLDS)
     held_out = folds[:, None] == torch.arange(_FOLDS).repeat(len(priors))
     start = head.expand(held_out.shape[1], -1, -1)
     heads = trainer.train(start, priors.repeat_interleave(_FOLDS, dim=0), steps, taught=~held_out)
@@ -90,8 +90,8 @@ def renumbered(heads: Tensor, features: Tensor, constraints: Sequence[Constraint
         # Where nothing is known yet, the gradient says which numbers each row would gain from.
         undecided = torch.full((len(features), n_clusters), 1 / n_clusters, requires_grad=True)
         gains = -torch.autograd.grad(loss(undecided), undecided)[0][loss.rows]
-        fits = [gains.T @ (features[loss.rows] @ head.T).softmax(dim=1) for head in heads]
-        orders = [linear_sum_assignment(fit.numpy(), maximize=True)[1] for fit in fits]
+        tables = [(features[loss.rows] @ head.T).softmax(dim=1) for head in heads]
+        orders = [match_clusters(gains.numpy(), proba.numpy()).second for proba in tables]
     elif sizes := naming.counts:
         pull = CountGradient(sizes, len(features), n_clusters, weight=1)
         orders = [pull.numbering((features @ head.T).argmax(dim=1).numpy()) for head in heads]

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from knowclust.constraints.clauses import TOGETHER, Clauses
+from knowclust.constraints.partitions import linked_groups
 from knowclust.constraints.totals import Totals
 from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.transport import size_bounds
@@ -26,9 +26,8 @@ class Hints:
         n_points, n_clusters = problem.cost.shape
         hard = [part for part in problem.parts if isinstance(part, Clauses) and part.weights is None]
         pairs = np.concatenate([np.empty((0, 2), int), *(part.points for part in hard if part.shape == TOGETHER)])
-        links = sparse.coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(n_points, n_points))
-        n_groups, group = connected_components(links, directed=False)
-        barred = np.zeros((n_groups, n_clusters), bool)
+        group = linked_groups(pairs, n_points)
+        barred = np.zeros((group.max() + 1, n_clusters), bool)
         for clauses in hard:
             if clauses.shape[0] == "in":
                 _, slot, clusters = clauses.shape

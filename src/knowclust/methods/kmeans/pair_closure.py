@@ -4,10 +4,9 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from knowclust.constraints import Apart, Constraint, Together
+from knowclust.constraints.partitions import linked_groups
 
 MOST_ENTAILED_PAIRS = 1_000_000
 
@@ -21,11 +20,9 @@ def hard_pairs(constraints: Sequence[Constraint], kind: type[Together] | type[Ap
     return np.concatenate([np.empty((0, 2), np.int64), *(c.points for c in constraints if isinstance(c, kind))])
 
 
-def linked_groups(constraints: Sequence[Constraint], n_points: int) -> tuple[np.ndarray, np.ndarray]:
+def groups_and_rivals(constraints: Sequence[Constraint], n_points: int) -> tuple[np.ndarray, np.ndarray]:
     """Each point's must-link group, and the distinct pairs of groups that must be apart. Linear in the input."""
-    together, apart = hard_pairs(constraints, Together), hard_pairs(constraints, Apart)
-    graph = coo_array((np.ones(len(together), bool), tuple(together.T)), shape=(n_points, n_points))
-    group = connected_components(graph, directed=False)[1].astype(np.int64)
+    group, apart = linked_groups(hard_pairs(constraints, Together), n_points), hard_pairs(constraints, Apart)
     clashes = apart[group[apart[:, 0]] == group[apart[:, 1]]]
     if len(clashes):
         raise ClosureError(f"{Apart(*clashes[0])!r} contradicts the Together constraints that join those two rows")
@@ -38,7 +35,7 @@ def close_pairs(constraints: Sequence[Constraint], n_points: int, most: int = MO
     >>> close_pairs([Together([0, 1], [1, 2]), Apart(2, 3)], n_points=4)
     [Together([0, 0, 1], [1, 2, 2]), Apart([0, 1, 2], [3, 3, 3])]
     """
-    group, rivals = linked_groups(constraints, n_points)
+    group, rivals = groups_and_rivals(constraints, n_points)
     sizes = np.bincount(group)
     count = (sizes * (sizes - 1) // 2).sum() + sizes[rivals].prod(axis=1).sum()
     others = [constraint for constraint in constraints if not isinstance(constraint, Together | Apart)]

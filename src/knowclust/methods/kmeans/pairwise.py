@@ -9,8 +9,8 @@ from scipy import sparse
 
 from knowclust.arguments import InvalidSettingError, non_negative, number, whole_number
 from knowclust.constraints import Apart, Constraint, Soft, Together
+from knowclust.constraints.partitions import linked_groups
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, moved_centres
-from knowclust.methods.kmeans.pair_closure import linked_groups
 from knowclust.methods.kmeans.penalised_pairs import PenalisedPairs
 from knowclust.scores import distances
 from knowclust.scores.inputs import dense
@@ -61,10 +61,10 @@ class PairwiseKMeans(CentreClusterer):
     _geometry: ClassVar[type[Geometry]] = Geometry
 
     def _can_use(self, constraint: Constraint) -> bool:
-        return isinstance(constraint.formula if isinstance(constraint, Soft) else constraint, Together | Apart)
+        return isinstance(constraint.plain, Together | Apart)
 
     def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
-        kinds = (f"Soft({type(c.formula).__name__})" if isinstance(c, Soft) else type(c).__name__ for c in constraints)
+        kinds = (f"Soft({type(c.plain).__name__})" if isinstance(c, Soft) else type(c).__name__ for c in constraints)
         raise InvalidSettingError(
             f"{type(self).__name__} takes only Together and Apart, hard or Soft, "
             f"not {listing(list(dict.fromkeys(kinds)), 'or')}. ConstrainedKMeans takes every kind"
@@ -113,7 +113,7 @@ def _neighbourhoods(X: Any, pairs: PenalisedPairs) -> tuple[Any, np.ndarray]:
     """The mean and the size of each group of rows that must-links join."""
     links = pairs.ends[pairs.together]
     members = np.unique(links)
-    groups = linked_groups([Together(*links.T)], pairs.n_points)[0][members]
+    groups = linked_groups(links, pairs.n_points)[members]
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     return sparse.csr_array((1 / sizes[groups], (groups, members)), shape=(len(sizes), pairs.n_points)) @ X, sizes
 

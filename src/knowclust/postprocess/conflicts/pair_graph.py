@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components
+from scipy.sparse.csgraph import breadth_first_order
+
+from knowclust.constraints.partitions import linked_groups
 
 _MOST_PEELS = 50
 _MOST_CLIQUE_STEPS = 1_000_000  # about a second
@@ -27,7 +29,7 @@ class PairGraph:
 
     @cached_property
     def component(self) -> np.ndarray:
-        return connected_components(self._matrix, directed=False)[1]
+        return linked_groups(self._edges, self.n_nodes)
 
     def numbers(self, edges: Iterable[Edge]) -> np.ndarray:
         return self._numbers[self._keys.searchsorted(self._key(np.array(list(edges), np.int64).reshape(-1, 2)))]

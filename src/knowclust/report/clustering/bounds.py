@@ -23,7 +23,7 @@ def bounds_table(subject: ReportInput) -> dict[str, Any]:
         if isinstance(constraint, Size) and constraint.weights is None:
             plain.append(constraint)
             size_sources.append(subject.source(single))
-        elif isinstance(constraint.formula if isinstance(constraint, Soft) else constraint, Size | Share | Mean):
+        elif isinstance(constraint.plain, Size | Share | Mean):
             groups.append((single, constraint))
     groups.sort(key=lambda group: bool(subject.report.satisfied[group[0]]))
 
@@ -31,7 +31,7 @@ def bounds_table(subject: ReportInput) -> dict[str, Any]:
     columns: list[dict[str, Any]] = [_amounts("Rows", sizes, plain) | {"source": sources, "soft": False}]
     for single, constraint in sorted(groups[: MOST_COLUMNS - 1], key=lambda group: group[0]):
         soft = isinstance(constraint, Soft)
-        column = _column(subject, constraint.formula if isinstance(constraint, Soft) else constraint, sizes)
+        column = _column(subject, constraint.plain, sizes)
         columns.append(column | {"source": subject.source(single), "soft": soft})
     broken = np.any([[bool(cell["fault"]) for cell in column["cells"]] for column in columns], axis=0)
     scrolls = len(sizes) > _IN_VIEW

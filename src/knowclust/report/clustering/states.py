@@ -44,7 +44,7 @@ def states(subject: ReportInput) -> dict[str, Any]:
 def _entry(subject: ReportInput, single: int) -> dict[str, str]:
     owner = int(np.searchsorted(subject.starts, single, side="right")) - 1
     constraint = subject.constraints[owner].take(np.array([single - subject.starts[owner]]))
-    formula = constraint.formula if isinstance(constraint, Soft) else constraint
+    formula = constraint.plain
     if isinstance(formula, Formula):
         found = _places(subject, list(dict.fromkeys(formula.points[0].tolist())))
     else:

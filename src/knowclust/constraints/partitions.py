@@ -1,0 +1,35 @@
+"""Partitions of the rows: the one that must-links make, and how the clusters of two correspond."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+def linked_groups(pairs: np.ndarray, n_points: int) -> np.ndarray:
+    """Each point's group when the `pairs` (pairs x 2) are joined. Groups are numbered by their first point."""
+    from scipy.sparse import coo_array, csgraph  # slow to import
+
+    links = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(n_points, n_points))
+    return csgraph.connected_components(links, directed=False)[1].astype(np.int64)
+
+
+class Matching(NamedTuple):
+    first: np.ndarray  # clusters of the first partition, ascending
+    second: np.ndarray  # the partner of each
+    shared: float  # the rows that partners have in common
+
+
+def match_clusters(first: np.ndarray, second: np.ndarray, n_clusters: tuple[int, int] = (0, 0)) -> Matching:
+    """Pair the clusters of two partitions one to one, so that partners share the most rows.
+
+    Both are tables of rows x clusters, such as probabilities, or both are labels, with their `n_clusters`.
+    """
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    if first.ndim == 2:
+        shared = first.T @ second
+    else:
+        cells = np.ravel_multi_index((first, second), n_clusters)
+        shared = np.bincount(cells, minlength=n_clusters[0] * n_clusters[1]).reshape(n_clusters)
+    best = linear_sum_assignment(shared, maximize=True)
+    return Matching(best[0], best[1], float(shared[best].sum()))
