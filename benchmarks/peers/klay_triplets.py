@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from knowclust.logic.builder import Builder, variable_orders
+from knowclust.logic.compiler import Builder, variable_orders
 from knowclust.logic.weights import Weights
 
 SHAPE = ("triplet", 0, 1, 2)

@@ -30,7 +30,7 @@ from .description import describe as describe
 from .encoding import TableEncoder as TableEncoder
 from .files import read_constraints as read_constraints
 from .files import read_table as read_table
-from .logic import SemanticLoss as SemanticLoss
+from .logic.loss import SemanticLoss as SemanticLoss
 from .methods.constrained_kmeans import ConstrainedKMeans as ConstrainedKMeans
 from .methods.cop_kmeans import COPKMeans as COPKMeans
 from .methods.cop_kmeans import DeadEndError as DeadEndError

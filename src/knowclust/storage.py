@@ -19,8 +19,8 @@ from knowclust.encoding import COLUMN_ENCODERS, TableEncoder
 from knowclust.encoding.categories import CategoryEncoder
 from knowclust.encoding.numeric import NumericEncoder
 from knowclust.methods.base import Clusterer, is_fitted_name
+from knowclust.methods.diffusion import weighted_sum
 from knowclust.methods.formula_parts import formula_of
-from knowclust.methods.graph.embedding import weighted_sum
 from knowclust.methods.storage import is_known_network, network_of, network_parts
 
 # Version 2 adds estimators within estimators, and DataFrames. Version 3 has prototypes in place of training rows.

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from knowclust.cardinality.bag_step import BagStep
-from knowclust.cardinality.bags import Bags, held_out
+from knowclust.cardinality.bags import Bags, BagStep, held_out
 
 BAGS = Bags.of([np.array([7, 0, 3, 5]), np.array([1]), np.array([2, 8, 6])], [[2, 1, 1], [0, 1, 0], [1, 2, 0]])
 LOGITS = np.random.default_rng(0).normal(size=(9, 3))

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from knowclust import Apart, In, SemanticLoss, Together, Triplet
-from knowclust.logic import builder, compile_formula
+from knowclust.logic import compile_formula, compiler
 from knowclust.logic.diagram import TRUE_NODE
 
 
@@ -62,7 +62,7 @@ def test_a_formula_beyond_the_real_limits_is_refused():
 
 @pytest.mark.parametrize("limit", ["MAX_DECISIONS", "MAX_STEP", "MAX_WORK"])
 def test_each_limit_refuses_alone(limit, monkeypatch):
-    monkeypatch.setattr(builder, limit, 20)
+    monkeypatch.setattr(compiler, limit, 20)
     with pytest.raises(ValueError, match="too large"):
         compile_formula(Triplet(0, 1, 2), 10)
 

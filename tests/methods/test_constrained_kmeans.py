@@ -172,9 +172,8 @@ def test_bad_settings_are_named(setting, value):
 
 
 def test_an_idle_centre_moves_to_where_two_clusters_share_one():
-    from knowclust.methods.kmeans.descent import Descent
+    from knowclust.methods.kmeans.descent import Descent, relocated
     from knowclust.methods.kmeans.hints import Hints
-    from knowclust.methods.kmeans.relocation import relocated
     from knowclust.postprocess.problem import Problem
 
     points, truth = make_blobs(120, centers=[[0, 0], [30, 0], [30, 8]], random_state=0)

@@ -13,7 +13,7 @@ from sklearn.datasets import make_blobs, make_circles
 from sklearn.exceptions import NotFittedError
 
 import knowclust as kc
-from knowclust.methods.graph import diffusion, heads, neighbours
+from knowclust.methods import diffusion, graph_lk, neighbours
 from knowclust.metrics import accuracy
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*clusters empty")
@@ -158,10 +158,10 @@ def test_heads_side_by_side_score_as_they_do_alone():
     knowledge = [*pairs(CORNER, 1100), kc.Soft(kc.Together(0, 1) | kc.In(2, clusters=[1]), 3)]
     rng = np.random.default_rng(0)
     features, weights = (torch.tensor(rng.normal(size=shape), dtype=torch.float32) for shape in [(240, 5), (3, 4, 5)])
-    found = heads.HeadTrainer(features, np.arange(240)[:, None], knowledge, 4, rng).log_likelihoods(weights)
+    found = graph_lk.HeadTrainer(features, np.arange(240)[:, None], knowledge, 4, rng).log_likelihoods(weights)
     for head, own in zip(weights, found.T, strict=True):
         scores = kc.SemanticLoss(knowledge, 4).log_scores((features @ head.T).softmax(dim=1)).exp()
-        expected = (heads.LEAST_DOUBT * (1 - scores) + (1 - heads.LEAST_DOUBT) * scores).log()
+        expected = (graph_lk.LEAST_DOUBT * (1 - scores) + (1 - graph_lk.LEAST_DOUBT) * scores).log()
         expected[-1] *= 3
         assert torch.allclose(own, expected, atol=1e-5)
 

@@ -5,8 +5,7 @@ from interruption import break_fit
 from sklearn.datasets import make_blobs
 
 import knowclust as kc
-from knowclust.methods.deep.guidance import RuleConclusions, reseeded
-from knowclust.methods.deep.selector import ConstraintSelector
+from knowclust.methods.deep.knowledge import ConstraintSelector, RuleConclusions, reseeded
 
 schedules = pytest.mark.parametrize("schedule", ["guided", "joint", "separate"])
 

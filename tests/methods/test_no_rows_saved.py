@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 
 import knowclust as kc
 from knowclust.cli import main
-from knowclust.methods.ensemble import classifiers, spaces
+from knowclust.methods.ensemble import classifiers
 from knowclust.methods.prototypes import prototype_groups
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*clusters empty")
@@ -117,7 +117,7 @@ def test_the_command_saves_no_salary(tmp_path):
 def test_each_leaf_of_a_saved_tree_holds_five_rows():
     model = kc.PairEnsemble(2, random_state=0).fit(X, constraints=PAIRS)
     [forest] = [own["model"] for own in model.models_ if own["model"]["kind"] == "forest"]
-    seen = spaces.features(X, model.spaces_["scaled"])
+    seen = classifiers.features(X, model.spaces_["scaled"])
     for root in forest["roots"][:, None]:
         numbered = forest | {"roots": root, "values": np.arange(len(forest["values"]))[:, None]}
         assert np.unique(classifiers.scores(seen, numbered), return_counts=True)[1].min() >= 5

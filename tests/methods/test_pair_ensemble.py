@@ -9,8 +9,7 @@ from sklearn.linear_model import Ridge
 
 import knowclust as kc
 from knowclust.methods.ensemble import classifiers
-from knowclust.methods.ensemble.answers import Answers
-from knowclust.methods.ensemble.propagation import Propagation
+from knowclust.methods.ensemble.answers import Answers, Propagation
 
 
 def random_pairs(y, count, seed=0):
@@ -119,7 +118,7 @@ def test_a_large_table_is_scored_without_the_slow_members(monkeypatch):
     X, y = stripes(400)
     pairs = random_pairs(y, 100)
     whole = kc.PairEnsemble(2, random_state=0).fit(X, constraints=pairs)
-    monkeypatch.setattr("knowclust.methods.pair_ensemble._MANY_ROWS", 399)
+    monkeypatch.setattr("knowclust.methods.pair_ensemble.MANY_ROWS", 399)
     fewer = kc.PairEnsemble(2, random_state=0).fit(X, constraints=pairs)
     assert {"randomised trees", "graph of 10 neighbours"} < set(whole.members_["member"]) - set(
         fewer.members_["member"]

@@ -8,8 +8,7 @@ from sklearn.metrics import silhouette_score
 
 from knowclust.constraints import ConstraintSet
 from knowclust.methods.ensemble.answers import Answers
-from knowclust.methods.ensemble.members import K_MEANS, MEMBERS, Views
-from knowclust.methods.ensemble.structure import structure_in
+from knowclust.methods.ensemble.members import K_MEANS, MEMBERS, SampledRows, structure_in
 from knowclust.methods.ensemble.training import Ensemble
 from knowclust.postprocess.conflicts import InfeasibleError, precheck
 from knowclust.postprocess.deadline import Deadline
@@ -42,19 +41,19 @@ def scored_counts(
 ) -> dict[int, float]:
     """A score for each number, or only until several in a row have brought no gain."""
     rows = Answers.of(constraints, X.shape[0], counts[-1]).sample(_SAMPLED_ROWS, np.random.default_rng(seed))
-    views = Views(X[rows], np.arange(len(rows)), counts[min(len(counts), 8) - 1], seed)
+    sample = SampledRows(X[rows], np.arange(len(rows)), counts[min(len(counts), 8) - 1], seed)
     is_compact = len(constraints.formulas) < len(constraints)
     scores: dict[int, float] = {}
     for count in counts:
-        usual = K_MEANS if is_compact else structure_in(views, count).member
-        labels, scores[count] = views.k_means(usual.space, count), 0.0
-        ensemble = Ensemble(views, Answers.of(constraints, X.shape[0], count).among(rows), 4, usual)
+        default = K_MEANS if is_compact else structure_in(sample, count).member
+        labels, scores[count] = sample.k_means(default.space, count), 0.0
+        ensemble = Ensemble(sample, Answers.of(constraints, X.shape[0], count).among(rows), 4, default)
         if ensemble.is_validated:
             ensemble.train(MEMBERS[:4], deadline)
             labels, scores[count] = ensemble.scores().argmax(axis=1), ensemble.blend.evidence
         n_used = int((np.bincount(labels) > _NEARLY_EMPTY * len(rows) / count).sum())
         if n_used > 1 and len(np.unique(labels)) < len(rows):
-            scores[count] += _SILHOUETTE_WEIGHT * silhouette_score(views[usual.space], labels)
+            scores[count] += _SILHOUETTE_WEIGHT * silhouette_score(sample[default.space], labels)
         scores[count] -= _UNUSED_CLUSTER * (count - n_used)
         if deadline.expired or (stops_early and len(scores) - np.argmax(list(scores.values())) > _PATIENCE):
             break

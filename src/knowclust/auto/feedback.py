@@ -60,10 +60,9 @@ def doubtful_pairs(X: Any, labels: np.ndarray, answers: Answers, seed: int) -> p
 
 
 def _chances_of_error(X: Any, labels: np.ndarray, answers: Answers, seed: int) -> np.ndarray:
-    from knowclust.methods.ensemble.propagation import Propagation
-    from knowclust.methods.ensemble.spaces import features, linear_space
-    from knowclust.methods.ensemble.stacking import stack
-    from knowclust.methods.graph.neighbours import search
+    from knowclust.methods.ensemble.answers import Propagation, stack
+    from knowclust.methods.ensemble.classifiers import features, linear_space
+    from knowclust.methods.neighbours import search
 
     points, named = features(X, linear_space(X, True, seed)), np.flatnonzero(answers.is_named)
     found = search(points, points[named], _NEIGHBOURS + 1, seed)[0]

@@ -16,7 +16,7 @@ from knowclust.methods.base import EmptyClustersWarning
 from knowclust.methods.constrained_kmeans import ConstrainedKMeans
 from knowclust.methods.cop_kmeans import DeadEndError
 from knowclust.methods.kmeans.centres import CentreClusterer, moved_centres
-from knowclust.methods.linear.estimator import LinearClusterer
+from knowclust.methods.linear import LinearClusterer
 from knowclust.postprocess.deadline import Deadline
 from knowclust.scores import from_estimator
 from knowclust.wording import option

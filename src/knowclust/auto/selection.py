@@ -111,15 +111,14 @@ def _by_held_out_answers(
 
 def _graph_trial(X: Any, n_clusters: int, constraints: ConstraintSet, seed: int, deadline: Deadline) -> Choice | None:
     """A short trial on a sample. Where the neighbour graph wins it, GraphLK makes more of that than the ensemble."""
-    from knowclust.methods.ensemble.members import GRAPH, MEMBERS, Views
-    from knowclust.methods.ensemble.structure import structure_in
+    from knowclust.methods.ensemble.members import GRAPH, MEMBERS, SampledRows, structure_in
     from knowclust.methods.ensemble.training import Ensemble
 
     answers = Answers.of(constraints, X.shape[0], n_clusters)
     rows = answers.sample(_TRIAL_ROWS, np.random.default_rng(seed))
-    views = Views(X[rows], np.arange(len(rows)), n_clusters, seed)
-    usual = MEMBERS[0] if _has_bounds(constraints) else structure_in(views, n_clusters).member
-    trial = Ensemble(views, answers.among(rows), 3, usual)
+    sample = SampledRows(X[rows], np.arange(len(rows)), n_clusters, seed)
+    default = MEMBERS[0] if _has_bounds(constraints) else structure_in(sample, n_clusters).member
+    trial = Ensemble(sample, answers.among(rows), 3, default)
     trial.train(MEMBERS[:3], deadline)
     table = trial.table().set_index("member")
     scores = _named_scores(table["score"].drop("blend").rename({GRAPH.name: "graph"}).to_dict(), "GraphLK")
@@ -130,7 +129,7 @@ def _graph_trial(X: Any, n_clusters: int, constraints: ConstraintSet, seed: int,
     if scores["GraphLK"] > max(_ABOVE_CHANCE, scores.get(K_MEANS, 0) + _ABOVE_K_MEANS * _has_bounds(constraints)):
         return Choice("GraphLK", "its neighbour graph predicts the held-out answers best", scores)
     despite = "the graph gets the most weight when their predictions are combined"
-    return Choice("GraphLK", _FOLLOWS_NEIGHBOURS, scores, despite=despite) if usual == GRAPH else None
+    return Choice("GraphLK", _FOLLOWS_NEIGHBOURS, scores, despite=despite) if default == GRAPH else None
 
 
 def _named_scores(members: dict[str, float], method: str) -> dict[str, float]:
@@ -144,8 +143,7 @@ def _floats(X: Any) -> Any:
 
 
 def _by_structure(X: Any, n_clusters: int, seed: int, deadline: Deadline) -> Choice:
-    from knowclust.methods.ensemble.members import GRAPH
-    from knowclust.methods.ensemble.structure import structure_of
+    from knowclust.methods.ensemble.members import GRAPH, structure_of
 
     structure = structure_of(_floats(X), n_clusters, seed)
     graph = "GraphLK" if _suits_graph_lk(X) and deadline.remaining == np.inf else "PairEnsemble"

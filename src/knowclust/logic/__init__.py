@@ -1,19 +1,9 @@
-"""Formulas to SDDs to batched tensor programmes, and the loss that they give a network."""
+"""Formulas to SDDs to batched tensor programmes, and the loss that they give a network.
 
-from typing import TYPE_CHECKING, Any
+`SemanticLoss` is in `loss`, which is not imported here, so that compiling loads no torch.
+"""
 
 from knowclust.logic.compiler import compile_formula
 from knowclust.logic.diagram import Diagram
 
-if TYPE_CHECKING:
-    from knowclust.logic.loss import SemanticLoss
-
-__all__ = ["Diagram", "SemanticLoss", "compile_formula"]
-
-
-def __getattr__(name: str) -> Any:
-    if name != "SemanticLoss":
-        raise AttributeError(f"module 'knowclust.logic' has no attribute {name!r}")
-    from knowclust.logic.loss import SemanticLoss  # late, so that compiling loads no torch
-
-    return SemanticLoss
+__all__ = ["Diagram", "compile_formula"]

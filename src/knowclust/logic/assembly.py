@@ -12,9 +12,8 @@ from knowclust.constraints import Constraint, ConstraintSet, Share, Size
 from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.constraint_set import is_count, is_formula
 from knowclust.constraints.shapes import Shape, by_repeats
-from knowclust.logic.builder import TooLargeError
 from knowclust.logic.closed_forms import ClosedForm, closed_form
-from knowclust.logic.compiler import compile_shape, refusal
+from knowclust.logic.compiler import TooLargeError, compile_shape, refusal
 from knowclust.logic.counts import Counts, OpenSizes
 from knowclust.logic.diagram import FALSE_NODE
 from knowclust.logic.formulas import Formulas

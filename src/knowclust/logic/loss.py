@@ -1,7 +1,8 @@
 """The semantic loss: how unlikely a network's output makes the knowledge."""
 
+import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import cached_property, partial
 
@@ -14,7 +15,6 @@ from torch import Tensor
 from knowclust.arguments import numeric_array, one_of, whole_number, whole_numbers
 from knowclust.constraints import ConstraintSet, Knowledge
 from knowclust.logic.assembly import assemble
-from knowclust.logic.batches import ConstraintBatches, Generator, permutation
 from knowclust.logic.compiler import FORMULATIONS
 from knowclust.logic.counts import Counts, rows_covered
 from knowclust.logic.gpu import constant
@@ -23,6 +23,8 @@ from knowclust.logic.weights import Weights, allowed_table, probability_table, w
 
 Table = Tensor | np.ndarray
 Indices = ArrayLike | Tensor
+
+Generator = torch.Generator | np.random.Generator | None
 
 
 class SemanticLoss(torch.nn.Module):
@@ -439,3 +441,59 @@ class SemanticLoss(torch.nn.Module):
 
 def _array(name: str, value: Indices) -> np.ndarray:
     return numeric_array(name, value.detach().cpu() if isinstance(value, Tensor) else value)
+
+
+class ConstraintBatches:
+    """What `SemanticLoss.batches` returns. Each loop over it is a new pass, unless `next` has begun one."""
+
+    def __init__(self, loss: SemanticLoss, size: int, shuffle: bool, generator: Generator, sample: int) -> None:
+        self._loss, self._shuffle, self._generator, self._sample = loss, shuffle, generator, sample
+        self._starts = range(0, len(loss), size)
+        self._first_orders = [self._order()]  # drawn now, so that other draws before the loop do not change it
+        self._begun: Iterator[tuple[np.ndarray, SemanticLoss]] | None = None
+
+    @property
+    def sampler(self) -> "RowSampler":
+        """The rows alone, whoever asks: for libraries that wrap a DataLoader's `batch_sampler`."""
+        return RowSampler(self)
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __iter__(self) -> Iterator[tuple[np.ndarray, SemanticLoss]]:
+        # A DataLoader iterates over a batch for its rows, as unpacking does for the pair: only the caller differs.
+        if sys._getframe(1).f_globals.get("__name__", "").startswith("torch.utils.data."):
+            return iter(self.sampler)  # type: ignore[arg-type]
+        begun, self._begun = self._begun, None
+        return begun or self._pass()
+
+    def __next__(self) -> tuple[np.ndarray, SemanticLoss]:
+        self._begun = self._begun or self._pass()
+        return next(self._begun)
+
+    def _order(self) -> np.ndarray:
+        return permutation(self._generator, len(self._loss)) if self._shuffle else np.arange(len(self._loss))
+
+    def _pass(self) -> Iterator[tuple[np.ndarray, SemanticLoss]]:
+        order = self._first_orders.pop() if self._first_orders else self._order()
+        for start in self._starts:
+            yield self._loss._batch(order[start : start + self._starts.step], self._sample, self._generator)
+
+
+class RowSampler:
+    """The rows of each of some `ConstraintBatches`, as a list."""
+
+    def __init__(self, batches: ConstraintBatches) -> None:
+        self._batches = batches
+
+    def __len__(self) -> int:
+        return len(self._batches)
+
+    def __iter__(self) -> Iterator[list[int]]:
+        return (rows.tolist() for rows, _ in self._batches._pass())
+
+
+def permutation(generator: Generator, length: int) -> np.ndarray:
+    if isinstance(generator, np.random.Generator):
+        return generator.permutation(length)
+    return torch.randperm(length, generator=generator, device=generator.device if generator else "cpu").cpu().numpy()

@@ -16,10 +16,8 @@ from knowclust.arguments import number, one_of, whole_number
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Mean, Share, Size, check
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs
-from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist
+from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist, relocated, seed_centres
 from knowclust.methods.kmeans.hints import Hints
-from knowclust.methods.kmeans.relocation import relocated
-from knowclust.methods.kmeans.seeding import seed_centres
 from knowclust.methods.kmeans.steps import LAST_EFFORT, RefineStep, SizeStep
 from knowclust.postprocess.conflicts import NoLabelsFoundError, explain, precheck
 from knowclust.postprocess.deadline import INTERRUPTION, Deadline

@@ -7,11 +7,10 @@ from itertools import product
 import numpy as np
 
 from knowclust.arguments import number, one_of, whole_number, whole_numbers
-from knowclust.cardinality.bag_step import BAG_METHODS, BagStep
-from knowclust.cardinality.bags import Bags, held_out
+from knowclust.cardinality.bags import BAG_METHODS, Bags, BagStep, held_out
 from knowclust.cardinality.crispness import crispness_step
 from knowclust.methods.docstrings import inherit_docs
-from knowclust.methods.linear.softmax import Objective, SoftmaxClusterer, probabilities
+from knowclust.methods.linear import Objective, SoftmaxClusterer, probabilities
 
 
 @inherit_docs
@@ -84,11 +83,13 @@ class DCCC(SoftmaxClusterer):
         starts[0] = self._first_start(starts[0], features, bags)
         return self._best_weights(_likelihood(step, self.s_, self.m_), features, starts)
 
-    def _first_start(self, usual: np.ndarray, features: np.ndarray, bags: Bags) -> np.ndarray:
+    def _first_start(self, default: np.ndarray, features: np.ndarray, bags: Bags) -> np.ndarray:
         """Several bags tell which cluster is which. They are fitted first, before crispness can fix wrong numbers."""
         if len(bags) == 1:
-            return usual
-        return self._ascend(_likelihood(BagStep(bags, self.e_step), s=1, m=0), features, np.zeros(usual.shape)).weights
+            return default
+        return self._ascend(
+            _likelihood(BagStep(bags, self.e_step), s=1, m=0), features, np.zeros(default.shape)
+        ).weights
 
     def _candidates(self) -> list[tuple[int, int]]:
         draws = [whole_number("s", s, 1) for s in whole_numbers("s", self.s).tolist()]

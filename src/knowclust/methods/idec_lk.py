@@ -10,11 +10,9 @@ from knowclust.arguments import number, one_of, whole_number
 from knowclust.constraints import Constraint, ConstraintSet
 from knowclust.methods.deep.clustering import ClusteringPhase
 from knowclust.methods.deep.count_gradient import CountGradient
-from knowclust.methods.deep.guidance import GuidedSteps
-from knowclust.methods.deep.knowledge import JointSteps, SeparateSteps
+from knowclust.methods.deep.knowledge import ConstraintSelector, GuidedSteps, JointSteps, SeparateSteps
 from knowclust.methods.deep.loop import Phase
 from knowclust.methods.deep.model import Model
-from knowclust.methods.deep.selector import ConstraintSelector
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.enforce import EnforceMixin
 from knowclust.methods.idec import IDEC

@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 from knowclust.arguments import number, whole_number
 from knowclust.cardinality.bags import Bags
 from knowclust.methods.docstrings import inherit_docs
-from knowclust.methods.linear.estimator import LinearClusterer, kmeans_by_size
+from knowclust.methods.linear import LinearClusterer, kmeans_by_size
 from knowclust.postprocess import transport
 
 

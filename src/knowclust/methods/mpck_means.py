@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from knowclust.methods.docstrings import inherit_docs
-from knowclust.methods.kmeans.pairwise import Geometry, PairwiseKMeans
-from knowclust.methods.kmeans.penalised_pairs import PenalisedPairs
+from knowclust.methods.pck_means import Geometry, PairwiseKMeans, PenalisedPairs
 from knowclust.scores import distances
 from knowclust.scores.inputs import dense
 

@@ -13,19 +13,22 @@ from knowclust.constraints import Constraint, ConstraintSet, Soft
 from knowclust.constraints.partitions import match_clusters
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.enforce import EnforceMixin
-from knowclust.methods.ensemble.answers import Answers, atom_of
-from knowclust.methods.ensemble.classifiers import scores
-from knowclust.methods.ensemble.members import MEMBERS, OWN_METRICS, Member, Views
-from knowclust.methods.ensemble.propagation import LEAST_NOISE, Propagation
-from knowclust.methods.ensemble.spaces import features
-from knowclust.methods.ensemble.structure import structure_of
-from knowclust.methods.ensemble.summary import summarised_members
+from knowclust.methods.ensemble.answers import LEAST_NOISE, Answers, Propagation, atom_of
+from knowclust.methods.ensemble.classifiers import features, scores
+from knowclust.methods.ensemble.members import (
+    MANY_ROWS,
+    MEMBERS,
+    OWN_METRICS,
+    Member,
+    SampledRows,
+    structure_of,
+    summarised_members,
+)
 from knowclust.methods.ensemble.training import Ensemble, tempered
 from knowclust.postprocess.deadline import Deadline
 
 _SAMPLED_ROWS, _CHUNK_ROWS = 2000, 10_000
 _ALL_MEMBERS_UP_TO, _MOST_MEMBERS_UP_TO = 10_000, 60_000  # sampled rows x clusters
-_MANY_ROWS = 80_000  # with more, scoring them all would cost more than the training
 _OWN_METRICS_UP_TO = 600  # clusters x columns
 _PULL_OF_INIT = 0.2  # in log probability: enough to keep a doubtful row where it was
 
@@ -91,30 +94,30 @@ class PairEnsemble(EnforceMixin):
         n_rows, n_clusters = X.shape[0], int(self.n_clusters)
         answers, earlier = Answers.of(constraints, n_rows, n_clusters), self._earlier_labels(n_rows)
         rows = answers.sample(max(_SAMPLED_ROWS, 10 * n_clusters), np.random.default_rng(seed))
-        views = Views(X, rows, n_clusters, seed)
-        usual = structure_of(X, n_clusters, seed).member
+        sample = SampledRows(X, rows, n_clusters, seed)
+        default = structure_of(X, n_clusters, seed).member
         members, n_folds = _affordable(len(rows), min(X.shape[1], 100), n_clusters)
-        if n_rows > _MANY_ROWS:
+        if n_rows > MANY_ROWS:
             members = [each for each in members if each.scores_quickly]
-        ensemble = Ensemble(views, answers.among(rows), n_folds, usual)
+        ensemble = Ensemble(sample, answers.among(rows), n_folds, default)
         ensemble.train(members, deadline, None if earlier is None else earlier[rows])
         ensemble.train_on_the_blend(members, deadline)
 
         models = ensemble.models()
-        self.models_, self.offsets_, self.structure_ = list(models.values()), ensemble.blend.offsets, usual.name
-        self.spaces_ = {own["space"]: views.spaces[own["space"]] for own in self.models_}
+        self.models_, self.offsets_, self.structure_ = list(models.values()), ensemble.blend.offsets, default.name
+        self.spaces_ = {own["space"]: sample.spaces[own["space"]] for own in self.models_}
         self.members_, self._k_means_suffices = ensemble.table(), ensemble.k_means_suffices
         found = np.empty((n_rows, n_clusters))
         others = np.setdiff1d(np.arange(n_rows), rows)
         for chunk in np.array_split(others, len(others) // _CHUNK_ROWS + 1) if len(others) else ():
-            found[chunk] = self._scores(X[chunk], {name: whole[chunk] for name, whole in views.whole.items()})
+            found[chunk] = self._scores(X[chunk], {name: whole[chunk] for name, whole in sample.whole.items()})
         found[rows] = ensemble.scores()
         if earlier is not None:
             order = match_clusters(found.argmax(axis=1), earlier, (n_clusters, n_clusters)).second
             found += _PULL_OF_INIT * min(ensemble.blend.weights.sum(), 1) * (earlier[:, None] == order)
         hard = Answers.of([each for each in constraints if not isinstance(each, Soft)], n_rows, n_clusters)
         self.log_proba_ = np.log(Propagation(hard, LEAST_NOISE).run(found, 30).clip(1e-100))
-        self.models_, self.spaces_ = summarised_members(models, views, found.argmax(axis=1))
+        self.models_, self.spaces_ = summarised_members(models, sample, found.argmax(axis=1))
         self._set_labels(self.log_proba_, constraints)
 
     def _scores(self, X: Any, known: dict[str, np.ndarray]) -> np.ndarray:

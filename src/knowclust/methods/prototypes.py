@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from knowclust.methods.graph.neighbours import search
+from knowclust.methods.neighbours import search
 from knowclust.scores import distances
 from knowclust.scores.inputs import cluster_sums
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from knowclust.cardinality.bags import Bags
 from knowclust.methods.docstrings import inherit_docs
-from knowclust.methods.linear.softmax import Objective, SoftmaxClusterer
+from knowclust.methods.linear import Objective, SoftmaxClusterer
 
 _LEAST_SHARE = 1e-12  # keeps the divergence finite where a count is 0
 

@@ -13,7 +13,7 @@ from torch.nn.functional import linear
 
 from knowclust.arguments import number, whole_number
 from knowclust.constraints import ConstraintSet
-from knowclust.logic import SemanticLoss
+from knowclust.logic.loss import SemanticLoss
 from knowclust.methods.deep import sizing
 from knowclust.methods.deep.hardware import CPU, seeded
 from knowclust.methods.deep.inputs import Inputs, map_rows, row_batches
@@ -21,7 +21,7 @@ from knowclust.methods.deep.loop import Phase, Trainer
 from knowclust.methods.deep.optimizers import Adam, Optimizer
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.enforce import EnforceMixin
-from knowclust.methods.graph.neighbours import nearest_neighbours
+from knowclust.methods.neighbours import nearest_neighbours
 from knowclust.methods.scaling import WIDE, chosen_scaling, principal_axes
 
 _COMPONENTS = 128  # wide data, such as words, is searched in so many components

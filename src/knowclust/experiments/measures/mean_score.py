@@ -2,7 +2,7 @@
 
 from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.tasks import Result, Task
-from knowclust.logic import SemanticLoss
+from knowclust.logic.loss import SemanticLoss
 
 
 def measure(task: Task, result: Result) -> None:

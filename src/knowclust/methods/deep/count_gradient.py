@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from knowclust.constraints import Share, Size
-from knowclust.logic import SemanticLoss
+from knowclust.logic.loss import SemanticLoss
 
 SHARPENING = 4  # S has heavy tails, so its own column sums are far from the sizes of the labels
 COUNT_WEIGHT = 3.0  # of constraint_weight, for each row that has to move

@@ -245,16 +245,18 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
 
     def _pretraining(self, n_rows: int) -> Pretraining:
         batch_size = self._batch_size(n_rows)
-        usual_epochs = sizing.epochs(2000, n_rows, batch_size, fewest=20, most=150)
-        whole_epochs = self._count("pretrain_epochs", usual_epochs)
+        default_epochs = sizing.epochs(2000, n_rows, batch_size, fewest=20, most=150)
+        whole_epochs = self._count("pretrain_epochs", default_epochs)
         optimizer = one_of("pretrain_optimizer", self.pretrain_optimizer, ("adam", "sgd"))
-        usual_rate = 0.1 if optimizer == "sgd" else 1e-3
+        default_rate = 0.1 if optimizer == "sgd" else 1e-3
         return Pretraining(
-            layer_epochs=self._count("layer_epochs", whole_epochs // 10 if self.encoder is None else usual_epochs // 4),
+            layer_epochs=self._count(
+                "layer_epochs", whole_epochs // 10 if self.encoder is None else default_epochs // 4
+            ),
             whole_epochs=whole_epochs,
             batch_size=batch_size,
             optimizer=optimizer,
-            rate=usual_rate if self.pretrain_rate is None else number("pretrain_rate", self.pretrain_rate),
+            rate=default_rate if self.pretrain_rate is None else number("pretrain_rate", self.pretrain_rate),
             rate_step=None if self.rate_step is None else whole_number("rate_step", self.rate_step, 1),
             noise=number("noise", self.noise, 0, 0.99),
             dropout=number("dropout", self.dropout, 0, 0.99),

@@ -1,1 +1,1 @@
-"""The parts of PairEnsemble: answers, belief propagation, feature spaces, classifiers and their blend."""
+"""The parts of PairEnsemble: the answers, the classifiers, the members that use them, and their training."""

@@ -12,11 +12,9 @@ import pandas as pd
 from scipy.special import softmax
 
 from knowclust.constraints.partitions import match_clusters
-from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, Answers
+from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, LEAST_NOISE, Answers, Blend, Propagation, evidence, stack
 from knowclust.methods.ensemble.classifiers import Fit, Model
-from knowclust.methods.ensemble.members import K_MEANS, Member, Views
-from knowclust.methods.ensemble.propagation import LEAST_NOISE, Propagation
-from knowclust.methods.ensemble.stacking import Blend, evidence, stack
+from knowclust.methods.ensemble.members import K_MEANS, Member, SampledRows
 from knowclust.postprocess.deadline import Deadline
 
 _SHARPNESS = 2.5  # the mean lead of a row's best cluster in self-training, in log probability
@@ -49,9 +47,9 @@ def tempered(scores: np.ndarray, unit: float) -> np.ndarray:
 class Ensemble:
     """Each member is trained once for each fold, and last on all the answers."""
 
-    def __init__(self, views: Views, answers: Answers, n_folds: int, usual: Member) -> None:
-        self._views, self._answers, self._usual = views, answers, usual
-        self._generator = np.random.default_rng(views.seed)
+    def __init__(self, sample: SampledRows, answers: Answers, n_folds: int, default: Member) -> None:
+        self._views, self._answers, self._default = sample, answers, default
+        self._generator = np.random.default_rng(sample.seed)
         n_rows, self._n_clusters = answers.barred.shape
         rows = self._generator.permutation(n_rows)
         self._fold = np.empty(n_rows, int)
@@ -59,7 +57,7 @@ class Ensemble:
         folds = [answers.without(self._fold == fold) for fold in range(n_folds)]
         self.is_validated = len(answers) >= FEWEST_ANSWERS and all(fold.is_named.sum() > 1 for fold in folds)
         self._folds = [Propagation(own, _TRAINING_NOISE) for own in [*folds * self.is_validated, answers]]
-        self._judge = Propagation(answers, LEAST_NOISE)
+        self._validation = Propagation(answers, LEAST_NOISE)
         self._fits: dict[Member, list[Fit]] = {}
         self.trained: dict[Member, list[Trained]] = {}
         self.evidence: dict[Member, float] = {}
@@ -69,18 +67,18 @@ class Ensemble:
     def train(self, members: Sequence[Member], deadline: Deadline, earlier: np.ndarray | None = None) -> None:
         """The members go in order, as far as time allows. `earlier` labels are one more start for the last training."""
         if not self.is_validated:
-            self._search(self._usual, earlier)
+            self._search(self._default, earlier)
             return
-        for member in dict.fromkeys([K_MEANS, self._usual, *members]):
+        for member in dict.fromkeys([K_MEANS, self._default, *members]):
             if member.starts and not ((self.trained and deadline.expired) or self.k_means_suffices):
                 self._search(member, earlier)
-                self.evidence[member] = self._alone(self.trained[member]).evidence
+                self.evidence[member] = self._blend_of_one(self.trained[member]).evidence
                 self.k_means_suffices = member == K_MEANS and self._predicts_all(member)
         best = self.trained[max(self.evidence, key=self.evidence.__getitem__)]
-        if self._judge.fit_noise(self._alone(best)(self._held_out(best)[None])) > _TRAINING_NOISE:
-            self.evidence = {member: self._alone(own).evidence for member, own in self.trained.items()}
+        if self._validation.fit_noise(self._blend_of_one(best)(self._held_out(best)[None])) > _TRAINING_NOISE:
+            self.evidence = {member: self._blend_of_one(own).evidence for member, own in self.trained.items()}
             for fold in self._folds:
-                fold.noise = self._judge.noise
+                fold.noise = self._validation.noise
         self.trained = {member: _numbered_like(own, best[-1].proba) for member, own in self.trained.items()}
         self._stack()
 
@@ -97,7 +95,7 @@ class Ensemble:
                 break
             rounds = _LATER_ROUNDS if member.starts else 1
             trained = [self._self_train(member, number, start, rounds) for number, start in enumerate(starts)]
-            if (found := self._alone(trained).evidence) > self.evidence.get(member, -np.inf):
+            if (found := self._blend_of_one(trained).evidence) > self.evidence.get(member, -np.inf):
                 self.trained[member], self.evidence[member] = trained, found
         self._stack()
 
@@ -109,9 +107,9 @@ class Ensemble:
         """Each member's score and weight. A score is 0 if the answers are as likely without features."""
         chance = np.nan
         if self.is_validated:
-            self._judge.restart(self._judge.proba)
-            self._judge.run(np.zeros(self._answers.barred.shape), 20)
-            chance = evidence(self._judge)[0]
+            self._validation.restart(self._validation.proba)
+            self._validation.run(np.zeros(self._answers.barred.shape), 20)
+            chance = evidence(self._validation)[0]
         names, weights = [member.name for member in self.trained], self.blend.weights
         scores = np.array([*(self.evidence.get(member, np.nan) for member in self.trained), self.blend.evidence])
         return pd.DataFrame({"member": [*names, "blend"], "score": scores - chance, "weight": [*weights, sum(weights)]})
@@ -166,8 +164,8 @@ class Ensemble:
         """Each row's scores from the fold that held it out."""
         return np.array([own.scores for own in trained])[self._fold, np.arange(len(self._fold))]
 
-    def _alone(self, trained: list[Trained]) -> Blend:
-        return stack(self._held_out(trained)[None], self._judge, np.array([_FIRST_WEIGHT]), np.zeros(1))
+    def _blend_of_one(self, trained: list[Trained]) -> Blend:
+        return stack(self._held_out(trained)[None], self._validation, np.array([_FIRST_WEIGHT]), np.zeros(1))
 
     def _predicts_all(self, member: Member) -> bool:
         answers, labels = self._answers, self._held_out(self.trained[member]).argmax(axis=1)
@@ -177,10 +175,10 @@ class Ensemble:
 
     def _stack(self) -> None:
         start = _FIRST_WEIGHT * softmax([self.evidence[member] for member in self.trained])
-        usual = np.array([float(member == self._usual) for member in self.trained])
-        self.blend = stack(np.array(list(map(self._held_out, self.trained.values()))), self._judge, start, usual)
+        default = np.array([float(member == self._default) for member in self.trained])
+        self.blend = stack(np.array(list(map(self._held_out, self.trained.values()))), self._validation, start, default)
         if not self.blend.weights.any():  # the rows that no answer names still need a cluster
-            self.blend = replace(self.blend, weights=0.1 * (usual if usual.any() else start))
+            self.blend = replace(self.blend, weights=0.1 * (default if default.any() else start))
 
 
 def _numbered_like(trained: list[Trained], proba: np.ndarray) -> list[Trained]:

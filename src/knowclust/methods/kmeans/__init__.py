@@ -1,1 +1,1 @@
-"""What the estimators with centres share: seeding, descent, and pairs as groups or prices."""
+"""What the estimators with centres share: the descent, its assignment steps, and what pairs entail."""

@@ -1,20 +1,28 @@
-"""Lloyd's iteration around any assignment step."""
+"""Lloyd's iteration around any assignment step, its starting centres, and moves that leave a local optimum."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn.cluster import kmeans_plusplus
 from sklearn.utils.extmath import row_norms
 
 from knowclust.constraints import Soft
 from knowclust.constraints.assignment import Assignment
-from knowclust.methods.kmeans.centres import assignment_costs
+from knowclust.methods.kmeans.centres import assignment_costs, moved_centres
 from knowclust.methods.kmeans.hints import Hints
-from knowclust.methods.kmeans.steps import Step
+from knowclust.methods.kmeans.steps import SizeStep, Step
 from knowclust.postprocess.deadline import Deadline
 from knowclust.scores.inputs import cluster_sums, dense
+
+_FEWEST_ROWS, _ROWS_PER_CLUSTER = 3000, 30
+_TRIAL_ITERATIONS, _TRIAL_TOL = 20, 1e-3
+
+_CANDIDATES, _FAILURES = 4, 6
 
 
 class NoLabelsExist(Exception):
@@ -99,3 +107,82 @@ class Descent:
         for cluster in empty:
             group = np.where(hints.barred[:, cluster], -np.inf, gains).argmax()
             centres[cluster], gains[group] = dense(means[[group]])[0], -np.inf
+
+
+def seed_centres(X: Any, hints: Hints, n_trials: int, generator: np.random.Generator, deadline: Deadline) -> np.ndarray:
+    """The best of several k-means++ draws, each after a short descent on a sample under the hints."""
+    n_points, n_clusters = X.shape[0], len(hints.low)
+    n_rows = min(n_points, max(_FEWEST_ROWS, _ROWS_PER_CLUSTER * n_clusters))
+    sample, sample_hints = hints.sample(X, np.sort(generator.choice(n_points, n_rows, replace=False)))
+    descent = Descent(sample, sample_hints, SizeStep(sample_hints), [], _TRIAL_ITERATIONS, _TRIAL_TOL)
+    trials = []
+    for _ in range(n_trials):
+        drawn = kmeans_plusplus(sample, n_clusters, random_state=int(generator.integers(2**32)))[0]
+        # Only some draws start from the pinned points, because a few of them may be unlike their clusters.
+        centres = _numbered(X, drawn, hints, from_pinned=generator.random() < 0.5)
+        try:
+            trial = descent.run(centres, deadline)
+        except NoLabelsExist:  # a sample proves nothing about the whole
+            break
+        if trial:
+            trials.append(trial)
+        if deadline.expired:
+            break
+    return min(trials, key=lambda trial: trial.objective).centres if trials else centres
+
+
+def _numbered(X: Any, centres: np.ndarray, hints: Hints, from_pinned: bool) -> np.ndarray:
+    """The centres in the order that leaves the fewest points barred from their cluster or beyond its size."""
+    if not (hints.barred.any() or np.ptp(hints.low) or np.ptp(hints.high)):
+        return centres
+    barred = hints.barred[hints.group]
+    nearest = assignment_costs(X, centres).argmin(axis=1)
+    sizes = np.bincount(nearest, minlength=len(centres))
+    misfits = np.abs(sizes - sizes.clip(hints.low[:, None], hints.high[:, None]))  # clusters x centres
+    # Sizes only break ties: points at a border are cheaper to move than barred ones.
+    misfits = misfits / (2 * len(nearest)) + [np.bincount(nearest[out], minlength=len(centres)) for out in barred.T]
+    centres = centres[linear_sum_assignment(misfits)[1]]
+    pinned = np.flatnonzero((~barred).sum(axis=1) == 1)
+    return moved_centres(X[pinned], barred[pinned].argmin(axis=1), centres) if from_pinned and pinned.size else centres
+
+
+def relocated(descent: Descent, best: Iterate, n_trials: int, deadline: Deadline) -> Iterate:
+    """Move a centre that is hardly needed into a cluster that needs two, at most `n_trials` times. Keep each gain."""
+    while n_trials:
+        for centres in islice(_moves(descent.X, best), min(_FAILURES, n_trials)):
+            n_trials -= 1
+            found = None if deadline.expired else descent.run(centres, deadline)
+            if found and found.objective < best.objective * (1 - 1e-6):
+                best = found
+                break
+        else:
+            break
+    return best
+
+
+def _moves(X: Any, best: Iterate) -> Iterator[np.ndarray]:
+    """New centres, those that promise most first."""
+    labels, centres = best.assignment.chosen, best.centres
+    costs, rows = assignment_costs(X, centres), np.arange(len(labels))
+    own = costs[rows, labels]
+    costs[rows, labels] = np.inf
+    losses = np.bincount(labels, costs.min(axis=1) - own, len(centres))
+    halves, gains = zip(*(_halves(X[labels == cluster], centre) for cluster, centre in enumerate(centres)), strict=True)
+    pairs = product(np.argsort(losses)[:_CANDIDATES], np.argsort(gains)[::-1][:_CANDIDATES])
+    for spare, split in sorted(pairs, key=lambda pair: losses[pair[0]] - gains[pair[1]]):
+        if spare != split and gains[split] > 0:
+            moved = centres.copy()
+            moved[[split, spare]] = halves[split]
+            yield moved
+
+
+def _halves(members: Any, centre: np.ndarray) -> tuple[np.ndarray, float]:
+    """Two centres for these rows, and the squared distance that they save."""
+    if members.shape[0] < 2:
+        return centre, 0.0
+    farthest = dense(members[[np.argmax(row_norms(members, squared=True) - 2 * (members @ centre))]])[0]
+    pair = centre + np.outer([1e-3, -1e-3], farthest - centre)
+    for _ in range(8):
+        sides = assignment_costs(members, pair).argmin(axis=1)
+        pair = moved_centres(members, sides, pair)
+    return pair, float(np.bincount(sides, minlength=2) @ np.square(pair - centre).sum(axis=1))

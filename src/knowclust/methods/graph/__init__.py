@@ -1,1 +1,0 @@
-"""The parts of GraphLK: features, a neighbour graph, diffusion coordinates and a head."""

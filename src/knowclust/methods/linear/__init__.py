@@ -1,1 +1,0 @@
-"""What the linear models that learn from counts share."""
