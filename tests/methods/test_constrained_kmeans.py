@@ -9,8 +9,9 @@ from sklearn.datasets import make_blobs
 
 import knowclust as kc
 from knowclust.constraints.assignment import Assignment
-from knowclust.methods.kmeans import steps
+from knowclust.methods.kmeans.descent import Descent, SizeStep
 from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.driver import STEP, Driver
 from knowclust.postprocess.problem import Problem, SolverResult
 
 X, TRUTH = make_blobs(90, centers=[[0, 0], [8, 0], [0, 8]], random_state=0)
@@ -120,24 +121,22 @@ def test_an_empty_cluster_is_reseeded_on_a_whole_group():
 
 def test_a_worse_assignment_is_never_accepted(monkeypatch):
     answers = iter([TRUTH, np.arange(90) % 3])
-    monkeypatch.setattr(steps.SizeStep, "__call__", lambda *_: SolverResult(Assignment(next(answers), 3)))
+    monkeypatch.setattr(SizeStep, "__call__", lambda *_: SolverResult(Assignment(next(answers), 3)))
     assert np.array_equal(fit(X, 3, init=X[:3]).labels_, TRUTH)
 
 
 def test_labels_are_checked_apart_from_the_solver(monkeypatch):
-    monkeypatch.setattr(steps.SizeStep, "__call__", lambda *_: SolverResult(Assignment(TRUTH, 3)))
+    monkeypatch.setattr(SizeStep, "__call__", lambda *_: SolverResult(Assignment(TRUTH, 3)))
     with pytest.raises(RuntimeError, match="break the constraints"):
         fit(X, 3, kc.Size(max=[10, 90, 90]))
 
 
 def test_time_limit_leaves_valid_labels_or_says_that_there_were_none(monkeypatch):
-    sizes, solve = kc.Size(exact=[10, 20, 60]), steps.SizeStep.__call__
+    sizes, solve = kc.Size(exact=[10, 20, 60]), SizeStep.__call__
     with pytest.raises(TimeoutError, match=r"time_limit \(it is 0"):
         fit(X, 3, sizes, time_limit=0)
     deadlines = iter([Deadline(), Deadline(0)])
-    monkeypatch.setattr(
-        steps.SizeStep, "__call__", lambda step, costs, _, first: solve(step, costs, next(deadlines), first)
-    )
+    monkeypatch.setattr(SizeStep, "__call__", lambda step, costs, _, first: solve(step, costs, next(deadlines), first))
     model = fit(X, 3, sizes, init=X[:3])
     assert (np.bincount(model.labels_).tolist(), model.n_iter_) == ([10, 20, 60], 1)
 
@@ -172,13 +171,12 @@ def test_bad_settings_are_named(setting, value):
 
 
 def test_an_idle_centre_moves_to_where_two_clusters_share_one():
-    from knowclust.methods.kmeans.descent import Descent, relocated
+    from knowclust.methods.kmeans.descent import relocated
     from knowclust.methods.kmeans.hints import Hints
-    from knowclust.postprocess.problem import Problem
 
     points, truth = make_blobs(120, centers=[[0, 0], [30, 0], [30, 8]], random_state=0)
     hints = Hints.of(Problem.of(np.zeros((120, 3)), []))
-    descent = Descent(points, hints, steps.SizeStep(hints), [], 100, 1e-4)
+    descent = Descent(points, hints, SizeStep(hints), [], 100, 1e-4)
     stuck = descent.run(np.array([[-1.0, 0], [1, 0], [30, 4]]), Deadline())
     assert kc.metrics.accuracy(truth, stuck.assignment.chosen) < 0.7
     assert kc.metrics.accuracy(truth, relocated(descent, stuck, 3, Deadline()).assignment.chosen) == 1
@@ -190,8 +188,8 @@ def test_the_steps_of_a_large_loose_problem_need_no_search():
     a, b = generator.integers(3000, size=(2, 1400)) + np.array([[0], [3000]])
     knowledge = [kc.Together(a[:700], b[:700]), kc.Apart(a[700:], b[700:]), kc.Size(exact=2000)]
     problem = Problem.of(cost, knowledge)
-    step = steps.RefineStep(problem, gap=1e-3, seed=0)
-    assert kc.check(knowledge, step(cost, Deadline(), True).assignment.chosen).ok
-    assert step.search is None
+    driver = Driver(problem, STEP)
+    assert kc.check(knowledge, driver.step(cost, Deadline(), True).assignment.chosen).ok
+    assert driver.search is None
     shares = Problem.of(cost, [*knowledge, kc.Share(np.arange(6000) % 2 == 0, max=0.6)])
-    assert not steps.RefineStep(shares, gap=1e-3, seed=0).is_large_and_loose
+    assert not Driver(shares, STEP).is_large_and_loose

@@ -25,7 +25,7 @@ from knowclust import (
     refine,
 )
 from knowclust.constraints import ConstraintSet
-from knowclust.postprocess import auto, conflicts
+from knowclust.postprocess import conflicts, driver
 from knowclust.postprocess.conflicts.search import find_arithmetic_conflict, find_pattern_conflict
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.problem import SolverResult
@@ -45,7 +45,7 @@ def all_apart(rows):
 def idle_solver(monkeypatch):
     """A solver that always runs out of time, and the list of its calls."""
     calls = []
-    monkeypatch.setattr(auto, "solve", lambda problem, deadline, gap: calls.append(problem) or SolverResult(None))
+    monkeypatch.setattr(driver.Driver, "solve", lambda solver, deadline: calls.append(solver) or SolverResult(None))
     return calls
 
 

@@ -3,6 +3,7 @@
 import math
 import pickle
 import random
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -12,14 +13,14 @@ from oracles import KINDS, OVERLAP_KINDS, optimum, overlap, random_cost, random_
 
 import knowclust as kc
 from knowclust.constraints import max_diameter
-from knowclust.postprocess import auto, exact
+from knowclust.postprocess import driver, exact
 from knowclust.postprocess.deadline import INTERRUPTION, Deadline
 from knowclust.postprocess.local_search.search import LocalSearch
 from knowclust.postprocess.problem import Problem
 
 
-def searched(cost, knowledge, work=2e5, **options):
-    search = LocalSearch(Problem.of(np.array(cost, float), knowledge), **options)
+def searched(cost, knowledge, work=2e5, features=None):
+    search = LocalSearch(replace(Problem.of(np.array(cost, float), knowledge), features=features))
     if search.start(Deadline()):
         search.find(work, Deadline())
         search.anneal(work, Deadline())
@@ -70,9 +71,8 @@ def test_under_overlap_its_labels_are_valid():
 )
 def test_soft_counts_and_handed_over_labels_lead_to_the_proven_optimum(solver, small, nodes, monkeypatch):
     monkeypatch.setattr(exact, "SMALL", small)
-    monkeypatch.setattr(auto, "_FIRST_NODES", nodes)  # with none, every program waits for the search's labels
-    monkeypatch.setattr(auto, "_LEAST_WORK", 1e3)  # poor labels, which the exact solver must improve on
-    monkeypatch.setattr(auto, "_WORK_AN_ENTRY", 1)
+    monkeypatch.setattr(driver, "_FIRST_NODES", nodes)  # with none, every program waits for the search's labels
+    monkeypatch.setattr(driver.Effort, "work", lambda *_: 1e3)  # poor labels, which the exact solver must improve on
     for seed, rules, cost, best in small_cases(
         60, KINDS, lambda rng, n, k: [soft_count(rng, n, k)] * rng.randint(0, 1)
     ):
@@ -139,3 +139,15 @@ def test_without_labels_the_error_names_what_stayed_broken():
         kc.refine(knowledge, cost=rng.random((200, 5)), time_limit=3)
     broken = pickle.loads(pickle.dumps(caught.value)).broken
     assert 0 < len(broken) < 300 and set(broken) < set(knowledge[0])
+
+
+def test_random_state_seeds_the_search(monkeypatch):
+    # With no branching allowed, the search finds the labels; with equal costs, nothing then improves on them.
+    monkeypatch.setattr(driver, "_FIRST_NODES", 0)
+
+    def labels(**options):
+        return kc.refine(kc.Size(exact=10), cost=np.zeros((30, 3)), **options).labels.tolist()
+
+    assert labels() == labels(random_state=0) != labels(random_state=1) == labels(random_state=1)
+    with pytest.raises(ValueError, match="random_state"):
+        labels(random_state=-1)

@@ -18,12 +18,14 @@ from knowclust.auto.base import Progress, TableClusterer, quietly
 from knowclust.auto.selection import Choice, choose
 from knowclust.constraints import ConstraintSet, Knowledge, check
 from knowclust.methods.base import Clusterer, EmptyClustersWarning, checked_n_clusters
-from knowclust.methods.enforce import enforce_promptly
 from knowclust.methods.ensemble.answers import Answers
 from knowclust.methods.kmeans.centres import CentreClusterer
 from knowclust.methods.names import method_named
 from knowclust.postprocess.conflicts import InfeasibleError, precheck
 from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.driver import FINAL
+from knowclust.postprocess.problem import Problem
+from knowclust.postprocess.solving import solve
 from knowclust.wording import option
 
 
@@ -248,7 +250,8 @@ class AutoClusterer(TableClusterer):
             return labels, labels[:, None] == np.arange(self.n_clusters_)
         cost = fitting.costs(self.estimator_, features, is_training=False)
         precheck(knowledge, cost)
-        return enforce_promptly(knowledge, cost, self.estimator_.random_state or 0, Deadline(time_limit), time_limit)
+        answer = solve(Problem.of(cost, knowledge), FINAL, Deadline(time_limit), self.estimator_.random_state or 0)
+        return answer.labels, answer.memberships
 
     def _earlier_labels(self, X: Any) -> tuple[np.ndarray | None, np.ndarray]:
         """Those of `init` for these rows, and the pairs that it was given."""
@@ -316,8 +319,8 @@ class AutoClusterer(TableClusterer):
         has_unweighed = bool(knowledge.soft) and type(model).__name__ == "PairEnsemble"
         if self.n_unlearned_ or has_unweighed or not check(knowledge, memberships).ok:
             with progress("Enforcing the constraints", True):
-                cost = fitting.costs(model, X)
-                labels, memberships = enforce_promptly(knowledge, cost, seed, deadline, self.time_limit)
+                answer = solve(Problem.of(fitting.costs(model, X), knowledge), FINAL, deadline, seed)
+            labels, memberships = answer.labels, answer.memberships
             self.n_moved_ = int((labels != model.labels_).sum())
         self._set_choice(model, choice.explanation, choice.scores)
         self.labels_, self.memberships_ = labels, memberships

@@ -87,10 +87,6 @@ class Constraint(ABC):
         """Why this constraint alone cannot hold, where arithmetic shows it. A point joins at most `joins` clusters."""
         return ""
 
-    def obstacle(self, *arguments: Any, **options: Any) -> str:
-        """The name that `why_infeasible` had in 0.1."""
-        return self.why_infeasible(*arguments, **options)
-
     def clusters_named(self) -> int:
         """How many clusters there must be for every cluster that the constraint speaks of to exist."""
         return 0

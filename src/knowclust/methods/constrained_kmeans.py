@@ -13,15 +13,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm.auto import tqdm
 
 from knowclust.arguments import number, one_of, whole_number
-from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Mean, Share, Size, check
+from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Mean, Share, Size
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs
-from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist, relocated, seed_centres
+from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist, SizeStep, relocated, seed_centres
 from knowclust.methods.kmeans.hints import Hints
-from knowclust.methods.kmeans.steps import LAST_EFFORT, RefineStep, SizeStep
-from knowclust.postprocess.conflicts import NoLabelsFoundError, explain, precheck
+from knowclust.postprocess.conflicts import precheck
 from knowclust.postprocess.deadline import INTERRUPTION, Deadline
-from knowclust.postprocess.problem import Problem
+from knowclust.postprocess.driver import FINAL, STEP, Driver
+from knowclust.postprocess.problem import Problem, SolverResult
+from knowclust.postprocess.solving import verified
 from knowclust.postprocess.transport import size_bounds
 from knowclust.scores import fit_student_t, student_t
 from knowclust.scores.inputs import dense, finite_table
@@ -138,37 +139,32 @@ class ConstrainedKMeans(CentreClusterer):
         precheck(constraints, no_costs, patterns=False)
         problem = Problem.of(no_costs, constraints)
         hints, sizes_alone = Hints.of(problem), size_bounds(problem) is not None
-        step = SizeStep(hints) if sizes_alone else RefineStep(problem, gap, int(generator.spawn(1)[0].integers(2**32)))
+        driver = None if sizes_alone else Driver(problem, STEP, int(generator.spawn(1)[0].integers(2**32)), gap)
+        descent = Descent(X, hints, driver.step if driver else SizeStep(hints), constraints.soft, max_iter, tol)
         n_starts = self._n_starts((_ENTRIES_WITH_SIZES_ALONE if sizes_alone else _ENTRIES) // no_costs.size)
         try:
             with INTERRUPTION.listening():
-                descent = Descent(X, hints, step, constraints.soft, max_iter, tol)
                 best = self._best_start(descent, n_starts, generator, deadline)
                 if best and constraints.formulas and self._may_relocate and not best.assignment.overlapping:
                     n_trials = int(np.clip(_RELOCATED_ENTRIES // no_costs.size, 0, 3 * self.n_clusters))
                     has_totals = any(isinstance(each, Size | Share | Mean) for each in constraints)
-                    is_slow = has_totals and isinstance(step, RefineStep) and (step.search or step.is_large_and_loose)
+                    is_slow = has_totals and driver and (driver.search or driver.is_large_and_loose)
                     best = relocated(descent, best, n_trials // 10 if is_slow else n_trials, deadline)
-                if best and isinstance(step, RefineStep) and step.search and not deadline.expired:
-                    step.effort = LAST_EFFORT
+                if best and driver and driver.search and not deadline.expired:
+                    driver.effort = FINAL
                     last = replace(descent, max_iter=min(max_iter, _LAST_ITERATIONS)).run(best.centres, deadline)
                     best = replace(last, n_iter=best.n_iter) if last and last.objective < best.objective else best
+            result = SolverResult(best.assignment if best else None, nearest=driver.nearest if driver else None)
         except NoLabelsExist:
-            raise explain(constraints, no_costs, deadline) from None
-        if best is None:
-            precheck(constraints, no_costs)
-            raise NoLabelsFoundError(constraints, getattr(step, "nearest", None), self.time_limit)
-
-        report = check(constraints, best.assignment.chosen, int(self.n_clusters))
-        if not report.ok:
-            raise RuntimeError(f"the solver returned labels that break the constraints. {report.summary()}")
-        self.memberships_, self.soft_cost_ = best.assignment.members, report.soft_cost
+            best, result = None, SolverResult(None, infeasible=True)
+        if best and best.assignment.overlapping:  # a row's label is then its nearest cluster
+            problem = problem.with_cost(assignment_costs(X, best.centres))
+        answer = verified(problem, result, deadline)
+        assert best
+        self.memberships_, self.soft_cost_ = answer.memberships, answer.soft_cost
         rows = generator.choice(X.shape[0], min(X.shape[0], _ROWS_FOR_SPREAD), replace=False)
         self.dof_, self.scale_ = fit_student_t(X[rows], best.centres)
-        labels = best.assignment.chosen
-        if best.assignment.overlapping:
-            labels = np.where(labels, assignment_costs(X, best.centres), np.inf).argmin(axis=1)
-        return labels, best.centres, best.n_iter
+        return answer.labels, best.centres, best.n_iter
 
     def _best_start(
         self, descent: Descent, n_starts: int, generator: np.random.Generator, deadline: Deadline

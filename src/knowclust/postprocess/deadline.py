@@ -35,6 +35,7 @@ class Deadline:
     """A moment `seconds` from now, not counting any compiling; with None it never comes, unless it is stopped."""
 
     def __init__(self, seconds: float | None = None) -> None:
+        self.limit = seconds  # as the user gave it, for messages
         self._end = math.inf if seconds is None else clock() + seconds
         self._stops = [INTERRUPTION.asked, Event()]
         self.nodes: int | None = None  # an integer program that needs more branching than this stops the deadline
@@ -50,7 +51,7 @@ class Deadline:
     def within(self, seconds: float) -> "Deadline":
         """This deadline or `seconds` from now, whichever comes first. Stopping either stops both."""
         sooner = Deadline(min(self.remaining, seconds))
-        sooner._stops, sooner.nodes = self._stops, self.nodes
+        sooner._stops, sooner.nodes, sooner.limit = self._stops, self.nodes, self.limit
         return sooner
 
     def branch(self, nodes: int | None = None) -> "Deadline":

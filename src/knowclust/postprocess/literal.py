@@ -18,11 +18,13 @@ from knowclust.postprocess.programs import Solution, solve_whole
 _TRUSTED_SHARE_OF_TIME = 0.8
 
 
-def solve(problem: Problem, deadline: Deadline, gap: float, solver: pulp.LpSolver | None = None) -> SolverResult:
-    """Solve with HiGHS, or with a copy of `solver` that is given this gap and no more than the time left."""
-    if solver is not None and not solver.available():
+def solve(problem: Problem, deadline: Deadline, gap: float, solver: str | pulp.LpSolver) -> SolverResult:
+    """Solve with HiGHS if `solver` is "pulp", or with a copy of it that is given this gap and the time left."""
+    if isinstance(solver, str):
+        return solve_whole(partial(_solve_program, None), problem, deadline, gap)
+    if not solver.available():
         raise ValueError(f"solver {solver.name} is not installed; PuLP finds {pulp.listSolvers(onlyAvailable=True)}")
-    if solver is not None and not solver.mip:
+    if not solver.mip:
         raise ValueError(f"solver {solver.name} has mip=False, but labels are whole numbers; give it mip=True")
     return solve_whole(partial(_solve_program, solver), problem, deadline, gap)
 

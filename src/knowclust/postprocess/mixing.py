@@ -1,27 +1,26 @@
-"""Valid labels whose clusters are alike: the local search, with the imbalance as its objective."""
+"""Valid labels whose clusters are alike: rows are dealt out, and the search then lowers the imbalance."""
+
+from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from knowclust.constraints import ConstraintSet, check
 from knowclust.constraints.assignment import Assignment
-from knowclust.objectives import imbalance
-from knowclust.objectives.dealing import deal
-from knowclust.postprocess import auto
-from knowclust.postprocess.conflicts import NoLabelsFoundError, explain, precheck
-from knowclust.postprocess.deadline import INTERRUPTION, Deadline
-from knowclust.postprocess.local_search.search import LocalSearch
+from knowclust.postprocess.conflicts import precheck
+from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.driver import MIXING
 from knowclust.postprocess.problem import Problem
+from knowclust.postprocess.solving import solve
 
-_WORK_AN_ENTRY, _LEAST_WORK, _MOST_WORK, _MENDING_WORK = 300, 6e7, 4e8, 1e8
 _MOST_SEARCHED = 2e6  # rows times clusters; past this, a search takes many times as long as dealing, for little gain
-_SECONDS_WITHOUT_LABELS = 20.0
-_HOT, _COLD = 2.0, 0.03
+_MOST_IN_A_ROUND = 256  # an assignment takes cubic time
 
 
 def mix(
     features: np.ndarray, sizes: np.ndarray, constraints: ConstraintSet, seed: int, time_limit: float | None = None
-) -> Assignment:
-    """Minimise the imbalance of centred `features` plus the weights of broken soft constraints.
+) -> np.ndarray:
+    """Memberships that minimise the imbalance of centred `features` plus the weights of broken soft constraints.
 
     The search starts from clusters of these `sizes`, but only the constraints bind it.
     """
@@ -29,41 +28,33 @@ def mix(
     dealt = Assignment(deal(features, sizes, np.random.default_rng(seed)), len(sizes))
     report = check(constraints, dealt.chosen, len(sizes))
     if not report.n_violated and (np.prod(shape) > _MOST_SEARCHED or len(sizes) in (1, len(features))):
-        return dealt
+        return dealt.members
     cost = np.zeros(shape)
     if not report.ok:
         precheck(constraints, cost, seconds=deadline.remaining)
-    problem = Problem.of(cost, constraints)
-    search = LocalSearch(problem, seed, features)
-    work = float(np.clip(_WORK_AN_ENTRY * features.size * len(sizes), _LEAST_WORK, _MOST_WORK))
-    with INTERRUPTION.listening():
-        if not search.start_from(dealt, deadline):
-            raise explain(constraints, cost, deadline)
-        search.find(_MENDING_WORK, deadline)
-        found = search.best or _any_valid(problem, constraints, search, deadline, time_limit)
-        if not search.best and search.start_from(found, deadline):
-            search.mend(work, deadline)
-        if search.best and report.n_violated:
-            search.anneal(work, deadline, deadline.remaining / 3)
-        if search.best:
-            # Annealing settles near a temperature of twice the imbalance for each total that is free to vary.
-            left = imbalance(features, search.best.members.argmax(axis=1), len(sizes))[0]
-            level = max(left / max(features.shape[1] * (len(sizes) - 1), 1), 1e-12)
-            search.polish(work, deadline, 0.9 * deadline.remaining, _HOT * level, _COLD * level)
-    found = search.best or found
-    if not (report := check(constraints, found.chosen, len(sizes))).ok:
-        raise RuntimeError(f"the search returned labels that break the constraints. {report.summary()}")
-    return found
+    problem = replace(Problem.of(cost, constraints), features=features, guess=dealt)
+    return solve(problem, MIXING, deadline, seed).memberships
 
 
-def _any_valid(
-    problem: Problem, constraints: ConstraintSet, search: LocalSearch, deadline: Deadline, time_limit: float | None
-) -> Assignment:
-    """Only the exact solver can prove that there are no labels."""
-    patience = deadline if time_limit else deadline.within(_SECONDS_WITHOUT_LABELS)
-    result = auto.solve(problem, patience, gap=1.0)
-    if result.infeasible:
-        raise explain(constraints, problem.cost, deadline)
-    if result.assignment is None:
-        raise NoLabelsFoundError(constraints, result.nearest or search.result().nearest, time_limit)
-    return result.assignment
+def deal(features: np.ndarray, sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Hand out the rows in rounds, the most unusual first, so that the later ones can make up for them.
+
+    Each round gives about one row to each cluster, by the assignment that adds least to the imbalance.
+
+    >>> deal(np.array([[-2.0], [2.0], [-1.0], [1.0]]), np.array([2, 2]), np.random.default_rng(0)).sum().item()
+    2
+    """
+    n_rows, n_clusters = len(features), len(sizes)
+    shuffled = rng.permutation(n_rows)
+    rows = shuffled[np.argsort(-np.square(features[shuffled]).sum(axis=1), kind="stable")]
+    # Each cluster's turns are spread evenly over the rounds, whatever its size.
+    turns = np.repeat(np.arange(n_clusters), sizes)
+    moments = np.concatenate([(np.arange(size) + 0.5) / max(size, 1) for size in sizes])
+    turns = turns[np.argsort(moments, kind="stable")]
+    labels, sums = np.empty(n_rows, np.int64), np.zeros((n_clusters, features.shape[1]))
+    step = min(n_clusters, _MOST_IN_A_ROUND)
+    for first in range(0, n_rows, step):
+        dealt, clusters = rows[first : first + step], turns[first : first + step]
+        labels[dealt] = clusters[linear_sum_assignment(features[dealt] @ sums[clusters].T)[1]]
+        np.add.at(sums, labels[dealt], features[dealt])
+    return labels

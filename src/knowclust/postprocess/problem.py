@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -28,16 +28,24 @@ class Problem:
     joins: tuple[int, int] = (1, 1)  # the fewest and the most clusters that a point joins
     start: Assignment | None = None  # valid labels that are already known
     on_bound: Callable[[float], None] | None = None  # told of each bound on the way
+    progress: Callable[[float, float], None] | None = None  # told the best price so far, inf if none, and the bound
+    constraints: ConstraintSet = field(default_factory=ConstraintSet)  # what the parts stand for, to verify and explain
+    noise: bool = False  # whether the last column is the cost of being in no cluster
+    features: np.ndarray | None = None  # centred, a row for each point; the search adds their imbalance to the cost
+    guess: Assignment | None = None  # labels, valid or not, for the search to improve on
 
     @classmethod
     def of(cls, cost: np.ndarray, constraints: Sequence[Constraint], noise: bool = False) -> Self:
-        """With `noise`, the last column is the cost of being in no cluster."""
+        constraints = ConstraintSet(constraints)
         if noise:
-            parts = batched(noisy_parts(constraints, np.isfinite(cost[:, -1]), cost.shape[1] - 1))
-            return cls(cost - cost.min(axis=1, keepdims=True), parts)
-        parts = batched(part for constraint in constraints for part in constraint.parts(*cost.shape))
-        joins = ConstraintSet(constraints).joins(cost.shape[1])
-        return cls(cost - cost.min(axis=1, keepdims=True) if joins == (1, 1) else cost, parts, joins)
+            parts, joins = batched(noisy_parts(constraints, np.isfinite(cost[:, -1]), cost.shape[1] - 1)), (1, 1)
+        else:
+            parts = batched(part for constraint in constraints for part in constraint.parts(*cost.shape))
+            joins = constraints.joins(cost.shape[1])
+        return cls(cost, parts, joins, constraints=constraints, noise=noise).with_cost(cost)
+
+    def with_cost(self, cost: np.ndarray) -> Self:
+        return replace(self, cost=cost - cost.min(axis=1, keepdims=True) if self.joins == (1, 1) else cost)
 
     def price(self, members: np.ndarray) -> float:
         """What these memberships cost above the floor, without the soft parts."""
@@ -63,9 +71,6 @@ class Problem:
         return result.infeasible or (
             bool(result.assignment) and result.bound >= self.total(result.assignment) * (1 - max(gap, 1e-10))
         )
-
-    def starting_from(self, result: "SolverResult") -> Self:
-        return replace(self, start=result.assignment)
 
     def model(self) -> LinearModel:
         """A model whose objective is the price, and has no negative term."""

@@ -1,22 +1,21 @@
-"""The one way in to every solver, and the one result."""
+"""`refine`: from probabilities, costs or labels to the cheapest valid labels, with a proof."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from knowclust.arguments import number, one_of
-from knowclust.constraints import ConstraintSet, Knowledge, check
-from knowclust.constraints.noise import with_noise
-from knowclust.postprocess import auto
-from knowclust.postprocess.conflicts import NoLabelsFoundError, explain, precheck
+from knowclust.arguments import number, one_of, whole_number
+from knowclust.constraints import ConstraintSet, Knowledge
+from knowclust.postprocess.conflicts import precheck
 from knowclust.postprocess.costs import cost_matrix, with_noise_column
 from knowclust.postprocess.deadline import Deadline
-from knowclust.postprocess.problem import Problem, SolverResult
+from knowclust.postprocess.driver import PROOF
+from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.programs import BLUR
+from knowclust.postprocess.solving import solve, verified
 
 if TYPE_CHECKING:
     from pulp import LpSolver
@@ -74,6 +73,7 @@ def refine(
     time_limit: float | None = None,
     gap: float = 1e-3,
     progress: Callable[[float, float], None] | None = None,
+    random_state: int = 0,
 ) -> RefineResult:
     """Find the cheapest labels that satisfy the constraints (thesis 4.2).
 
@@ -104,6 +104,8 @@ def refine(
     progress : callable, optional
         Called with the best cost so far (``inf`` if there are no labels yet) and the bound, as either improves. It
         may be called from another thread, and only with ``solver="auto"``.
+    random_state : int, default=0
+        Seeds the local search, which only hard problems reach. Another seed may then give other labels.
 
     Returns
     -------
@@ -142,11 +144,10 @@ def refine(
     ([0, 1, 1], 3.0, [1])
     """
     deadline = Deadline(None if time_limit is None else number("time_limit", time_limit))
-    gap = number("gap", gap, 0, 1)
-    solve = _solver(solver)
+    gap, seed = number("gap", gap, 0, 1), whole_number("random_state", random_state)
+    _check_solver(solver)
     constraints = ConstraintSet(constraints).in_order_of(proba, cost, labels)
     table = cost_matrix(proba, cost, labels, n_clusters, constraints.clusters_named())
-    n_clusters = table.shape[1]
     constraints.validated(*table.shape)
     if keep_noise and labels is None:
         raise ValueError("keep_noise keeps the rows that labels= marks -1, so it needs labels=, not proba= or cost=")
@@ -158,36 +159,30 @@ def refine(
 
     # Solvers see only the price of the knowledge, so their relative gap is the one promised above.
     problem = Problem.of(table, constraints, noise)
-    if progress and solver == "auto":
-        floor = _floor(table, *problem.joins)
-        solve = partial(auto.solve, progress=lambda price, bound: progress(floor + price, floor + bound))
-    outcome = solve(problem, deadline, gap)
-    if outcome.infeasible:
-        raise explain(constraints, table, deadline, noise)
-    if outcome.assignment is None:
-        if not noise:
-            precheck(constraints, table)
-        nearest = with_noise(outcome.nearest) if noise and outcome.nearest else outcome.nearest
-        raise NoLabelsFoundError(constraints, nearest, time_limit)
-    members = outcome.assignment.members
-    found = with_noise(outcome.assignment) if noise else outcome.assignment
-    report = check(constraints, found.chosen, n_clusters)
-    if not report.ok:
-        raise RuntimeError(f"the solver returned labels that break the constraints. {report.summary()}")
+    if solver != "auto":
+        from knowclust.postprocess import literal
 
-    price = problem.price(members) + report.soft_cost
-    unproven = price - outcome.bound if price - outcome.bound > BLUR * price else 0.0
-    total = float(table[members].sum()) + report.soft_cost
-    chosen = found.chosen  # as an index, -1 is the column of the noise
-    if outcome.assignment.overlapping:
-        chosen = np.where(members, table, np.inf).argmin(axis=1)
+        answer = verified(problem, literal.solve(problem, deadline, gap, solver), deadline)
+    else:
+        if progress:
+            floor = _floor(table, *problem.joins)
+            problem = replace(problem, progress=lambda price, bound: progress(floor + price, floor + bound))
+        answer = solve(problem, PROOF, deadline, seed, gap)
+
+    members = answer.memberships
+    if noise:
+        members = np.column_stack([members, answer.labels == -1])
+    price = problem.price(members) + answer.soft_cost
+    unproven = price - answer.bound if price - answer.bound > BLUR * price else 0.0
+    total = float(table[members].sum()) + answer.soft_cost
+    chosen = table[np.arange(len(table)), answer.labels]  # as an index, -1 is the column of the noise
     return RefineResult(
-        labels=chosen.astype(np.int64),
-        memberships=found.members,
+        labels=answer.labels,
+        memberships=answer.memberships,
         cost=total,
         bound=total - unproven,
         status="optimal" if unproven <= gap * price else "feasible",
-        moved=np.flatnonzero(table[np.arange(len(table)), chosen] > table.min(axis=1)),
+        moved=np.flatnonzero(chosen > table.min(axis=1)),
     )
 
 
@@ -196,13 +191,11 @@ def _floor(table: np.ndarray, fewest: int, most: int) -> float:
     return float(ranked[:, :fewest].sum() + np.minimum(ranked[:, fewest:most], 0).sum())
 
 
-def _solver(solver: "str | LpSolver") -> Callable[[Problem, Deadline, float], SolverResult]:
-    if isinstance(solver, str) and one_of("solver", solver, ("auto", "pulp")) == "auto":
-        return auto.solve
+def _check_solver(solver: object) -> None:
+    if isinstance(solver, str):
+        one_of("solver", solver, ("auto", "pulp"))
+        return
     from pulp import LpSolver
 
-    from knowclust.postprocess import literal
-
-    if not isinstance(solver, str | LpSolver):
+    if not isinstance(solver, LpSolver):
         raise TypeError(f"solver must be 'auto', 'pulp' or a PuLP solver such as pulp.GUROBI(), not {solver!r}")
-    return partial(literal.solve, solver=None if isinstance(solver, str) else solver)

@@ -15,14 +15,38 @@ from knowclust.constraints import Soft
 from knowclust.constraints.assignment import Assignment
 from knowclust.methods.kmeans.centres import assignment_costs, moved_centres
 from knowclust.methods.kmeans.hints import Hints
-from knowclust.methods.kmeans.steps import SizeStep, Step
+from knowclust.postprocess import transport
 from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.problem import SolverResult
 from knowclust.scores.inputs import cluster_sums, dense
 
 _FEWEST_ROWS, _ROWS_PER_CLUSTER = 3000, 30
 _TRIAL_ITERATIONS, _TRIAL_TOL = 20, 1e-3
 
 _CANDIDATES, _FAILURES = 4, 6
+
+# Takes the costs, a deadline, and whether this is the first step of a start.
+Step = Callable[[np.ndarray, Deadline, bool], SolverResult]
+
+
+class SizeStep:
+    """Meets the size bounds and the bars, starting from the prices of its last answer."""
+
+    def __init__(self, hints: Hints) -> None:
+        self._bounds = hints.low, hints.high
+        self._barred = hints.barred[hints.group] if hints.barred.any() else None
+        self._prices: np.ndarray | None = None
+
+    def __call__(self, costs: np.ndarray, deadline: Deadline, is_first: bool) -> SolverResult:
+        allowed = costs if self._barred is None else np.where(self._barred, np.inf, costs)
+        try:
+            solution = transport.solve(allowed, *self._bounds, self._prices, deadline)
+        except TimeoutError:
+            return SolverResult(None)
+        if solution is None:
+            return SolverResult(None, infeasible=True)
+        labels, self._prices = solution
+        return SolverResult(Assignment(labels, costs.shape[1]))
 
 
 class NoLabelsExist(Exception):

@@ -7,12 +7,12 @@ import numpy as np
 
 from knowclust.constraints import Constraint, ConstraintSet, Formula, Overlap, Soft
 from knowclust.constraints.base import RowNames
-from knowclust.postprocess import auto
 from knowclust.postprocess.conflicts.index import ConstraintIndex
 from knowclust.postprocess.conflicts.infeasible import InfeasibleError, Reason
 from knowclust.postprocess.conflicts.narrowing import narrow
 from knowclust.postprocess.conflicts.patterns import Clash, find_clash
 from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.driver import PROOF, Driver
 from knowclust.postprocess.problem import Problem
 from knowclust.wording import counted
 
@@ -107,8 +107,9 @@ class _ConflictSearch:
 
     def _clashes(self, numbers: np.ndarray) -> bool:
         cost, constraints = self._on_own_rows(numbers)
+        problem = Problem.of(cost, [*constraints, *self.setting], self.noise)
         # A gap of 1 stops at the first labels found, while the costs still guide the search.
-        outcome = auto.solve(Problem.of(cost, [*constraints, *self.setting], self.noise), self.deadline, gap=1.0)
+        outcome = Driver(problem, PROOF, gap=1.0).solve(self.deadline)
         self.all_answered &= outcome.infeasible or outcome.assignment is not None
         return outcome.infeasible
 

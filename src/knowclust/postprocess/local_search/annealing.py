@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knowclust.compiled import njit
-from knowclust.objectives import move_cost
+from knowclust.postprocess.local_search.imbalance import move_cost
 from knowclust.postprocess.local_search.moves import (
     factor_excess,
     factors_change,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from knowclust.compiled import njit
-from knowclust.objectives import move_cost
+from knowclust.postprocess.local_search.imbalance import move_cost
 from knowclust.postprocess.local_search.state import (
     BEST,
     FEWEST_BROKEN,

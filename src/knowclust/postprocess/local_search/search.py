@@ -13,10 +13,10 @@ from knowclust.compiled import clock
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import batched
 from knowclust.constraints.parts import LazyPart
-from knowclust.objectives import imbalance
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.local_search import annealing
 from knowclust.postprocess.local_search.annealing import Fines
+from knowclust.postprocess.local_search.imbalance import imbalance
 from knowclust.postprocess.local_search.prices import cluster_prices, row_values, update_prices
 from knowclust.postprocess.local_search.slots import on_slots
 from knowclust.postprocess.local_search.state import (
@@ -46,15 +46,16 @@ _HEAT_STEP, _MOST_HEAT, _COSTLY_MENDING = 5, 25, 0.2
 
 
 class LocalSearch:
-    """Looks for cheap valid labels. `features`, a row for each point, adds their imbalance to the costs.
+    """Looks for cheap valid labels.
 
     Under an Overlap, every point joins as few clusters as it may. A part of an unknown kind does not guide the search,
     but labels that break it are never returned.
     """
 
-    def __init__(self, problem: Problem, seed: int = 0, features: np.ndarray | None = None) -> None:
+    def __init__(self, problem: Problem, seed: int = 0) -> None:
         self._problem, self._seed = problem, seed
-        self._features = np.empty((len(problem.cost), 0)) if features is None else features
+        self._features = np.empty((len(problem.cost), 0)) if problem.features is None else problem.features
+        self.n_features = self._features.shape[1]
         self._lazy = [part for part in problem.parts if isinstance(part, LazyPart)]
         self._listed = [part for part in problem.parts if not isinstance(part, LazyPart)]
         self.best: Assignment | None = None
@@ -98,7 +99,8 @@ class LocalSearch:
 
     def find(self, work: float, deadline: Deadline) -> None:
         """Look for valid labels in each of the ways below, the quickest first."""
-        for way, share in (self.mend, 1), (self.persist, 0.1), (self.anneal, 0.25), (self.persist, 1):
+        ways = (self.mend, 1), (self.find_at_any_cost, 0.1), (self.anneal, 0.25), (self.find_at_any_cost, 1)
+        for way, share in ways:
             if not self.best:
                 way(share * work, deadline)
         self._heat = 1.0  # so short a cooling says nothing of a longer one
@@ -115,7 +117,7 @@ class LocalSearch:
                 break
         self._keep_best()
 
-    def persist(self, work: float, deadline: Deadline) -> None:
+    def find_at_any_cost(self, work: float, deadline: Deadline) -> None:
         """For labels that `mend` cannot find: all but ignore the costs, and let the fines rise and fall slowly."""
         for temperature in 10 * self._scale, 100 * self._scale:
             self._restart(5 * temperature)
@@ -138,6 +140,15 @@ class LocalSearch:
         if self.best and (is_stuck or self._heat == _MOST_HEAT):
             self.polish(work / 10, deadline, 0.1 * seconds, _HOT * self._scale, _COLD * self._scale)
         self._heat = min(self._heat * _HEAT_STEP**is_stuck, _MOST_HEAT)
+
+    def balance(self, work: float, deadline: Deadline) -> None:
+        """Lower the imbalance of the best labels."""
+        assert self.best
+        n_clusters = self.best.n_clusters
+        # Annealing settles near a temperature of twice the imbalance for each total that is free to vary.
+        left = imbalance(self._features, self.best.members.argmax(axis=1), n_clusters)[0]
+        level = max(left / max(self.n_features * (n_clusters - 1), 1), 1e-12)
+        self.polish(work, deadline, 0.9 * deadline.remaining, 2 * level, 0.03 * level)
 
     def polish(self, work: float, deadline: Deadline, seconds: float, hot: float, cold: float) -> None:
         """Cool from the best labels, between two temperatures, with fines so high that they stay valid."""

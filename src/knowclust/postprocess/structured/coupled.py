@@ -7,7 +7,6 @@ import numpy as np
 
 from knowclust.constraints.totals import Totals
 from knowclust.postprocess.deadline import Deadline
-from knowclust.postprocess.local_search.repair import typical_step
 from knowclust.postprocess.problem import SolverResult
 from knowclust.postprocess.structured import counted
 from knowclust.postprocess.structured.factors import touching
@@ -15,6 +14,7 @@ from knowclust.postprocess.structured.incumbent import Incumbent
 from knowclust.postprocess.structured.presolve import Nodes
 from knowclust.postprocess.structured.prices import Coupling, Prices, find_prices
 from knowclust.postprocess.structured.relaxation import Relaxation
+from knowclust.postprocess.structured.repair import typical_step
 
 _PRICING_SHARE = 0.4  # of a time limit
 _TIES_A_CLUSTER = 10

@@ -7,7 +7,6 @@ import numpy as np
 from knowclust.constraints.assignment import Assignment
 from knowclust.postprocess import highs
 from knowclust.postprocess.deadline import Deadline
-from knowclust.postprocess.local_search.repair import repair
 from knowclust.postprocess.problem import Problem, SolverResult
 from knowclust.postprocess.programs import solve_whole
 from knowclust.postprocess.structured.components import join
@@ -15,6 +14,7 @@ from knowclust.postprocess.structured.factors import touching
 from knowclust.postprocess.structured.incumbent import Incumbent
 from knowclust.postprocess.structured.presolve import Nodes
 from knowclust.postprocess.structured.relaxation import PricedCost, Relaxation
+from knowclust.postprocess.structured.repair import repair
 
 _REPAIR_SHARE = 0.1  # of a time limit, kept for mending the labels of an unfinished round
 

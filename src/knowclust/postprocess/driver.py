@@ -1,0 +1,222 @@
+"""Joins the exact solver to the local search. An `Effort` says how much work the search gets, and if a proof is wanted.
+
+Work is counted, not timed, so without a time limit a seed repeats its labels.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from threading import Event, Lock
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from knowclust.constraints.assignment import Assignment
+from knowclust.constraints.clauses import Clauses
+from knowclust.postprocess import exact
+from knowclust.postprocess.deadline import INTERRUPTION, Background, Deadline
+from knowclust.postprocess.problem import Problem, SolverResult
+
+if TYPE_CHECKING:
+    from knowclust.postprocess.local_search.search import LocalSearch
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The work of one round of the search: so much for each entry of the cost table, within limits."""
+
+    work_per_entry: float
+    least_work: float
+    most_work: float
+    proves: bool = False  # whether the exact solver goes on until the gap is proven, however long that takes
+
+    def work(self, n_entries: int) -> float:
+        return min(max(self.work_per_entry * n_entries, self.least_work), self.most_work)
+
+
+PROOF = Effort(5000, 3e6, 6e7, proves=True)
+STEP = Effort(100, 5e5, 5e6)  # for labels that the next iteration replaces
+FINAL = Effort(2000, 1e7, 1e8)  # for labels that are the result, of a call that must end by itself
+MIXING = Effort(300, 6e7, 4e8)  # an entry counts once for each feature
+
+DEFAULT_GAP = 1e-3
+_MENDING_WORK = 1e8
+_SECONDS_WITHOUT_LABELS = 20.0
+_LARGE_CLUSTER = 2000  # rows
+_FIRST_NODES = 500
+_HEAD_START, _HEAD_START_PER_ENTRY = 0.4, 1.2e-6  # seconds; most problems are solved by then
+_GRACE_SECONDS = 0.5
+_LONGEST_ROUND = 100  # times the first
+_ROUNDS_WITHOUT_LABELS = 3
+
+
+class Driver:
+    """Solves a problem once or, by `step`, for one cost table after another. It neither verifies nor raises."""
+
+    def __init__(self, problem: Problem, effort: Effort, seed: int = 0, gap: float = DEFAULT_GAP) -> None:
+        self._problem, self.effort, self._seed, self._gap = problem, effort, seed, gap
+        self.search: LocalSearch | None = None  # once the steps need one
+        self.nearest: Assignment | None = None  # to being valid, if no labels were found
+
+    def solve(self, deadline: Deadline) -> SolverResult:
+        with INTERRUPTION.listening():
+            if self.effort.proves:
+                return _Race(self._problem, self.effort, deadline, self._seed, self._gap).run()
+            if self._problem.guess:
+                return self._improve(self._problem.guess, deadline)
+            return self.step(self._problem.cost, deadline, is_first=True)
+
+    def step(self, cost: np.ndarray, deadline: Deadline, is_first: bool) -> SolverResult:
+        """Good labels, without a proof: solved exactly while that takes no branching, and from then on searched."""
+        problem = self._problem.with_cost(cost)
+        if self.search is None:
+            # A large program can take long before it branches at all.
+            quickly = deadline.branch(nodes=int(cost.size <= exact.SMALL or self.is_large_and_loose))
+            result = exact.solve(problem, quickly, self._gap)
+            if result.infeasible or not quickly.expired or deadline.expired:
+                return result
+            self.search, is_first = _new_search(problem, self._seed), True
+        search, had_labels = self.search, self.search.best is not None
+        # Annealing goes on from the last labels, unless the table is so large that the prices must do most of the work.
+        goes_on = had_labels and self.effort.work_per_entry * cost.size <= self.effort.most_work
+        if not search.start(deadline, problem.cost, goes_on):
+            return SolverResult(None, infeasible=True)
+        needs_labels = is_first and not had_labels
+        (search.find if needs_labels else search.mend)(_MENDING_WORK, deadline)
+        search.anneal(self.effort.work(cost.size), deadline)
+        return self._any_valid(problem, search, deadline) if needs_labels else search.result()
+
+    @cached_property
+    def is_large_and_loose(self) -> bool:
+        """Large clusters, plain size bounds and few rows in formulas: there the exact solver beats the search."""
+        from knowclust.postprocess.transport import size_bounds
+
+        problem, (n_points, n_clusters) = self._problem, self._problem.cost.shape
+        n_named = sum(part.points.size for part in problem.parts if isinstance(part, Clauses))
+        others = replace(problem, parts=[part for part in problem.parts if not isinstance(part, Clauses)])
+        is_large = n_points >= _LARGE_CLUSTER * n_clusters
+        return is_large and n_named <= n_points / 2 and size_bounds(others) is not None
+
+    def _improve(self, guess: Assignment, deadline: Deadline) -> SolverResult:
+        """Make the guess valid, then lower the imbalance of the problem's features."""
+        problem, search = self._problem, _new_search(self._problem, self._seed)
+        work = self.effort.work(problem.cost.size * search.n_features)
+        if not search.start_from(guess, deadline):
+            return SolverResult(None, infeasible=True)
+        search.find(_MENDING_WORK, deadline)
+        found = self._any_valid(replace(problem, features=None), search, deadline)
+        if not search.best and found.assignment and search.start_from(found.assignment, deadline):
+            search.mend(work, deadline)
+        if not search.best:
+            return found
+        if problem.joins[0] > 1 or problem.total(guess) > 0:  # the guess broke something
+            search.anneal(work, deadline, deadline.remaining / 3)
+        search.balance(work, deadline)
+        return search.result()
+
+    def _any_valid(self, problem: Problem, search: "LocalSearch", deadline: Deadline) -> SolverResult:
+        """The search's labels or else the exact solver's, since only that can prove that there are none."""
+        if search.best:
+            return search.result()
+        if deadline.remaining == math.inf:
+            deadline = deadline.within(_SECONDS_WITHOUT_LABELS)
+        result = Driver(problem, PROOF, gap=1.0).solve(deadline)
+        self.nearest = result.nearest or search.result().nearest
+        return replace(result, nearest=self.nearest)
+
+
+def _new_search(problem: Problem, seed: int) -> "LocalSearch":
+    from knowclust.postprocess.local_search.search import LocalSearch  # it takes a while to load
+
+    return LocalSearch(problem, seed)
+
+
+class _Race:
+    """The exact solver, with the local search beside it once a problem turns out to be hard.
+
+    The exact solver first goes alone, with little branching. If that proves nothing, it starts again from the search's
+    labels. Both get a fixed amount of work until then.
+    """
+
+    def __init__(self, problem: Problem, effort: Effort, deadline: Deadline, seed: int, gap: float) -> None:
+        self.problem, self.deadline, self.gap, self._progress = problem, deadline.branch(), gap, problem.progress
+        self._work, self._seed = effort.work(problem.cost.size), seed
+        self._is_timed = deadline.remaining < math.inf
+        self._best, self._price, self._lock = SolverResult(None), math.inf, Lock()
+        self._proven: SolverResult | None = None
+        self._start = SolverResult(None)
+        self._wants_labels, self.handed_over = Event(), Event()
+
+    def run(self) -> SolverResult:
+        if self.problem.cost.size > exact.SMALL:
+            from knowclust.postprocess.structured import solver  # noqa: F401 (loading must not use up the head start)
+        worker = Background(self._solve_exactly)
+        head_start = max(_HEAD_START, _HEAD_START_PER_ENTRY * self.problem.cost.size)
+        try:
+            worker.start()
+            worker.wait(min(head_start, self.deadline.remaining / 4), unless=self._wants_labels.is_set)
+            if not self.deadline.expired:
+                self._search()
+            self.handed_over.set()
+            worker.wait(math.inf, unless=lambda: self.deadline.expired)
+            worker.wait(_GRACE_SECONDS)
+            return self._proven or self._best
+        finally:
+            self.deadline.stop()
+            self.handed_over.set()
+
+    def _solve_exactly(self) -> None:
+        try:
+            problem = replace(self.problem, on_bound=lambda bound: self._offer(SolverResult(None, bound)))
+            first = self.deadline.branch(_FIRST_NODES)
+            result = exact.solve(problem, first, self.gap)
+            if first.expired and not self.deadline.expired:
+                self._offer(result)
+                self._wants_labels.set()
+                self.handed_over.wait()
+                start = problem.better(result, self._start)
+                if not problem.is_settled(start, self.gap):
+                    result = exact.solve(replace(problem, start=start.assignment), self.deadline, self.gap)
+                else:
+                    result = start
+                result = problem.better(result, start)
+            if result.infeasible or not self.deadline.expired:
+                self._proven = result if result.infeasible or result.assignment else None
+            if not self._proven or self._progress:
+                self._offer(result)
+        finally:
+            if self._proven or not self._is_timed:
+                self.deadline.stop()
+
+    def _search(self) -> None:
+        deadline, work, search = self.deadline, self._work, _new_search(self.problem, self._seed)
+        if not search.start(deadline):
+            return
+        search.find(work, deadline)
+        self._offer(search.result())
+        search.anneal(work, deadline, seconds=deadline.remaining / 4)
+        self._start = search.result()
+        self._offer(self._start)
+        self.handed_over.set()
+        for round_number in range(10**9 if self._is_timed else _ROUNDS_WITHOUT_LABELS):
+            if search.best or deadline.expired:
+                break
+            search.find_at_any_cost(work * 2 ** min(round_number + 1, 4), deadline)
+            self._offer(search.result())
+        if self._is_timed and search.best:
+            for share in 0.15, 0.95:
+                search.anneal(share * _LONGEST_ROUND * work, deadline, seconds=share * deadline.remaining)
+                self._offer(search.result())
+
+    def _offer(self, result: SolverResult) -> None:
+        with self._lock:
+            price = self.problem.total(result.assignment)
+            assignment = result.assignment if price < self._price else self._best.assignment
+            self._price, nearest = min(price, self._price), result.nearest or self._best.nearest
+            self._best = SolverResult(
+                assignment, min(max(self._best.bound, result.bound), self._price), nearest=nearest
+            )
+            if self._progress:
+                self._progress(self._price, self._best.bound)
+            if self._is_timed and assignment and self._best.bound >= self._price * (1 - self.gap):
+                self.deadline.stop()
