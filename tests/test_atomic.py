@@ -12,23 +12,26 @@ from knowclust.atomic import atomic_path, write_text
 
 STOPPED = """
 import signal
-from knowclust.atomic import atomic_path
-with atomic_path("out.csv") as one, atomic_path("other.csv") as other:
-    one.write_text("half"), other.write_text("half")
+from pathlib import Path
+from knowclust.cli.outputs import Outputs
+with Outputs({"--output": Path("out.csv"), "--save": Path("model")}, []).staged() as scratch:
+    scratch["--output"].write_text("half"), scratch["--save"].write_text("half")
     signal.raise_signal(signal.SIGTERM)
 """
 
 
-def test_sigterm_removes_the_scratch_files_and_still_ends_the_process(tmp_path):
+def test_sigterm_removes_the_commands_scratch_files_and_still_ends_the_process(tmp_path):
     (tmp_path / "out.csv").write_text("old")
     assert subprocess.run([sys.executable, "-c", STOPPED], cwd=tmp_path, timeout=60).returncode == -signal.SIGTERM
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.csv": "old"}
 
 
 @pytest.mark.parametrize("handler", [signal.SIG_DFL, print])
-def test_the_programs_own_handler_is_kept(tmp_path, handler):
+def test_the_library_leaves_signals_alone(tmp_path, handler):
     earlier = signal.signal(signal.SIGTERM, handler)
-    write_text(tmp_path / "out.csv", "new")
+    with atomic_path(tmp_path / "out.csv") as scratch:
+        scratch.write_text("new")
+        assert signal.getsignal(signal.SIGTERM) == handler
     assert signal.signal(signal.SIGTERM, earlier) == handler
 
 

@@ -26,8 +26,8 @@ from .constraints import Together as Together
 from .constraints import Triplet as Triplet
 from .constraints import check as check
 from .constraints import from_labels as from_labels
-from .description import describe as describe
 from .encoding import TableEncoder as TableEncoder
+from .files import parse_rules as parse_rules
 from .files import read_constraints as read_constraints
 from .files import read_table as read_table
 from .logic.loss import SemanticLoss as SemanticLoss
@@ -52,6 +52,9 @@ from .postprocess import RefineResult as RefineResult
 from .postprocess import refine as refine
 from .preferences import AssignResult as AssignResult
 from .preferences import assign as assign
+from .results.description import describe as describe
+from .results.summarizing import summarize as summarize
+from .results.summary import Summary as Summary
 from .storage import load as load
 from .storage import save as save
 

@@ -3,14 +3,10 @@
 import errno
 import os
 import shutil
-import signal
-import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-_unfinished: set[Path] = set()
 
 
 @contextmanager
@@ -28,21 +24,23 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     # The suffix stays last, because numpy and matplotlib choose a format by it.
     scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.part{Path(named).suffix}")
-    with _removed_at_the_end(scratch):
-        try:
-            if path.exists():
-                scratch.touch(0o600)  # the old file may be private, so nobody else may open the new one meanwhile
-            yield scratch
-            with scratch.open("rb+") as written:
-                os.fsync(written.fileno())
-            if path.exists():
-                _copy_access(path, scratch)
-            scratch.replace(path)
-        except OSError as error:
-            # A full disk names no file, and other errors name the scratch file, which the user has never seen.
-            if error.errno and (error.filename is None or str(error.filename) == str(scratch)):
-                raise OSError(error.errno, error.strerror, named) from error
-            raise
+    try:
+        if path.exists():
+            scratch.touch(0o600)  # the old file may be private, so nobody else may open the new one meanwhile
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        if path.exists():
+            _copy_access(path, scratch)
+        scratch.replace(path)
+    except OSError as error:
+        # A full disk names no file, and other errors name the scratch file, which the user has never seen.
+        if error.errno and (error.filename is None or str(error.filename) == str(scratch)):
+            raise OSError(error.errno, error.strerror, named) from error
+        raise
+    finally:
+        with suppress(OSError):  # it has been put in place, or was never made
+            scratch.unlink()
 
 
 def write_text(path: str | Path, text: str) -> None:
@@ -61,33 +59,3 @@ def _copy_access(old: Path, new: Path) -> None:
         if new.stat().st_gid != status.st_gid:
             new.chmod(status.st_mode & 0o707 | (status.st_mode & 0o7) << 3)  # another group gets what anybody has
     os.utime(new)
-
-
-@contextmanager
-def _removed_at_the_end(scratch: Path) -> Iterator[None]:
-    """Also on SIGTERM, which runs no `finally`. A program that handles the signal itself keeps its handler."""
-    takes_signal = (
-        threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
-    )
-    if takes_signal:
-        signal.signal(signal.SIGTERM, _terminate)
-    _unfinished.add(scratch)
-    try:
-        yield
-    finally:
-        _remove(scratch)
-        if takes_signal:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-def _terminate(*_: object) -> None:
-    for scratch in list(_unfinished):
-        _remove(scratch)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    signal.raise_signal(signal.SIGTERM)
-
-
-def _remove(scratch: Path) -> None:
-    with suppress(OSError):  # it has been put in place, or was never made
-        scratch.unlink()
-    _unfinished.discard(scratch)

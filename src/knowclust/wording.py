@@ -1,14 +1,11 @@
 """Numbers, lists and users' text as they stand in a message."""
 
 import re
-import shlex
 from collections.abc import Sequence
-from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
-IN_COMMAND = ContextVar("IN_COMMAND", default=False)
 # Control characters but for tab and newline, marks that reorder the rest of a line, and what is no character at all.
 _UNPRINTABLE = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -27,15 +24,15 @@ def one_line(text: str) -> str:
     return printable(text).replace("\n", " ")
 
 
-def option(name: str, value: str | None = None) -> str:
-    """A setting as its user types it: a flag while the command runs, and otherwise an argument.
+def option(name: str, *values: object) -> str:
+    """A setting, ready to be pasted into a call. The command rewrites it as a flag when it prints the message.
 
-    >>> option("time_limit"), option("scale", "none")
-    ('time_limit=', "scale='none'")
+    >>> option("time_limit"), option("scale", "none"), option("exclude", "age", "town")
+    ('time_limit=', "scale='none'", "exclude=['age', 'town']")
     """
-    if IN_COMMAND.get():
-        return f"--{name.replace('_', '-')}{f' {shlex.quote(value)}' if value else ''}"
-    return f"{name}={repr(value) if value else ''}"
+    if not values:
+        return f"{name}="
+    return f"{name}={values[0] if len(values) == 1 else list(values)!r}"
 
 
 def brief(values: Any, most: int = 6) -> str:

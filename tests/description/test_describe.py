@@ -11,8 +11,6 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import silhouette_score
 
 import knowclust as kc
-from knowclust.cli.checked_labels import CheckedLabels
-from knowclust.cli.outputs import Outputs
 
 pytestmark = pytest.mark.filterwarnings("error")
 CASES = Path(__file__).parents[1] / "cases"
@@ -134,21 +132,20 @@ def test_bad_labels_are_named(arguments, message):
 @pytest.mark.parametrize(
     ("mixed", "line", "section"),
     [
-        (False, "<old>: role = Doctor (100%; overall 50%), high age (mean 62; overall 42); typical: Ed", "portraits"),
+        (False, "<old>: role = Doctor (100%; overall 50%), high age (mean 62; overall 42); typical: Ed", "profiles"),
         (True, "mean age: 22 to 62 (spread 20; at random 9)", "likeness"),
     ],
 )
-def test_the_command_tells_it_in_every_form(tmp_path, mixed, line, section):
+def test_a_summary_tells_it_in_every_form(tmp_path, mixed, line, section):
     PEOPLE.rename_axis("name").to_csv(tmp_path / "people.csv")
-    table, labels, encoder = kc.read_table(tmp_path / "people.csv", "name"), np.array(HALVES), kc.TableEncoder()
-    result = CheckedLabels(table.ids, labels, labels[:, None] == np.arange(2), names=["young", "<old>"])
-    result.explain(table, encoder, encoder.fit_transform(table), mixed)
-    outcome = result.outcome(Outputs({}, []))
-    assert line in outcome.text and "Sizes: young 3 and <old> 3" in outcome.text and "Quality: " in outcome.text
-    facts = json.loads(json.dumps(outcome.facts, allow_nan=False))
+    summary = kc.summarize(
+        kc.read_table(tmp_path / "people.csv", "name"), HALVES, mixed=mixed, names=["young", "<old>"]
+    )
+    assert line in str(summary) and "Sizes: young 3 and <old> 3" in str(summary) and "Quality: " in str(summary)
+    facts = json.loads(json.dumps(summary.to_dict(), allow_nan=False))
     assert facts["likeness"][0]["highest"] == 62 if mixed else facts["description"][1]["name"] == "<old>"
-    result.write_labels(tmp_path / "out.csv")
+    summary.write_labels(tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv").cluster.tolist() == ["young"] * 3 + ["<old>"] * 3
-    result.write_report(tmp_path / "page.html", "People")
+    summary.to_html(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert f'id="{section}"' in page and "&lt;old&gt;" in page and "<old>" not in page

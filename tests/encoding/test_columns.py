@@ -14,7 +14,7 @@ from sklearn.metrics.pairwise import haversine_distances
 
 import knowclust as kc
 from knowclust.cli import build_parser
-from knowclust.cli.options import encoder_of
+from knowclust.cli.options import Reading
 from knowclust.methods.scaling import automatic_scaling
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -32,7 +32,8 @@ def truth_of(name):
     [("addresses", "--location latitude,longitude"), ("free-text", "--text comment"), ("blank-cells", "")],
 )
 def test_each_case_gives_the_truth_also_after_saving(tmp_path, name, flags, seed):
-    encoder = encoder_of(build_parser().parse_args(f"fit data -k 2 -o out.csv {flags}".split()))
+    arguments = build_parser().parse_args(f"fit data -k 2 -o out.csv {flags}".split())
+    encoder = kc.TableEncoder(**Reading.of(arguments).features)
     table, truth = kc.read_table(CASES / f"{name}.csv", "id"), truth_of(name)
     model = kc.AutoClusterer(truth.nunique(), encoder=encoder, random_state=seed).fit(table)
     assert adjusted_rand_score(truth, model.labels_) == 1

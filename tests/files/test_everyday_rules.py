@@ -116,7 +116,7 @@ def test_each_form_of_partner_rule(read):
         ("share of each sex within 3", "0.03 or 3%"),
         ("mean(sex) >= 1", "'F' is not a finite number"),
         ("in(Bo, Robotics)", "no names here"),
-        ("diameter <= 10 km", "--location"),
+        ("diameter <= 10 km", "location="),
     ],
 )
 def test_errors(read, rule, message):
@@ -157,7 +157,7 @@ def test_the_rules_on_whole_clusters_are_read_again_for_other_rows(read):
     general = ["size <= 50%", "soft 2: count(sex == F) >= 1", "share of each sex within 0.1"]
     knowledge = read("\n".join(["apart(Bo, 7)", "count(id in [Bo, 7]) <= 1", *(f"{rule} # why" for rule in general)]))
     assert knowledge.cluster_rules() == general
-    assert parse_rules(general, pd.DataFrame({"sex": ["M", "M"]})) == [
+    assert parse_rules(general, pd.DataFrame({"sex": ["M", "M"]}), other_rows=True) == [
         kc.Size(max=1),
         kc.Soft(kc.Size(1, weights=[0, 0]), 2),
         kc.Share([1, 1], 0.9, 1),

@@ -17,7 +17,7 @@ def test_every_rule_in_the_manual_is_read(saved):
     )
     rules = re.findall(r"^\| `([^`]+)` \|", PAGES["rules.md"], re.MULTILINE)
     setting = {"id_column": "id", "cluster_names": ["Robotics"], "location": ("age", "family")}
-    knowledge = kc.read_constraints(saved("r.rules", "\n".join(rules)), data, **setting)
+    knowledge = kc.read_constraints(saved("r.rules", "\n".join(rules)), data, scale="none", **setting)
     assert len(set(knowledge.labels())) == len(rules) > 20
 
 

@@ -22,7 +22,12 @@ quick = settings(
 
 @pytest.fixture
 def read(saved):
-    return lambda text, data=DATA, **options: kc.read_constraints(saved("r.rules", text), data, **options)
+    def read(text, data=DATA, **options):
+        return kc.read_constraints(
+            saved("r.rules", text), data, **{"features": (lambda: X) if data is DATA else None} | options
+        )
+
+    return read
 
 
 def graph(*edges):

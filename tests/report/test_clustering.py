@@ -4,13 +4,13 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from reports import report_on
 from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.datasets import make_blobs
 
 import knowclust as kc
-from knowclust.report.clustering import render_report
-from knowclust.report.clustering.projection import project
+from knowclust.results.report.projection import project
 
 IDS = ["Ann", "Bo", "Cy", "Di", "Ed", "Flo"]
 LABELS = [0, 0, 0, 0, 1, 1]
@@ -18,7 +18,7 @@ COST = np.array([[1, 5], [1, 1], [3, 1], [8, 1], [np.inf, 1], [4, 1]])
 
 
 def render(**changes):
-    return render_report(**dict(title="Classes", ids=IDS, labels=LABELS, n_clusters=2, constraints=[]) | changes)
+    return report_on(**dict(title="Classes", ids=IDS, labels=LABELS, n_clusters=2, constraints=[]) | changes)
 
 
 def words(page, section):
@@ -32,7 +32,7 @@ def points(page):
 
 def test_constraints_are_told_in_the_users_ids_and_lines_broken_first():
     knowledge = [kc.Together([0, 0], [1, 4]), kc.Together([], []), kc.Soft(kc.Apart(2, 3), 2.5), kc.Size(max=3)]
-    page = render(constraints=knowledge, sources=["a:1", "a:2", "b:7", "b:9"])
+    page = render(constraints=knowledge, sources=[("a", np.array([1, 2])), ("a", 3), ("b", 7), ("b", 9)])
     assert words(page, "verdict") == "✗ 2 of 3 hard constraints are broken. 0 of 1 soft constraint held."
     assert words(page, "constraints") == (
         "Constraints Broken (2) ✗ Every cluster must hold at most 3 points. Cluster 0 holds 4. b:9 "
@@ -164,23 +164,3 @@ def test_a_large_report_is_small_and_says_what_it_leaves_out():
     assert re.search(r"lists 300 of the 1,001\..*lists 300 of the 99,009\.", words(page, "constraints"))
     assert "lists 500 of the 2,000" in words(page, "moves")
     assert re.search(r"250 1 ✗ too low.*200 of the 251 clusters.*no column for 2 more", words(page, "clusters"))
-
-
-@pytest.mark.parametrize(
-    "wrong",
-    [
-        {"ids": IDS[:5]},
-        {"sources": ["a:1"]},
-        {"X": np.ones((5, 2))},
-        {"X": np.full((6, 2), np.nan)},
-        {"cost": np.ones((6, 3))},
-        {"memberships": np.ones((5, 2))},
-        {"before": [0]},
-        {"before": [2] * 6},
-        {"n_clusters": 1},
-        {"names": ["Art"]},
-    ],
-)
-def test_arguments_that_disagree_are_named(wrong):
-    with pytest.raises(ValueError, match=next(iter(wrong))):
-        render(**wrong)

@@ -9,10 +9,10 @@ import subprocess
 
 import numpy as np
 import pytest
+from reports import report_on
 from sklearn.datasets import make_blobs
 
 import knowclust as kc
-from knowclust.report.clustering import render_report
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
@@ -55,14 +55,14 @@ def report(n_clusters):
     odd = np.arange(len(ODD))
     labels = before.copy()
     labels[odd] = (before[odd] + 1) % n_clusters
-    knowledge = [kc.Together(odd, odd + 100), kc.Size(min=6), kc.Share(np.arange(600) % 2 == 0, 0.4, 0.6)]
-    return labels, render_report(
+    knowledge = [*kc.Together(odd, odd + 100), kc.Size(min=6), kc.Share(np.arange(600) % 2 == 0, 0.4, 0.6)]
+    return labels, report_on(
         title=" ".join(ODD),
         ids=[*ODD, *range(len(ODD), 600)],
         labels=labels,
         n_clusters=n_clusters,
         constraints=knowledge,
-        sources=[f"{name}:1" for name in [*ODD, *ODD[:2]]],
+        sources=[(name, 1) for name in [*ODD, *ODD[:2]]],
         X=X,
         before=before,
         facts={f"{name}?": f"{name}!" for name in ODD},

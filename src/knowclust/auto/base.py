@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from knowclust.auto import feedback
 from knowclust.auto.kept_rules import broken_rules, written_rules
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
+from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.encoding.location import LocationEncoder
 from knowclust.encoding.table_encoder import TableEncoder, as_table, is_table
 from knowclust.methods.base import Clusterer, is_fitted_name
@@ -55,6 +56,7 @@ class TableClusterer(Clusterer):
         """
         return self.place(X, constraints)[0]
 
+    @names_ids_and_lines
     def place(
         self, X: Any, constraints: Knowledge = None, *, time_limit: float | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -134,7 +136,7 @@ class TableClusterer(Clusterer):
             if rules:
                 shown = "; ".join([*rules[:_MOST_NAMED], *["..."] * (len(rules) > _MOST_NAMED)])
                 message = f"{fault} {counted(len(rules), 'rule')} that the model was fitted under: {shown}. {advice}"
-                warnings.warn(message, stacklevel=4)
+                warnings.warn(message, stacklevel=5)
 
 
 def all_names(names: Any, n_clusters: int) -> list[str] | None:

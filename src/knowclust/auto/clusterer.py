@@ -17,6 +17,7 @@ from knowclust.auto import feedback, fitting
 from knowclust.auto.base import Progress, TableClusterer, quietly
 from knowclust.auto.selection import Choice, choose
 from knowclust.constraints import ConstraintSet, Knowledge, check
+from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.base import Clusterer, EmptyClustersWarning, checked_n_clusters
 from knowclust.methods.ensemble.answers import Answers
 from knowclust.methods.kmeans.centres import CentreClusterer
@@ -165,6 +166,7 @@ class AutoClusterer(TableClusterer):
     verbose: bool = False
     random_state: int | np.random.RandomState | None = None
 
+    @names_ids_and_lines
     def fit(self, X: Any, y: Any = None, constraints: Knowledge = None, *, progress: Progress | None = None) -> Self:
         """Cluster the rows of `X`.
 

@@ -42,7 +42,7 @@ def broken_rules(model: Any, X: Any, features: Any, labels: np.ndarray) -> tuple
     }
     for line in lines:
         try:
-            rule = parse_rules([line], table, source="rule", **setting)
+            rule = parse_rules([line], table, source="rule", other_rows=True, **setting)
         except ValueError as error:
             untested.append(f"`{line}` ({str(error).splitlines()[0].removeprefix('rule:1: ')})")
             continue

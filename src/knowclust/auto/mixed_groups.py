@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, validate_data
 from knowclust.arguments import number
 from knowclust.auto.base import Progress, TableClusterer, quietly
 from knowclust.constraints import Balance, ConstraintSet, Knowledge, Size, Soft
+from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.encoding import TableEncoder
 from knowclust.methods.base import checked_n_clusters
 from knowclust.postprocess.deadline import Deadline
@@ -75,6 +76,7 @@ class MixedGroups(TableClusterer):
     time_limit: float | None = None
     random_state: int | np.random.RandomState | None = None
 
+    @names_ids_and_lines
     def fit(self, X: Any, y: Any = None, constraints: Knowledge = None, *, progress: Progress | None = None) -> Self:
         """Divide the rows of `X` into groups.
 

@@ -1,25 +1,34 @@
 """The `knowclust` command. Each subcommand is a module that imports its heavy parts only when it runs."""
 
 import argparse
+import ast
+import dis
 import json
 import os
+import re
+import shlex
 import sys
 import threading
 import traceback
 import warnings
 from collections.abc import Sequence
-from contextvars import copy_context
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from knowclust import __version__
 from knowclust.cli import assign, check, fit, predict, refine, reproduce, suggest
-from knowclust.cli.outcome import Exit, Failure, Outcome
+from knowclust.cli.outputs import Exit, Outcome
 from knowclust.cli.progress import tell
 
 COMMANDS = [fit, assign, refine, check, predict, suggest, reproduce]
 _EXIT_HELP = (
     "exit status: 0 done; 1 constraints violated or impossible; 2 bad input; 3 out of time with no labels; "
     "4 internal error"
+)
+# The library names its settings as Python takes them, by `wording.option`. Text in backticks is a user's rule.
+_SETTING = re.compile(
+    r"`[^`]*`|(?<![^ ])(best|blank|categories|choices|columns|constraints|date_order|exclude|hidden_rows|location|"
+    r"method|n_clusters|names|numbers|scale|text|text_model|time_limit|weights)="
+    r"""(\d+|(?:[\[(]*(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?:, (?=['"]))?)+[\])]*)?(?![^ ,;.:)])"""
 )
 
 
@@ -33,14 +42,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     warned: list[str] = []
 
     def warn(message: Warning | str, *_: object, **__: object) -> None:
-        if str(message) not in warned:
-            warned.append(str(message))
-            tell(f"warning: {message}")
+        if (text := with_flags(str(message))) not in warned:
+            warned.append(text)
+            tell(f"warning: {text}")
 
     with warnings.catch_warnings():
         warnings.showwarning = warn
         warnings.simplefilter("always", UserWarning)
-        outcome = copy_context().run(_run, words)
+        outcome = _run(words)
     if "error" in outcome.facts:
         tell(f"knowclust: {outcome.text}")
     try:
@@ -75,27 +84,62 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def with_flags(message: str) -> str:
+    """A message of the library, with its settings as they are typed in a shell. Further lines quote the user.
+
+    >>> with_flags("give scale='none' or exclude=['age', 'home town'], or raise time_limit=")
+    "give --scale none or --exclude 'age,home town', or raise --time-limit"
+    """
+    first, *others = message.split("\n")
+    return "\n".join([_SETTING.sub(_flag, first), *others])
+
+
+def _flag(found: re.Match[str]) -> str:
+    if not found[1]:
+        return found[0]
+    flag = "--" + found[1].removeprefix("n_").replace("_", "-")
+    if not found[2]:
+        return flag
+    value = ast.literal_eval(found[2])
+    words = [",".join(e) if isinstance(e, tuple) else str(e) for e in (value if isinstance(value, list) else [value])]
+    if not any("," in word for word in words):  # otherwise the flag is repeated
+        words = [",".join(words)]
+    return " ".join(f"{flag}{'=' if word.startswith('-') else ' '}{shlex.quote(word)}" for word in words)
+
+
 def _run(words: list[str]) -> Outcome:
     try:
         arguments = build_parser().parse_args(words or ["--help"])
-        from knowclust.wording import IN_COMMAND
-
-        IN_COMMAND.set(True)
         return arguments.run(arguments)
-    except Failure as failure:
-        return failure.outcome
-    except TimeoutError:
-        message = "time ran out before any labels satisfied the constraints, though some may exist; raise --time-limit"
-        return Outcome.failed(Exit.OUT_OF_TIME, message)
-    except OSError as error:
-        return Outcome.failed(Exit.BAD_INPUT, f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except (ValueError, FloatingPointError) as error:
-        return Outcome.failed(Exit.BAD_INPUT, str(error))
-    except MemoryError:
-        return Outcome.failed(Exit.BAD_INPUT, "memory ran out; use fewer rows, columns or clusters")
-    except KeyboardInterrupt:
-        return Outcome.failed(Exit.INTERRUPTED, "interrupted")
+    except KeyboardInterrupt as error:
+        return Outcome.failed(Exit.INTERRUPTED, str(error) or "interrupted")
     except Exception as error:
-        tell(traceback.format_exc().rstrip())
-        message = f"internal error ({type(error).__name__}: {error}); please report it, with the lines above"
-        return Outcome.failed(Exit.INTERNAL_ERROR, message)
+        return _failure(error)
+
+
+def _failure(error: Any) -> Outcome:
+    message = with_flags(str(error))
+    if hasattr(error, "conflict"):
+        facts = {"status": "infeasible", "conflict": getattr(error, "entries", []), "minimal": error.minimal}
+        return Outcome.failed(Exit.VIOLATED, message, **facts)
+    if isinstance(error, TimeoutError):
+        default = "time ran out before any labels satisfied the constraints, though some may exist; raise --time-limit"
+        return Outcome.failed(Exit.OUT_OF_TIME, message or default, broken=getattr(error, "entries", []))
+    if isinstance(error, OSError):
+        return Outcome.failed(Exit.BAD_INPUT, f"{error.filename}: {error.strerror}" if error.filename else message)
+    if isinstance(error, MemoryError):
+        return Outcome.failed(Exit.BAD_INPUT, "memory ran out; use fewer rows, columns or clusters")
+    if isinstance(error, ValueError | FloatingPointError) and _is_ours(error):
+        return Outcome.failed(Exit.BAD_INPUT, message)
+    tell(traceback.format_exc().rstrip())
+    message = f"internal error ({type(error).__name__}: {error}); please report it, with the lines above"
+    return Outcome.failed(Exit.INTERNAL_ERROR, message)
+
+
+def _is_ours(error: Any) -> bool:
+    """Whether it began at a `raise` of this package, and not in numpy, another library or Python itself."""
+    last = error.__traceback__
+    while last.tb_next:
+        last = last.tb_next
+    is_raised = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    return is_raised and last.tb_frame.f_globals["__name__"].partition(".")[0] == "knowclust"

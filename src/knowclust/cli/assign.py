@@ -1,21 +1,12 @@
 """`knowclust assign`: people's best choices, under constraints."""
 
 import argparse
-from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from knowclust.cli import options
-from knowclust.cli.outcome import Outcome
-from knowclust.cli.outputs import Outputs
+from knowclust.cli.outputs import Outcome, Outputs
 from knowclust.cli.progress import Best, interruptible, working
-
-if TYPE_CHECKING:
-    from knowclust.files import KnowledgeFiles, Table
-    from knowclust.preferences.sheet import Preferences
-
-_MOST_NAMED = 20
-_ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -52,80 +43,49 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 def run(arguments: argparse.Namespace) -> Outcome:
     paths = {"--output": arguments.output, "--report": arguments.report}
     outputs = Outputs(paths, [arguments.ratings, arguments.data, *arguments.constraints])
+    reading, names = options.Reading.of(arguments), arguments.names
     with working(f"Reading {arguments.ratings}"):
-        from knowclust.cli.checked_labels import CheckedLabels
-        from knowclust.cli.knowledge import in_own_words
-        from knowclust.constraints import ConstraintSet
+        from knowclust.cli.inputs import SideData, read_knowledge, read_rows, refuse_unstated_order
+        from knowclust.preferences.ratings import ask_about_rules
+        from knowclust.preferences.reading import read_preferences
         from knowclust.preferences.solving import solve
-        from knowclust.wording import listing
+        from knowclust.results.notes import note_assignment
+        from knowclust.results.summary import Summary
+        from knowclust.wording import listing, option
 
-        table, preferences, knowledge = _read(arguments)
+        table = read_rows(reading, arguments.ratings)
+        if arguments.id is None and table.columns and table.columns[0].casefold() == "id":
+            raise ValueError(f"{table.path}: column {table.columns[0]!r} names the rows; add --id {table.columns[0]}")
+        table = table.declared(arguments.categories, arguments.numbers)
+        data = SideData(reading, table).table or table
+        places = [name for pair in arguments.location for name in pair if data is table]
+        preferences = read_preferences(
+            table,
+            best=arguments.best,
+            choices=arguments.choices,
+            names=names[0] if names and len(names) == 1 else names,  # repeated, the flag takes names that hold commas
+            columns=arguments.columns,
+            exclude=[*(arguments.exclude or ()), *places],
+            categories=arguments.categories,
+            blank=arguments.blank,
+            has_rules=bool(arguments.constraints),
+        )
+        knowledge = read_knowledge(reading, table.ids, len(preferences.names), data, None, preferences.names)
+        if taken := [name for name in preferences.columns if name in knowledge.partner_columns and data is table]:
+            raise ValueError(f"column {taken[0]!r} names partners, so it is no choice; add {option('exclude', *taken)}")
+        if data is table and not arguments.columns:
+            ask_about_rules(table, preferences, knowledge.named_columns)
+        if preferences.are_places and not names:
+            refuse_unstated_order(knowledge, "choices'")
     best = Best(shows_cost=False)
-    with interruptible() as was_interrupted, in_own_words(knowledge), working("Assigning", True, best.words):
-        found = solve(preferences, ConstraintSet(knowledge), arguments.time_limit, best.update)
+    with interruptible() as was_interrupted, working("Assigning", True, best.words):
+        found = solve(preferences, knowledge, arguments.time_limit, best.update)
         interrupted = was_interrupted()
 
-    result = CheckedLabels(table.ids, found.labels, found.memberships, knowledge, found.names)
-    proof = "optimal" if found.status == "optimal" else "feasible, but the search ended before a proof"
-    total = f"the {'ranks' if preferences.are_places else 'ratings'} total {found.total:,.10g}"
-    result.note("Status", f"{proof}: {total}", status=found.status, total=found.total)
-    counts = Counter(found.ranks.tolist())
-    by_rank = {rank: counts[rank] for rank in sorted(counts) if rank}
-    got = [f"{count:,} {_ordinal(rank)}" for rank, count in by_rank.items()]
-    unrated = [table.ids[row] for row in preferences.rows_with_a_blank(found.memberships)]
-    if unrated:
-        which = "one that they did not list" if preferences.are_places else "one that they left blank"
-        got.append(f"{len(unrated):,} got {which} ({listing(unrated, most=_MOST_NAMED)})")
-    result.note("Choices", listing(got, most=len(got)), choices=by_rank, unrated=len(unrated), unrated_ids=unrated)
+    summary = Summary(table, found.labels, found.memberships, knowledge, found.names)
+    note_assignment(summary, found)
     if not (arguments.columns or arguments.choices):
         told = table.named(arguments.exclude, "exclude")
         if left_out := [name for name in table.columns if name not in preferences.columns and name not in told]:
-            result.note("Left out", f"these columns are no choices: {listing(left_out)}")
-    if interrupted:
-        result.note_interruption()
-    with outputs.staged() as scratch, working("Writing"):
-        result.write_labels(scratch["--output"])
-        if arguments.report:
-            result.write_report(scratch["--report"], arguments.ratings.name)
-    return result.outcome(outputs)
-
-
-def _read(arguments: argparse.Namespace) -> tuple["Table", "Preferences", "KnowledgeFiles"]:
-    from knowclust.cli.knowledge import read_knowledge
-    from knowclust.cli.tables import aligned_data
-    from knowclust.constraints.constraint_set import is_formula
-    from knowclust.preferences.ratings import ask_about_rules
-    from knowclust.preferences.reading import read_preferences
-    from knowclust.preferences.sheet import setting
-
-    table = options.read_input(arguments, arguments.ratings, arguments.id)
-    if arguments.id is None and table.columns and table.columns[0].casefold() == "id":
-        raise ValueError(f"{table.path}: column {table.columns[0]!r} names the rows; add --id {table.columns[0]}")
-    table = table.declared(arguments.categories, arguments.numbers)
-    data = table if arguments.data is None else aligned_data(arguments, table)
-    places = [name for pair in arguments.location for name in pair if data is table]
-    names = arguments.names
-    preferences = read_preferences(
-        table,
-        best=arguments.best,
-        choices=arguments.choices,
-        names=names[0] if names and len(names) == 1 else names,  # repeated, the flag takes names that hold commas
-        columns=arguments.columns,
-        exclude=[*(arguments.exclude or ()), *places],
-        categories=arguments.categories,
-        blank=arguments.blank,
-        has_rules=bool(arguments.constraints),
-    )
-    knowledge = read_knowledge(arguments, table.ids, len(preferences.names), data, None, preferences.names)
-    if taken := [name for name in preferences.columns if name in knowledge.partner_columns and data is table]:
-        raise ValueError(f"column {taken[0]!r} names partners, so it is no choice; add {setting('exclude', *taken)}")
-    if data is table and not arguments.columns:
-        ask_about_rules(table, preferences, knowledge.named_columns)
-    for constraint in knowledge if preferences.are_places and not names else ():
-        if constraint.clusters_named() and not is_formula(constraint):
-            raise ValueError(f"{knowledge.label(constraint)} goes by the choices' order; give it with --names")
-    return table, preferences, knowledge
-
-
-def _ordinal(rank: int) -> str:
-    return f"got their {_ORDINALS[rank - 1]} choice" if rank <= len(_ORDINALS) else f"got choice number {rank}"
+            summary.note("Left out", f"these columns are no choices: {listing(left_out)}")
+    return outputs.finish(summary, interrupted)

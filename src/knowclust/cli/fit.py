@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from knowclust.cli import options
-from knowclust.cli.outcome import Exit, Failure, Outcome
-from knowclust.cli.outputs import Outputs
+from knowclust.cli.outputs import Outcome, Outputs
 from knowclust.cli.progress import interruptible, preload, working
 from knowclust.methods.names import METHODS, method_named
 
@@ -40,7 +39,8 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser.add_argument("--save", metavar="MODEL", type=Path, help="also write the model, for `knowclust predict`")
     earlier = "go on from the last round's model, with its clusters' names and its features; --save may name it too"
     parser.add_argument("--init", metavar="MODEL", type=Path, help=earlier)
-    options.add_search(parser, "the same seed gives the same labels (default: 0)")
+    options.add_seed(parser, "the same seed gives the same labels (default: 0)")
+    options.add_time_limit(parser)
     options.add_features(parser, "make rows alike or different: by default all, but for ids and free text")
     return parser
 
@@ -68,72 +68,49 @@ def run(arguments: argparse.Namespace) -> Outcome:
         raise ValueError("groups can be alike in any number, so --mix needs one: give --clusters K or --group-size N")
     paths = {"--output": arguments.output, "--report": arguments.report, "--save": arguments.save}
     kept_model = None if arguments.init == arguments.save else arguments.init
-    outputs = Outputs(paths, [arguments.data, *arguments.constraints, kept_model, options.known_file(arguments)])
+    outputs = Outputs(paths, [arguments.data, *arguments.constraints, kept_model, options.known_file(arguments.known)])
+    reading, size = options.Reading.of(arguments), arguments.group_size
     with working(f"Reading {arguments.data}"):
         preload("knowclust.auto")
-        from knowclust import save
-        from knowclust.auto.fitting import MethodTimeoutError
-        from knowclust.cli.checked_labels import CheckedLabels
-        from knowclust.cli.knowledge import in_own_words
+        from knowclust import AutoClusterer, MixedGroups, save, summarize
+        from knowclust.auto.mixed_groups import bounds_sizes, even_sizes
+        from knowclust.cli.inputs import load_model, read_knowledge, read_rows
+        from knowclust.cli.known import Known
         from knowclust.encoding.table_encoder import EncodedOnce
         from knowclust.methods.base import EmptyClustersWarning
+        from knowclust.results.notes import warn_of_empty_clusters
 
-        table = EncodedOnce(options.read_input(arguments, arguments.data, arguments.id))
-        model = _new_model(arguments, table)
-        knowledge = _knowledge(arguments, table, model)
+        table = EncodedOnce(read_rows(reading, arguments.data))
+        for flag, count in ("--clusters", arguments.clusters), ("--group-size", size):
+            if isinstance(count, int) and count > len(table):
+                raise ValueError(f"{flag} {count} is more than the {len(table):,} rows of {table.path}")
+        wanted = arguments.clusters or _group_count(len(table), size)
+        n_clusters, init = wanted if isinstance(wanted, int) else None, arguments.init and load_model(arguments.init)
+        encoder, known = _encoder(reading.features, table, init), Known(reading, arguments.known, table)
+        encoder.leave_out(known.columns)
+        placed, names = known.naming(n_clusters, getattr(init, "cluster_names_", None) or ())
+        places = (encoder.location or []) if init else None
+        knowledge = read_knowledge(
+            reading, table.ids, n_clusters, table, lambda: encoder.fit_transform(table), names, places
+        )
+        knowledge.add(placed, known.source)
+        if n_clusters and (arguments.mix or size) and not bounds_sizes(knowledge):
+            flag = f"--group-size {size}" if size else "--mix"
+            knowledge.add([even_sizes(len(table), n_clusters)], f"{flag}, as no rule bounds the size")
 
-    warnings.simplefilter("ignore", EmptyClustersWarning)  # its advice is for Python users
-    try:
-        with interruptible() as was_interrupted, in_own_words(knowledge):
-            model.fit(table, constraints=knowledge, progress=working)
-            interrupted = was_interrupted()
-    except MethodTimeoutError as error:
-        raise Failure(Exit.OUT_OF_TIME, str(error)) from None
-
-    result = CheckedLabels(table.ids, model.labels_, model.memberships_, knowledge, model.cluster_names_)
-    result.warn_of_empty_clusters()
-    result.note("Method", f"{model.method_}: {model.reason_}", method=model.method_, reason=model.reason_)
-    result.note("Features", model.encoder_.summary(), features=model.encoder_.columns_, seed=model.random_state)
-    if not arguments.mix:
-        _describe_choice(model, result)
-    if model.cut_short_:
-        result.note("Search", "ended by --time-limit; more time may give better clusters")
-    result.facts |= {"status": "feasible", "cut_short": model.cut_short_}
-    if interrupted:
-        result.note_interruption()
-    with outputs.staged() as scratch, working("Writing"):
-        X = None if arguments.mix or not model.encoder_.columns_ else model.encode(table)
-        result.explain(table, model.encoder_, X, mixed=arguments.mix)
-        result.write_labels(scratch["--output"])
-        if arguments.save:
-            save(model, scratch["--save"])
-        if arguments.report:
-            before = _without_knowledge(X, model.labels_, model.n_clusters_) if knowledge and X is not None else None
-            result.write_report(scratch["--report"], arguments.data.name, X=X, before=before)
-    return result.outcome(outputs)
-
-
-def _new_model(arguments: argparse.Namespace, table: Any) -> Any:
-    from knowclust import AutoClusterer, MixedGroups
-    from knowclust.cli.predict import load_model
-
-    for flag, count in ("--clusters", arguments.clusters), ("--group-size", arguments.group_size):
-        if isinstance(count, int) and count > len(table):
-            raise ValueError(f"{flag} {count} is more than the {len(table):,} rows of {table.path}")
-    n_clusters = arguments.clusters or _group_count(len(table), arguments.group_size)
-    init = arguments.init and load_model(arguments.init)
-    encoder = options.encoder_of(arguments, init and _earlier_encoder(arguments, table, init.encoder_))
-    shared = {"encoder": encoder, "time_limit": arguments.time_limit}
+    shared = {"encoder": encoder, "time_limit": arguments.time_limit, "random_state": arguments.seed}
     if arguments.mix:
-        return MixedGroups(n_clusters, **shared, random_state=arguments.seed)
-    return AutoClusterer(
-        n_clusters,
-        **shared,
-        method=arguments.method,
-        init=init,
-        verbose=sys.stderr.isatty(),  # in a log, bars would be noise
-        random_state=arguments.seed,
-    )
+        model: Any = MixedGroups(wanted, **shared)
+    else:  # in a log, progress bars would be noise
+        model = AutoClusterer(wanted, **shared, method=arguments.method, init=init, verbose=sys.stderr.isatty())
+    warnings.simplefilter("ignore", EmptyClustersWarning)  # its advice is for Python users
+    with interruptible() as was_interrupted:
+        model.fit(table, constraints=knowledge, progress=working)
+        interrupted = was_interrupted()
+    with working("Describing the clusters"):
+        summary = summarize(table, model, knowledge)
+    warn_of_empty_clusters(summary)
+    return outputs.finish(summary, interrupted, {"--save": lambda path: save(model, path)})
 
 
 def _group_count(n_rows: int, size: int) -> int:
@@ -141,74 +118,15 @@ def _group_count(n_rows: int, size: int) -> int:
     return n_rows if size == 1 else min(int(n_rows / size + 0.5), n_rows // 2)
 
 
-def _earlier_encoder(arguments: argparse.Namespace, table: Any, fitted: Any) -> Any:
-    """The last round's settings. What it left out stays out, unless a flag now names it."""
-    encoder = fitted.for_next_round(table)
+def _encoder(settings: dict[str, Any], table: Any, init: Any) -> Any:
+    """With `init`, the last round's settings stay. So does what it left out, unless a flag now names it."""
+    from knowclust import TableEncoder
+
+    if init is None:
+        return TableEncoder(**settings)
+    encoder = init.encoder_.for_next_round(table)
     flags = ("columns", "categories", "numbers", "text")
-    named = {name for flag in flags for name in table.named(getattr(arguments, flag), flag)}
-    named.update(table.find(name) for pair in arguments.location for name in pair)
-    arguments.exclude = [*arguments.exclude, *(name for name in encoder.exclude if name not in named)]
-    arguments.scale, arguments.location = arguments.scale or encoder.scale, arguments.location or encoder.location
-    return encoder.set_params(exclude=None)
-
-
-def _knowledge(arguments: argparse.Namespace, table: Any, model: Any) -> Any:
-    """That of the files and of the flags. The column of `--known` is left out of the model's features."""
-    from knowclust.auto.mixed_groups import bounds_sizes, even_sizes
-    from knowclust.cli.knowledge import read_knowledge
-    from knowclust.cli.known import Known
-
-    def features() -> Any:
-        return model.encoder.fit_transform(table)
-
-    n_clusters = model.n_clusters if isinstance(model.n_clusters, int) else None
-    known = Known(arguments, table)
-    model.encoder.leave_out(known.columns)
-    placed, names = known.naming(n_clusters, getattr(getattr(model, "init", None), "cluster_names_", None) or ())
-    knowledge = read_knowledge(arguments, table.ids, n_clusters, table, features, names)
-    knowledge.add(placed, known.source)
-    if n_clusters and (arguments.mix or arguments.group_size) and not bounds_sizes(knowledge):
-        flag = f"--group-size {arguments.group_size}" if arguments.group_size else "--mix"
-        knowledge.add([even_sizes(len(table), n_clusters)], f"{flag}, as no rule bounds the size")
-    return knowledge
-
-
-def _describe_choice(model: Any, result: Any) -> None:
-    from knowclust.wording import counted
-
-    tried = model.candidates_.dropna()
-    counts, methods = tried[tried["method"] == "any"], tried[~tried["method"].str.contains("^any$|:")]
-    result.facts["candidates"] = tried.to_dict("records")
-    if len(methods) > 1:
-        result.note("Scores", ", ".join(f"{row.method} {row.score:.3g}" for row in methods.itertuples()))
-    if len(counts):
-        scores = ", ".join(f"{row.n_clusters}: {row.score:.1f}" for row in counts.itertuples())
-        is_top = model.n_clusters_ in counts["n_clusters"][counts["score"] == counts["score"].max()].tolist()
-        best = "the best" if is_top else "the best that the constraints allow,"
-        meaning = "a score rises as clusters stand apart and, given enough answers, as they predict those"
-        result.note("Clusters", f"{model.n_clusters_}, {best} by score ({scores}); {meaning}")
-    if refined := model.n_moved_ is not None:
-        unlearned = f"cannot learn from {counted(model.n_unlearned_, 'constraint')}"
-        cause = unlearned if model.n_unlearned_ else "left constraints broken"
-        moved = counted(model.n_moved_, "row")
-        result.note("Enforced", f"{model.method_} {cause}, so a final refine enforced them all and moved {moved}")
-    if model.init is not None:
-        changed = f"{model.n_changed_:,} of {counted(len(model.labels_), 'row')} changed cluster"
-        predicted = (
-            f"; the last model had predicted {model.n_predicted_:,} of {counted(model.n_new_pairs_, 'new pair')}"
-        )
-        facts = {"changed": model.n_changed_, "new_pairs": model.n_new_pairs_, "predicted": model.n_predicted_}
-        result.note("Since the last model", changed + predicted * bool(model.n_new_pairs_), **facts)
-    result.doubt(model.doubtful_)
-    result.facts["refined"] = refined
-
-
-def _without_knowledge(X: Any, labels: Any, n_clusters: int) -> Any:
-    """Where plain k-means goes from these clusters. Starting there keeps their numbers comparable."""
-    import numpy as np
-    from sklearn.cluster import KMeans
-
-    from knowclust.methods.kmeans.centres import moved_centres
-
-    centres = moved_centres(X, labels, np.tile(X.mean(axis=0), (n_clusters, 1)))
-    return KMeans(n_clusters, init=centres, n_init=1, random_state=0).fit_predict(X)
+    named = {name for flag in flags for name in table.named(settings.get(flag), flag)}
+    named.update(table.find(name) for pair in settings.get("location", ()) for name in pair)
+    excluded = [*settings.get("exclude", ()), *(name for name in encoder.exclude if name not in named)]
+    return encoder.set_params(**settings | {"exclude": excluded or None})

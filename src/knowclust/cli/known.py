@@ -1,6 +1,5 @@
 """`--known`: the clusters that some rows are in already."""
 
-import argparse
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from knowclust.auto.base import all_names
-from knowclust.cli import options
-from knowclust.cli.tables import read_label_table
+from knowclust.cli.inputs import read_label_table
+from knowclust.cli.options import Reading, known_file
 from knowclust.constraints import In, from_labels
 from knowclust.files import Table
 from knowclust.files.spelling import folded, quoted, quoted_list, suggestion
@@ -20,15 +19,15 @@ from knowclust.wording import counted, listing
 class Known:
     """A label for each row of the table, which is blank where it is not known."""
 
-    def __init__(self, arguments: argparse.Namespace, table: Table) -> None:
-        self.source, self.columns = f"--known {arguments.known}", list[str]()
-        if arguments.known is None:
+    def __init__(self, reading: Reading, known: str | None, table: Table) -> None:
+        self.source, self.columns = f"--known {known}", list[str]()
+        if known is None:
             cells: Sequence[str] = []
-        elif options.known_file(arguments) and folded(arguments.known) not in map(folded, table.columns):
-            cells = _from_file(arguments, table)
+        elif known_file(known) and folded(known) not in map(folded, table.columns):
+            cells = _from_file(reading, known, table)
         else:
-            self.columns = [table.find(arguments.known)]
-            cells = table.values(arguments.known).cells()
+            self.columns = [table.find(known)]
+            cells = table.values(known).cells()
         self._labels = list(cells)
         if self._labels and not from_labels(self._labels):
             warnings.warn(f"{self.source} has no label for any row", stacklevel=1)
@@ -59,10 +58,10 @@ class Known:
         return constraints
 
 
-def _from_file(arguments: argparse.Namespace, table: Table) -> list[str]:
+def _from_file(reading: Reading, known: str, table: Table) -> list[str]:
     if table.id_column is None:
-        raise ValueError(f"--known {arguments.known} is a file, whose rows are found by their ids; add --id COLUMN")
-    earlier = read_label_table(arguments, Path(arguments.known))
+        raise ValueError(f"--known {known} is a file, whose rows are found by their ids; add --id COLUMN")
+    earlier = read_label_table(reading, Path(known))
     labels = dict(zip(earlier.ids, earlier.values("cluster").cells(), strict=True))
     if gone := np.setdiff1d(earlier.ids, table.ids).tolist():
         absent = f"{counted(len(gone), 'row')} that {table.path} lacks"

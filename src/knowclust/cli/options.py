@@ -1,20 +1,37 @@
 """The options that several commands share."""
 
 import argparse
+import csv
 import os
 import re
 import textwrap
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from knowclust.encoding import TableEncoder
-    from knowclust.files import Table
+from typing import Any, Self
 
 FORMATS = "CSV, TSV, xlsx, Parquet, npy or npz"
 _LAYOUT_FLAGS = ("encoding", "sep", "decimal", "header_row", "skip_rows", "sheet", "date_order", "hidden_rows")
+_FEATURE_FLAGS = ("columns", "exclude", "categories", "numbers", "weights", "scale", "text", "text_model", "location")
 _LONGEST_WAIT = 10**8  # seconds; timers overflow not far above
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the shared flags say about a command's input."""
+
+    data: Path | None
+    id_column: str | None
+    constraints: list[Path]
+    layout: dict[str, Any]  # arguments of read_table
+    features: dict[str, Any]  # those arguments of TableEncoder that were given
+
+    @classmethod
+    def of(cls, arguments: argparse.Namespace) -> Self:
+        given = vars(arguments) | {"weights": dict(getattr(arguments, "weights", ()))}
+        features = {name: given[name] for name in _FEATURE_FLAGS if given.get(name)}
+        layout = {name: given[name] for name in _LAYOUT_FLAGS}
+        return cls(arguments.data, arguments.id, arguments.constraints, layout, features)
 
 
 def command(commands: Any, name: str, summary: str, description: str, example: str) -> argparse.ArgumentParser:
@@ -54,18 +71,6 @@ def _lines(text: str) -> list[int]:
     return list(map(bounded(int, 1, 10**9, "line numbers from 1, as in 2,3"), text.split(",")))
 
 
-def read_input(arguments: argparse.Namespace, path: Path, id_column: str | None) -> "Table":
-    """One of a command's tables, read as the flags say."""
-    from knowclust.files.options import ReadOptions
-    from knowclust.files.table import table_with_rows
-
-    if arguments.data in (None, path):
-        flags = {name: getattr(arguments, name) for name in _LAYOUT_FLAGS}
-    else:  # labels and scores beside DATA are mostly written by programs, in UTF-8 with one header
-        flags = {"legacy_encoding": arguments.encoding, "hidden_rows": arguments.hidden_rows}
-    return table_with_rows(path, ReadOptions(**flags, expected=id_column), id_column)
-
-
 def bounded(kind: type, low: float, high: float, wanted: str) -> Callable[[str], Any]:
     def convert(text: str) -> Any:
         try:
@@ -79,6 +84,20 @@ def bounded(kind: type, low: float, high: float, wanted: str) -> Callable[[str],
 
 
 cluster_count = bounded(int, 1, 10**6, "a whole number from 1 to a million")
+
+
+def add_clusters(parser: argparse.ArgumentParser) -> None:
+    meaning = "the number of clusters, if the last ones may be empty"
+    parser.add_argument("-k", "--clusters", metavar="K", type=cluster_count, help=meaning)
+    meaning = "the clusters' names in order, if they are numbers, some are empty, or a rule goes by their order"
+    parser.add_argument("--names", metavar="A,B", type=_names, help=meaning)
+
+
+def _names(text: str) -> list[str]:
+    names = [name.strip() for name in next(csv.reader([text], skipinitialspace=True))]
+    if not names or not all(names) or len(set(names)) < len(names):
+        raise argparse.ArgumentTypeError(f"must be different names with commas between them, not {text!r}")
+    return names
 
 
 def add_constraints(parser: argparse.ArgumentParser, *, required: bool) -> None:
@@ -104,8 +123,8 @@ def add_known(parser: argparse.ArgumentParser, effect: str) -> None:
     parser.add_argument("--known", metavar="COLUMN", help=meaning)
 
 
-def known_file(arguments: argparse.Namespace) -> Path | None:
-    return Path(arguments.known) if arguments.known and os.path.isfile(arguments.known) else None
+def known_file(known: str | None) -> Path | None:
+    return Path(known) if known and os.path.isfile(known) else None
 
 
 def add_model_and_rows(parser: argparse.ArgumentParser, rows: str) -> None:
@@ -159,15 +178,6 @@ def _column_pair(text: str) -> tuple[str, str]:
     return names[0], names[1]
 
 
-def encoder_of(arguments: argparse.Namespace, earlier: "TableEncoder | None" = None) -> "TableEncoder":
-    """The encoder that the flags of `add_features` ask for. Those that are not given stay as in `earlier`."""
-    from knowclust.encoding import TableEncoder  # scikit-learn is slow to load
-
-    encoder = earlier or TableEncoder()
-    given = {name: getattr(arguments, name) for name in encoder.get_params()} | {"weights": dict(arguments.weights)}
-    return encoder.set_params(**{name: value for name, value in given.items() if value})
-
-
 def table_path(text: str) -> Path:
     if (path := Path(text)).suffix.lower() in (".npy", ".npz", ".xls", ".xlsm", ".ods"):
         raise argparse.ArgumentTypeError(f"{text} cannot be written; end the name in .csv, .xlsx or .parquet")
@@ -184,11 +194,6 @@ def add_output(
 def add_seed(parser: argparse.ArgumentParser, meaning: str) -> None:
     seed = bounded(int, 0, 2**32 - 1, "a whole number from 0 to 4294967295")
     parser.add_argument("--seed", metavar="N", type=seed, default=0, help=meaning)
-
-
-def add_search(parser: argparse.ArgumentParser, seed_meaning: str) -> None:
-    add_seed(parser, seed_meaning)
-    add_time_limit(parser)
 
 
 def add_time_limit(parser: argparse.ArgumentParser) -> None:

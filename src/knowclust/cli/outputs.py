@@ -1,13 +1,40 @@
-"""The files that a command writes: checked before any work, and put in place together at the end."""
+"""How a command ends: its exit status, its words, and its files, which are put in place together."""
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from enum import IntEnum
 from itertools import combinations
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 from knowclust.atomic import atomic_path
+from knowclust.cli.progress import cleaning_up_on_sigterm, working
+
+if TYPE_CHECKING:
+    from knowclust.results.summary import Summary
+
+
+class Exit(IntEnum):
+    DONE = 0
+    VIOLATED = 1
+    BAD_INPUT = 2
+    OUT_OF_TIME = 3
+    INTERNAL_ERROR = 4
+    INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str
+    facts: dict[str, Any] = field(default_factory=dict)
+    exit_code: int = Exit.DONE
+
+    @classmethod
+    def failed(cls, exit_code: Exit, message: str, **facts: Any) -> Self:
+        return cls(message, {"status": exit_code.name.lower(), "error": message, **facts}, exit_code)
 
 
 class Outputs:
@@ -28,7 +55,7 @@ class Outputs:
     @contextmanager
     def staged(self) -> Iterator[dict[str, Path]]:
         """A scratch file for each option. None replaces its output unless all have been written."""
-        with ExitStack() as stack:
+        with cleaning_up_on_sigterm(), ExitStack() as stack:
             scratch = {option: stack.enter_context(atomic_path(_real(path))) for option, path in self.paths.items()}
             try:
                 yield scratch
@@ -37,6 +64,28 @@ class Outputs:
                     if str(path) in str(error):  # the user has never seen this name
                         raise ValueError(str(error).replace(str(path), str(self.paths[option]))) from error
                 raise
+
+    def finish(
+        self, summary: "Summary", interrupted: bool = False, others: Mapping[str, Callable[[Path], Any]] | None = None
+    ) -> Outcome:
+        """Write the labels, the report and the `others`, which have a writer for each option."""
+        from knowclust.wording import listing
+
+        if interrupted:
+            summary.note("Search", "ended by Ctrl-C; these are the best valid labels so far", interrupted=True)
+        text, written = summary.text("--json"), list(map(str, self.paths.values()))
+        writers: dict[str, Callable[[Path], Any]] = {
+            "--output": summary.write_labels,
+            "--report": summary.to_html,
+            **(others or {}),
+        }
+        with self.staged() as scratch, working("Writing"):
+            for option, path in scratch.items():
+                writers[option](path)
+        if written:
+            text += f"\nWrote {listing(written)}"
+        status = Exit.INTERRUPTED if interrupted else Exit.DONE if summary.ok else Exit.VIOLATED
+        return Outcome(text, summary.to_dict() | {"written": written}, status)
 
 
 def _real(path: Path) -> Path:

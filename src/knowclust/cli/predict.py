@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from knowclust.cli import options
-from knowclust.cli.outcome import Outcome
-from knowclust.cli.outputs import Outputs
-from knowclust.cli.progress import interruptible, preload, working
+from knowclust.cli.outputs import Outcome, Outputs
+from knowclust.cli.progress import interruptible, working
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -32,55 +31,42 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 def run(arguments: argparse.Namespace) -> Outcome:
     paths = {"--output": arguments.output, "--report": arguments.report, "--scores": arguments.scores}
-    outputs = Outputs(paths, [arguments.model, arguments.data, *arguments.constraints, options.known_file(arguments)])
+    sources = [arguments.model, arguments.data, *arguments.constraints, options.known_file(arguments.known)]
+    outputs, reading = Outputs(paths, sources), options.Reading.of(arguments)
     with working(f"Reading {arguments.data}"):
+        from knowclust.cli.inputs import load_model, read_knowledge, read_rows
+
         model = load_model(arguments.model)
-        from knowclust.cli.checked_labels import CheckedLabels
-        from knowclust.cli.knowledge import in_own_words, read_knowledge
         from knowclust.cli.known import Known
-        from knowclust.encoding.table_encoder import EncodedOnce
+        from knowclust.encoding.table_encoder import EncodedOnce, TableEncoder
         from knowclust.files import write_table
+        from knowclust.results.notes import note_description
+        from knowclust.results.summary import Summary
         from knowclust.scores import from_estimator
 
-        is_mixed = not hasattr(model, "estimator_")
+        is_mixed, names = not hasattr(model, "estimator_"), getattr(model, "cluster_names_", None)
+        headings = names or list(map(str, range(model.n_clusters_)))
         if is_mixed and arguments.scores:
             raise ValueError(f"{arguments.model} makes groups that are alike, so rows have no scores; drop --scores")
-        table = EncodedOnce(options.read_input(arguments, arguments.data, arguments.id))
-        names, arguments.location = getattr(model, "cluster_names_", None), model.locations()
-        known = Known(arguments, table)
-        knowledge = read_knowledge(arguments, table.ids, model.n_clusters_, table, lambda: model.encode(table), names)
-        headings = names or list(map(str, range(model.n_clusters_)))
+        if "id" in headings and arguments.scores:
+            raise ValueError("a cluster is called 'id', which is the heading of the ids in --scores")
+        table = EncodedOnce(read_rows(reading, arguments.data))
+        known = Known(reading, arguments.known, table)
+        knowledge = read_knowledge(
+            reading, table.ids, model.n_clusters_, table, lambda: model.encode(table), names, model.locations()
+        )
         knowledge.add(known.among(headings), known.source)
-    with interruptible() as was_interrupted, in_own_words(knowledge), working("Labelling", bool(knowledge)):
+    with interruptible() as was_interrupted, working("Labelling", bool(knowledge)):
         labels, memberships = model.place(table, knowledge, time_limit=arguments.time_limit)
         interrupted = was_interrupted()
 
-    result = CheckedLabels(table.ids, labels, memberships, knowledge or None, names)
-    result.note("Method", model.method_, method=model.method_, status="done")
-    if interrupted:
-        result.note_interruption()
-    with outputs.staged() as scratch, working("Writing"):
-        result.write_labels(scratch["--output"])
-        if arguments.scores:
-            if "id" in headings:
-                raise ValueError("a cluster is called 'id', which is the heading of the ids in --scores")
-            scores = from_estimator(model, table, new_rows=True)
-            write_table(scratch["--scores"], {"id": table.ids} | dict(zip(headings, scores.T, strict=True)))
-        if arguments.report:
-            X = None if is_mixed else model.encode(table)
-            result.explain(table, model.encoder_, X, mixed=is_mixed)
-            result.write_report(scratch["--report"], arguments.data.name, X=X)
-    return result.outcome(outputs)
+    def write_scores(path: Path) -> None:
+        scores = from_estimator(model, table, new_rows=True)
+        write_table(path, {"id": table.ids} | dict(zip(headings, scores.T, strict=True)))
 
-
-def load_model(path: Path) -> Any:
-    """A model that can read a table."""
-    preload("knowclust.storage")
-    from knowclust import load
-
-    if getattr(model := load(path), "encoder_", None) is None:
-        raise ValueError(
-            f"{path} does not say which columns it was fitted on; "
-            "write it with `knowclust fit --save`, or read it in Python with knowclust.load"
-        )
-    return model
+    summary = Summary(table, labels, memberships, knowledge or None, names)
+    summary.note("Method", model.method_, method=model.method_, status="done")
+    if arguments.report:
+        encoder = model.encoder_ if isinstance(model.encoder_, TableEncoder) else None
+        note_description(summary, encoder, is_mixed, None if is_mixed else model.encode(table))
+    return outputs.finish(summary, interrupted, {"--scores": write_scores})

@@ -1,4 +1,4 @@
-"""Slow steps: signs of life on stderr, loading the libraries, and what Ctrl-C does."""
+"""Slow steps: signs of life on stderr, loading the libraries, and what signals do."""
 
 import gc
 import math
@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
+from typing import Any
 
 QUIET_SECONDS, SECONDS_BETWEEN_LINES = 2.0, 5.0
 
@@ -81,15 +82,43 @@ def interruptible() -> Iterator[Callable[[], bool]]:
             raise KeyboardInterrupt
         INTERRUPTION.asked.set()
 
-    is_ours = (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    )
-    if is_ours:
-        signal.signal(signal.SIGINT, interrupt)
     try:
-        yield INTERRUPTION.asked.is_set
+        with _handling(signal.SIGINT, signal.default_int_handler, interrupt):
+            yield INTERRUPTION.asked.is_set
+    except TimeoutError:
+        if INTERRUPTION.asked.is_set():
+            raise KeyboardInterrupt("interrupted before any labels satisfied the constraints") from None
+        raise
     finally:
         INTERRUPTION.asked.clear()
+
+
+class _Terminated(BaseException):
+    pass
+
+
+@contextmanager
+def cleaning_up_on_sigterm() -> Iterator[None]:
+    """SIGTERM runs no `finally`, and so would leave scratch files. Here it ends the process only after them."""
+
+    def terminate(*_: object) -> None:
+        raise _Terminated
+
+    try:
+        with _handling(signal.SIGTERM, signal.SIG_DFL, terminate):
+            yield
+    except _Terminated:
+        signal.raise_signal(signal.SIGTERM)
+
+
+@contextmanager
+def _handling(number: int, default: Any, handler: Callable[..., None]) -> Iterator[None]:
+    """A program that calls `main` and handles the signal itself keeps its handler."""
+    is_ours = threading.current_thread() is threading.main_thread() and signal.getsignal(number) is default
+    if is_ours:
+        signal.signal(number, handler)
+    try:
+        yield
+    finally:
         if is_ours:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+            signal.signal(number, default)

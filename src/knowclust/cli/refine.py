@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from knowclust.cli import options
-from knowclust.cli.check import add_clusters, note_noise
-from knowclust.cli.outcome import Outcome
-from knowclust.cli.outputs import Outputs
+from knowclust.cli.outputs import Outcome, Outputs
 from knowclust.cli.progress import Best, interruptible, working
 
 
@@ -31,14 +29,15 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     form.add_argument("--labels", metavar="COLUMN", help=meaning)
     meaning = "with --labels: whether rows marked -1 stay in no cluster, unless a rule needs them in one"
     parser.add_argument("--keep-noise", action=argparse.BooleanOptionalAction, help=meaning)
-    add_clusters(parser)
+    options.add_clusters(parser)
     parser.add_argument(
         "--gap",
         type=options.bounded(float, 0, 1, "a number from 0 to 1"),
         default=1e-3,
         help="stop this near the optimum, as a share of what the knowledge costs; 0 is exact (default: 0.001)",
     )
-    options.add_search(parser, "accepted as in fit; refine's labels do not depend on it")
+    options.add_seed(parser, "of the local search, which only hard problems reach (default: 0)")
+    options.add_time_limit(parser)
     options.add_features(parser, "rules on distances, and the report's map, read from --data")
     return parser
 
@@ -48,55 +47,42 @@ def run(arguments: argparse.Namespace) -> Outcome:
         raise ValueError("--keep-noise and --clusters go with --labels COLUMN; scores have a column for each cluster")
     paths = {"--output": arguments.output, "--report": arguments.report}
     outputs = Outputs(paths, [arguments.scores, arguments.data, *arguments.constraints])
+    reading, names = options.Reading.of(arguments), arguments.names
     with working(f"Reading {arguments.scores}"):
-        from knowclust.cli.checked_labels import CheckedLabels
-        from knowclust.cli.knowledge import in_own_words, read_knowledge
-        from knowclust.cli.tables import SideData, read_costs, read_label_knowledge, read_labels
+        from knowclust.cli.inputs import SideData, read_knowledge, read_labels, read_rows
+        from knowclust.files.labels import scores_in
         from knowclust.postprocess import refine
+        from knowclust.postprocess.costs import cost_matrix
+        from knowclust.results import notes
+        from knowclust.results.summary import Summary
         from knowclust.wording import counted
 
         if arguments.labels is None:
-            (table, cost), names = read_costs(arguments), arguments.names
+            table = read_rows(reading, arguments.scores)
+            scores = scores_in(table, arguments.cost)
+            cost = scores if arguments.cost else cost_matrix(scores, None, None, None, 0)
             if names and len(names) != cost.shape[1]:
                 raise ValueError(f"{table.path} has scores for {cost.shape[1]} clusters, but --names has {len(names)}")
-            side = SideData(table, arguments)
-            knowledge = read_knowledge(arguments, table.ids, cost.shape[1], side.table, side.features, names)
+            side = SideData(reading, table)
+            knowledge = read_knowledge(reading, table.ids, cost.shape[1], side.table, side.features, names)
             given: dict[str, Any] = {"cost": cost}
         else:
-            labels = read_labels(arguments, arguments.scores, arguments.labels)
-            table, names = labels.table, labels.names
-            side = SideData(table, arguments, arguments.labels)
-            knowledge, n_clusters = read_label_knowledge(arguments, labels, side)
-            if arguments.keep_noise is None and (n_noise := int((labels.numbers < 0).sum())):
+            found, side, knowledge = read_labels(reading, arguments.scores, arguments.labels, names, arguments.clusters)
+            table, labels, memberships, names = found
+            if arguments.keep_noise is None and (n_noise := int((labels < 0).sum())):
                 raise ValueError(
                     f"{table.path} has {counted(n_noise, 'row')} in no cluster; give --keep-noise to leave them so, "
                     "or --no-keep-noise to put them in any cluster that the rules allow"
                 )
-            given = {"labels": labels.numbers, "n_clusters": n_clusters, "keep_noise": bool(arguments.keep_noise)}
-    best = Best()
-    with (
-        interruptible() as was_interrupted,
-        in_own_words(knowledge),
-        working("Enforcing the constraints", True, best.words),
-    ):
-        refined = refine(knowledge, **given, time_limit=arguments.time_limit, gap=arguments.gap, progress=best.update)
+            given = {"labels": labels, "n_clusters": memberships.shape[1], "keep_noise": bool(arguments.keep_noise)}
+    best, search = Best(), {"time_limit": arguments.time_limit, "gap": arguments.gap}
+    with interruptible() as was_interrupted, working("Enforcing the constraints", True, best.words):
+        refined = refine(knowledge, **given, **search, progress=best.update)
         interrupted = was_interrupted()
 
-    result = CheckedLabels(table.ids, refined.labels, refined.memberships, knowledge, names)
-    result.warn_of_empty_clusters()
-    proof = "optimal" if refined.status == "optimal" else "feasible, but the search ended before a proof"
-    proof += f": the cost is {refined.cost:.6g}, and no valid labels cost less than {refined.bound:.6g}"
-    result.note("Status", proof, status=refined.status, cost=refined.cost, bound=refined.bound)
-    if interrupted:
-        result.note_interruption()
-    moved = [table.ids[row] for row in refined.moved]
-    origin = "their best cluster" if arguments.labels is None else "their label"
-    result.note("Moved", f"{len(moved):,} of {len(table):,} rows, from {origin}", moved=moved)
-    note_noise(result)
-    with outputs.staged() as scratch, working("Writing"):
-        result.write_labels(scratch["--output"])
-        if arguments.report:
-            result.write_report(
-                scratch["--report"], arguments.scores.name, X=side.features_for_map(), cost=given.get("cost")
-            )
-    return result.outcome(outputs)
+    summary = Summary(table, refined.labels, refined.memberships, knowledge, names)
+    summary.features, summary.cost = side.features_for_map, given.get("cost")
+    notes.warn_of_empty_clusters(summary)
+    notes.note_refinement(summary, refined, "their best cluster" if arguments.labels is None else "their label")
+    notes.note_noise(summary)
+    return outputs.finish(summary, interrupted)

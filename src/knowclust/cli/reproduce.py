@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import knowclust
-from knowclust.cli.outcome import Outcome
+from knowclust.cli.outputs import Outcome
 from knowclust.compiled.cache import folder
 
 # Snakemake reads these after it has moved to --out, but a user means the folder where they typed them.

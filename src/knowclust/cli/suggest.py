@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from knowclust.cli import options
-from knowclust.cli.outcome import Outcome
-from knowclust.cli.outputs import Outputs
+from knowclust.cli.outputs import Outcome, Outputs
 from knowclust.cli.progress import working
 
 
@@ -31,8 +30,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 def run(arguments: argparse.Namespace) -> Outcome:
     outputs = Outputs({"--output": arguments.output}, [arguments.model, arguments.data, *arguments.constraints])
     with working(f"Choosing pairs of {arguments.data}"):
-        from knowclust.cli.knowledge import read_knowledge
-        from knowclust.cli.predict import load_model
+        from knowclust.cli.inputs import load_model, read_knowledge, read_rows
         from knowclust.files import write_table
         from knowclust.methods.suggest import suggest_pairs
         from knowclust.wording import counted
@@ -43,10 +41,10 @@ def run(arguments: argparse.Namespace) -> Outcome:
             raise ValueError(
                 f"{arguments.model} makes groups that are alike, so it learns nothing from pairs; fit without --mix"
             )
-        table = options.read_input(arguments, arguments.data, arguments.id)
-        names, arguments.location = getattr(model, "cluster_names_", None), model.locations()
+        reading, names = options.Reading.of(arguments), getattr(model, "cluster_names_", None)
+        table = read_rows(reading, arguments.data)
         X = model.encode(table)
-        knowledge = read_knowledge(arguments, table.ids, model.n_clusters_, table, lambda: X, names)
+        knowledge = read_knowledge(reading, table.ids, model.n_clusters_, table, lambda: X, names, model.locations())
         try:
             pairs = suggest_pairs(model.estimator_, X, arguments.pairs, knowledge, random_state=arguments.seed)
         except TypeError as error:

@@ -10,6 +10,7 @@ from knowclust.arguments import numeric_array, whole_number, whole_numbers
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, Knowledge, RowNames
 from knowclust.constraints.constraint_set import ConstraintSet
+from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.constraints.noise import refuse_noise
 from knowclust.constraints.soft import Soft
 
@@ -85,6 +86,7 @@ def _broken(constraint: Constraint, met: np.ndarray, most: int | None = None) ->
     return [constraint.take(position) for position in np.flatnonzero(~met)[:most, None]]
 
 
+@names_ids_and_lines
 def check(constraints: Knowledge, labels: ArrayLike, n_clusters: int | None = None) -> CheckReport:
     """Find which constraints the labels break.
 

@@ -83,5 +83,4 @@ def degrees_of(points: np.ndarray) -> np.ndarray:
 
 
 def location_setting(latitude: str, longitude: str) -> str:
-    setting = option("location")
-    return f"{setting}[{(latitude, longitude)}]" if setting.endswith("=") else f"{setting} {latitude},{longitude}"
+    return option("location", [(latitude, longitude)])

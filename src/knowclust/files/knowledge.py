@@ -5,21 +5,32 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from knowclust.constraints import Balance, Constraint, Formula, Overlap, Size, Soft
+from knowclust.constraints import Balance, Constraint, ConstraintSet, Formula, Knowledge, Overlap, Size, Soft
+from knowclust.constraints.base import MisfitError
+from knowclust.constraints.naming import sources_in
 from knowclust.files.ids import Ids, refuse_repeats
 from knowclust.files.options import ReadOptions
 from knowclust.files.origin import Origin
 from knowclust.files.pairs import read_pairs
 from knowclust.files.spelling import trimmed
 from knowclust.files.table import Table, table_with_rows
+from knowclust.wording import option
+
+if TYPE_CHECKING:
+    from knowclust.files.rules import RuleContext
+
+UNSCALED_DISTANCE = (
+    f"a rule states a distance without a unit; give {option('scale', 'none')} if it is in the columns' own units, "
+    f"or {option('scale', 'auto')} if it is between standardised features"
+)
 
 
 class KnowledgeFiles(list[Constraint]):
-    """The list of constraints that `read_constraints` returns, which knows their ids and lines.
+    """The list of constraints that `read_constraints` and `parse_rules` return, which knows their ids and lines.
 
     Attributes
     ----------
@@ -30,17 +41,36 @@ class KnowledgeFiles(list[Constraint]):
     partner_columns : list of str
         The columns that rules read as naming other rows. They are no features.
     measures_features : bool
-        Whether rules on distances were given `features`, and so do not measure the columns themselves.
+        Whether rules on distances measure scaled or given features, and not the columns in their own units.
     measures_lengths : bool
         Whether a rule states a distance without a unit, which then depends on the features' scale.
     """
 
-    def __init__(self, origins: Sequence[Origin], ids: Ids, unanswered: int = 0) -> None:
+    def __init__(self, origins: Sequence[Origin], ids: Ids) -> None:
         super().__init__(origin.constraint for origin in origins)
-        self._origins, self._ids, self.unanswered = list(origins), ids, unanswered
+        self._origins, self._ids, self.unanswered = list(origins), ids, 0
         self.named_columns: set[str] = set()
         self.partner_columns: list[str] = []
         self.measures_features = self.measures_lengths = False
+
+    @classmethod
+    def joined(cls, knowledge: Knowledge, ids: Ids) -> "KnowledgeFiles":
+        """Any constraints as one list. Those that were read keep their lines."""
+        parts: list[Any] = list(sources_in(knowledge))
+        joined = cls([origin for part in parts for origin in part._origins], ids)
+        joined[:] = ConstraintSet(knowledge)
+        for part in parts:
+            joined.unanswered += part.unanswered
+            joined.named_columns |= part.named_columns
+            joined.partner_columns += part.partner_columns
+            joined.measures_features |= part.measures_features
+        return joined
+
+    def __add__(self, other: Knowledge) -> "KnowledgeFiles":  # type: ignore[override]
+        return self.joined([self, other], self._ids)
+
+    def __radd__(self, other: Knowledge) -> "KnowledgeFiles":
+        return self.joined([other, self], self._ids)
 
     def add(self, constraints: Iterable[Constraint], source: str) -> None:
         """Append constraints that come from no file. Messages name their `source`, such as a flag."""
@@ -64,8 +94,8 @@ class KnowledgeFiles(list[Constraint]):
         if single in singles:
             return singles[single].label(0)
         for origin in batches:
-            for position in _positions(origin.constraint, single)[:1]:
-                return origin.label(position)
+            if len(positions := _positions(origin.constraint, single)):
+                return origin.label(positions[0])
         return repr(single)
 
     def labels(self) -> list[str]:
@@ -77,6 +107,20 @@ class KnowledgeFiles(list[Constraint]):
             labels += map(origin.label, range(len(constraint))) if origin else map(self.label, constraint)
         return labels
 
+    def origins_at(self, positions: Any) -> list[tuple[Origin | None, int]]:
+        """For these positions in `labels`: the origin, or None if made in Python, and the single's place in it."""
+        origins = {id(origin.constraint): origin for origin in self._origins}
+        starts = np.cumsum([0, *map(len, self)])
+        owners = np.searchsorted(starts, positions, side="right") - 1
+        return [(origins.get(id(self[at])), single - starts[at]) for at, single in zip(owners, positions, strict=True)]
+
+    def validate(self, n_rows: int, n_clusters: int) -> None:
+        """Raise a ValueError that names the line of a constraint which speaks of other clusters than there are."""
+        for constraint in self:
+            if _misfit(constraint, n_rows, n_clusters):
+                single = next(single for single in constraint if _misfit(single, n_rows, n_clusters))
+                raise ValueError(f"{self.label(single)}: {_misfit(single, n_rows, n_clusters)}")
+
     def cluster_rules(self) -> list[str]:
         """The rules, as written, that bind whole clusters and name no row. `parse_rules` reads them for other rows."""
         return list(dict.fromkeys(origin.cluster_rule for origin in self._origins if origin.cluster_rule))
@@ -85,6 +129,14 @@ class KnowledgeFiles(list[Constraint]):
     def _by_size(self) -> tuple[dict[Constraint, Origin], list[Origin]]:
         singles = {origin.constraint: origin for origin in reversed(self._origins) if len(origin.constraint) == 1}
         return singles, [origin for origin in self._origins if len(origin.constraint) > 1]
+
+
+def _misfit(constraint: Constraint, n_rows: int, n_clusters: int) -> str:
+    try:
+        constraint.validate(n_rows, n_clusters)
+    except ValueError as error:
+        return f"this rule {error.fault}" if isinstance(error, MisfitError) else str(error)
+    return ""
 
 
 def _positions(batch: Constraint, single: Constraint) -> np.ndarray:
@@ -103,6 +155,7 @@ def read_constraints(
     *,
     id_column: str | None = None,
     ids: Iterable[object] | None = None,
+    scale: str | None = None,
     features: Callable[[], Any] | None = None,
     encoding: str | None = None,
     cluster_names: Iterable[object] | None = None,
@@ -120,8 +173,11 @@ def read_constraints(
         The column of `data` that holds the ids. By default a DataFrame's index gives them.
     ids : iterable, optional
         Rows are numbered in this order, or else in that of `data`. With neither, ids are row numbers.
+    scale : {"none", "auto", "standard"}, optional
+        Rules on distances measure the features that ``TableEncoder(scale=scale)`` makes of `data`, as in the command.
+        A distance without a unit, such as ``diameter <= 1``, needs this or `features`.
     features : callable, optional
-        Returns the matrix for rules on distances. By default that is the numeric columns of `data`.
+        Returns another matrix for rules on distances.
     encoding : str, optional
         The encoding of those files that are not in UTF-8, UTF-16 or UTF-32. By default, Windows-1252.
     cluster_names : iterable, optional
@@ -133,13 +189,12 @@ def read_constraints(
     Returns
     -------
     KnowledgeFiles
-        A list of constraints. Its `name` and `label` word reports and conflicts in the ids and lines of the files.
+        A list of constraints. Errors and summaries tell of them in the ids and lines of the files.
 
     Notes
     -----
     The result's ``cluster_rules()`` gives the lines that bind whole clusters and name no row.
-    ``knowclust.files.parse_rules(lines, table)`` reads them for another table. Percentages and ``share of each`` then
-    go by that table, and a value that none of its rows has is no error.
+    ``parse_rules(lines, table, other_rows=True)`` reads them for another table.
 
     Examples
     --------
@@ -166,71 +221,83 @@ def read_constraints(
         if path.name.lower().endswith((".rules", ".rules.txt")):  # Notepad adds .txt
             from knowclust.files.rules import RuleContext, read_rules  # imports lark
 
-            context = context or RuleContext(rows, table, features, *setting)
+            context = context or RuleContext(rows, table, features, *setting, scale=scale)
             origins += read_rules(path, context, encoding)
         else:
             pairs, blank = read_pairs(path, rows, encoding)
             origins += pairs
             unanswered += blank
-    knowledge = KnowledgeFiles(_for_rows_of(table, origins), rows, unanswered)
-    knowledge.named_columns = context.named_columns if context else set()
-    knowledge.partner_columns = list(dict.fromkeys(context.partner_columns)) if context else []
-    knowledge.measures_features = features is not None
-    knowledge.measures_lengths = bool(context and context.measures_lengths)
+    knowledge = _knowledge(origins, rows, table, context)
+    knowledge.unanswered = unanswered
     return knowledge
 
 
 def parse_rules(
     lines: str | Iterable[str],
-    table: Any,
+    table: Any = None,
     *,
     source: str = "rules",
+    scale: str | None = None,
     features: Callable[[], Any] | None = None,
     cluster_names: Iterable[object] | None = None,
     location: Sequence[str] | None = None,
+    other_rows: bool = False,
 ) -> KnowledgeFiles:
-    """Read rules that were written for other rows, such as those of `KnowledgeFiles.cluster_rules`.
-
-    A condition that none of these rows meets is no error. Percentages and `share of each` go by these rows.
+    """Turn text in the language of .rules files into constraints.
 
     Parameters
     ----------
     lines : str or iterable of str
-        One rule each.
-    table : Table, DataFrame or path
-        The rows. A DataFrame's index gives their ids.
+        One rule in each line.
+    table : DataFrame, Table or path, optional
+        The rows, whose columns the rules can name. A DataFrame's index gives their ids.
     source : str, default="rules"
         What messages call the lines, in place of a file's name.
-    features, cluster_names, location : optional
+    scale, features, cluster_names, location : optional
         As in `read_constraints`.
+    other_rows : bool, default=False
+        The rules were written for other rows, so a value that none of these has is no error.
 
     Returns
     -------
     KnowledgeFiles
+        A list of constraints. Errors and summaries tell of them by id and line, also after ``+`` with others.
 
     Examples
     --------
     >>> import pandas as pd
-    >>> parse_rules(["size <= 50%", "count(sex == F) <= 1"], pd.DataFrame({"sex": ["M", "M"]}))
-    [Size(max=1), Size(max=1, weights=[0, 0])]
+    >>> frame = pd.DataFrame({"mark": [7, 9, 8, 6]}, index=["Ann", "Bo", "Cy", "Di"])
+    >>> rules = parse_rules("size <= 50%\\napart(Ann, Bo)", frame)
+    >>> rules, rules.labels()[1]
+    ([Size(max=2), Apart(0, 1)], 'rules:2 `apart(Ann, Bo)`')
     """
     from knowclust.files.rules import RuleContext, read_lines  # imports lark
 
+    if isinstance(lines, PathLike):
+        raise TypeError("lines must be the rules' text, or a list of its lines; for a file use read_constraints")
+    lines = lines.splitlines() if isinstance(lines, str) else list(lines)
     table = _table(table, None, ReadOptions())
     rows = Ids(None if table is None else table.ids)
-    context = RuleContext(rows, table, features, _cluster_names(cluster_names), _location(location), rereading=True)
-    lines = lines.splitlines() if isinstance(lines, str) else list(lines)
-    return KnowledgeFiles(_for_rows_of(table, read_lines(lines, source, context)), rows)
+    context = RuleContext(rows, table, features, _cluster_names(cluster_names), _location(location), other_rows, scale)
+    return _knowledge(read_lines(lines, source, context), rows, table, context)
 
 
-def _for_rows_of(table: Table | None, origins: list[Origin]) -> list[Origin]:
+def _knowledge(origins: list[Origin], rows: Ids, table: Table | None, context: "RuleContext | None") -> KnowledgeFiles:
     """Rules on a DataFrame's rows remember its index, so that the same rows in another order are refused."""
     if table is not None and table.sheet.index is not None:
         for origin in origins:
             plain = origin.constraint.plain
             if not isinstance(plain, Balance | Overlap) and not (isinstance(plain, Size) and plain.weights is None):
                 origin.constraint._store(_row_labels=table.sheet.index)
-    return origins
+    knowledge = KnowledgeFiles(origins, rows)
+    if context:
+        if context.measures_lengths and not (context.scale or context._features or context.rereading):
+            raise ValueError(UNSCALED_DISTANCE)
+        knowledge.measures_lengths = context.measures_lengths
+        knowledge.named_columns = context.named_columns
+        knowledge.partner_columns = list(dict.fromkeys(context.partner_columns))
+        knowledge.measures_features = context._features is not None or context.scale != "none"
+    return knowledge
 
 
 def _cluster_names(given: Iterable[object] | None) -> tuple[str, ...]:

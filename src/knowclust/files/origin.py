@@ -15,6 +15,7 @@ class Origin:
     text: str = ""
     cluster_rule: str = ""  # the whole statement, if it binds whole clusters and names no row
 
-    def label(self, single: int) -> str:
+    def label(self, single: int, quote: str = "`") -> str:
         line = self.lines if isinstance(self.lines, int) else self.lines[single]
-        return f"{self.file}{f':{line}' if line else ''}{f' `{self.text}`' if self.text else ''}"
+        place = f"{self.file}:{line}" if line else self.file
+        return f"{place} {quote}{self.text}{quote}" if self.text else place

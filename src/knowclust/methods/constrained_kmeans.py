@@ -14,6 +14,7 @@ from tqdm.auto import tqdm
 
 from knowclust.arguments import number, one_of, whole_number
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Mean, Share, Size
+from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs
 from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist, SizeStep, relocated, seed_centres
@@ -107,6 +108,7 @@ class ConstrainedKMeans(CentreClusterer):
     gap: float = 1e-3
     verbose: bool = False
 
+    @names_ids_and_lines
     def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
         self._given_centres = self._centred_init(X)
         return super().fit(X, y, constraints)

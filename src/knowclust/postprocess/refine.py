@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from knowclust.arguments import number, one_of, whole_number
 from knowclust.constraints import ConstraintSet, Knowledge
+from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.postprocess.conflicts import precheck
 from knowclust.postprocess.costs import cost_matrix, with_noise_column
 from knowclust.postprocess.deadline import Deadline
@@ -61,6 +62,7 @@ class RefineResult:
         )
 
 
+@names_ids_and_lines
 def refine(
     constraints: Knowledge,
     *,

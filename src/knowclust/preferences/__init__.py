@@ -1,6 +1,6 @@
 """Giving people their best choices, under any constraints."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
 from knowclust.constraints import ConstraintSet, Knowledge
@@ -83,6 +83,8 @@ def assign(
     >>> kc.assign(form, kc.Size(max=1), choices="*choice").choices
     ['Loom', 'Kiln']
     """
+    if isinstance(constraints, Iterator):
+        constraints = list(constraints)
     table, knowledge = as_table(ratings).declared(categories, numbers), ConstraintSet(constraints).in_order_of(ratings)
     if not is_table(ratings) and choices is None and columns is None:
         columns = table.columns
@@ -100,4 +102,4 @@ def assign(
     )
     if columns is None:
         ask_about_rules(table, preferences, getattr(constraints, "named_columns", ()))
-    return solve(preferences, knowledge, time_limit, progress)
+    return solve(preferences, constraints, time_limit, progress)

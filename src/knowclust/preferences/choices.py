@@ -12,7 +12,7 @@ from knowclust.files import Table
 from knowclust.files.spelling import folded, quoted, quoted_list, suggestion, trimmed
 from knowclust.files.values import key_of
 from knowclust.preferences import headings
-from knowclust.preferences.sheet import Blanks, Preferences, doubtful_mark, setting
+from knowclust.preferences.sheet import Blanks, Preferences, doubtful_mark
 from knowclust.wording import option
 
 _NO_CHOICE = ("none", "no preference", "no choice", "any", "anything", "don't mind", "no", "x")
@@ -38,7 +38,7 @@ def listed_choices(table: Table, typed: Any, excluded: set[str], names: Any, bla
     places = np.full((len(table), len(names)), np.nan)
     for row, place, column, cell in entries:
         if keys[cell] not in positions:
-            hint = suggestion(cell, names) or f"; if it stands for a blank, add {setting('blank', cell)}"
+            hint = suggestion(cell, names) or f"; if it stands for a blank, add {option('blank', cell)}"
             fault = f"{quoted(cell)} is not one of {option('names')}{hint}"
             raise ValueError(f"{table.place(row)}, column {quoted(column)}: {fault}")
         places[row, positions[keys[cell]]] = np.fmin(places[row, positions[keys[cell]]], place)
@@ -53,8 +53,8 @@ def _in_order(table: Table, typed: Any, excluded: set[str]) -> list[str]:
             matching = sorted(table.named(word, "choices") - excluded, key=list(table.sheet.columns).index)
             places = {name: place for name in matching if (place := headings.place_named(name))}
             if len(places) > 1 and (others := [name for name in matching if name not in places] or _repeats(places)):
-                fix = f"name the columns one by one, or add {setting('exclude', *others)}"
-                raise ValueError(f"{setting('choices', word)} also matches {quoted_list(others)}; {fix}")
+                fix = f"name the columns one by one, or add {option('exclude', *others)}"
+                raise ValueError(f"{option('choices', word)} also matches {quoted_list(others)}; {fix}")
             columns += sorted(matching, key=lambda name: places.get(name, 0))
     if not columns:
         raise ValueError(f"{option('choices')} names no column")
@@ -102,7 +102,7 @@ def _names_in(table: Table, entries: Sequence[_Entry], keys: dict[str, str], bla
         if key in ("0", "-1") and not blanks.settles_numbers:
             raise doubtful_mark(table, row, column, float(key), "choice")
         if key in _NO_CHOICE and any(len(other) > 1 for other in firsts):  # x may stand beside y and z
-            advice = f"Add {setting('blank', cell)} if it stands for a blank, or {listed}"
+            advice = f"Add {option('blank', cell)} if it stands for a blank, or {listed}"
             raise ValueError(f"{where}: is {quoted(cell)} a choice? {advice}")
         if are_ranks:
             raise ValueError(f"{where}: {quoted(cell)} seems to be a rank. Write each rank as a number, or {listed}")

@@ -9,9 +9,9 @@ from knowclust.files import Kind, Table
 from knowclust.files.numerals import is_quantity
 from knowclust.files.spelling import folded, quoted, quoted_list
 from knowclust.preferences import headings
-from knowclust.preferences.sheet import Blanks, Preferences, doubtful_mark, setting
+from knowclust.preferences.sheet import Blanks, Preferences, doubtful_mark
 from knowclust.preferences.strays import strays
-from knowclust.wording import IN_COMMAND, option
+from knowclust.wording import option
 
 _SHORT_SCALE = 10  # up to this, whole numbers may be ranks or marks even where the choices are fewer
 _NINES = (99, 999, 9999)  # survey programs' codes for no answer
@@ -47,7 +47,7 @@ def found_ratings(
     if codes := [name for name in names if name not in numbers and table.is_numeric(name)]:
         raise ValueError(
             f"{table.path}: the numbers in {quoted_list(codes)} may be ratings or codes. Say which, with "
-            f"{setting('numbers', *codes)} or {setting('categories', *codes)}"
+            f"{option('numbers', *codes)} or {option('categories', *codes)}"
         )
     found = named_ratings(table, names, best, blanks) if names else None
     if found is None or len(names) < 2:
@@ -99,8 +99,8 @@ def _cells(table: Table, names: Sequence[str], blanks: Blanks) -> np.ndarray:
                 raise table.not_a_number(row, name)
             raise ValueError(
                 f"{table.place(row)}, column {quoted(name)}: {quoted(cell)} is no rating. Write a number, add "
-                f"{setting('blank', cell)} if it stands for a blank, or leave the column out with "
-                f"{setting('exclude', name)}"
+                f"{option('blank', cell)} if it stands for a blank, or leave the column out with "
+                f"{option('exclude', name)}"
             )
         ratings[:, position] = np.where(is_blank, np.nan, column.numbers)
     if np.isnan(ratings).all():
@@ -147,16 +147,16 @@ def _too_few(table: Table, names: Sequence[str], columns: Sequence[str]) -> Valu
 
 
 def _are_they_choices(table: Table, names: Sequence[str]) -> ValueError:
-    instead = "in place of --best" if IN_COMMAND.get() else "in place of best="
     return ValueError(
         f"{table.path}: the cells of {quoted_list(names)} seem to name choices, and not to rate them. If so, give "
-        f"{setting('choices', *names)} {instead}. If not, name the columns of ratings with {option('columns')}"
+        f"{option('choices', *names)} in place of {option('best')}. "
+        f"If not, name the columns of ratings with {option('columns')}"
     )
 
 
 def _is_it_a_choice(table: Table, reason: str, doubtful: Sequence[str], names: Sequence[str]) -> ValueError:
-    spelled = setting("columns", *names) if len(names) <= _MOST_SPELLED_OUT else option("columns")
+    spelled = option("columns", *names) if len(names) <= _MOST_SPELLED_OUT else option("columns")
     return ValueError(
-        f"{table.path}: {reason}. Leave out what is no choice with {setting('exclude', *doubtful)}, "
+        f"{table.path}: {reason}. Leave out what is no choice with {option('exclude', *doubtful)}, "
         f"or name all the choices with {spelled}"
     )

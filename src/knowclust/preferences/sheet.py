@@ -1,6 +1,5 @@
 """People's preferences as read from a table, and the marks that stand for no answer."""
 
-import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -10,7 +9,7 @@ import numpy as np
 from knowclust.files import Table
 from knowclust.files.numerals import is_missing
 from knowclust.files.spelling import folded, quoted
-from knowclust.wording import IN_COMMAND, option
+from knowclust.wording import option
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +21,6 @@ class Preferences:
     best: Literal["high", "low"]
     columns: list[str]  # of the table, that were read
     are_places: bool = False  # a rating is the place in the row's list of choices
-
-    def rows_with_a_blank(self, memberships: np.ndarray) -> list[int]:
-        """Those that get any choice which they left blank."""
-        return np.flatnonzero((np.isnan(self.ratings) & memberships).any(axis=1)).tolist()
 
 
 @dataclass(frozen=True)
@@ -67,16 +62,5 @@ def _number(word: str) -> float | None:
 def doubtful_mark(table: Table, row: int, column: str, mark: float, meaning: str) -> ValueError:
     return ValueError(
         f"{table.place(row)}, column {quoted(column)}: is {mark:g} a {meaning}, or does it stand for a blank? "
-        f"Add {setting('blank', f'{mark:g}')} for a blank, or {setting('blank', 'none')} for a {meaning}"
+        f"Add {option('blank', f'{mark:g}')} for a blank, or {option('blank', 'none')} for a {meaning}"
     )
-
-
-def setting(name: str, *values: str) -> str:
-    """A setting with its values, ready to be pasted into a command or a call."""
-    if not IN_COMMAND.get():
-        return f"{name}={values[0] if len(values) == 1 else list(values)!r}"
-    flag = option(name)
-    if any("," in value for value in values):
-        return " ".join(f"{flag} {shlex.quote(value)}" for value in values)
-    joined = shlex.quote(",".join(values))
-    return f"{flag}{'=' if joined.startswith('-') else ' '}{joined}"

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from knowclust.arguments import number
-from knowclust.constraints import ConstraintSet, Soft, check
+from knowclust.constraints import ConstraintSet, Knowledge, Soft, check
+from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.postprocess import RefineResult, refine
 from knowclust.postprocess.deadline import Deadline
 from knowclust.preferences.sheet import Preferences
@@ -34,6 +35,10 @@ class AssignResult:
         The sum of the ratings that were granted.
     status : "optimal" or "feasible"
         Whether it is proven that no valid assignment is better.
+    unrated : list of int
+        The rows that get any choice which they left blank.
+    from_lists : bool
+        Whether the ratings are places in the rows' lists of `choices`.
 
     Examples
     --------
@@ -48,6 +53,8 @@ class AssignResult:
     ranks: np.ndarray
     total: float
     status: Literal["optimal", "feasible"]
+    unrated: list[int]
+    from_lists: bool
 
     @property
     def choices(self) -> list[str]:
@@ -55,18 +62,21 @@ class AssignResult:
         return [self.names[label] for label in self.labels]
 
 
+@names_ids_and_lines
 def solve(
-    preferences: Preferences, knowledge: ConstraintSet, time_limit: float | None, progress: Progress | None
+    preferences: Preferences, constraints: Knowledge, time_limit: float | None, progress: Progress | None
 ) -> AssignResult:
     names, given = preferences.names, preferences.ratings
-    knowledge = ConstraintSet(each.with_cluster_names(names) for each in knowledge)
+    knowledge = ConstraintSet(each.with_cluster_names(names) for each in ConstraintSet(constraints))
     cost = given if preferences.best == "low" else -given
     found, is_proven = _fewest_blanks_first(cost, knowledge, time_limit, progress)
     own = cost[np.arange(len(cost)), found.labels]
     ranks = np.where(np.isnan(own), 0, own if preferences.are_places else 1 + (cost < own[:, None]).sum(axis=1))
     total = float(np.nansum(given[found.memberships]))
     status: Literal["optimal", "feasible"] = "optimal" if is_proven else "feasible"
-    return AssignResult(found.labels, found.memberships, names, ranks.astype(np.int64), total, status)
+    unrated = np.flatnonzero((np.isnan(given) & found.memberships).any(axis=1)).tolist()
+    ranks = ranks.astype(np.int64)
+    return AssignResult(found.labels, found.memberships, names, ranks, total, status, unrated, preferences.are_places)
 
 
 def _fewest_blanks_first(

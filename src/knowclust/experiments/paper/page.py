@@ -9,7 +9,7 @@ from typing import Any
 from knowclust.atomic import write_text
 from knowclust.experiments.paper.files import PAGE_PART_FORMAT, item_files
 from knowclust.experiments.paper.scale import Note, Scale, distinct_notes
-from knowclust.report.templating import render
+from knowclust.results.templating import render
 
 
 def write_report(

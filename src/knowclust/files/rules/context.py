@@ -15,7 +15,7 @@ from knowclust.files.rules.syntax import blaming, text_of, whole_number_of
 from knowclust.files.spelling import as_seen, folded, quoted, quoted_list, suggestion
 from knowclust.files.table import Table
 from knowclust.files.values import Values
-from knowclust.wording import IN_COMMAND
+from knowclust.wording import option
 
 
 @dataclass(eq=False)
@@ -26,6 +26,7 @@ class RuleContext:
     cluster_names: Sequence[str] = ()
     location: Sequence[str] | None = None  # the columns of latitude and longitude
     rereading: bool = False  # the rules were written for other rows, so a value that none of these has is no slip
+    scale: str | None = None  # of the features that are made of the table, if none are given
     partner_columns: list[str] = field(default_factory=list)  # those that rules have read as naming other rows
     named_columns: set[str] = field(default_factory=set)
     measures_lengths: bool = False  # whether a rule has stated a distance between features
@@ -42,12 +43,13 @@ class RuleContext:
             self._table.locations[0] if self._table and len(self._table.locations) == 1 else None
         )
         if location is None:
-            how = "one --location LAT,LON" if IN_COMMAND.get() else "location=(LAT, LON), or --location in a command"
             raise ValueError(
-                f"a distance in km or mi needs the columns of latitude and longitude; name them with {how}"
+                "a distance in km or mi needs the columns of latitude and longitude; "
+                f"name one pair, as in {option('location', ('lat', 'lon'))}"
             )
         degrees = self.table.numbers(list(location))
-        for row, side in np.argwhere(off_the_globe(degrees))[:1]:
+        if len(wrong := np.argwhere(off_the_globe(degrees))):
+            row, side = wrong[0]
             raise ValueError(
                 f"{self.table.place(row)}, column {quoted(location[side])}: {degrees[row, side]:g} is no "
                 f"{('latitude', 'longitude')[side]}; a location is the latitude and then the longitude, in degrees"
@@ -65,6 +67,14 @@ class RuleContext:
         if self._features is not None:
             X = self._features()
             return np.asarray(X.toarray() if hasattr(X, "toarray") else X)
+        if self.scale or not self.rereading:
+            from knowclust.encoding import TableEncoder  # scikit-learn is slow to load
+
+            encoder = TableEncoder(scale=self.scale or "auto", location=self.location)
+            if not (X := encoder.fit_transform(self.table)).shape[1]:
+                raise ValueError(f"this rule needs distances, but {self.table.path} has no column to measure")
+            return X
+        # The rules of a saved model may measure the columns of numbers as they are.
         readings = {name: self.table.reading(name) for name in self.table.columns}
         numeric = [name for name, it in readings.items() if it.kind in (Kind.NUMBER, Kind.PLACE) and not it.left_out]
         for name in numeric:
@@ -72,6 +82,13 @@ class RuleContext:
         if not numeric:
             raise ValueError(f"this rule needs distances, but {self.table.path} has no column of numbers")
         return self.table.numbers(numeric)
+
+    def points(self, unit: str | None) -> np.ndarray:
+        """What a distance in this unit is between."""
+        if unit:
+            return self.degrees
+        self.measures_lengths = True
+        return self.features
 
     def row(self, token: Token) -> int:
         with blaming(token):

@@ -58,7 +58,9 @@ def graph_of(node: Tree, context: RuleContext) -> Any:
         from sklearn.neighbors import NearestNeighbors
 
         unit = unit_of(node)
-        X = positions("the location", context.degrees, unit) if unit else context.features
+        X = context.features if node.data == "nearest" else context.points(unit)
+        if unit:
+            X = positions("the location", X, unit)
         index = NearestNeighbors().fit(X)
         if node.data == "nearest":
             if not 0 < (count := whole_number_of(parts[0])) < len(X):
@@ -67,7 +69,6 @@ def graph_of(node: Tree, context: RuleContext) -> Any:
             return index.kneighbors_graph(n_neighbors=count)
         if (radius := number_of(parts[0])) < 0:
             raise ValueError("within takes a distance from 0 up")
-        context.measures_lengths |= not unit
         blocks, total, radius = [], 0, straight(radius, unit)
         for start in range(0, len(X), _ROWS_AT_ONCE):
             blocks.append(index.radius_neighbors_graph(X[start : start + _ROWS_AT_ONCE], radius).astype(bool))

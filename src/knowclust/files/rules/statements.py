@@ -57,9 +57,7 @@ def _constraint(node: Tree, context: RuleContext) -> Any:
             return Balance(one_bound(last, "min", ratio=True))
         case "diameter" | "split":
             length, unit = one_bound(first, "max" if node.data == "diameter" else "min"), unit_of(node)
-            X = context.degrees if unit else context.features
-            context.measures_lengths |= not unit
-            return (MaxDiameter if node.data == "diameter" else MinSplit)(X, length, unit=unit)
+            return (MaxDiameter if node.data == "diameter" else MinSplit)(context.points(unit), length, unit=unit)
         case "neighbor_share":
             return Neighbors(share=one_bound(last, "min", ratio=True), graph=graph_of(first, context))
         case "neighbor_count":

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from knowclust.constraints import Constraint, ConstraintSet, Soft, check
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import RowNames
+from knowclust.wording import option
 
 _MOST_SHOWN = 12
 
@@ -21,11 +22,11 @@ class NoLabelsFoundError(TimeoutError):
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), self._arguments
 
-    def worded(self, name: RowNames = str, label: Callable[[Constraint], str] = repr, limit: str = "time_limit") -> str:
+    def worded(self, name: RowNames = str, label: Callable[[Constraint], str] = repr) -> str:
         """The message, with `name(row)` for each row and `label(constraint)` heading each constraint's line."""
         _, nearest, seconds = self._arguments
         ending = "the search ended" if seconds is None else "time ran out"
-        advice = f"give a longer {limit}" + ("" if seconds is None else f" (it is {seconds:.3g})")
+        advice = f"give a longer {option('time_limit')}" + ("" if seconds is None else f" (it is {seconds:.3g})")
         lines = [f"{ending} before any labels satisfied the constraints, though some may exist; {advice}"]
         if nearest and self.broken:
             lines[0] += ", or make some of them soft. The nearest labels broke these:"

@@ -1,17 +1,19 @@
 """All that is said of one clustering, for `describe`, the command and the report alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from knowclust.description import geometry, likeness
-from knowclust.description.columns import figure
-from knowclust.description.groups import Groups
-from knowclust.description.traits import traits
+from knowclust.encoding import TableEncoder
 from knowclust.files import Table
+from knowclust.results.description import geometry, likeness
+from knowclust.results.description.columns import column_encoders, encoded, figure
+from knowclust.results.description.groups import Groups
+from knowclust.results.description.traits import traits
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,23 +24,39 @@ class Description:
     lines: pd.DataFrame | None = None
     score: float | None = None  # the silhouette or, for mixed groups, their spread over that of random ones
     quality: str = ""  # the score in words
+    features: Callable[[], Any] = lambda: None  # of all rows, for the report's map
 
     @classmethod
-    def of_clusters(
+    def of(
         cls,
         table: Table,
-        encoders: list[Any],
-        groups: Groups,
-        features: Callable[[np.ndarray], np.ndarray] | None,
-        ids: Sequence[Any],
+        labels: np.ndarray,
+        n_clusters: int,
+        encoder: TableEncoder | None,
+        mixed: bool,
+        X: Any = None,
+        exclude: Any = None,
+        ids: Any = None,
     ) -> Self:
-        """`features` gives those of some rows. Without it there are no typical rows and no score."""
+        """By the columns of `encoder` or, without one, all but ids and `exclude`. `X` has the features, if at hand."""
+        groups, encoders = Groups(labels, n_clusters), column_encoders(table, encoder, exclude)
+        if mixed:
+            lines = likeness.likeness(table, encoders, groups)
+            score = likeness.share_of_random(lines)
+            return cls(lines=lines, score=score, quality="" if score is None else likeness.reading(score))
+
+        def features(rows: Any = slice(None)) -> np.ndarray:
+            if X is None:
+                return encoded(table, encoder, encoders, np.arange(len(table))[rows])
+            return X[rows].toarray() if sparse.issparse(X) else np.asarray(X)[rows]
+
+        ids = table.ids if ids is None else ids
         rows = groups.sample(geometry.SAMPLED_ROWS)
         rows = rows[groups.codes[rows] < groups.n_clusters]
         typical, score = {}, None
-        if features is not None and len(rows) and np.ptp(X := features(rows), axis=0).any():
-            typical = geometry.typical(X, groups.codes[rows])
-            score = geometry.silhouette(X, groups.codes[rows], groups.sizes)
+        if len(rows) and np.ptp(sample := features(rows), axis=0).any():
+            typical = geometry.typical(sample, groups.codes[rows])
+            score = geometry.silhouette(sample, groups.codes[rows], groups.sizes)
         clusters = [
             {
                 "cluster": group if group < groups.n_clusters else -1,
@@ -51,13 +69,7 @@ class Description:
             )
             if size or group < groups.n_clusters
         ]
-        return cls(clusters, score=score, quality="" if score is None else geometry.reading(score))
-
-    @classmethod
-    def of_mixed_groups(cls, table: Table, encoders: list[Any], groups: Groups) -> Self:
-        lines = likeness.likeness(table, encoders, groups)
-        score = likeness.share_of_random(lines)
-        return cls(lines=lines, score=score, quality="" if score is None else likeness.reading(score))
+        return cls(clusters, None, score, "" if score is None else geometry.reading(score), features)
 
     @property
     def scores(self) -> dict[str, Any]:
@@ -77,7 +89,7 @@ def _worded(line: Any) -> dict[str, Any]:
     if is_share:
         subject = f"{name} {value}" if value.startswith("mentions ") else f"{name} = {value}"
     else:
-        subject = f"mean {name}{f' ({value})' * bool(value)}"
+        subject = f"mean {name} ({value})" if value else f"mean {name}"
     factor, unit = (100, "%") if is_share else (1, "")
     step = 10 * factor * line["random_spread"]
     return {"subject": subject} | {key: figure(factor * line[key], step) + unit for key in likeness.FIELDS[3:]}

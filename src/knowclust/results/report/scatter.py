@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from knowclust.report.clustering.projection import cost_features, project
-from knowclust.report.clustering.report_input import ReportInput
+from knowclust.results.report.projection import cost_features, project
+from knowclust.results.report.subject import Subject
 from knowclust.wording import counted
 
 MOST_ROWS = 4000
@@ -16,7 +16,7 @@ _LONGEST_LABEL, _HALF_LETTER = 16, 9
 _NUMBER_ROOM = (24, 18)  # a cluster's number that is nearer to another shows only when the cluster is chosen
 
 
-def scatter(subject: ReportInput) -> dict[str, Any] | None:
+def scatter(subject: Subject) -> dict[str, Any] | None:
     table = subject.cost if subject.X is None else subject.X
     if table is None:
         return None
@@ -56,7 +56,7 @@ def scatter(subject: ReportInput) -> dict[str, Any] | None:
     }
 
 
-def _sample(subject: ReportInput) -> np.ndarray:
+def _sample(subject: Subject) -> np.ndarray:
     """A random sample, in which moved rows and small clusters are sure of a place."""
     n_rows = len(subject.labels)
     if n_rows <= MOST_ROWS:
@@ -82,24 +82,24 @@ def _on_page(places: np.ndarray) -> tuple[np.ndarray, int]:
     return pixels.round().astype(int), int((near != places).any(axis=1).sum())
 
 
-def _tip(subject: ReportInput, row: int) -> str:
+def _tip(subject: Subject, row: int) -> str:
     tip = f"{subject.name(row)}: {subject.place_of(row)}"
     if subject.before is not None and subject.moved[row]:
         tip += f", moved from {subject.cluster_name(subject.before[row])}"
     return tip
 
 
-def _notes(subject: ReportInput, rows: np.ndarray, n_axes: int, n_far: int) -> list[str]:
+def _notes(subject: Subject, rows: np.ndarray, n_axes: int, n_far: int) -> list[str]:
     what = "scores" if subject.X is None else "features"
     if n_axes == 1:
         notes = [f"The {what} vary in one direction only, left to right. Heights are random, to keep rows apart."]
     else:
         notes = [f"A flat view of the {what}. Clusters that overlap here may be apart in other directions."]
     if len(rows) < len(subject.labels):
-        moved = f", with {subject.moved[rows].sum():,} of the {subject.moved.sum():,} that moved" * bool(
-            subject.moved.any()
-        )
-        notes.append(f"It shows a sample of {len(rows):,} of the {len(subject.labels):,} rows{moved}.")
+        shown = f"It shows a sample of {len(rows):,} of the {len(subject.labels):,} rows"
+        if subject.moved.any():
+            shown += f", with {subject.moved[rows].sum():,} of the {subject.moved.sum():,} that moved"
+        notes.append(f"{shown}.")
     if n_far:
         notes.append(f"The edge holds {counted(n_far, 'row')} from far outside.")
     if subject.assignment.overlapping:

@@ -7,18 +7,18 @@ import numpy as np
 
 from knowclust.constraints import Formula, Soft, check
 from knowclust.constraints.constraint_set import is_formula
-from knowclust.report.clustering.report_input import ReportInput
+from knowclust.results.report.subject import Subject
 from knowclust.wording import listing
 
 MOST_LISTED = 300  # of each of the three states
 _LONGEST_TEXT = 600
 
 
-def states(subject: ReportInput) -> dict[str, Any]:
+def states(subject: Subject) -> dict[str, Any]:
     met, lengths = subject.report.satisfied, np.diff(subject.starts)
     soft = np.repeat(np.array([isinstance(each, Soft) for each in subject.constraints], bool), lengths)
     logical = np.repeat(np.array([is_formula(each) for each in subject.constraints], bool), lengths)
-    known_before = subject.before is not None and subject.before.min() >= 0
+    known_before = subject.before is not None and subject.before.min() >= 0 and not subject.is_next_round
     mended = np.zeros(len(met), bool)
     if subject.before is not None and known_before:
         mended = met & ~check(subject.constraints, subject.before, subject.n_clusters).satisfied
@@ -27,7 +27,11 @@ def states(subject: ReportInput) -> dict[str, Any]:
 
     def group(mask: np.ndarray) -> dict[str, Any]:
         singles = order[mask[order]]
-        entries = [{**_entry(subject, single), "mended": mended[single]} for single in singles[:MOST_LISTED].tolist()]
+        listed = singles[:MOST_LISTED].tolist()
+        entries = [
+            {**_entry(subject, single), "source": _cut(source), "mended": mended[single]}
+            for single, source in zip(listed, subject.sources(listed), strict=True)
+        ]
         return {"count": len(singles), "entries": entries}
 
     return {
@@ -41,7 +45,7 @@ def states(subject: ReportInput) -> dict[str, Any]:
     }
 
 
-def _entry(subject: ReportInput, single: int) -> dict[str, str]:
+def _entry(subject: Subject, single: int) -> dict[str, str]:
     owner = int(np.searchsorted(subject.starts, single, side="right")) - 1
     constraint = subject.constraints[owner].take(np.array([single - subject.starts[owner]]))
     formula = constraint.plain
@@ -50,10 +54,10 @@ def _entry(subject: ReportInput, single: int) -> dict[str, str]:
     else:
         found = "" if subject.report.satisfied[single] else _capital(constraint.fault(subject.assignment, subject.name))
     demand = _capital(constraint.describe(subject.name))
-    return {"demand": _cut(demand), "found": _cut(found), "source": _cut(subject.source(single))}
+    return {"demand": _cut(demand), "found": _cut(found)}
 
 
-def _places(subject: ReportInput, rows: list[int]) -> str:
+def _places(subject: Subject, rows: list[int]) -> str:
     names_in = defaultdict(list)
     for row in rows:
         names_in[subject.place_of(row)].append(subject.name(row))

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from knowclust.constraints.globe import RADIUS
-from knowclust.description import columns
-from knowclust.description.groups import Groups
 from knowclust.encoding.categories import CategoryEncoder, ListEncoder
 from knowclust.encoding.dates import DateEncoder
 from knowclust.encoding.location import LocationEncoder, degrees_of
 from knowclust.encoding.text import TextEncoder
 from knowclust.files import Table, dates
+from knowclust.results.description import columns
+from knowclust.results.description.groups import Groups
 
 MOST_TRAITS, MOST_WORDS = 4, 5
 _SMALLEST_GAP = 0.3  # in standard deviations
@@ -78,9 +78,9 @@ def _number(name: str, values: np.ndarray, groups: Groups, n_columns: int, are_d
 def _commoner(marks: sparse.csr_array, groups: Groups, n_columns: int) -> tuple[Any, Any, np.ndarray]:
     """Groups x marks: the gaps where a mark is commoner than elsewhere, and the counts. Then each mark's share."""
     counts, overall = groups.counts(marks).sorted_indices(), marks.sum(axis=0) / marks.shape[0]
-    sizes, usual = np.repeat(groups.sizes, np.diff(counts.indptr)), overall[counts.indices]
-    excess = np.maximum(counts.data / sizes - usual, 0) * (counts.data >= np.minimum(sizes, 2))
-    gaps = _gaps(excess, np.sqrt(usual * (1 - usual)), sizes, marks.shape[0], n_columns + marks.shape[1])
+    sizes, expected = np.repeat(groups.sizes, np.diff(counts.indptr)), overall[counts.indices]
+    excess = np.maximum(counts.data / sizes - expected, 0) * (counts.data >= np.minimum(sizes, 2))
+    gaps = _gaps(excess, np.sqrt(expected * (1 - expected)), sizes, marks.shape[0], n_columns + marks.shape[1])
     return sparse.csr_array((gaps, counts.indices, counts.indptr), counts.shape), counts, overall
 
 

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from knowclust.description import columns
-from knowclust.description.groups import Groups
 from knowclust.encoding.categories import CategoryEncoder
 from knowclust.encoding.dates import DateEncoder
 from knowclust.encoding.location import LocationEncoder, degrees_of
 from knowclust.encoding.text import TextEncoder
 from knowclust.files import Table, dates
+from knowclust.results.description import columns
+from knowclust.results.description.groups import Groups
 
 FIELDS = ["column", "value", "measure", "overall", "lowest", "highest", "spread", "random_spread"]
 _WORDS_COMPARED = 5

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from knowclust.report.clustering.report_input import ReportInput
+from knowclust.results.report.subject import Subject
 
 MOST_LISTED = 500
 _CHUNK_ENTRIES = 2**20
 
 
-def moves(subject: ReportInput) -> dict[str, Any] | None:
+def moves(subject: Subject) -> dict[str, Any] | None:
     if subject.before is None:
         return None
     rows = np.flatnonzero(subject.moved)
@@ -32,7 +32,7 @@ def moves(subject: ReportInput) -> dict[str, Any] | None:
     return {"count": len(rows), "share": _percent(share), "entries": entries, "priced": extra is not None}
 
 
-def prices(subject: ReportInput) -> list[dict[str, str]]:
+def prices(subject: Subject) -> list[dict[str, str]]:
     """Each measure of cost that the arguments allow, without the knowledge and with it."""
     lines = []
     if subject.cost is not None:
@@ -40,8 +40,9 @@ def prices(subject: ReportInput) -> list[dict[str, str]]:
         chosen = subject.assignment.members if subject.assignment.overlapping else (placed, subject.labels[placed])
         floor, total = subject.cost.min(axis=1)[placed].sum(dtype=float), subject.cost[chosen].sum(dtype=float)
         lines.append(_price("Assignment cost", "against every row in its cheapest cluster", floor, total))
-    if subject.X is not None and subject.before is not None and min(subject.before.min(), subject.labels.min()) >= 0:
-        spreads = (_spread(subject.X, labels, subject.n_clusters) for labels in (subject.before, subject.labels))
+    free = None if subject.is_next_round else subject.before
+    if subject.X is not None and free is not None and min(free.min(), subject.labels.min()) >= 0:
+        spreads = (_spread(subject.X, labels, subject.n_clusters) for labels in (free, subject.labels))
         lines.append(_price("Spread within clusters", "squared distances from the rows to their centres", *spreads))
     if subject.report.soft_cost:
         added = _number(subject.report.soft_cost)
@@ -55,7 +56,7 @@ def _price(name: str, meaning: str, without: float, total: float) -> dict[str, s
     return {
         "name": name,
         "meaning": f"{meaning}: from {_number(without)} to {_number(total)}",
-        "added": f"{'+' * bool(change > 0)}{_number(change)}{relative}",
+        "added": f"{'+' if change > 0 else ''}{_number(change)}{relative}",
     }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from knowclust.constraints import Mean, Share, Size, Soft
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.ranges import ALLOWANCE, figure, range_words
-from knowclust.report.clustering.report_input import ReportInput
+from knowclust.results.report.subject import Subject
 from knowclust.wording import counted
 
 MOST_CLUSTERS = 200
@@ -15,24 +15,24 @@ MOST_COLUMNS = 8
 _IN_VIEW = 10
 
 
-def bounds_table(subject: ReportInput) -> dict[str, Any]:
+def bounds_table(subject: Subject) -> dict[str, Any]:
     """A column for the size, and one for each other Size, Share and Mean. Broken bounds are the last cut."""
     sizes = subject.assignment.totals()
-    plain, size_sources, groups = [], [], []
+    plain, plain_at, groups = [], [], []
     for single, constraint in zip(subject.starts.tolist(), subject.constraints, strict=False):
         if isinstance(constraint, Size) and constraint.weights is None:
             plain.append(constraint)
-            size_sources.append(subject.source(single))
+            plain_at.append(single)
         elif isinstance(constraint.plain, Size | Share | Mean):
             groups.append((single, constraint))
     groups.sort(key=lambda group: bool(subject.report.satisfied[group[0]]))
 
-    sources = ", ".join(filter(None, size_sources[:3]))
+    sources = ", ".join(filter(None, subject.sources(plain_at[:3])))
     columns: list[dict[str, Any]] = [_amounts("Rows", sizes, plain) | {"source": sources, "soft": False}]
     for single, constraint in sorted(groups[: MOST_COLUMNS - 1], key=lambda group: group[0]):
         soft = isinstance(constraint, Soft)
         column = _column(subject, constraint.plain, sizes)
-        columns.append(column | {"source": subject.source(single), "soft": soft})
+        columns.append(column | {"source": subject.sources([single])[0], "soft": soft})
     broken = np.any([[bool(cell["fault"]) for cell in column["cells"]] for column in columns], axis=0)
     scrolls = len(sizes) > _IN_VIEW
     return {
@@ -41,12 +41,12 @@ def bounds_table(subject: ReportInput) -> dict[str, Any]:
         "scrolls": scrolls,
         "broken_first": scrolls and broken.any(),
         "columns_left_out": len(groups) + 1 - len(columns),
-        "bounded": bool(size_sources or groups),
+        "bounded": bool(plain or groups),
         "n_empty": int((sizes == 0).sum()),
     }
 
 
-def _column(subject: ReportInput, bound: Any, sizes: np.ndarray) -> dict[str, Any]:
+def _column(subject: Subject, bound: Any, sizes: np.ndarray) -> dict[str, Any]:
     if isinstance(bound, Share):
         return _shares(bound, subject.assignment.totals(bound.mask), sizes)
     if isinstance(bound, Mean):
@@ -70,7 +70,7 @@ def _amounts(heading: str, totals: np.ndarray, bounds: list[Size]) -> dict[str, 
         low, high = np.maximum(low, bound.min), np.minimum(high, bound.max)
         may_be_zero &= (bound.min == 0) | bound.or_zero
     words = [
-        "0 or " * bool(zero and a) + range_words(a, b) if a > 0 or b < np.inf else ""
+        ("0 or " if zero and a else "") + range_words(a, b) if a > 0 or b < np.inf else ""
         for a, b, zero in zip(low, high, may_be_zero, strict=True)
     ]
     alike = len(set(words)) == 1

@@ -1,24 +1,16 @@
-"""`describe`: a description as a DataFrame, from whatever a Python user has at hand."""
+"""A clustering in the user's own units. It reads the original columns and the labels, never an estimator."""
 
-import warnings
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from knowclust.arguments import refuse_other_order, row_labels
-from knowclust.description.columns import column_encoders
-from knowclust.description.groups import Groups
-from knowclust.description.summary import Description
 from knowclust.encoding import TableEncoder
-from knowclust.encoding.table_encoder import as_table, column_weights, is_table, side_by_side, weights_of_features
-from knowclust.files import Table
+from knowclust.encoding.table_encoder import as_table, is_table
 from knowclust.files.spelling import trimmed
-
-_FITTED_ROWS = 20_000
+from knowclust.results.description.clusters import Description
 
 
 def describe(
@@ -77,8 +69,6 @@ def describe(
     >>> describe(frame, [0, 1, 2, 2, 1, 0], mixed=True).attrs["quality"]
     'the groups are very alike: they differ 0% as much as random groups would'
     """
-    if not isinstance(encoder, TableEncoder | None):
-        raise TypeError(f"encoder must be a TableEncoder or None, not a {type(encoder).__name__}")
     table = as_table(X)
     if encoder is None and not is_table(X):
         encoder = TableEncoder(columns="*", scale="none")
@@ -91,17 +81,11 @@ def describe(
     elif isinstance(labels, pd.Series) and trimmed(labels.name) in table.columns:
         own_column = trimmed(labels.name)
     codes, index = _numbered(labels, names, len(table))
-    groups, encoders = Groups(codes, len(index)), column_encoders(table, encoder, own_column)
-
+    ids = X.index if isinstance(X, pd.DataFrame) else table.ids if table.id_column else range(len(table))
+    description = Description.of(table, codes, len(index), encoder, mixed, exclude=own_column, ids=ids)
     if mixed:
-        description = Description.of_mixed_groups(table, encoders, groups)
         frame = pd.DataFrame(description.lines)
     else:
-        ids = X.index if isinstance(X, pd.DataFrame) else table.ids if table.id_column else range(len(table))
-        is_fitted = hasattr(encoder, "encoders_")
-        weights = column_weights(table, encoder and encoder.weights, encoders)
-        features = partial(_features, table, encoders, is_fitted, weights)
-        description = Description.of_clusters(table, encoders, groups, features, ids)
         frame = pd.DataFrame(description.clusters)
         frame.index = pd.Index([[*index, -1][number] for number in frame.pop("cluster")], name="cluster")
         frame.insert(1, "share", frame["size"] / len(table))
@@ -127,28 +111,3 @@ def _numbered(labels: Any, names: Sequence[Any] | None, n_rows: int) -> tuple[np
     if wrong := [label for label in found if label not in range(len(names))]:
         raise ValueError(f"labels has {wrong[0]!r}, but names are given for the clusters 0 to {len(names) - 1}")
     return np.array([*found, -1])[given.codes], list(names)
-
-
-def _features(
-    table: Table, encoders: list[Any], are_fitted: bool, weights: dict[str, float], rows: np.ndarray
-) -> np.ndarray:
-    """Only samples are encoded, so that a large table's categories and words never fill the memory."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # they would count the blanks of a sample
-        if not are_fitted:
-            encoders = list(map(clone, encoders))
-            sample = _part(table, np.sort(np.random.default_rng(0).permutation(len(table))[:_FITTED_ROWS]))
-            for encoder in encoders:
-                encoder.fit_transform(sample)
-        part = _part(table, rows)
-        return side_by_side([encoder.transform(part) for encoder in encoders]) * np.sqrt(
-            weights_of_features(encoders, weights)
-        )
-
-
-def _part(table: Table, rows: np.ndarray) -> Table:
-    """Messages about its cells give their lines in the file, or else their rows in the whole table."""
-    part = Table(table.path, table.sheet.take(rows))
-    part.date_order = table.date_order  # type: ignore[method-assign]
-    part.place = lambda row: table.place(int(rows[row]))  # type: ignore[method-assign]
-    return part

@@ -1,0 +1,133 @@
+"""The files that a command reads, as its flags describe them."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from knowclust.cli.options import Reading
+from knowclust.cli.progress import preload
+from knowclust.constraints import ConstraintSet
+from knowclust.constraints.constraint_set import is_formula
+from knowclust.files import KnowledgeFiles, Table, read_constraints
+from knowclust.files.knowledge import UNSCALED_DISTANCE
+from knowclust.files.labels import Labels, in_order_of, labels_in, with_label_ids
+from knowclust.files.options import ReadOptions
+from knowclust.files.table import table_with_rows
+from knowclust.wording import counted
+
+
+def read_rows(reading: Reading, path: Path) -> Table:
+    return _read(reading, path, reading.id_column)
+
+
+def read_label_table(reading: Reading, path: Path) -> Table:
+    return with_label_ids(_read(reading, path, None), reading.id_column)
+
+
+def _read(reading: Reading, path: Path, id_column: str | None) -> Table:
+    layout = reading.layout
+    if reading.data not in (None, path):  # labels and scores beside DATA are mostly written by programs
+        layout = {"legacy_encoding": layout["encoding"], "hidden_rows": layout["hidden_rows"]}
+    return table_with_rows(path, ReadOptions(**layout, expected=id_column), id_column)
+
+
+def read_knowledge(
+    reading: Reading,
+    ids: list[str],
+    n_clusters: int | None,
+    data: Table | None,
+    features: Callable[[], np.ndarray] | None,
+    names: Sequence[object] | None,
+    locations: Sequence[Sequence[str]] | None = None,
+) -> KnowledgeFiles:
+    """`locations` are a model's, which also fixes the features' scale."""
+    settings, paths = reading.features, reading.constraints
+    needs_scale = locations is None and features is not None and "scale" not in settings
+    locations = locations or settings.get("location", [])
+    knowledge = read_constraints(
+        paths,
+        data=data and data.declared(settings.get("categories"), settings.get("numbers")),
+        ids=ids,
+        scale=None if features else "none",  # assign has no features, and no --scale
+        features=features,
+        encoding=reading.layout["encoding"],
+        cluster_names=names,
+        location=locations[0] if len(locations) == 1 else None,
+    )
+    if needs_scale and knowledge.measures_lengths:
+        raise ValueError(UNSCALED_DISTANCE)
+    if paths and not knowledge:
+        warnings.warn(f"there are no constraints in {', '.join(map(str, paths))}", stacklevel=1)
+    if knowledge.unanswered:
+        warnings.warn(f"left out {counted(knowledge.unanswered, 'pair')} whose relation is blank", stacklevel=1)
+    if n_clusters is not None:
+        knowledge.validate(len(ids), n_clusters)
+    return knowledge
+
+
+def refuse_unstated_order(knowledge: KnowledgeFiles, whose: str) -> None:
+    """For names that were sorted, as the user gave none."""
+    for constraint in knowledge:
+        if constraint.clusters_named() and not is_formula(constraint):
+            raise ValueError(f"{knowledge.label(constraint)} goes by the {whose} order; give it with --names")
+
+
+class SideData:
+    """The table of `--data`, in the order of the scores or labels. Without it, the one with `label_column`."""
+
+    def __init__(self, reading: Reading, main: Table, label_column: str | None = None) -> None:
+        self._settings = dict(reading.features)
+        self.table = None if reading.data is None else in_order_of(main, read_rows(reading, reading.data))
+        if label_column is not None and self.table is None and len(main.columns) > 1:
+            self.table = main
+            if "columns" not in self._settings:
+                self._settings["exclude"] = [*self._settings.get("exclude", ()), main.find(label_column)]
+
+    def features(self) -> np.ndarray:
+        return self._features
+
+    def features_for_map(self) -> np.ndarray | None:
+        try:
+            return None if self.table is None else self._features
+        except ValueError as error:
+            warnings.warn(f"the report does not map --data: {error}", stacklevel=1)
+            return None
+
+    @cached_property
+    def _features(self) -> np.ndarray:
+        from knowclust.encoding import TableEncoder  # scikit-learn is slow to load
+
+        if self.table is None:
+            raise ValueError("a rule on distances needs the rows' features; give them with --data")
+        return TableEncoder(**self._settings).fit_transform(self.table)
+
+
+def read_labels(
+    reading: Reading, path: Path, column: str | None, names: list[str] | None, n_clusters: int | None
+) -> tuple[Labels, SideData, KnowledgeFiles]:
+    """The labels with the data and the knowledge about them. `column` is given where they are to be changed."""
+    labels = labels_in(read_label_table(reading, path), column, names, n_clusters)
+    side = SideData(reading, labels.table, column)
+    knowledge = read_knowledge(reading, labels.table.ids, None, side.table, side.features, labels.names)
+    if labels.names and not names:
+        refuse_unstated_order(knowledge, "clusters'")
+    memberships = labels.memberships_under(ConstraintSet(knowledge), n_clusters, counts_clusters=column is not None)
+    knowledge.validate(*memberships.shape)
+    return labels._replace(memberships=memberships), side, knowledge
+
+
+def load_model(path: Path) -> Any:
+    """A model that can read a table."""
+    preload("knowclust.storage")
+    from knowclust import load
+
+    if getattr(model := load(path), "encoder_", None) is None:
+        raise ValueError(
+            f"{path} does not say which columns it was fitted on; "
+            "write it with `knowclust fit --save`, or read it in Python with knowclust.load"
+        )
+    return model

@@ -1,1 +1,0 @@
-"""The user's HTML page about a clustering, and the templating that all pages share."""
