@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import knowclust as kc
+from knowclust import postprocess
 from knowclust.cli import with_flags
 from knowclust.wording import brief, option
 
@@ -175,3 +176,11 @@ def test_another_librarys_value_error_is_an_internal_error(shell, monkeypatch, f
 def test_numpys_error_in_our_own_line_is_an_internal_error(shell, monkeypatch):
     monkeypatch.setattr(kc.AutoClusterer, "fit", lambda *_, **__: brief([[1], []]))  # numpy refuses a ragged list
     assert "ValueError" in shell.json("fit people.csv --id name -k 2 -o out.csv", 4)["error"]
+
+
+def test_refine_passes_its_seed_to_the_search(shell, monkeypatch):
+    seeds, refine = [], postprocess.refine
+    monkeypatch.setattr(postprocess, "refine", lambda *a, **k: seeds.append(k["random_state"]) or refine(*a, **k))
+    shell.write("k.rules", "apart(Ann, Bo)\n")
+    shell.run("refine people.csv --id name --labels role --constraints k.rules -o out.csv --seed 7")
+    assert seeds == [7]

@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             given = {"labels": labels, "n_clusters": memberships.shape[1], "keep_noise": bool(arguments.keep_noise)}
     best, search = Best(), {"time_limit": arguments.time_limit, "gap": arguments.gap}
     with interruptible() as was_interrupted, working("Enforcing the constraints", True, best.words):
-        refined = refine(knowledge, **given, **search, progress=best.update)
+        refined = refine(knowledge, **given, **search, random_state=arguments.seed, progress=best.update)
         interrupted = was_interrupted()
 
     summary = Summary(table, refined.labels, refined.memberships, knowledge, names)

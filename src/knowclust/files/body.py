@@ -120,9 +120,9 @@ def _report_extra_headers(
 ) -> None:
     if not count:
         return
-    extra = list(map(str, lines[:count]))
+    extra, noun = list(map(str, lines[:count])), "line" if count == 1 else "lines"
     message = (
-        f"{header.path} seems to have units, descriptions or maxima in line{'s' * (count > 1)} {listing(extra)}"
+        f"{header.path} seems to have units, descriptions or maxima in {noun} {listing(extra)}"
         f"{f', such as {quoted(words[0])}' if words else ''}; if that is not data, leave it out with "
         f"--skip-rows {','.join([*map(str, options.skip_rows), *extra])} (or skip_rows=)"
     )

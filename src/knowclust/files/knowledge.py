@@ -304,7 +304,7 @@ def _cluster_names(given: Iterable[object] | None) -> tuple[str, ...]:
     if isinstance(given, str):
         raise TypeError(f"cluster_names must be a list with a name for each cluster, not the text {given!r}")
     names = () if given is None else tuple(map(trimmed, given))
-    for name, count in Counter(names).most_common(1):
+    for name, count in Counter(names).items():
         if count > 1:
             raise ValueError(f"{count} clusters are called {name!r}; give each a name of its own")
     return names

@@ -39,17 +39,17 @@ def with_leading_zeros(cells: pa.Array) -> pa.Array:
     return cells.filter(pc.utf8_is_digit(cells))
 
 
-def decimal_mark(cells: pa.Array, usual: str = ".") -> str:
+def decimal_mark(cells: pa.Array, default: str = ".") -> str:
     """The mark that more cells show. 1,234 and 1.234 show nothing, as either mark may part thousands."""
 
     def shown(mark: str, other: str) -> int:
         fraction = matches(cells, rf"{_SIGN}(\d*|{_LEAD}(({_GAP}|[{other}])\d{{3}})+)[{mark}]\d+{_EXPONENT}")
         return int((fraction & ~matches(cells, rf"{_SIGN}{_LEAD}[{mark}]\d{{3}}")).sum())
 
-    if usual == "." and not pc.any(pc.match_substring(cells, ",")).as_py():
-        return usual
+    if default == "." and not pc.any(pc.match_substring(cells, ",")).as_py():
+        return default
     commas, points = shown(",", "."), shown(".", ",")
-    return usual if commas == points == 0 else "," if commas >= points else "."
+    return default if commas == points == 0 else "," if commas >= points else "."
 
 
 def parsed(cells: pa.Array, mark: str, mark_is_stated: bool = False) -> np.ndarray:

@@ -38,7 +38,8 @@ def read_pairs(path: Path, ids: Ids, encoding: str | None) -> tuple[list[Origin]
     answered = np.flatnonzero(relations != _UNANSWERED)
     relations = relations[answered]
     a, b = (_rows(table, column, answered, ids) for column in "ab")
-    for pair in np.flatnonzero((a == b) & (relations == _APART))[:1]:
+    if (wrong := (a == b) & (relations == _APART)).any():
+        pair = wrong.argmax()
         raise ValueError(f"{table.place(answered[pair])}: {quoted(ids.name(a[pair]))} cannot be apart from itself")
     weights = _weights(table, names, answered)
     lines = answered if table.sheet.lines is None else table.sheet.lines[answered]
@@ -73,7 +74,8 @@ def _relations(table: Table) -> np.ndarray:
 def _rows(table: Table, column: str, answered: np.ndarray, ids: Ids) -> np.ndarray:
     names = table.column(column).cells.take(answered)
     rows = ids.rows(names)
-    for pair in np.flatnonzero(rows < 0)[:1]:
+    if (rows < 0).any():
+        pair = int(rows.argmin())
         fault = ids.unknown(names[pair].as_py())
         raise ValueError(f"{table.place(answered[pair])}, column {quoted(table.find(column))}: {fault}")
     return rows
@@ -82,13 +84,15 @@ def _rows(table: Table, column: str, answered: np.ndarray, ids: Ids) -> np.ndarr
 def _weights(table: Table, names: list[str], answered: np.ndarray) -> np.ndarray:
     """NaN for a hard pair."""
     if "weight" not in names:
-        for name in difflib.get_close_matches("weight", [name for name in names if name[:1] == "w"], 1, 0.7):
-            raise ValueError(f"{table.path} has a column {quoted(name)}; call it 'weight', or every pair would be hard")
+        if alike := difflib.get_close_matches("weight", [name for name in names if name[:1] == "w"], 1, 0.7):
+            name = quoted(alike[0])
+            raise ValueError(f"{table.path} has a column {name}; call it 'weight', or every pair would be hard")
         return np.full(len(answered), np.nan)
     column = table.column("weight")
     weights = column.numbers[answered].astype(float)
     given = np.asarray(pc.not_equal(column.cells, ""), dtype=bool)[answered]
-    for row in answered[given & ~(np.isfinite(weights) & (weights >= 0))][:1]:
+    if (wrong := given & ~(np.isfinite(weights) & (weights >= 0))).any():
+        row = answered[wrong.argmax()]
         raise ValueError(
             f"{table.place(row)}, column {quoted(table.find('weight'))}: {quoted(column.cells[row].as_py())} is not a "
             f"weight; write a number from 0 up, such as 2{column.mark}5, or leave it blank for a pair that must hold"

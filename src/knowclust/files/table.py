@@ -171,12 +171,12 @@ class Table:
             return Values.of(cells, lambda cell: mark.join(sorted(set(map(key_of, cell.split(mark))) - {""})))
         return self.column(name).values
 
-    def date_order(self, column: str, usual: str | None = None) -> str | None:
-        """ "dmy" or "mdy", or None if no cell depends on it. `usual` decides where the cells allow both."""
+    def date_order(self, column: str, default: str | None = None) -> str | None:
+        """ "dmy" or "mdy", or None if no cell depends on it. `default` decides where the cells allow both."""
         cells = self.column(column).cells
         if self.sheet.date_order or len(orders := dates.possible_orders(cells)) < 2:
             return self.sheet.date_order or next(iter(orders), None)
-        if usual is None:
+        if default is None:
             row = int(np.argmax(np.abs(dates.parsed(cells, "dmy") - dates.parsed(cells, "mdy")) > 0))
             fix = f"give {option('date_order', 'dmy')} or {option('date_order', 'mdy')}"
             raise ValueError(
@@ -184,12 +184,12 @@ class Table:
                 f"dates, day and month cannot be told apart; "
                 f"{fix if self.sheet.index is None else 'convert the column with pandas.to_datetime'}"
             )
-        return usual
+        return default
 
-    def days(self, column: str, usual_order: str | None = None) -> np.ndarray:
+    def days(self, column: str, default_order: str | None = None) -> np.ndarray:
         """A column of dates as days since 1970, with NaN for a blank."""
         cells = self.column(column).cells
-        days = dates.parsed(cells, self.date_order(column, usual_order) or "dmy")
+        days = dates.parsed(cells, self.date_order(column, default_order) or "dmy")
         if (wrong := np.isnan(days) & ~is_missing(cells)).any():
             row, name = int(wrong.argmax()), self.find(column)
             raise ValueError(
@@ -212,8 +212,8 @@ class Table:
         matrix = np.empty((len(self), len(columns)))
         for position, name in enumerate(columns):
             matrix[:, position] = values = self.column(name).numbers
-            for row in np.flatnonzero(~np.isfinite(values))[:1]:
-                raise self.not_a_number(row, name)
+            if not (finite := np.isfinite(values)).all():
+                raise self.not_a_number(int(finite.argmin()), name)
         return matrix
 
     def text(self, column: str) -> np.ndarray:
@@ -250,8 +250,8 @@ class Table:
             return self
         refuse_repeats(wanted, "ids[{}]".format)
         rows = known.rows(pa.array(wanted, pa.string()))
-        for position in np.flatnonzero(rows < 0)[:1]:
-            raise ValueError(f"{self.path}: {known.unknown(wanted[position])}")
+        if (rows < 0).any():
+            raise ValueError(f"{self.path}: {known.unknown(wanted[rows.argmin()])}")
         if (extra := np.setdiff1d(np.arange(len(self)), rows)).size:
             names = quoted_list([self.ids[row] for row in extra])
             raise ValueError(f"{self.place(extra[0])}: the other input has no row for {names}; give both the same rows")

@@ -77,7 +77,7 @@ def load_arrays(path: Path) -> dict[str, np.ndarray]:
     except Exception as error:  # numpy lets through whatever its zip and header readers raise
         raise ValueError(
             f"{path}: cannot read {quoted(name)}; save arrays of numbers or text, not Python objects, "
-            f"by numpy.save{'z' * is_archive}"
+            f"by numpy.save{'z' if is_archive else ''}"
         ) from error
     return arrays
 
@@ -136,7 +136,8 @@ def _spread(where: object, name: str, values: Any) -> _Named:
     if values.type.value_type in (pa.string(), pa.large_string(), pa.null()):
         return [(name, values)]  # a list of categories
     lengths = np.asarray(pc.fill_null(pc.list_value_length(values), 0))
-    for row in np.flatnonzero(lengths != lengths[:1])[:1]:
+    if (differs := lengths != lengths[:1]).any():
+        row = differs.argmax()
         raise ValueError(
             f"{where}, row {row}, column {quoted(name)}: its list has {lengths[row]} values, but that of row 0 has "
             f"{lengths[0]}; give them one length, or remove the column"

@@ -49,7 +49,8 @@ def read_lines(lines: Sequence[str], path: str, context: RuleContext) -> list[Or
             text = _without_comment(line, tree.meta.end_pos)
             shown = text if len(text) <= _LONGEST_LABEL else f"{text[:_LONGEST_LABEL]}..."
             is_general = not any(map(is_formula, constraints)) and not tests_ids(tree, context)
-            origins += [Origin(each, path, number, _printable(shown), text * is_general) for each in constraints]
+            rule = text if is_general else ""
+            origins += [Origin(each, path, number, _printable(shown), rule) for each in constraints]
     return origins
 
 
@@ -64,6 +65,6 @@ def _printable(text: str) -> str:
 def _pointing(line: str, position: int) -> str:
     """The line, cut short if long, with a caret under the position."""
     start, end = max(position - _SHOWN_AROUND, 0), position + _SHOWN_AROUND
-    before = "..." * (start > 0) + _printable(line[start:position])
+    before = ("..." if start else "") + _printable(line[start:position])
     width = sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in before if not unicodedata.combining(c))
-    return f"    {before}{_printable(line[position:end])}{'...' * (end < len(line))}\n    {' ' * width}^"
+    return f"    {before}{_printable(line[position:end])}{'...' if end < len(line) else ''}\n    {' ' * width}^"
