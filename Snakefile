@@ -11,21 +11,11 @@ os.environ.update(NUMBA_NUM_THREADS="1")
 
 
 include: "rules/common.smk"
-include: "rules/recovery.smk"
-include: "rules/validation.smk"
+include: "rules/checks.smk"
 include: "rules/data.smk"
-include: "rules/pretrain.smk"
-include: "rules/constraints.smk"
-include: "rules/train.smk"
-include: "rules/postprocess.smk"
-include: "rules/cardinality.smk"
-include: "rules/one_run.smk"
-include: "rules/statistics.smk"
-include: "rules/ledger.smk"
+include: "rules/runs.smk"
 include: "rules/paper.smk"
-include: "rules/beyond.smk"
-include: "rules/recorded.smk"
-include: "rules/estimate.smk"
+include: "rules/commands.smk"
 
 
 rule all:

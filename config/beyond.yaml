@@ -13,7 +13,7 @@ methods:
     stage: train
     job: beyond_deep
     runner: fit
-    estimator: methods.idec_lk.IDECLK
+    estimator: IDECLK
     revision: 2
     start: sdae
 
@@ -22,7 +22,7 @@ methods:
     label: GraphLK
     stage: postprocess
     runner: fit
-    estimator: methods.graph_lk.GraphLK
+    estimator: GraphLK
     keep: true
   graph_lk: {<<: *graph, start: graph, keep: false}
   graph_asking:
@@ -31,10 +31,10 @@ methods:
     runner: ask_in_rounds
     settings: {totals: [50, 100, 150, 200, 250]}
 
-  scan_lk: {label: SCAN-LK, stage: postprocess, runner: fit, estimator: methods.scan_lk.SCANLK}
-  scan_components: {extends: scan_lk, label: SCAN-LK (PCA), runner: fit_components, settings: {components: 60}}
+  scan_lk: {label: SCAN-LK, stage: postprocess, runner: fit, estimator: SCANLK}
+  scan_components: {extends: scan_lk, label: SCAN-LK (PCA), settings: {components: 60}}
   features_kmeans: {label: K-means, stage: postprocess, runner: kmeans, settings: {n_init: 10}}
-  auto: {estimator: AutoClusterer, runner: fit_compiled, revision: 2}
+  auto: {estimator: AutoClusterer, revision: 2}
 
 knowledge:
   random_pairs: {extends: pairs, job: beyond}

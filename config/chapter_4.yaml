@@ -17,16 +17,15 @@ methods:
   cop_kmeans:
     label: COP-Kmeans
     stage: postprocess
-    runner: cop_kmeans
-    estimator: methods.cop_kmeans.COPKMeans
+    estimator: COPKMeans
     start: idec
     settings: {max_iter: 300, n_restarts: 10}
   mse_kmeans:
     label: MSE-Kmeans
     stage: postprocess
-    runner: mse_kmeans
-    estimator: methods.constrained_kmeans.ConstrainedKMeans
+    estimator: ConstrainedKMeans
     start: kmeans
+    init_from: centres
     settings: {n_init: 1, max_iter: 100}
   post:
     stage: postprocess

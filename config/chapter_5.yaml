@@ -4,7 +4,7 @@ methods:
   lk_network:
     extends: clustering_network
     label: IDEC-LK-B
-    estimator: methods.idec_lk.IDECLK
+    estimator: IDECLK
     measures: [mean_score]
     settings: {formulation: B, schedule: separate, constraint_weight: 0.01, tol: 1.0e-4}
 
@@ -15,11 +15,10 @@ methods:
   pck_means:
     label: PCK-means
     stage: postprocess
-    runner: fit_codes
-    estimator: methods.pck_means.PCKMeans
+    estimator: PCKMeans
     start: sdae
     settings: {weight: 1, max_iter: 100}
-  mpck_means: {extends: pck_means, label: MPCK-means, estimator: methods.mpck_means.MPCKMeans}
+  mpck_means: {extends: pck_means, label: MPCK-means, estimator: MPCKMeans}
   lk_a_tenth: {extends: lk_a, label: IDEC-LK-A (λe 0.1), settings: {constraint_weight: 0.1}}
   lk_a_one: {extends: lk_a, label: IDEC-LK-A (λe 1), settings: {constraint_weight: 1}}
   lk_b_tenth: {extends: lk_b, label: IDEC-LK-B (λe 0.1), settings: {constraint_weight: 0.1}}
@@ -38,7 +37,7 @@ methods:
     start: idec
     measures: [mean_score, held_out]
     settings: {constraint_weight: 0.1, constraint_batch_size: 51, max_epochs: 100}
-  lk_defaults: {extends: measured_on_rules, label: IDEC-LK-B (defaults), runner: fit, estimator: methods.idec_lk.IDECLK, revision: 2}
+  lk_defaults: {extends: measured_on_rules, label: IDEC-LK-B (defaults), runner: fit, estimator: IDECLK, revision: 2}
   lk_groups:
     extends: lk_network
     start: idec

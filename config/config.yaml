@@ -58,8 +58,8 @@ costs:
   paper_mb: 5
   unset_epochs: 100  # for a method that leaves its epochs to the library
   run_seconds:       # one run without a network, for each 10,000 rows of the data set; by method, or else by runner
-    {post: 0.4, kmeans: 0.1, most_vote: 0.15, fairlet: 0.03, fit_codes: 0.6, from_counts: 0.06, standard_rim: 2,
-     dccc_tuned: 27, other: 2}
+    {post: 0.4, kmeans: 0.1, most_vote: 0.15, fairlet: 0.03, pck_means: 0.6, mpck_means: 0.6, dccc_exact: 0.06,
+     dccc_gaussian: 0.06, rim: 0.06, mmc: 0.06, standard_rim: 2, dccc_tuned: 27, other: 2}
   clause_seconds: {compile_a: 0.15, compile_b: 0.07}
   points: {triplets: 3, implications: 8, long_clauses: 10, cluster_groups: 4, other: 2} # rows in one constraint
   datasets:
@@ -86,7 +86,7 @@ methods:
     extends: network
     label: SDAE+Kmeans
     stage: pretrain
-    estimator: methods.sdae.SDAEKMeans
+    estimator: SDAEKMeans
     unconstrained: true
     keep: true
     settings:
@@ -108,11 +108,11 @@ methods:
   idec:
     extends: clustering_network
     label: IDEC
-    estimator: methods.idec.IDEC
+    estimator: IDEC
     unconstrained: true
     keep: true
   dcc_network:
     extends: clustering_network
     label: DCC
-    estimator: methods.dcc.DCC
+    estimator: DCC
     settings: {must_link_weight: 0.1, constraint_batch_size: 256, close_pairs: true, margin: 0.1}

@@ -2,11 +2,11 @@
 
 methods:
   # On the digit pairs every method gets raw pixels, and DCCC its defaults but for the E-step.
-  from_counts: {stage: cardinality, runner: from_counts}
-  dccc_gaussian: {extends: from_counts, label: DCCC-G, estimator: methods.dccc.DCCC, settings: {e_step: gaussian}}
+  from_counts: {stage: cardinality, runner: fit}
+  dccc_gaussian: {extends: from_counts, label: DCCC-G, estimator: DCCC, settings: {e_step: gaussian}}
   dccc_exact: {extends: dccc_gaussian, label: DCCC-D, settings: {e_step: exact}}
-  rim: {extends: from_counts, label: RIM, estimator: methods.rim.RIM}
-  mmc: {extends: from_counts, label: MMC, estimator: methods.mmc.MMC}
+  rim: {extends: from_counts, label: RIM, estimator: RIM}
+  mmc: {extends: from_counts, label: MMC, estimator: MMC}
   raw_kmeans: {extends: from_counts, label: K-means, runner: kmeans, settings: {n_init: 10}}
 
   # The other data sets have columns in mixed units.

@@ -1,5 +1,40 @@
+# Names for a script with some of its options. An item's `script` may be one of these, and its own options come first.
+layouts:
+  count_curves: {script: curves}
+  method_curves: {script: curves}
+  method_quality: {script: table, options: {rows: [method], metrics: [nmi, acc]}}
+  post_pairs_quality: {script: table, options: {rows: [count, method], count_title: Pairs, metrics: [nmi, acc]}}
+  post_pairs_time:
+    script: table
+    options: {rows: [count, method], count_title: Pairs, metrics: [{name: seconds, title: Time (s), decimals: 3}]}
+  pretrained_features: {script: table, options: {rows: [count, method], count_title: Pairs, metrics: [acc, nmi, seconds]}}
+  second_pretraining: {script: table, options: {rows: [count, method], metrics: [nmi, acc, unsatisfied]}}
+  learning_comparison:
+    script: table
+    options: {rows: [count, method], metrics: [nmi, acc, unsatisfied, seconds], tested: [nmi, acc]}
+  fairness:
+    script: table
+    options:
+      rows: [method]
+      metrics:
+        - {name: wcs, title: WCS, decimals: 2}
+        - {name: unfair_instances, title: Unfair instances, decimals: 1}
+        - {name: unfair_clusters, title: Unfair clusters, decimals: 1}
+        - seconds
+  rule_satisfaction:
+    script: table
+    options:
+      rows: [count, method]
+      count_title: Rules
+      metrics:
+        - {name: mean_score, title: Mean score B}
+        - unsatisfied
+        - acc
+        - {name: held_out_violated, title: "Held out, violated (%)", decimals: 1}
+        - {name: epochs, title: Epochs, decimals: 0}
+
 # Every table and figure; its name is also its Snakemake target.
-#   script    the file in workflow_scripts/paper/ whose draw(item) makes it
+#   script    the file in workflow_scripts/paper/ whose draw(item) makes it, or one of the layouts
 #   reads     the experiments whose records it is given
 #   datasets  the papers' data sets that it shows, in order
 #   sets      how many constraint sets it shows, if not all

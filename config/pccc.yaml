@@ -48,7 +48,7 @@ datasets:
     options: {rows: [100], clusters: [3, 4], seed: 24}
 
 methods:
-  constrained_kmeans: {estimator: ConstrainedKMeans, runner: fit_compiled}
+  constrained_kmeans: {estimator: ConstrainedKMeans}
 
 knowledge:
   pccc_pairs: {generator: pccc_pairs, settings: {seed: 24}}

@@ -108,7 +108,7 @@ properties:
           {$ref: "#/$defs/name",
            description: "Entries that name the same job share one process. None of them may start from another."}
         stage: {enum: [pretrain, train, postprocess, cardinality], description: "The rule that runs it."}
-        runner: {$ref: "#/$defs/name", description: "A module of knowclust.experiments.runners."}
+        runner: {$ref: "#/$defs/name", description: "A module of knowclust.experiments.runners; by default fit, for an estimator."}
         estimator:
           {type: string,
            description: "An importable class, one of ours such as GraphLK, or a function that returns an estimator or a Pipeline."}
@@ -127,6 +127,7 @@ properties:
         start_shares:
           {type: array, items: {enum: [knowledge, seed]},
            description: "What the starting run has in common with this one: knowledge, seed or both."}
+        init_from: {type: [string, "null"], description: "An array of its start, such as centres, that the estimator gets as init."}
         keep: {type: boolean, description: "Store the model and its outputs, for others to start from."}
         measures: {$ref: "#/$defs/names", description: "Modules of knowclust.experiments.measures."}
         settings: {type: object, description: "The estimator's arguments."}
@@ -174,6 +175,16 @@ properties:
         beyond:
           {$ref: "#/$defs/beyond",
            description: "Leave it out of the default target. A name gives it a target of its own."}
+  layouts:
+    description: "Scripts with some of their options, by the name that a table or figure gives as its script."
+    $ref: "#/$defs/section"
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [script]
+      properties:
+        script: {$ref: "#/$defs/name", description: "A module of workflow_scripts/paper, such as table or curves."}
+        options: {type: object, description: "Its arguments. Those of table are rows, metrics, tested and count_title."}
   paper:
     description: "The tables and figures, by target name."
     type: object
@@ -183,7 +194,7 @@ properties:
       additionalProperties: false
       required: [script, title, reads, datasets]
       properties:
-        script: {$ref: "#/$defs/name", description: "A module of workflow_scripts/paper."}
+        script: {$ref: "#/$defs/name", description: "A module of workflow_scripts/paper, or a layout."}
         title: {type: string, description: "Its heading."}
         reads: {$ref: "#/$defs/names", description: "The experiments whose records it shows."}
         beyond: {$ref: "#/$defs/beyond", description: "As for an experiment."}

@@ -3,13 +3,12 @@ from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
-from knowclust.experiments.comparisons import comparison_items
 from knowclust.experiments.configuration import ConfigError, load_config, load_protocol, shown_sets
 from knowclust.experiments.datasets import locate
 from knowclust.experiments.datasets.pretrained import locate_model
 from knowclust.experiments.estimators import FOLDERS_VARIABLE, user_folders
 from knowclust.experiments.fingerprints import fingerprint, source_hash
-from knowclust.experiments.plan import Plan
+from knowclust.experiments.plan import Plan, comparison_items
 from knowclust.experiments.steps import Layout, Run
 from knowclust.experiments.paper.files import PAGE_TEMPLATES, item_files, ledger_files
 from knowclust.experiments.paper.ledger.claims import read_claims
@@ -55,6 +54,12 @@ def raw_files(source):
     return {name: next(filter(Path.exists, paths), paths[0]) for name, paths in places.items()}
 
 
+def table_version(source):
+    """Snakemake notices only newer inputs, but a user may also put an older table back."""
+    tables = raw_files(source).values() if "path" in SETTINGS["datasets"][source] else []
+    return [(path.stat().st_size, path.stat().st_mtime_ns) for path in tables if path.exists()]
+
+
 def model_copies(source):
     """The folder with the hub's model that a data set needs, if it needs one."""
     folder = locate_model(SETTINGS["datasets"][source], LOCAL_DATA, DOWNLOADS)
@@ -75,8 +80,8 @@ def downloads_of(source):
 def sources_to_download():
     """Those of `all` and of `beyond`. Another target, such as `pccc`, fetches its own when it is asked for."""
     targets = marked_beyond("experiments")
-    usual = [runs for name, runs in PLAN.experiments.items() if targets.get(name, "beyond") == "beyond"]
-    return sorted({run.view.source for runs in usual for run in runs})
+    wanted = [runs for name, runs in PLAN.experiments.items() if targets.get(name, "beyond") == "beyond"]
+    return sorted({run.view.source for runs in wanted for run in runs})
 
 
 def download_of(wildcards):
@@ -96,7 +101,6 @@ def job_of(stage):
     """A job's parameters. The fingerprint changes with the settings and revisions behind it."""
     return {
         "fingerprint": lambda wildcards: fingerprint([step.fingerprint for step in PLAN.job(stage, wildcards.job)]),
-        "damage": lambda wildcards: damage_mark(LAYOUT.records(stage, wildcards.job), LAYOUT.states(stage, wildcards.job)),
         "steps": untracked(lambda wildcards: PLAN.job(stage, wildcards.job)),
         "layout": untracked(lambda _: LAYOUT),
         "device": untracked(lambda _: device_of(stage)),

@@ -10,7 +10,7 @@ rule download_file:
     resources:
         **resources_of("download"),
     params:
-        damage=lambda wildcards: damage_mark(DOWNLOADS / wildcards.file),
+        version="",  # with any other parameters, Snakemake would fetch the files that users have again
         source=untracked(download_of),
         retrying=untracked(lambda _: SETTINGS["downloads"]),
     script:
@@ -31,7 +31,7 @@ rule download_model:
     resources:
         **resources_of("download"),
     params:
-        damage=lambda wildcards: damage_mark(DOWNLOADS / "models" / wildcards.model),
+        version="",  # as above
     script:
         "../workflow_scripts/download_model.py"
 
@@ -55,9 +55,19 @@ rule prepare_data:
     params:
         fingerprint=lambda wildcards: PLAN.data_fingerprint(wildcards.source),
         title=lambda wildcards: SETTINGS["datasets"][wildcards.source]["title"],
-        damage=lambda wildcards: damage_mark(LAYOUT.data(wildcards.source)),
         version=lambda wildcards: table_version(wildcards.source),
         spec=untracked(spec_to_prepare),
         files=untracked(lambda wildcards: raw_files(wildcards.source)),
     script:
         "../workflow_scripts/prepare_data.py"
+
+
+# It runs only if an experiment is given such a data set, as config/features.yaml does.
+use rule prepare_data as extract_features with:
+    wildcard_constraints:
+        source="|".join(name for name, spec in SETTINGS["datasets"].items() if spec["loader"] == "cifar10_features"),
+    resources:
+        **resources_of("features"),
+
+
+ruleorder: extract_features > prepare_data

@@ -1,3 +1,56 @@
+rule statistics:
+    localrule: True
+    input:
+        record_files(PAPERS_PLAN.experiments),
+    output:
+        report(str(ROOT / "statistics.csv"), category="Summary"),
+    log:
+        str(LOGS / "statistics.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **resources_of("paper"),
+    params:
+        **reading(PAPERS_PLAN.experiments),
+        baselines=PAPERS_PLAN.baselines,
+        code=source_hash("experiments/paper"),
+    script:
+        "../workflow_scripts/write_statistics.py"
+
+
+try:
+    CLAIMED = read_claims(CLAIMS).sides()
+    CLAIMED_RUNS = PLAN.runs(sorted({side.experiment for side in CLAIMED}), {side.dataset for side in CLAIMED})
+except ValueError as error:
+    raise WorkflowError(str(error)) from None
+
+
+rule ledger:
+    localrule: True
+    input:
+        record_files(CLAIMED_RUNS),
+        sorted(map(str, PUBLISHED.glob("*.csv"))),
+        claims=str(CLAIMS),
+    output:
+        [str(path) for path in ledger_files(ROOT).values()],
+    log:
+        str(LOGS / "paper" / "ledger.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **resources_of("paper"),
+    params:
+        **reading(CLAIMED_RUNS),
+        preset=PRESET,
+        unavailable=PLAN.unsupplied,
+        code=source_hash("experiments/paper"),
+        published=untracked(lambda _: PUBLISHED),
+    script:
+        "../workflow_scripts/write_ledger.py"
+
+
 # Drawing takes seconds, less than a place in a cluster's queue costs, so these rules are local.
 for batch in item_batches(SETTINGS["paper"]):
 
@@ -48,3 +101,13 @@ rule report:
         code=source_hash("experiments/paper"),
     script:
         "../workflow_scripts/write_report.py"
+
+
+for target in sorted({"beyond", *marked_beyond("paper").values(), *marked_beyond("experiments").values()}):
+
+    rule:
+        name:
+            target
+        input:
+            files_of([name for name, own in marked_beyond("paper").items() if own == target]),
+            record_files({name: PLAN.experiments[name] for name, own in marked_beyond("experiments").items() if own == target}),

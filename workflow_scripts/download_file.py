@@ -2,7 +2,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from knowclust.experiments.download import DataUnavailableError, download
-from knowclust.experiments.sizes import record_sizes
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -17,5 +16,4 @@ try:
 except DataUnavailableError as error:
     log.write_text(f"{error}\n", encoding="utf-8")
     raise SystemExit(f"\n{error}\n") from None
-record_sizes(Path(snakemake.output[0]))
 log.write_text(f"Downloaded {snakemake.wildcards.file}\n", encoding="utf-8")

@@ -2,7 +2,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from knowclust.experiments.datasets.pretrained import download_model
-from knowclust.experiments.sizes import record_sizes
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -13,5 +12,4 @@ try:
 except ValueError as error:
     log.write_text(f"{error}\n", encoding="utf-8")
     raise SystemExit(f"\n{error}\n") from None
-record_sizes(folder)
 log.write_text(f"Downloaded {folder.name}\n", encoding="utf-8")

@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
-from knowclust.experiments.drawing import draw_all
 from knowclust.experiments.joblog import logged
+from knowclust.experiments.sampling import draw_all
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

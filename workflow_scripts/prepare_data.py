@@ -1,9 +1,7 @@
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from knowclust.experiments.datasets import prepare
 from knowclust.experiments.joblog import logged
-from knowclust.experiments.sizes import record_sizes
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -11,5 +9,4 @@ if TYPE_CHECKING:
 with logged(snakemake.log[0]):
     data = prepare(snakemake.params.spec, snakemake.params.files)
     data.save(snakemake.output[0])
-    record_sizes(Path(snakemake.output[0]))
     print(f"{data.title}: {data.X.shape[0]} x {data.X.shape[1]}, {data.n_clusters} clusters", *data.notes, sep="\n")

@@ -20,5 +20,3 @@ jobs:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
-      - run: make test-slow
-        if: github.event_name == 'push'

@@ -5,9 +5,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from knowclust.experiments.baselines.fairlets import decompose
-from knowclust.experiments.baselines.k_medians import k_medians
-from knowclust.experiments.runners.fairlet import fair_clusters
+from knowclust.experiments.runners.fairlet import decompose, fair_clusters, k_medians
 from knowclust.experiments.runners.most_vote import most_vote
 
 

@@ -3,20 +3,23 @@
 import os
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import raw_files
+from numba.core import event
 from workflow import plan
 
-from knowclust import Apart
+from knowclust import Apart, compiled
 from knowclust.constraints import Neighbors, Share
+from knowclust.experiments import timing
 from knowclust.experiments.datasets import Dataset, locate, prepare
-from knowclust.experiments.drawing import draw_all
 from knowclust.experiments.measures import changes, fairness
 from knowclust.experiments.recording import finished
-from knowclust.experiments.runners import cop_kmeans, post
+from knowclust.experiments.runners import fit, post
 from knowclust.experiments.running import run_all
+from knowclust.experiments.sampling import draw_all
 from knowclust.experiments.steps import Layout
 from knowclust.experiments.tasks import Drawn, Result, State, Task
 from knowclust.experiments.timing import timed
@@ -61,16 +64,74 @@ def test_no_cluster_is_empty_except_at_the_attribute_level(tmp_path):
 
 def test_cop_kmeans_may_give_up(tmp_path):
     data, triangle = Dataset(np.eye(3), [0, 0, 1], 2), Apart([0, 0, 1], [1, 2, 2])
-    result = cop_kmeans.run(task_for(tmp_path, run_of("post_pairs", "COP-Kmeans"), data, [triangle], codes=data.X))
+    result = fit.run(task_for(tmp_path, run_of("post_pairs", "COP-Kmeans"), data, [triangle], codes=data.X))
     assert (result.labels, result.metrics) == (None, {"gave_up": 1})
 
 
-def test_a_first_calls_cost_is_not_counted(monkeypatch):
+@pytest.mark.parametrize(
+    ("costs", "own", "may_repeat", "counted"),
+    [([5, 1, 1], 0, True, [1, 1]), ([50, 1], 0, True, [50, 1]), ([5, 1], 0, False, [5, 1]), ([5, 1], 7, True, [7, 7])],
+)
+def test_only_a_short_first_run_is_repeated(monkeypatch, costs, own, may_repeat, counted):
     calls = []
-    monkeypatch.setattr(time, "perf_counter", lambda: sum(calls))
-    run = replace(run_of("size", "IDEC-Post"), label="slow to start")
-    assert [timed(run, lambda: calls.append(1 if calls else 100))[1] for _ in range(2)] == [1, 1]
-    assert calls == [100, 1, 1]
+
+    def method():
+        calls.append(costs[len(calls)])
+        return Result(None, own)
+
+    monkeypatch.setattr(timing, "clock", lambda: sum(calls))
+    monkeypatch.setattr(timing, "_warm", set())
+    task = SimpleNamespace(run=run_of("size", "IDEC-Post"), side_by_side=1)
+    assert [timed(task, method, may_repeat=may_repeat).seconds for _ in range(2)] == counted
+    assert calls == costs
+
+
+@pytest.mark.parametrize(("device", "side_by_side", "counted"), [("cpu", 1, 2), ("cuda", 1, 8), ("cpu", 2, 8)])
+def test_waiting_for_a_core_is_not_the_methods_time(monkeypatch, device, side_by_side, counted):
+    monkeypatch.setattr(timing, "time", SimpleNamespace(monotonic=iter([0, 20]).__next__))
+    monkeypatch.setattr(timing, "_cpu_seconds", iter([0, 5]).__next__)
+    task = SimpleNamespace(side_by_side=side_by_side)
+    assert timed(task, lambda: Result(None, 8, device=device)).seconds == counted
+
+
+def test_compiling_is_not_the_methods_time(monkeypatch):
+    def method():
+        with event.trigger_event("numba:compiler_lock"):
+            now[0] += 7
+        now[0] += 3
+        return Result(None, device="cuda")
+
+    now = [0]
+    assert compiled.njit()(lambda: 1)() == 1  # loads numba, which the clock then listens to
+    monkeypatch.setattr(compiled.clock, "_state", (0.0, None))
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    assert timed(SimpleNamespace(run=run_of("size", "IDEC-Post")), method, may_repeat=False).seconds == 3
+
+
+def test_mse_kmeans_goes_on_from_the_centres_of_its_start(tmp_path):
+    data, run = Dataset([[0], [1], [10], [11]], [0, 0, 1, 1], 2), run_of("size", "MSE-Kmeans")
+    for centres, labels in [([[0], [10]], [0, 0, 1, 1]), ([[10], [0]], [1, 1, 0, 0])]:
+        assert fit.run(task_for(tmp_path, run, data, codes=data.X, centres=centres)).labels.tolist() == labels
+
+
+@pytest.mark.parametrize("settings", [{"standardise": True}, {"components": 1}, {"standardise": True, "components": 9}])
+def test_an_estimator_may_get_z_scores_or_components(tmp_path, settings):
+    X = np.random.default_rng(0).normal(size=(40, 3)) * [1, 10, 100]
+    run = replace(run_of("size", "MSE-Kmeans"), settings=settings, init_from=None)
+    model, rows, knowledge = fit.prepare_fit(Task(run, Dataset(X, X[:, 0] > 0, 2), Drawn([Apart(0, 1)]), None, "", ""))
+    model.fit(rows, **knowledge)
+    last = model[-1][-1] if len(settings) == 2 else model[-1]
+    centred = (X - X.mean(axis=0)) / (X.std(axis=0) if "standardise" in settings else 1)
+    seen = centred @ np.linalg.svd(centred)[2][: settings.get("components")].T
+    means = np.array([seen[last.labels_ == cluster].mean(axis=0) for cluster in range(2)])
+    assert np.linalg.norm(last.cluster_centers_, axis=1) == pytest.approx(np.linalg.norm(means, axis=1), rel=1e-3)
+    assert last.labels_[0] != last.labels_[1]
+
+
+@pytest.mark.parametrize(("method", "runner"), [("cop_kmeans", "cop_kmeans"), ("mse_kmeans", "mse_kmeans")])
+def test_the_other_names_of_the_runner_fit_plan_the_same_runs(method, runner):
+    steps = plan(preset="thesis", methods={method: {"runner": runner}}).steps
+    assert steps == THESIS.steps
 
 
 def test_table_4_7_comes_out_exactly_from_the_authors_inputs(tmp_path):

@@ -9,16 +9,15 @@ from tiny import write_table
 from workflow import REPOSITORY
 
 from knowclust.experiments.archive import read_experiment
-from knowclust.experiments.comparisons import comparison_items
 from knowclust.experiments.configuration import load_config, load_protocol, merged
 from knowclust.experiments.datasets import locate, prepare
-from knowclust.experiments.drawing import draw_all, load_drawn
 from knowclust.experiments.origin import Origin
 from knowclust.experiments.paper.validation import check_references, try_changes
-from knowclust.experiments.plan import Plan
+from knowclust.experiments.plan import Plan, comparison_items
 from knowclust.experiments.recording import finished, keep
 from knowclust.experiments.records import write_records
 from knowclust.experiments.running import run_all
+from knowclust.experiments.sampling import draw_all, load_drawn
 from knowclust.experiments.steps import Baseline, Layout
 from knowclust.experiments.tasks import State
 from knowclust.metrics import accuracy
@@ -276,6 +275,10 @@ OTHER = {"datasets": ["mine"], "methods": ["other"], "knowledge": {"pairs": [20]
             {"datasets": {"digits": {"options": {"digit": [1]}}}, "experiments": {"own": {"datasets": ["digits"]}}},
             "no option 'digit'",
         ),
+        (PLAIN, item(script="table"), "needs the options `rows` and `metrics`"),
+        (PLAIN, item(script="method_quality", options={"rows": ["methods"]}), "did you mean method"),
+        (PLAIN, item(script="method_quality", options={"metrics": ["accc"]}), "did you mean acc"),
+        (PLAIN, item(script="method_quality", options={"tested": ["ari"]}), "must be among the `metrics`"),
         (PLAIN, item(script="method_tabel"), "did you mean method_table"),
         (PLAIN, item(script="method_curves"), "cannot draw these runs"),
         (PLAIN, item(script="faults"), "add it to the item's `reads`"),

@@ -2,12 +2,10 @@ import os
 import zipfile
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import yaml
-from numba.core import event
 from paper.made_up import PUBLISHED, SCRIPTS, read_csv, row_of, runs, text
 from workflow import REPOSITORY
 
@@ -18,8 +16,6 @@ from knowclust.experiments.datasets.collection import instance_names, instance_o
 from knowclust.experiments.generators.pccc_pairs import drawn_pairs, generate
 from knowclust.experiments.paper.item import draw_item
 from knowclust.experiments.paper.scale import scale_of
-from knowclust.experiments.runners import fit_compiled
-from knowclust.experiments.tasks import Result
 
 ITEMS = yaml.safe_load((REPOSITORY / "config" / "pccc.yaml").read_text())["paper"]
 DATASETS = load_config(REPOSITORY / "config", {})["datasets"]
@@ -126,16 +122,6 @@ def test_drawn_pairs_are_the_first_of_all_that_were_drawn(percent, count):
         firsts, seconds = generator.randint(0, 20, count), generator.randint(0, 20, count)
         found |= {(min(pair), max(pair)) for pair in zip(firsts, seconds, strict=True) if len(set(pair)) == 2}
     assert list(map(tuple, drawn_pairs(20, percent, 24))) == sorted(found)[:count]
-
-
-def test_compiling_is_not_the_methods_time(monkeypatch):
-    def run(task):
-        with event.trigger_event("numba:compiler_lock"):
-            return Result(None, 10.0)
-
-    monkeypatch.setattr(event, "timer", iter([1.0, 8.0]).__next__)
-    monkeypatch.setattr(fit_compiled, "fit", SimpleNamespace(run=run))
-    assert fit_compiled.run(None).seconds == 3
 
 
 def records(**scores):

@@ -1,6 +1,8 @@
 """The parts of going on after a fault that need no Snakemake."""
 
 import platform
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +16,7 @@ from knowclust.experiments.datasets import prepare
 from knowclust.experiments.locks import is_abandoned
 from knowclust.experiments.recording import complete
 from knowclust.experiments.running import run_all
-from knowclust.experiments.sizes import check_sizes, record_sizes, sizes_file
+from knowclust.experiments.sampling import draw_all
 from knowclust.experiments.steps import Layout
 
 
@@ -29,17 +31,6 @@ def test_a_lock_goes_only_if_all_its_possible_owners_are_dead(tmp_path, owners, 
     for machine in owners:
         (tmp_path / "owners" / f"0@{machine}").touch()
     assert [is_abandoned(tmp_path) for _ in range(2)] == [cleared, cleared]
-
-
-def test_recorded_sizes_tell_a_lost_file_and_their_own_damage(tmp_path):
-    (tmp_path / "job").mkdir()
-    (tmp_path / "job" / "set0").write_text("pairs")
-    record_sizes(tmp_path / "job")
-    assert check_sizes(tmp_path / "job") is None
-    (tmp_path / "job" / "set0").unlink()
-    assert "set0 is gone" in check_sizes(tmp_path / "job")
-    halve(sizes_file(tmp_path / "job"))
-    assert "cannot be read" in check_sizes(tmp_path / "job")
 
 
 @pytest.fixture
@@ -63,16 +54,33 @@ def test_a_table_refuses_fewer_runs_than_planned(job):
         complete({"own": runs}, layout)
 
 
-def test_only_the_finished_run_with_damaged_arrays_is_redone(job, capsys):
+def test_only_the_run_whose_damaged_record_is_deleted_is_redone(job, capsys):
     runs, layout = job
-    arrays = next(layout.root.glob(f"checkpoints/{runs[1].name}/*/arrays.npz"))
-    size = arrays.stat().st_size
-    halve(arrays)
+    record = next(layout.root.glob(f"checkpoints/{runs[1].name}/*/record.jsonl"))
+    halve(record)
+    with pytest.raises(ValueError, match=f"{record} cannot be read .* delete {record.parent} and run again"):
+        run_all(runs, layout, "cpu")
+    shutil.rmtree(record.parent)
     capsys.readouterr()
     run_all(runs, layout, "cpu")
     output = capsys.readouterr().out
     assert [f"{run.name} finished earlier" in output for run in runs] == [True, False]
-    assert (layout.state(runs[1]) / "arrays.npz").stat().st_size == size
+
+
+@pytest.mark.parametrize("damaged", ["data/mine.npz", "states/constraints/*/*", "states/postprocess/*/*/arrays.npz"])
+def test_a_damaged_input_is_named(job, damaged):
+    _, layout = job
+    config = configuration(
+        experiments={"own": {"datasets": ["mine"], "methods": ["own"], "knowledge": {"pairs": [5]}, "seeds": 1}},
+        methods={"own": {"extends": "post", "label": "Own", "start": "plain_kmeans"}},
+        only=["own"],
+    )
+    run = plan(**config).experiments["own"][0]
+    draw_all([run.draw], layout)
+    path = min(layout.root.glob(damaged))
+    halve(path)
+    with pytest.raises(ValueError, match=f"{re.escape(str(path))} cannot be read"):
+        run_all([run], layout, "cpu")
 
 
 def test_circuits_are_drawn_without_torch():

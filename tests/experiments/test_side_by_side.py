@@ -11,11 +11,11 @@ from tiny import configuration, write_table
 from workflow import plan
 
 from knowclust.experiments.datasets import prepare
-from knowclust.experiments.drawing import draw_all, load_view
 from knowclust.experiments.origin import Origin, origin_of
 from knowclust.experiments.records import read_records
 from knowclust.experiments.runners import fit
 from knowclust.experiments.running import run_all, run_one, state_of
+from knowclust.experiments.sampling import draw_all, load_view
 from knowclust.experiments.steps import Layout, View
 from knowclust.methods.deep.checkpoint import Checkpoint
 

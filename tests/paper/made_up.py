@@ -5,8 +5,7 @@ import re
 import runpy
 from pathlib import Path
 
-import yaml
-
+from knowclust.experiments.configuration import load_protocol, read_yaml, with_layout
 from knowclust.experiments.paper.files import item_files, ledger_files
 from knowclust.experiments.paper.item import Item, draw_item
 from knowclust.experiments.paper.ledger.writing import write_ledger
@@ -17,9 +16,10 @@ ROOT = Path(__file__).parents[2]
 PUBLISHED = ROOT / "data" / "published"
 CLAIMS = ROOT / "config" / "claims.yaml"
 SCRIPTS = ROOT / "workflow_scripts" / "paper"
+LAYOUTS = load_protocol(ROOT / "config")["layouts"]
 SPECS, BEYOND, STUDIES = (
-    yaml.safe_load((ROOT / "config" / name).read_text(encoding="utf-8"))["paper"]
-    for name in ("paper.yaml", "beyond.yaml", "studies.yaml")
+    {name: with_layout(spec, LAYOUTS) for name, spec in read_yaml(ROOT / "config" / file)["paper"].items()}
+    for file in ("paper.yaml", "beyond.yaml", "studies.yaml")
 )
 
 IDEC_SCORES = [0.10, 0.11, 0.12, 0.13, 0.14]
@@ -56,14 +56,14 @@ def study(**fields):
 def draw(folder, name, records, **changes):
     """Draw an item, with `changes` to its entry, and return its files by suffix."""
     places = {"tables": folder, "figures": folder}
-    spec = (SPECS | STUDIES)[name] | changes
+    spec = with_layout((SPECS | STUDIES)[name] | changes, LAYOUTS)
     draw_item(name, spec, records, scripts=SCRIPTS, published=PUBLISHED, preset="trial", **places)
     return item_files(name, **places)
 
 
 def plot(name, records, **changes):
     """The figure of an item, before it is saved."""
-    spec = (SPECS | BEYOND | STUDIES)[name] | changes
+    spec = with_layout((SPECS | BEYOND | STUDIES)[name] | changes, LAYOUTS)
     item = Item(name, spec, records, published=PUBLISHED, preset="trial")
     return runpy.run_path(str(SCRIPTS / f"{spec['script']}.py"))["draw"](item)
 

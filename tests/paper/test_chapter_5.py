@@ -6,7 +6,7 @@ import pytest
 from paper.made_up import SCRIPTS, SPECS, draw, plot, read_csv, row_of, runs, text
 
 from knowclust import Apart
-from knowclust.experiments.departures import Departure, departure
+from knowclust.experiments.steps import Departure, departure
 from knowclust.experiments.thumbnails import pack
 from knowclust.logic import compile_formula
 

@@ -12,10 +12,10 @@ import yaml
 from paper.made_up import CLAIMS, PUBLISHED, ROOT, text
 
 from knowclust.experiments.configuration import load_config, load_protocol
-from knowclust.experiments.departures import Departure
 from knowclust.experiments.paper.ledger.writing import write_ledger
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.records import Record
+from knowclust.experiments.steps import Departure
 
 CONTENT = yaml.safe_load(CLAIMS.read_bytes())
 A, B = "IDEC-LK-A", "IDEC-LK-B"

@@ -62,7 +62,7 @@ def test_a_comment_in_every_source_file_only_redraws(demo):
 
 
 def test_editing_one_plot_redraws_no_other(demo):
-    with demo.editing("workflow_scripts/paper/count_curves.py"):
+    with demo.editing("workflow_scripts/paper/curves.py"):
         assert stages(demo.pending("figure_5_6")) == {"paper"}
         assert not demo.pending("table_4_2")
 

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 import torch
-from tiny import TABLE, configuration, halve, killed, outcome, write_table
+from tiny import TABLE, configuration, killed, outcome, write_table
 from workflow import Workspace
 
 from knowclust.experiments.configuration import merged
@@ -96,38 +96,16 @@ def test_numba_torch_and_blas_get_one_thread(unbroken):
     assert unbroken.records()[FIRST].details["threads"] == [1, 1, 1]
 
 
-def test_damaged_files_are_rebuilt_and_whole_runs_are_not(unbroken):
-    before, results = outcome(unbroken), unbroken.results
-    records = results / "runs/train/lk.jsonl"
-    records.write_text(records.read_text().splitlines(keepends=True)[0])
-    cut = [
-        results / "data/mine.npz",
-        results / "states/constraints/chapter_5/mine.pairs.20.set0",
-        results / "states/pretrain/sdae/mine.sdae.seed0/model.knowclust",
-    ]
-    sizes = [path.stat().st_size for path in cut]
-    for path in [*cut, stored(unbroken, FIRST, "record.jsonl")]:
-        halve(path)
+def test_a_damaged_file_is_named_and_made_again_once_deleted(unbroken):
+    before, records = outcome(unbroken), unbroken.results / "runs/train/lk.jsonl"
     whole = stored(unbroken, SECOND, "record.jsonl").stat().st_mtime_ns
-
-    output = unbroken.snakemake(TABLE, config=CONFIG)
-    for path in [records, *cut]:
-        assert f"Damaged: {path.relative_to(unbroken.work)} has" in output
-    assert all(path.stat().st_size > 0.9 * size for path, size in zip(cut, sizes, strict=True))
+    records.write_text(records.read_text()[:-100])
+    assert "runs/train/lk.jsonl, line 2: not a whole" in unbroken.snakemake(TABLE, config=CONFIG, succeeds=False)
+    records.unlink()
+    unbroken.snakemake(TABLE, config=CONFIG)
     assert stored(unbroken, SECOND, "record.jsonl").stat().st_mtime_ns == whole
     assert outcome(unbroken) == before
     assert "Nothing to be done" in unbroken.snakemake(TABLE, config=CONFIG)
-
-
-def test_a_dry_run_shows_the_rebuilding_of_damaged_arrays(unbroken):
-    arrays = unbroken.results / "states/pretrain/sdae/mine.sdae.seed0/arrays.npz"
-    content = arrays.read_bytes()
-    halve(arrays)
-    try:
-        assert "pretrain/sdae" in unbroken.pending(TABLE, config=CONFIG)
-        assert arrays.stat().st_size == len(content) // 2
-    finally:
-        arrays.write_bytes(content)
 
 
 @pytest.mark.slow

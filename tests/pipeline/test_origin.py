@@ -38,7 +38,7 @@ def test_a_run_from_changed_source_is_refused_until_it_is_made_from_a_commit(wor
     for words in (["init"], ["add", "."], ["commit", "-m", "First"]):
         git(*words)
     recorded = workspace.work / "data" / "recorded" / "demo"
-    with workspace.editing("rules/train.smk"):
+    with workspace.editing("rules/runs.smk"):
         workspace.snakemake("statistics", config=CONFIG)
     output = workspace.snakemake("record", config=CONFIG, succeeds=False)
     assert "Refused 1 run(s)" in output and "mine.own.seed0" in output

@@ -16,9 +16,8 @@ def draw(item: Item) -> Figure:
     figure, ((axes,),) = panels(1, 1)
     figure.set_size_inches(7.5, 3.8)
     (scale,) = item.scales.values()
-    groups = [
-        group for details in item.runs()["details"][:1] for group in details["groups"].values() if "test" in group
-    ]
+    details = item.runs()["details"]
+    groups = [group for group in details.iloc[0]["groups"].values() if "test" in group] if len(details) else []
     if not groups:
         show_missing(axes, scale.missing)
         return figure

@@ -16,7 +16,9 @@ def draw(item: Item) -> Figure:
     styles = series_styles(results["method"])
     for method, style in styles.items():
         is_published = results["is_published"][results["method"] == method].any()
-        style["label"] = method.replace("$", r"\$") + " (published)" * bool(is_published)
+        style["label"] = method.replace("$", r"\$")
+        if is_published:
+            style["label"] += " (published)"
         style |= {"mfc": "none", "markersize": 7, "linestyle": ":"} if is_published else {"zorder": 3}
     figure = Figure(figsize=(10, 3.4 * len(item.scales)))
     grid = figure.add_gridspec(len(item.scales), 3)

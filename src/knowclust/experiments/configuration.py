@@ -13,8 +13,6 @@ import yaml
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-from knowclust.experiments.gpus import one_gpu_request
-
 Config = dict[str, Any]
 
 _PROTOCOL_FILES = ("config", "chapter_4", "chapter_5", "counts", "datasets", "paper", "beyond", "studies", "pccc")
@@ -51,12 +49,34 @@ def load_config(folder: Path, overrides: Mapping[str, Any]) -> Config:
         raise ConfigError(f"at {'.'.join(map(str, error.absolute_path)) or 'the top'}: {error.message}")
     _add_default_experiment(config, protocol)
     for stage, spec in config["stages"].items():
-        config["stages"][stage] = {**spec, "resources": one_gpu_request(stage, spec["resources"])}
+        config["stages"][stage] = {**spec, "resources": _one_gpu_request(stage, spec["resources"])}
     _add_datasets(config)
+    config["paper"] = {name: with_layout(spec, config["layouts"]) for name, spec in config["paper"].items()}
     for name, spec in config["datasets"].items():
         if "files" in spec:
             config["datasets"][name] = {**spec, "files": _each_file(spec["files"])}
     return config
+
+
+def _one_gpu_request(stage: str, resources: Mapping[str, Any]) -> dict[str, Any]:
+    """Let a `gres` that asks for GPUs replace `gpu`; a ValueError says where the two disagree.
+
+    The Slurm plugin offers them as alternatives, but given both it sends both --gres and --gpus.
+    """
+    where = f"configuration, at stages.{stage}.resources"
+    gres, count, model = str(resources.get("gres", "")), resources.get("gpu"), resources.get("gpu_model")
+    kind, *details = gres.split(":")
+    if kind != "gpu":
+        if model and count == 0:
+            raise ValueError(f"{where}: gpu_model={model} with gpu=0 asks for no GPU; remove one of them")
+        return dict(resources)
+    asked = int(details.pop()) if details and details[-1].isdecimal() else 1
+    if model and [str(model)] != details:
+        raise ValueError(f"{where}: gres={gres} clashes with gpu_model={model}; name the model in gres alone")
+    # config/gpu.yaml sets gpu to 1, and a file merged over it cannot remove a key.
+    if count not in (None, 0, 1, asked):
+        raise ValueError(f"{where}: gres={gres} clashes with gpu={count}; give the number in gres alone")
+    return {name: value for name, value in resources.items() if name not in ("gpu", "gpu_model")}
 
 
 def _each_file(files: Config) -> Config:
@@ -133,6 +153,12 @@ def lineage(config: Config, section: str, name: str) -> list[Config]:
         if parent is None:
             return [config[section][ancestor] for ancestor in reversed(names)]
         names.append(parent)
+
+
+def with_layout(item: Config, layouts: Config) -> Config:
+    """An entry of `paper`, with the script and the options of the layout that it names, if it names one."""
+    layout = layouts.get(item["script"])
+    return merged(layout, item) | {"script": layout["script"]} if layout else item
 
 
 def shown_sets(item: Mapping[str, Any]) -> float:

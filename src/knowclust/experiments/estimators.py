@@ -10,7 +10,6 @@ from typing import Any
 
 import knowclust
 from knowclust.experiments.configuration import ConfigError, not_among
-from knowclust.experiments.fingerprints import PACKAGE
 from knowclust.experiments.steps import Run
 
 # The Snakefile and `knowclust reproduce` list the user's folders here, so that every job finds their modules.
@@ -24,8 +23,7 @@ def user_folders() -> list[Path]:
 def short_name(path: str) -> str:
     """The bare name for one of our public estimators, so that moving its file changes no run's fingerprint."""
     module, _, name = path.rpartition(".")
-    is_ours = module.partition(".")[0] in ("", "knowclust") or _is_our_module(module)
-    return name if is_ours and name in knowclust.__all__ else path
+    return name if module.partition(".")[0] == "knowclust" and name in knowclust.__all__ else path
 
 
 def find_estimator(path: str) -> Callable[..., Any]:
@@ -36,7 +34,7 @@ def find_estimator(path: str) -> Callable[..., Any]:
         )
     sys.path += [str(folder) for folder in user_folders() if str(folder) not in sys.path]
     try:
-        home = import_module(f"knowclust.{module}" if _is_our_module(module) else module or "knowclust")
+        home = import_module(module or "knowclust")
     except Exception as error:  # the user's module may fail in any way
         folders = ", ".join(dict.fromkeys(map(str, user_folders())))
         raise ConfigError(
@@ -83,8 +81,3 @@ def build(path: str, offered: Mapping[str, Any], settings: Mapping[str, Any]) ->
     if not hasattr(estimator, "fit"):
         raise ConfigError(f"the estimator {path} has no `fit` method")
     return estimator
-
-
-def _is_our_module(module: str) -> bool:
-    """Configurations may leave out the package, as in methods.idec.IDEC."""
-    return "." in module and PACKAGE.joinpath(*module.split(".")).with_suffix(".py").is_file()

@@ -8,11 +8,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from knowclust.experiments.configuration import Config, ConfigError, entry, lineage, not_among, revision
-from knowclust.experiments.departures import shown
 from knowclust.experiments.fingerprints import fingerprint
+from knowclust.experiments.steps import shown
 
 # What a method needs besides its `estimator`. This stage batches a method's runs on a data set into one job.
 _ESTIMATOR_DEFAULTS = {"stage": "postprocess", "runner": "fit"}
+# Other values of `runner`, each of which is `fit` with these keys.
+_FITTING: dict[str, Config] = {
+    **{name: {} for name in ("cop_kmeans", "fit_codes", "fit_compiled", "fit_components", "from_counts")},
+    "mse_kmeans": {"init_from": "centres"},
+}
 
 
 def variants(config: Config, name: str) -> list[Config]:
@@ -23,6 +28,8 @@ def variants(config: Config, name: str) -> list[Config]:
         spec = {**_ESTIMATOR_DEFAULTS, "label": spec["estimator"].rpartition(".")[2], **spec}
     if missing := [key for key in ("label", "stage", "runner") if key not in spec]:
         raise ConfigError(f"methods.{family} needs an `estimator`, or `extends`, or else {', '.join(missing)}")
+    if spec["runner"] in _FITTING:
+        spec = {**_FITTING[spec["runner"]], **spec, "runner": "fit"}
     spec = {"job": family, "settings": {}, "settings_for": {}, **spec}
     spec |= {"family": family, "revision": revision(config, "methods", family)}
     sweep = _sweep(config, family)

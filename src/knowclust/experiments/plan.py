@@ -12,12 +12,11 @@ from typing import Any
 
 from knowclust.experiments.configuration import Config, ConfigError, entry, not_among, revision
 from knowclust.experiments.datasets.sources import is_supplied
-from knowclust.experiments.departures import Departure, departure
 from knowclust.experiments.estimators import short_name
 from knowclust.experiments.fingerprints import fingerprint
 from knowclust.experiments.method_specs import distinct_labels, one_variant, variants
 from knowclust.experiments.starts import stored_model
-from knowclust.experiments.steps import Baseline, Draw, Run, Step, View
+from knowclust.experiments.steps import Baseline, Departure, Draw, Run, Step, View, departure
 
 ALONE = "only-"  # before a step's name, a job that has no other step
 
@@ -75,11 +74,11 @@ class Plan:
     def own_experiments(self) -> list[str]:
         """Those that the papers lack, or that have a method which the papers lack."""
         swept = [name for name in self._paper_methods if "sweep" in entry(self._protocol, "methods", name)]
-        usual = self._paper_methods | {each["name"] for name in swept for each in variants(self._protocol, name)}
+        known = self._paper_methods | {each["name"] for name in swept for each in variants(self._protocol, name)}
         return [
             name
             for name, runs in self.experiments.items()
-            if any(name not in self._paper_experiments or run.method not in usual for run in runs)
+            if any(name not in self._paper_experiments or run.method not in known for run in runs)
         ]
 
     def data_fingerprint(self, source: str) -> str:
@@ -202,6 +201,8 @@ class Plan:
             measures,
             spec.get("keep", False),
         ]
+        if init_from := spec.get("init_from"):
+            recipe.append(init_from)
         earlier = [step for step in (start, draw) if step]
         run = Run(
             **self._placed(spec["stage"], fields, spec, always="method"),
@@ -223,6 +224,7 @@ class Plan:
             runner=spec["runner"],
             estimator=estimator,
             settings=settings,
+            init_from=init_from,
             measures=list(measures),
             keep=spec.get("keep", False),
             seed=seed,
@@ -274,3 +276,26 @@ def _module(package: str, name: str) -> str:
     if name not in known:
         raise not_among(name, package, known)
     return name
+
+
+def comparison_items(plan: Plan, config: Config, protocol: Config) -> dict[str, Config]:
+    """The table and the figure that each of the user's experiments gets, unless the user has written its entry."""
+    items = {}
+    for experiment in plan.own_experiments():
+        spec, baseline = config["experiments"][experiment], plan.baselines.get(experiment)
+        options = {}
+        if baseline:
+            options = {"baseline_method": baseline.method} if baseline.method else {"baseline": baseline.experiment}
+        for kind, script in (("table", "method_table"), ("figure", "curves")):
+            name = f"{kind}_{experiment}"
+            if name in protocol["paper"]:
+                raise ConfigError(f"the experiment {experiment} needs another name, as {name} is taken")
+            items[name] = config["paper"].get(name) or {
+                "script": script,
+                "title": spec.get("title", f"The methods of the experiment {experiment}"),
+                "reads": list(dict.fromkeys([baseline.experiment if baseline else experiment, experiment])),
+                "datasets": list(dict.fromkeys(run.view.dataset for run in plan.experiments[experiment])),
+                "beyond": spec.get("beyond", False),
+                "options": options,
+            }
+    return items

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from knowclust.experiments.archive import Records, add_records, by_experiment
 from knowclust.experiments.records import read_records
-from knowclust.experiments.running import is_finished, state_of
+from knowclust.experiments.running import state_of
 from knowclust.experiments.steps import Layout, Run
 from knowclust.experiments.tasks import State
 
@@ -19,7 +19,7 @@ def finished_states(runs: Iterable[Run], layout: Layout) -> dict[str, State]:
             start = find(run.start) if run.start else None
             has_inputs = layout.data(run.view.source).exists() and (start or not run.start)
             state = state_of(run, start, layout) if has_inputs else None
-            found[run.name] = state if state and is_finished(state) else None
+            found[run.name] = state if state and state.is_finished else None
         return found[run.name]
 
     return {run.name: state for run in runs if (state := find(run))}

@@ -17,8 +17,8 @@ experiments add more:
 - ``short_clauses`` and ``long_clauses`` have means of ``sdd_size``, ``plain_size``, ``plain_seconds`` and ``gave_up``,
   and the same for each clause in ``details``.
 
-A job runs a method that trains no network once before timing it, so ``seconds`` leaves out imports and compilation. It
-also leaves out the time spent waiting for a core, but not for a GPU. If ``side_by_side`` is above 1, it is the
+``seconds`` leaves out compilation, and the time spent waiting for a core, but not for a GPU. A job makes the first
+short run of each of our methods twice, so that imports are left out too. If ``side_by_side`` is above 1, it is the
 wall-clock time of a run that shared its device. A run with ``outside_code`` has no ``seconds``.
 """
 
@@ -30,7 +30,7 @@ from pathlib import Path
 from typing import Any
 
 from knowclust.atomic import write_text
-from knowclust.experiments.departures import Departure
+from knowclust.experiments.steps import Departure
 
 FORMAT = 3
 

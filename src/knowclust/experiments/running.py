@@ -6,14 +6,15 @@ import platform
 import shutil
 import sys
 import threading
-import time
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from importlib import import_module, metadata
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,12 @@ import knowclust
 from knowclust import metrics
 from knowclust.atomic import atomic_path
 from knowclust.constraints import check
-from knowclust.experiments.drawing import load_drawn, load_view
 from knowclust.experiments.estimators import can_share
 from knowclust.experiments.fingerprints import arrays_hash, fingerprint
 from knowclust.experiments.origin import Origin, gpu_name, own_origin, processor
 from knowclust.experiments.records import Record, Start, read_records, write_records
-from knowclust.experiments.sizes import check_sizes, checksums, record_sizes, sizes_file
-from knowclust.experiments.steps import Layout, Run
+from knowclust.experiments.sampling import load_drawn, load_view
+from knowclust.experiments.steps import Layout, Run, naming_damage
 from knowclust.experiments.tasks import Result, State, Task
 from knowclust.methods.base import ForeignCheckpointError
 
@@ -39,7 +39,7 @@ _OF_TRAINING = (
     *("seconds", "starts", "versions", "commit", "source_changed", "outside_code", "date"),
     *("processor", "gpu", "threads", "side_by_side"),
 )
-_alone = threading.Lock()  # held by a run that may use global state
+_global_state = threading.Lock()  # held by a run that may use it, as by seeding numpy
 _importing = threading.Lock()
 
 
@@ -64,8 +64,6 @@ def run_all(runs: Sequence[Run], layout: Layout, device: str, side_by_side: int 
             if run.keep:
                 shutil.copytree(state.folder, layout.state(run), copy_function=_link)
         write_records(layout.records(stage, job), [state.record for state in states])
-        record_sizes(outputs)
-        record_sizes(layout.records(stage, job))
     print("Libraries loaded:", *(name for name in ("sklearn", *_DISTRIBUTIONS) if name in sys.modules))
 
 
@@ -85,7 +83,7 @@ def run_one(run: Run, layout: Layout, device: str, side_by_side: int = 1, origin
     start = earlier(run.start)
     state = state_of(run, start, layout)
     with FileLock(layout.checkpoints(run) / ".lock"):  # a job may have outlived its Snakemake
-        if not (reused := is_finished(state)):
+        if not (reused := state.is_finished):
             data, drawn = load_view(layout, run.view), load_drawn(run.draw, layout)
             checkpoint = state.folder / "training.checkpoint"
             chooser = earlier(run.draw.start if run.draw else None)
@@ -97,23 +95,23 @@ def run_one(run: Run, layout: Layout, device: str, side_by_side: int = 1, origin
 
 def _is_left(run: Run, layout: Layout) -> bool:
     start = State(layout.state(run.start)) if run.start else None
-    return bool(start and not start.folder.exists()) or not is_finished(state_of(run, start, layout))
+    return bool(start and not start.folder.exists()) or not state_of(run, start, layout).is_finished
 
 
 def state_of(run: Run, start: State | None, layout: Layout) -> State:
     """Where a run is kept. Its fingerprint does not know of an edited table, or of a start that came out anew."""
-    data = checksums(layout.data(run.view.source))
+    data = _checksums(layout.data(run.view.source))
     del data["facts.npy"]  # the title and notes; the fingerprint covers the number of clusters
-    models = [*([start.arrays_file] if start else []), *([run.stored] if run.stored else [])]
-    return State(layout.checkpoints(run) / fingerprint(run.fingerprint, data, [checksums(path) for path in models]))
+    models = [_checksums(start.arrays_file, start.folder)] if start else []
+    if run.stored:
+        models.append(_checksums(run.stored))
+    return State(layout.checkpoints(run) / fingerprint(run.fingerprint, data, models))
 
 
-def is_finished(state: State) -> bool:
-    if not (state.folder.exists() and sizes_file(state.folder).exists()):
-        return False
-    if damage := check_sizes(state.folder):
-        print(f"{damage}, so its run is not finished")
-    return not damage
+def _checksums(archive: Path, folder: Path | None = None) -> dict[str, int]:
+    """What tells one .npz from another. Only its index is read."""
+    with naming_damage(archive, folder or archive), zipfile.ZipFile(archive) as opened:
+        return {member.filename: member.CRC for member in opened.infolist()}
 
 
 def _link(source: str, destination: str) -> None:
@@ -126,7 +124,6 @@ def _link(source: str, destination: str) -> None:
 def _run(task: Task, state: State) -> None:
     run = task.run
     state.folder.mkdir(parents=True, exist_ok=True)
-    sizes_file(state.folder).unlink(missing_ok=True)
     # Training that goes on from a checkpoint also rests on the source that wrote the checkpoint.
     changed = state.folder / "source_changed"
     if task.origin.source_changed:
@@ -134,29 +131,30 @@ def _run(task: Task, state: State) -> None:
     elif changed.exists() and task.checkpoint.exists():
         task = replace(task, origin=replace(task.origin, source_changed=True))
     with _importing:  # two threads that import one package may each see half of it
-        runner = import_module(f"knowclust.experiments.runners.{'stored_start' if run.stored else run.runner}")
+        runner = find_runner(run)
         for name in run.measures if task.side_by_side > 1 else ():
             import_module(f"knowclust.experiments.measures.{name}")
         shares = task.side_by_side > 1 and can_share(run)
-    with nullcontext() if shares else _alone:
-        wall, cpu = time.perf_counter(), sum(os.times()[:4])
+    with nullcontext() if shares else _global_state:
         try:
-            result: Result = runner.run(task)
+            result = runner(task)
         except ForeignCheckpointError:  # the folder is this run's own, so the file is nobody else's
             print(f"{task.checkpoint} cannot be resumed, so {run.name} starts afresh")
             task.checkpoint.unlink()
-            result = runner.run(task)
-        # Waiting for a core is not the method's time. But the process's CPU time says nothing of one of its threads.
-        if (elapsed := time.perf_counter() - wall) > 1 and result.device == "cpu" and task.side_by_side == 1:
-            result.seconds *= min(1, (sum(os.times()[:4]) - cpu) / elapsed)
+            result = runner(task)
         finish(task, result, state)
     for leftover in [task.checkpoint, changed, *state.folder.glob(".*.part*")]:  # a kill leaves half-written files
         leftover.unlink(missing_ok=True)
-    record_sizes(state.folder)  # last, as it marks the run as finished
+
+
+def find_runner(run: Run) -> Callable[[Task], Result]:
+    if run.stored:
+        return import_module("knowclust.experiments.runners.fit").read_stored
+    return import_module(f"knowclust.experiments.runners.{run.runner}").run
 
 
 def finish(task: Task, result: Result, state: State) -> None:
-    """Score a result, and write its record and whatever later runs start from."""
+    """Score a result, and write whatever later runs start from. Its record comes last, and marks it as finished."""
     result.metrics = {**_scores(task, result), **result.metrics}
     for name in task.run.measures:
         import_module(f"knowclust.experiments.measures.{name}").measure(task, result)

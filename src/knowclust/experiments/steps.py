@@ -1,10 +1,38 @@
 """The units of the pipeline's work, and where their files lie."""
 
+import pickle
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from knowclust.experiments.departures import Departure
+
+@dataclass(frozen=True)
+class Departure:
+    """A setting of a step that is not the papers'."""
+
+    setting: str
+    value: str
+    usual: str = ""  # empty if the papers have no such setting
+
+    @property
+    def change(self) -> str:
+        return f"{self.setting.replace('_', ' ')} {self.value}"
+
+    def __str__(self) -> str:
+        return f"{self.change} instead of {self.usual}" if self.usual else self.change
+
+
+def departure(setting: str, value: Any, papers_value: Any = None) -> Departure:
+    return Departure(setting, shown(value), "" if papers_value is None else shown(papers_value))
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, list):
+        return "-".join(map(str, value))
+    return value if isinstance(value, str) else str(value).lower()
 
 
 @dataclass(frozen=True)
@@ -57,6 +85,7 @@ class Run(Step):
     runner: str
     estimator: str | None
     settings: dict[str, Any]
+    init_from: str | None  # the start's array that the estimator gets as `init`
     measures: list[str]
     keep: bool
     seed: int
@@ -92,3 +121,12 @@ class Layout:
 
     def state(self, step: Step) -> Path:
         return self.states(step.stage, step.job) / step.name
+
+
+@contextmanager
+def naming_damage(path: Path, to_delete: Path) -> Iterator[None]:
+    """Around the reading of a step's file, which is made again once `to_delete` is gone."""
+    try:
+        yield
+    except (ValueError, EOFError, zipfile.BadZipFile, pickle.UnpicklingError) as error:
+        raise ValueError(f"{path} cannot be read ({error}); delete {to_delete} and run again") from error

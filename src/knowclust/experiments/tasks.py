@@ -16,7 +16,7 @@ from knowclust.experiments.datasets import Dataset
 from knowclust.experiments.datasets.collection import instance_of
 from knowclust.experiments.origin import Origin, own_origin
 from knowclust.experiments.records import Record, read_records
-from knowclust.experiments.steps import Run
+from knowclust.experiments.steps import Run, naming_damage
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,21 @@ class State:
     def record_file(self) -> Path:
         return self.folder / "record.jsonl"
 
+    @property
+    def is_finished(self) -> bool:
+        return self.record_file.exists()
+
     @cached_property
     def record(self) -> Record:
-        return read_records(self.record_file)[0]
+        with naming_damage(self.record_file, self.folder):
+            return read_records(self.record_file)[0]
 
     def array(self, name: str) -> np.ndarray:
-        with np.load(self.arrays_file) as arrays:
-            if name not in arrays:
-                raise ConfigError(
-                    f"a method needs the {name} of {self.record.method}, which has only {', '.join(arrays)}"
-                )
-            return arrays[name]
+        with naming_damage(self.arrays_file, self.folder), self.arrays_file.open("rb") as file, np.load(file) as arrays:
+            if name in arrays:
+                return arrays[name]
+            known = ", ".join(arrays)
+        raise ConfigError(f"a method needs the {name} of {self.record.method}, which has only {known}")
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,7 @@ class Result:
     """What `run(task)` returns. Each `measure(task, result)` then adds to `metrics` and `details`."""
 
     labels: np.ndarray | None  # None if the run clusters nothing
-    seconds: float
+    seconds: float = 0.0  # left to `timed`, unless the method keeps its own time
     model: Any = None
     arrays: dict[str, np.ndarray] = field(default_factory=dict)  # for the runs that start from this one
     metrics: dict[str, float] = field(default_factory=dict)

@@ -1,25 +1,37 @@
-"""Timing methods without the costs that only a first call pays."""
+"""The clock of all runs. It counts a method's own work, without what only a first call pays or a busy machine adds."""
 
+import os
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
-from knowclust.experiments.steps import Run
+from knowclust.compiled import clock
+from knowclust.experiments.tasks import Result, Task
 
-Value = TypeVar("Value")
-
+_SHORT_SECONDS = 10  # in a longer run, imports do not matter
 _warm: set[object] = set()
 
 
-def timed(run: Run, call: Callable[[], Value]) -> tuple[Value, float]:
-    """The value of `call` and its seconds. The first run of each kind in a process is rehearsed first.
+def timed(task: Task, method: Callable[[], Result], *, may_repeat: bool = True) -> Result:
+    """The result of `method` with its seconds, less those of compiling and of waiting for a core.
 
-    A toy problem would not do as the rehearsal: which code gets imported and compiled depends on the input.
+    A method may give its own seconds, as a network does, which counts those before an interruption too. Otherwise the
+    first short run of each kind in a process is made twice, so that its time leaves out imports.
     """
-    kind = (run.label, run.view, run.draw and (run.draw.knowledge, run.draw.count))
-    if kind not in _warm:
-        call()
+    wall, cpu, began = time.monotonic(), _cpu_seconds(), clock()
+    result = method()
+    if not result.seconds:
+        result.seconds = clock() - began
+        run = task.run
+        kind = (run.label, run.view, run.draw and (run.draw.knowledge, run.draw.count))
+        is_first = kind not in _warm
         _warm.add(kind)
-    began = time.perf_counter()
-    value = call()
-    return value, time.perf_counter() - began
+        if is_first and may_repeat and result.seconds < _SHORT_SECONDS:
+            return timed(task, method)
+    # CPU time is too coarse for a short run, and that of the process says nothing of one of its threads.
+    if (elapsed := time.monotonic() - wall) > 1 and result.device == "cpu" and task.side_by_side == 1:
+        result.seconds *= min(1, (_cpu_seconds() - cpu) / elapsed)
+    return result
+
+
+def _cpu_seconds() -> float:
+    return sum(os.times()[:4])

@@ -16,7 +16,7 @@ import numpy as np
 from knowclust.experiments.configuration import Config, ConfigError
 from knowclust.experiments.datasets import Dataset, prepare
 from knowclust.experiments.records import Record
-from knowclust.experiments.running import finish, planned_fields
+from knowclust.experiments.running import find_runner, finish, planned_fields
 from knowclust.experiments.steps import Draw, Run, Step
 from knowclust.experiments.tasks import Drawn, Result, State, Task
 
@@ -81,7 +81,7 @@ class Trial:
             task = replace(
                 task, run=replace(run, settings={key: _shortened(key, value) for key, value in run.settings.items()})
             )
-            result = import_module(f"knowclust.experiments.runners.{run.runner}").run(task)
+            result = find_runner(run)(task)
         else:
             return None
         finish(task, result, state)
@@ -103,9 +103,7 @@ def _without_fitting(task: Task) -> Result:
     n_clusters = task.data.n_clusters
     scores = np.log(np.random.default_rng(0).dirichlet(np.ones(n_clusters), len(X)))
     methods = [*ARRAYS.items(), ("log_proba", "predict_proba")]
-    return Result(
-        scores.argmax(axis=1), 0.0, arrays={name: scores for name, method in methods if hasattr(model, method)}
-    )
+    return Result(scores.argmax(axis=1), arrays={name: scores for name, method in methods if hasattr(model, method)})
 
 
 def _shortened(key: str, value: Any) -> Any:

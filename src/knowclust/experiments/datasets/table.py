@@ -101,8 +101,8 @@ def _read_columns(
         if np.isfinite(table.column(name).numbers).all():
             return table.numbers(str(name))
         cells = table.text(name)
-        for row in np.flatnonzero(cells == "")[:1]:
-            raise table.not_a_number(row, name)
+        if len(blank := np.flatnonzero(cells == "")):
+            raise table.not_a_number(blank[0], name)
         return cells.astype(str)
 
     return X, column
@@ -118,10 +118,10 @@ def _read_arrays(path: Path, features: list[str]) -> tuple[np.ndarray, ColumnRea
         if not values.size:
             raise ValueError(f"{path}: array {name!r} is empty")
         values = values.reshape(len(values), -1)
-        if values.dtype.kind == "f":
-            for row, position in np.argwhere(~np.isfinite(values))[:1]:
-                place = f"{path}, array {name!r}, row {row}, column {position} (from 0)"
-                raise ValueError(f"{place}: {values[row, position]} is not a finite number; fill it in or drop the row")
+        if values.dtype.kind == "f" and not np.isfinite(values).all():
+            row, position = np.argwhere(~np.isfinite(values))[0]
+            place = f"{path}, array {name!r}, row {row}, column {position} (from 0)"
+            raise ValueError(f"{place}: {values[row, position]} is not a finite number; fill it in or drop the row")
         return values
 
     X = array(features[0])

@@ -53,8 +53,8 @@ def generate(
         free[rows] = False
         if (len(misassigned), len(rows)) != (wanted, count):
             notes.append(f"{_name(asked)} has {len(misassigned)} misassigned of {len(rows)}, not {wanted} of {count}")
-        fullest = np.argsort(-np.bincount(labels[rows], minlength=data.n_clusters), kind="stable")[: len(classes)]
-        made[_name(asked)] = Group(classes, rows, sorted(fullest.tolist()), list(asked) in map(list, pictured))
+        commonest = np.argsort(-np.bincount(labels[rows], minlength=data.n_clusters), kind="stable")[: len(classes)]
+        made[_name(asked)] = Group(classes, rows, sorted(commonest.tolist()), list(asked) in map(list, pictured))
     return Drawn([In(group.rows, group.clusters) for group in made.values()], extras={"groups": made}, notes=notes)
 
 

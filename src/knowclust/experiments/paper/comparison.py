@@ -75,14 +75,14 @@ def compare(
             data[f"{metric.name}_above_baseline"] = own["ks_above"]
             data[f"{metric.name}_enough_runs"] = own["ks_enough_runs"]
             ours[f"KS vs {named}", metric.title] = [
-                ("" if pd.isna(p) else f"{p:.2f}{TOO_FEW_RUNS * (not enough)}{ABOVE * above}", "")
+                ("" if pd.isna(p) else _marked(f"{p:.2f}", above, enough), "")
                 for p, enough, above in own[["ks_p", "ks_enough_runs", "ks_above"]].to_numpy()
             ]
     for metric in tested:
         if partner := " or ".join(sorted(set(summary[metric.name]["paired_with"].dropna()))):
             data["paired_with"], data[f"{metric.name}_paired_holm_p"] = partner, summary[metric.name]["paired_holm_p"]
             ours[f"Paired vs {partner}", metric.title] = [
-                ("" if pd.isna(p) else ("<0.001" if p < 0.001 else f"{p:.3f}") + ABOVE * above, "")
+                ("" if pd.isna(p) else _marked("<0.001" if p < 0.001 else f"{p:.3f}", above), "")
                 for p, above in summary[metric.name][["paired_holm_p", "paired_above"]].to_numpy()
             ]
     if "paired_with" in data:
@@ -108,6 +108,14 @@ def compare(
     columns, rows = _lay_out(item, keys, order, ours, theirs)
     legend += [*_legend(item, list(keys.values()), names, rows, is_published=bool(theirs)), *_what_methods_had(runs)]
     return PaperTable(data.reset_index(), columns, rows, legend)
+
+
+def _marked(p_value: str, is_above: bool, has_enough_runs: bool = True) -> str:
+    if not has_enough_runs:
+        p_value += TOO_FEW_RUNS
+    if is_above:
+        p_value += ABOVE
+    return p_value
 
 
 def _row_order(item: Item, ours: Sequence[tuple], printed: Sequence[tuple]) -> list[tuple]:

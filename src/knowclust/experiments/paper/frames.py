@@ -4,10 +4,11 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
-from knowclust.experiments.configuration import ConfigError
+from knowclust.experiments.configuration import ConfigError, not_among
 from knowclust.experiments.records import Record
 from knowclust.wording import listing
 
@@ -37,6 +38,17 @@ MEAN_SCORE = Metric("mean_score", "Mean score")
 SECONDS = Metric("seconds", "Time (s)", decimals=2)
 SOLVER_SECONDS = Metric("seconds", "Time (s)", decimals=3)
 CHANGES = Metric("changes", "Changes", decimals=1)
+
+
+def named_metrics(entries: Iterable[str | Mapping[str, Any]]) -> list[Metric]:
+    """From an item's options, where each is the name of one of those above or has the fields of a `Metric`."""
+    known = {metric.name: metric for metric in (NMI, ACC, ARI, UNSATISFIED, MEAN_SCORE, SECONDS, CHANGES)}
+    metrics = []
+    for entry in entries:
+        if isinstance(entry, str) and entry not in known:
+            raise not_among(entry, "metrics that need no `title`", known)
+        metrics.append(known[entry] if isinstance(entry, str) else Metric(**entry))
+    return metrics
 
 
 def metrics_of(run: Record) -> dict[str, float]:

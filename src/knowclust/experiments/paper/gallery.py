@@ -1,4 +1,4 @@
-"""The tracked figures/ folder: the ledger, and each table and figure from the fullest recorded preset."""
+"""The tracked figures/ folder: the ledger, and each item from the recorded preset with the most of its runs."""
 
 import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -11,7 +11,7 @@ from knowclust.experiments.paper.files import item_files, ledger_files
 from knowclust.experiments.paper.formats import escape_markdown
 from knowclust.experiments.paper.item import draw_item, heading, shows
 from knowclust.experiments.paper.ledger.writing import write_ledger
-from knowclust.experiments.paper.presets import REAL_PRESETS, fullest, larger_than, read_presets
+from knowclust.experiments.paper.presets import REAL_PRESETS, best_covered, larger_than, read_presets
 from knowclust.experiments.records import Record
 
 
@@ -53,7 +53,7 @@ def draw_gallery(
         index = [f"| The papers' claims, each with its verdict | named in each row | {ledger} | |"]
         for name, spec in specs.items():
             coverage = {preset: _coverage(spec, records, baselines) for preset, records in presets.items()}
-            preset = fullest(coverage)
+            preset = best_covered(coverage)
             if spec["reads"] and not coverage[preset][0]:
                 index.append(f"| {headings[name]} | not recorded yet | | |")
                 continue

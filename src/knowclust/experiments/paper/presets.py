@@ -23,7 +23,7 @@ def larger_than(preset: str) -> list[str]:
     return REAL_PRESETS[REAL_PRESETS.index(preset) + 1 :] if preset in REAL_PRESETS else []
 
 
-def fullest(coverage: Mapping[str, tuple[int, ...]]) -> str:
+def best_covered(coverage: Mapping[str, tuple[int, ...]]) -> str:
     """The preset that covers most; the first count must be positive to count at all. Real data beats the demo's."""
 
     def fullness(preset: str) -> tuple[bool, tuple[int, ...], int]:

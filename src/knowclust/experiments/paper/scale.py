@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
-from knowclust.experiments.departures import Departure, shown
 from knowclust.experiments.records import Record
+from knowclust.experiments.steps import Departure, shown
 
 NOT_AVAILABLE = "not available"
 NOT_RUN = "not run"

@@ -24,7 +24,7 @@ def check_references(config: Config, plan: Plan, home: Path) -> None:
         for dataset in spec["datasets"]:
             entry(config, "datasets", dataset)
         if spec["script"] not in scripts:
-            raise not_among(spec["script"], f"scripts that paper.{name} can use", scripts)
+            raise not_among(spec["script"], f"scripts that paper.{name} can use", [*scripts, *config["layouts"]])
         if "published_in" in options and not (home / "data" / "published" / f"{options['published_in']}.csv").exists():
             raise ConfigError(f"paper.{name}: there are no published numbers in {options['published_in']}")
         experiments = plan.runs(spec["reads"], spec["datasets"])
@@ -63,8 +63,8 @@ def _check_comparable(reader: str, runs: Mapping[str, Run]) -> None:
 
 def try_changes(config: Config, plan: Plan, home: Path, files_of: Callable[[str], Mapping[str, Path]]) -> None:
     """Try every data set, step, table and figure that is not as its preset has it. The tests cover the presets."""
-    usual_config = load_config(home / "config", {"preset": config["preset"]})
-    usual = set(map(_recipe, Plan(usual_config, load_protocol(home / "config"), beyond=True).steps.values()))
+    preset_config = load_config(home / "config", {"preset": config["preset"]})
+    tested = set(map(_recipe, Plan(preset_config, load_protocol(home / "config"), beyond=True).steps.values()))
     stand_ins = load_config(home / "config", {"preset": "demo"})["stand_ins"]
 
     @cache
@@ -87,17 +87,17 @@ def try_changes(config: Config, plan: Plan, home: Path, files_of: Callable[[str]
         for source in plan.sources:
             if "path" in (spec := config["datasets"][source]):
                 read(source)
-            elif spec != usual_config["datasets"].get(source):
+            elif spec != preset_config["datasets"].get(source):
                 find_loader(spec)
         trial = Trial(Path(scratch), sample_of)
         for step in plan.steps.values():
-            if _recipe(step) not in usual:
+            if _recipe(step) not in tested:
                 trial.outcome(step)
         for name, spec in config["paper"].items():
             experiments = plan.runs(spec["reads"], spec["datasets"])
-            is_new = spec | {"datasets": []} != usual_config["paper"].get(name, {}) | {"datasets": []}
+            is_new = spec | {"datasets": []} != preset_config["paper"].get(name, {}) | {"datasets": []}
             if is_new or any(
-                _grid(config, each) != _grid(usual_config, each) for each in experiments if experiments[each]
+                _grid(config, each) != _grid(preset_config, each) for each in experiments if experiments[each]
             ):
                 records = {experiment: trial.records(runs) for experiment, runs in experiments.items()}
                 if None not in records.values():
@@ -110,7 +110,7 @@ def _recipe(step: Step) -> str:
         return repr([step.generator, step.options, bool(step.start)])
     assert isinstance(step, Run)
     inputs = [step.start and (step.start.runner, step.start.estimator), step.draw and step.draw.generator]
-    return repr([step.runner, step.estimator, step.settings, step.measures, inputs])
+    return repr([step.runner, step.estimator, step.settings, step.init_from, step.measures, inputs])
 
 
 def _grid(config: Config, experiment: str) -> tuple[set[str], set[str]]:

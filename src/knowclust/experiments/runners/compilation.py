@@ -11,10 +11,15 @@ from statistics import mean
 from knowclust.constraints import Formula, Together
 from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.tasks import Result, Task
+from knowclust.experiments.timing import timed
 from knowclust.logic import compile_formula
 
 
 def run(task: Task) -> Result:
+    return timed(task, lambda: _means(task))
+
+
+def _means(task: Task) -> Result:
     formulas = [single for formula in task.drawn.constraints if isinstance(formula, Formula) for single in formula]
     if not formulas:
         raise ConfigError(f"{task.run.name} compiles formulas, but its knowledge has none")

@@ -1,11 +1,12 @@
 """Fitting a scikit-learn-style estimator. config/README.md says what it is given.
 
-The setting `ignored_constraints` lists kinds, such as Apart, that the estimator is not shown. They are still measured.
+Three settings are the runner's, unless the estimator has such a parameter. `ignored_constraints` lists kinds, such as
+Apart, that the estimator is not shown; they are still measured. `standardise` gives it z-scores, and `components` that
+many principal components. Its time includes finding them.
 """
 
 import inspect
 import random
-import time
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -13,13 +14,18 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import TransformerMixin
-from sklearn.pipeline import Pipeline
+from sklearn.decomposition import PCA
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from knowclust.constraints import Apart, Constraint, Together, check
 from knowclust.experiments.configuration import ConfigError
 from knowclust.experiments.estimators import build, can_share, find_estimator
+from knowclust.experiments.records import read_records
 from knowclust.experiments.tasks import Result, Task
+from knowclust.experiments.timing import timed
 from knowclust.methods.base import Clusterer
+from knowclust.methods.cop_kmeans import COPKMeans, DeadEndError
 from knowclust.metrics import accuracy
 from knowclust.storage import load
 
@@ -27,6 +33,9 @@ from knowclust.storage import load
 ARRAYS = {"codes": "transform", "log_proba": "predict_log_proba", "log_target": "predict_log_target"}
 # How other packages' `fit` methods name their lists of pairs.
 _PAIR_ARGUMENTS = {"must_link": Together, "cannot_link": Apart, "ml": Together, "cl": Apart}
+_OWN_SETTINGS = ("ignored_constraints", "standardise", "components")
+# What AutoClusterer and DCCC choose for themselves, which their records keep.
+_CHOICES = ("method", "s", "m")
 
 
 def estimator_of(task: Task) -> Any:
@@ -51,52 +60,81 @@ def make_estimator(task: Task, **settings: Any) -> Any:
 
 def prepare_fit(task: Task) -> tuple[Any, np.ndarray, dict[str, Any]]:
     """The estimator, its rows, and the arguments that give it the constraints."""
-    settings, X = dict(task.run.settings), task.data.X
-    ignored = settings.pop("ignored_constraints", [])
+    factory, settings, X = estimator_of(task), dict(task.run.settings), task.data.X
+    parameters = inspect.signature(factory).parameters
+    own = {name: settings.pop(name) for name in _OWN_SETTINGS if name in settings and name not in parameters}
+    ignored = own.get("ignored_constraints", [])
     for kind in ignored:
         task.drawn.of_kind(kind)  # refuses a kind that the knowledge lacks
     constraints = [constraint for constraint in task.drawn.constraints if type(constraint).__name__ not in ignored]
-    factory = estimator_of(task)
-    init = inspect.signature(factory).parameters.get("init")
-    if task.start and is_ours(factory) and init and init.default is None and task.start.model_file.exists():
+    takes_model = is_ours(factory) and "init" in parameters and parameters["init"].default is None
+    if task.start and takes_model and task.start.model_file.exists():
         settings["init"] = load(task.start.model_file)
     elif task.start:
         X = task.start.array("codes")
+    if task.run.init_from:
+        settings["init"] = task.started_from.array(task.run.init_from)
     model = make_estimator(task, **settings)
+    if "components" in own:
+        model = make_pipeline(PCA(min(own["components"], *X.shape), random_state=task.run.seed), model)
+    if own.get("standardise"):
+        model = make_pipeline(StandardScaler(), model)
     # The job's other runs use the same array, and we cannot know that a stranger's estimator only reads it.
     return model, X if is_ours(factory) else X.copy(), _knowledge_arguments(model, constraints)
 
 
 def run(task: Task) -> Result:
     model, X, knowledge = prepare_fit(task)
+    last = _last_step(model)[1]
     if task.side_by_side == 1 or not can_share(task.run):
         random.seed(task.run.seed)  # for an estimator that has no random_state
         np.random.seed(task.run.seed)
-    began = time.perf_counter()
     is_scored = task.drawn.constraints and hasattr(model, "scoring_epochs")
     score = partial(_epoch_scores, task, model, knowledge.get("constraints", []))
     with model.scoring_epochs(score) if is_scored else nullcontext([]) as epochs:
-        model.fit(X, **knowledge)
-    last = _last_step(model)[1]
-    if not hasattr(last, "labels_") and not hasattr(model, "predict"):
-        raise ConfigError(f"{task.run.estimator} has neither `labels_` nor `predict` after its fit")
-    labels = last.labels_ if hasattr(last, "labels_") else model.predict(X)
-    seconds = time.perf_counter() - began
-    # Not hasattr: AutoClusterer would pass on the time of its chosen method, without that of choosing.
-    if isinstance(model, Clusterer) and "fit_seconds_" in vars(model):
-        seconds = model.fit_seconds_ + model.pretrain_seconds_  # with the time before an interruption, and no compiling
-    result = Result(None, seconds, model if isinstance(model, Clusterer) else None, saw_knowledge=bool(knowledge))
-    result.labels, result.notes = _numbered(labels, len(X), task.run.label)
-    result.device = str(getattr(model, "device_", "cpu"))
+        result = timed(task, partial(_fit, task, model, X, knowledge), may_repeat=isinstance(last, Clusterer))
+    result.saw_knowledge = bool(knowledge)
+    if isinstance(last, COPKMeans):
+        result.metrics["gave_up"] = result.labels is None
+    if result.labels is None:
+        return result
     if task.run.keep or (task.run.measures and result.model is None):
         result.arrays = outputs(model, X)
-    if isinstance(getattr(model, "n_iter_", None), int | np.integer):
-        result.metrics["epochs"] = model.n_iter_
-    if isinstance(getattr(model, "method_", None), str):
-        result.details["method"] = model.method_
+    if isinstance(getattr(last, "n_iter_", None), int | np.integer):
+        result.metrics["steps" if task.run.stage == "cardinality" else "epochs"] = last.n_iter_
+    for name in _CHOICES:
+        if isinstance(choice := getattr(last, f"{name}_", None), str | int):
+            result.details[name] = choice
     if epochs:
         result.details["epochs"] = {name: [scores[name] for scores in epochs] for name in epochs[0]}
     return result
+
+
+def _fit(task: Task, model: Any, X: np.ndarray, knowledge: dict[str, Any]) -> Result:
+    try:
+        model.fit(X, **knowledge)
+    except DeadEndError:
+        return Result(None)
+    last = _last_step(model)[1]
+    if not hasattr(last, "labels_") and not hasattr(model, "predict"):
+        raise ConfigError(f"{task.run.estimator} has neither `labels_` nor `predict` after its fit")
+    labels, notes = _numbered(last.labels_ if hasattr(last, "labels_") else model.predict(X), len(X), task.run.label)
+    result = Result(labels, notes=notes, device=str(getattr(last, "device_", "cpu")))
+    if isinstance(model, Clusterer):
+        result.model = model
+        # Not getattr: AutoClusterer would pass on the time of its chosen method, without that of choosing.
+        result.seconds = sum(vars(model).get(name, 0.0) for name in ("pretrain_seconds_", "fit_seconds_"))
+    return result
+
+
+def read_stored(task: Task) -> Result:
+    """In place of training, read the model from the folder that the configuration's `starts` names."""
+    assert task.run.stored
+    model, [record] = load(task.run.stored), read_records(task.run.stored.with_suffix(".jsonl"))
+    arrays = outputs(model, task.data.X)
+    metrics = {name: value for name, value in record.metrics.items() if name not in ("nmi", "acc", "ari")}
+    labels = arrays["log_proba"].argmax(axis=1)  # rounding the weights may have moved a few rows
+    return Result(labels, record.seconds or 0.0, model, arrays, metrics, record.details, record.notes, record.device)
 
 
 def _epoch_scores(task: Task, model: Any, shown: Sequence[Constraint], labels: np.ndarray) -> dict[str, float]:
@@ -117,7 +155,11 @@ def outputs(model: Any, X: np.ndarray) -> dict[str, np.ndarray]:
 
 def _last_step(model: Any) -> tuple[str, Any]:
     """The estimator that clusters, and the prefix by which a Pipeline hands it arguments."""
-    return (f"{model.steps[-1][0]}__", model[-1]) if isinstance(model, Pipeline) else ("", model)
+    prefix = ""
+    while isinstance(model, Pipeline):
+        name, model = model.steps[-1]
+        prefix += f"{name}__"
+    return prefix, model
 
 
 def _knowledge_arguments(model: Any, constraints: Sequence[Constraint]) -> dict[str, Any]:

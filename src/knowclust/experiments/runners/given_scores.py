@@ -7,4 +7,4 @@ def run(task: Task) -> Result:
     log_proba = task.data.X
     if log_proba.shape[1] != task.data.n_clusters or log_proba.max() > 0:
         raise ValueError(f"{task.run.label} needs a log-probability for each cluster, which {task.data.title} lacks")
-    return Result(log_proba.argmax(axis=1), 0.0, arrays={"log_proba": log_proba})
+    return Result(log_proba.argmax(axis=1), arrays={"log_proba": log_proba})

@@ -14,7 +14,7 @@ def run(task: Task) -> Result:
     if settings.pop("standardise", False):
         codes = StandardScaler().fit_transform(codes)
     model = KMeans(task.data.n_clusters, **settings)
-    labels, seconds = timed(task.run, lambda: model.fit_predict(codes))
+    result = timed(task, lambda: Result(model.fit_predict(codes), saw_knowledge=False))
     centres = model.cluster_centers_
-    arrays = {"codes": codes, "centres": centres, "log_proba": log_student_t(codes, centres)}
-    return Result(labels, seconds, arrays=arrays, saw_knowledge=False)
+    result.arrays = {"codes": codes, "centres": centres, "log_proba": log_student_t(codes, centres)}
+    return result

@@ -21,5 +21,4 @@ def most_vote(graph: sparray, labels: np.ndarray, n_clusters: int, sweeps: int) 
 
 def run(task: Task) -> Result:
     graph, start = task.drawn.of_kind("Neighbors").graph, task.started_from.array("labels")
-    labels, seconds = timed(task.run, lambda: most_vote(graph, start, task.data.n_clusters, **task.run.settings))
-    return Result(labels, seconds)
+    return timed(task, lambda: Result(most_vote(graph, start, task.data.n_clusters, **task.run.settings)))

@@ -18,6 +18,10 @@ def run(task: Task) -> Result:
     constraints = [task.drawn.of_kind(kind) for kind in kinds] if kinds else list(task.drawn.constraints)
     if options.pop("no_empty_cluster"):
         constraints.append(Size(min=1))
-    result, seconds = timed(task.run, lambda: refine(constraints, n_clusters=task.data.n_clusters, **options))
-    metrics = {"cost": result.cost, "bound": result.bound}
-    return Result(result.labels, seconds, metrics=metrics, details={"status": result.status})
+
+    def solve() -> Result:
+        found = refine(constraints, n_clusters=task.data.n_clusters, **options)
+        metrics = {"cost": found.cost, "bound": found.bound}
+        return Result(found.labels, metrics=metrics, details={"status": found.status})
+
+    return timed(task, solve)

@@ -5,4 +5,4 @@ from knowclust.experiments.tasks import Result, Task
 
 def run(task: Task) -> Result:
     start = task.started_from
-    return Result(start.array("labels"), 0.0, arrays={"log_proba": start.array("log_proba")}, saw_knowledge=False)
+    return Result(start.array("labels"), arrays={"log_proba": start.array("log_proba")}, saw_knowledge=False)

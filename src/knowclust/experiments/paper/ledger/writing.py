@@ -23,7 +23,7 @@ from knowclust.experiments.paper.ledger.verdicts import (
     judge,
 )
 from knowclust.experiments.paper.ledger.wording import claim_entry, fault_entry
-from knowclust.experiments.paper.presets import REAL_PRESETS, fullest
+from knowclust.experiments.paper.presets import REAL_PRESETS, best_covered
 
 _SHARED = {"preset": "Preset", "runs": "Runs", "difference": "Difference [interval]", "published": "Published"}
 _COLUMNS = {
@@ -43,7 +43,7 @@ def write_ledger(
         chosen = []
         for comparison in claim.comparisons:
             evidence = {name: gather(comparison, presets[name], published, listed) for name in candidates}
-            preset = fullest({name: fitness(comparison, own, listed.rules) for name, own in evidence.items()})
+            preset = best_covered({name: fitness(comparison, own, listed.rules) for name, own in evidence.items()})
             chosen.append((preset, judge(comparison, evidence[preset], listed.rules, unavailable)))
         return claim, chosen
 

@@ -1,4 +1,8 @@
-# Mistakes in the configuration stop Snakemake before any job starts, also in a dry run.
+# Mistakes in the configuration stop Snakemake before any job starts, also in a dry run. Forced jobs start afresh.
+import shutil
+
+from knowclust.atomic import write_text
+from knowclust.experiments.locks import sign_in
 from knowclust.experiments.paper.validation import check_references, try_changes
 
 TRIED = Path(".snakemake") / "tried"
@@ -14,8 +18,23 @@ def validate():
         write_text(passed, "")
 
 
+def forget_forced_runs():
+    """A job that the user forces must train again, not take up its finished runs."""
+    for job in workflow.dag.needrun_jobs():
+        forced = job.rule in workflow.dag.forcerules or not workflow.dag.forcefiles.isdisjoint(job.output)
+        if forced and job.rule.name in PLAN.jobs and job.rule.name != "constraints":
+            for run in PLAN.job(job.rule.name, job.wildcards.job):
+                shutil.rmtree(LAYOUT.checkpoints(run), ignore_errors=True)
+
+
 if workflow.is_main_process:
+    sign_in()
     try:
         validate()
     except ValueError as error:
         raise WorkflowError(str(error)) from None
+
+
+onstart:
+    if workflow.is_main_process:
+        forget_forced_runs()

@@ -1,4 +1,4 @@
-# These rules have no inputs, so that they cannot start any training.
+# These rules have no inputs, so that they cannot start any download or training.
 
 
 rule record:
@@ -53,3 +53,20 @@ rule figures:
         unavailable=PLAN.unsupplied,
     script:
         "../workflow_scripts/draw_recorded.py"
+
+
+rule estimate:
+    localrule: True
+    log:
+        str(LOGS / "estimate.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **resources_of("paper"),
+    params:
+        plan=untracked(lambda _: PAPERS_PLAN),
+        settings=untracked(lambda _: SETTINGS),
+        n_paper_jobs=len(item_batches(PAPER_ITEMS)) + 3,  # the ledger, the report and the statistics
+    script:
+        "../workflow_scripts/estimate.py"

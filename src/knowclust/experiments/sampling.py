@@ -1,4 +1,4 @@
-"""Loading a step's rows, and drawing constraint sets. Those are pickled, as only this pipeline reads them."""
+"""Loading a step's rows, and sampling constraint sets. Those are pickled, as only this pipeline reads them."""
 
 import pickle
 import threading
@@ -9,8 +9,7 @@ from weakref import WeakValueDictionary
 
 from knowclust.atomic import atomic_path
 from knowclust.experiments.datasets import Dataset
-from knowclust.experiments.sizes import record_sizes
-from knowclust.experiments.steps import Draw, Layout, View
+from knowclust.experiments.steps import Draw, Layout, View, naming_damage
 from knowclust.experiments.tasks import Drawn, State
 
 _loading = threading.Lock()
@@ -25,11 +24,14 @@ def draw_all(draws: Sequence[Draw], layout: Layout) -> None:
         with atomic_path(layout.state(draw)) as scratch:
             scratch.write_bytes(pickle.dumps(drawn))
         print(f"{draw.name}: {sum(map(len, drawn.constraints))} constraints")
-    record_sizes(layout.states(draws[0].stage, draws[0].job))
 
 
 def load_drawn(draw: Draw | None, layout: Layout) -> Drawn:
-    return pickle.loads(layout.state(draw).read_bytes()) if draw else Drawn([])
+    if draw is None:
+        return Drawn([])
+    path = layout.state(draw)
+    with naming_damage(path, path.parent):
+        return pickle.loads(path.read_bytes())
 
 
 def load_view(layout: Layout, view: View) -> Dataset:

@@ -1,1 +1,0 @@
-"""Baselines that only the experiments use, and that are not part of the library."""
