@@ -1,14 +1,13 @@
 """Time limits leave out compiling. The clock here moves only when a test moves it."""
 
-import signal
 from types import SimpleNamespace
 
 import highspy
 import numpy as np
 import pytest
 
+import knowclust as kc
 from knowclust import compiled
-from knowclust.auto import fitting
 from knowclust.postprocess import highs
 from knowclust.postprocess.deadline import Deadline
 
@@ -44,13 +43,16 @@ def test_compiling_uses_up_no_time(wall):
     assert wall.seconds > 60 and deadline.remaining == 3
 
 
-def test_a_network_is_not_abandoned_for_compiling(wall):
-    with fitting._stopped_after(500, "IDEC"):
+def test_a_method_is_not_abandoned_for_compiling(wall, monkeypatch):
+    def fit(model, X, constraints):
         compile_for(600, wall)
-        signal.raise_signal(signal.SIGALRM)
+        model._check_time()
         wall.seconds += 500
-        with pytest.raises(fitting._TimeIsUp):
-            signal.raise_signal(signal.SIGALRM)
+        with pytest.raises(TimeoutError, match="before RIM had any labels"):
+            model._check_time()
+
+    monkeypatch.setattr(kc.RIM, "fit", fit)
+    kc.RIM()._fit_before(Deadline(500), None, None)
 
 
 def test_highs_goes_on_if_only_its_own_clock_has_run_out(wall):

@@ -13,7 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 import knowclust
 from knowclust.atomic import atomic_path
-from knowclust.auto.clusterer import AutoClusterer, memberships_of
+from knowclust.auto.base import TableClusterer
+from knowclust.auto.clusterer import AutoClusterer
+from knowclust.auto.selection import Choice
 from knowclust.constraints import Formula, Soft
 from knowclust.encoding import COLUMN_ENCODERS, TableEncoder
 from knowclust.encoding.categories import CategoryEncoder
@@ -21,7 +23,6 @@ from knowclust.encoding.numeric import NumericEncoder
 from knowclust.methods.base import Clusterer, is_fitted_name
 from knowclust.methods.diffusion import weighted_sum
 from knowclust.methods.formula_parts import formula_of
-from knowclust.methods.storage import is_known_network, network_of, network_parts
 
 # Version 2 adds estimators within estimators, and DataFrames. Version 3 has prototypes in place of training rows.
 FORMAT, VERSIONS = "knowclust model", (1, 2, 3)
@@ -130,17 +131,32 @@ def _read(archive: zipfile.ZipFile) -> tuple[Any, dict[str, Any]]:
     model, notes = _unpack_estimator(document, archive), dict(_unpack(document.get("notes", []), archive))
     if document["version"] == 1 and notes.get("encoding_version") == 1:
         model = _with_encoding(model, **notes["encoding"])
-    if isinstance(model, AutoClusterer):
-        model.n_clusters_ = model.estimator_.n_clusters
     if document["version"] < 3:
-        for part in model, vars(model).get("estimator_"), vars(model).get("method"):
-            _update_model_with_rows(part)
+        _update(model)
     return model, notes
+
+
+def _update(model: Any) -> None:
+    """Give an estimator from an older file, and those within it, the attributes that they have today."""
+    for value in vars(model).values():
+        for part in value if isinstance(value, list) else [value]:
+            if isinstance(part, BaseEstimator):
+                _update(part)
+    added: dict[str, Any] = {}
+    if isinstance(model, NumericEncoder):
+        added = {"means_": None if model.scale == "none" else model.offset_}
+    elif isinstance(model, TableClusterer):
+        added = {"checksum_": None, "cluster_names_": None, "rules_measure_features_": False}
+        added |= {"rules_": [], "unwritten_rules_": []}
+    if isinstance(model, AutoClusterer):
+        added |= {"n_clusters_": model.estimator_.n_clusters, "pairs_": np.empty((0, 3), int)}
+    _fitted(model, **added | vars(model))
+    _update_model_with_rows(model)
 
 
 def _update_model_with_rows(model: Any) -> None:
     """Before version 3 a model could hold training rows. It still predicts from them, but does not pass them on."""
-    fitted = getattr(model, "__dict__", {})
+    fitted = vars(model)
     if embedding := fitted.get("embedding_"):
         model._graphs, model.graph_settings_ = embedding, model._graph_settings(embedding["seed"])
         embedding["check"] = weighted_sum(embedding["graphs"][-1]["points"][embedding["node_of"]])
@@ -172,8 +188,8 @@ def _with_encoding(
     )
     model.encoder_ = TableEncoder(**settings)
     model.encoder_._set_fitted([numbers, *texts] if numeric else texts, settings["columns"])
-    model._set_choice(estimator, "the file does not say", {})
-    return _fitted(model, labels_=estimator.labels_, memberships_=memberships_of(estimator))
+    model._set_choice(estimator, Choice(type(estimator).__name__, "the file does not say"))
+    return _fitted(model, labels_=estimator.labels_, memberships_=estimator._memberships())
 
 
 def _fitted(model: Any, /, **attributes: Any) -> Any:
@@ -239,13 +255,8 @@ def _pack(value: Any, archive: zipfile.ZipFile) -> Any:
         return {"frame": _pack(value.to_dict("list"), archive)}
     if _is_ours(value):
         return {"model": _pack_estimator(value, archive)}
-    if is_known_network(value):
-        return {"network": _pack(network_parts(value), archive)}
     if hasattr(value, "state_dict"):
-        raise TypeError(
-            "the model holds your own encoder, which is code, and save writes none; "
-            "use pickle for this model, or keep model.network_.state_dict() and model.cluster_centers_"
-        )
+        return {"network": _pack(_network_parts(value), archive)}
     raise TypeError(f"the model holds a {type(value).__name__}, which save cannot write; use pickle for this model")
 
 
@@ -275,5 +286,30 @@ def _unpack(value: Any, archive: zipfile.ZipFile) -> Any:
         case "model":
             return _unpack_estimator(content, archive)
         case "network":
-            return network_of(*_unpack(content, archive))
+            return _network_of(*_unpack(content, archive))
     raise ValueError(f"it holds an entry of the unknown kind {kind!r}")
+
+
+def _network_parts(network: Any) -> list[Any]:
+    from knowclust.methods.deep.network import Autoencoder  # imports torch
+
+    if type(network) is not Autoencoder:
+        raise TypeError(
+            "the model holds your own encoder, which is code, and save writes none; "
+            "use pickle for this model, or keep model.network_.state_dict() and model.cluster_centers_"
+        )
+    weights = {key: tensor.cpu().numpy() for key, tensor in network.state_dict().items()}
+    return [Autoencoder.__name__, network.settings(), weights]
+
+
+def _network_of(name: str, settings: dict[str, Any], weights: dict[str, np.ndarray]) -> Any:
+    import torch
+
+    from knowclust.methods.deep.network import Autoencoder
+
+    if name != Autoencoder.__name__:
+        raise ValueError(f"it holds a network of the unknown kind {name!r}")
+    with torch.device("meta"):  # no weights are drawn, so torch's generator stays as it is
+        network = Autoencoder(**settings)
+    network.load_state_dict({key: torch.tensor(array) for key, array in weights.items()}, assign=True)
+    return network.float()  # the pipeline stores its starting models in half precision

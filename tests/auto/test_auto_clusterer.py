@@ -1,12 +1,12 @@
 """From a table to labels in Python."""
 
 import pickle
-import signal
-import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
+from estimators import NAMES, quick
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -72,13 +72,13 @@ def test_overlap_gives_memberships():
 def test_a_method_may_come_with_settings():
     method = kc.ConstrainedKMeans(5, max_iter=7)
     model = fitted(method=method)
-    assert (model.estimator_.n_clusters, model.max_iter, hasattr(method, "labels_")) == (2, 7, False)
+    assert (model.estimator_.n_clusters, model.estimator_.max_iter, hasattr(method, "labels_")) == (2, 7, False)
 
 
 def test_only_the_methods_own_abilities_are_offered():
     assert hasattr(fitted(), "predict_proba")
     assert not hasattr(fitted(method="pckmeans"), "predict_proba")
-    assert not hasattr(fitted(), "fit_transform")  # the estimator's would skip the encoder
+    assert not hasattr(fitted(method="rim"), "cluster_centers_")
     with pytest.raises(NotFittedError):
         clone(fitted()).predict(PEOPLE)
 
@@ -113,7 +113,7 @@ def test_an_array_never_passes_silently_for_a_table():
         assert with_first(model.predict(NUMBERS.to_numpy())) == [0, 1, 2]
     with pytest.raises(ValueError, match="array of 2 columns"):
         model.predict(np.ones((1, 2)))
-    with pytest.raises(ValueError, match="hold text"):
+    with pytest.raises(ValueError, match="no plain numbers"):
         fitted().predict(fitted().encode(PEOPLE))
 
 
@@ -144,11 +144,17 @@ def test_bad_settings_are_named(settings, message):
         fitted(**settings)
 
 
-def test_a_method_without_a_limit_of_its_own_is_abandoned(monkeypatch):
-    monkeypatch.setattr(kc.PCKMeans, "fit", lambda *_, **__: time.sleep(60))
-    with pytest.raises(TimeoutError, match="before PCKMeans had any labels; raise time_limit="):
-        fitted(method="pckmeans", time_limit=0.01)
-    assert signal.getitimer(signal.ITIMER_REAL) == (0, 0)
+@pytest.mark.parametrize("method", sorted(set(NAMES) - {"ConstrainedKMeans", "PairEnsemble"}))
+def test_a_method_without_a_limit_of_its_own_is_abandoned_in_any_thread(method):
+    with ThreadPoolExecutor() as pool, pytest.raises(TimeoutError, match=f"before {method} had any labels; raise time"):
+        pool.submit(fitted, method=quick(method), time_limit=0).result()
+
+
+@pytest.mark.filterwarnings("ignore:.*clusters empty")
+def test_a_method_without_probabilities_or_centres_places_new_rows_under_constraints():
+    model = fitted(method="mmc")
+    assert len(set(model.predict(PEOPLE[:2]))) == 1
+    assert len(set(model.predict(PEOPLE[:2], constraints=kc.Apart(0, 1)))) == 2
 
 
 def chosen(X, n_clusters, knowledge):

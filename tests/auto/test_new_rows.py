@@ -73,6 +73,14 @@ def test_a_mask_that_is_no_column_is_tested_on_the_fitted_rows_only():
     fitted(kc.Share(np.arange(8) % 2, min=0.25), ages).predict(ages)
 
 
+def test_a_bound_goes_by_its_own_column_and_not_by_an_equal_one():
+    people = PEOPLE.assign(tonnes=PEOPLE.kg)
+    bounds = [kc.Mean(people.tonnes, max=7), kc.Size(min=1, weights=people.kg == 9), kc.Mean(people.kg * 2, max=15)]
+    model = fitted([*bounds, kc.Share(people.age > 21, min=0.1)], people)
+    assert model.rules_ == ['mean("tonnes") <= 7', 'count("kg" == "9") >= 1']
+    assert len(model.unwritten_rules_) == 2
+
+
 @pytest.mark.filterwarnings("default")
 def test_a_cluster_that_no_known_label_names_is_still_found():
     rng = np.random.default_rng(0)

@@ -63,7 +63,7 @@ def test_a_number_of_clusters_that_was_chosen_in_haste_is_said_to_be(monkeypatch
         deadline.stop()
         return {counts[0]: 0.0}
 
-    monkeypatch.setattr("knowclust.auto.cluster_count.scored_counts", out_of_time)
+    monkeypatch.setattr("knowclust.auto.clusterer.scored_counts", out_of_time)
     assert kc.AutoClusterer(range(2, 5), time_limit=1000).fit(np.arange(12.0)[:, None]).cut_short_
 
 
@@ -72,4 +72,4 @@ def test_taking_the_lower_score_is_explained():
     scores = model.candidates_.set_index("method")["score"]
     assert scores[model.method_] < scores.max()
     assert f"{scores.idxmax()} scores higher, but " in model.reason_
-    assert Choice("A", "it wins", {"A": 2, "B": 1, "B: member": 3, "C": np.nan}).explanation == "it wins"
+    assert Choice("A", "it wins", {"A": 2, "B": 1, "C": np.nan}, {"member": 3}).explanation == "it wins"

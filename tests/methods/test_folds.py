@@ -17,13 +17,16 @@ def score(model, X, y=None):
     return 1.0
 
 
-@pytest.mark.parametrize("constraint", [kc.Apart(0, 1), kc.Soft(kc.Together(0, 1)), kc.Span([0, 1, 2], max=1)], ids=str)
-def test_row_numbers_are_refused_in_a_fold(constraint):
+@pytest.mark.parametrize(
+    "constraint", [kc.Apart(0, 29), kc.Soft(kc.Together(0, 29)), kc.Span([0, 1, 29], max=1)], ids=str
+)
+def test_a_row_past_the_end_of_a_fold_is_explained(constraint):
     model, given = kc.ConstrainedKMeans(2), {"constraints": [[constraint], kc.Size(min=2)]}
     pipeline = make_pipeline(StandardScaler(), model)
     for call in (
         lambda: GridSearchCV(model, {"n_clusters": [2, 3]}, scoring=score).fit(X, **given),
-        lambda: cross_val_score(model, X, scoring=score, params=given, cv=[(ROWS[::-1], ROWS)]),
+        lambda: cross_val_score(model, X, scoring=score, params=given),
+        lambda: cross_val_score(kc.AutoClusterer(2), X, scoring=score, params=given),
         lambda: cross_val_predict(pipeline, X, params={"constrainedkmeans__constraints": constraint}),
     ):
         with pytest.raises(ValueError, match="cross-validation fits on a fold"):
@@ -36,6 +39,17 @@ def test_a_search_on_all_rows_keeps_the_constraints():
 
     search = GridSearchCV(kc.COPKMeans(), {"n_clusters": [5, 9]}, scoring=kept, cv=[(ROWS, ROWS)])
     assert search.fit(X, constraints=kc.Together(0, 1)).cv_results_["mean_test_score"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("form", [lambda pairs: pairs, lambda pairs: kc.Soft(pairs, 100)], ids=["hard", "soft"])
+def test_as_many_pairs_as_rows_are_passed_on_whole(form):
+    pairs = kc.Together(ROWS, (ROWS + 3) % 30)
+
+    def kept(model, X):
+        return kc.check(pairs, model.labels_).satisfied.mean()
+
+    search = GridSearchCV(kc.ConstrainedKMeans(), {"n_clusters": [2, 3]}, scoring=kept, cv=[(ROWS, ROWS)])
+    assert search.fit(X, constraints=form(pairs)).cv_results_["mean_test_score"].tolist() == [1, 1]
 
 
 class FromFold(BaseEstimator):

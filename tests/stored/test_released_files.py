@@ -13,7 +13,7 @@ import knowclust as kc
 from knowclust.cli import main
 from knowclust.experiments.datasets.dataset import Dataset
 from knowclust.experiments.records import read_records
-from knowclust.methods.storage import load_with_notes
+from knowclust.storage import load_with_notes
 
 HERE = Path(__file__).parent
 Y = np.arange(30) % 3
@@ -131,7 +131,8 @@ def test_a_model_of_the_command_labels_its_rows_as_it_did(tmp_path, name):
     for model in kc.load(HERE / name), kc.load(tmp_path / "again"):
         assert model.labels_.tolist() == model.predict(people).tolist() == expected
         assert model.predict_proba(people).argmax(1).tolist() == model.transform(people).argmin(1).tolist() == expected
-        assert (model.method_, model.cluster_centers_.shape, model.max_iter) == ("ConstrainedKMeans", (3, 6), 100)
+        assert (model.method_, model.cluster_centers_.shape) == ("ConstrainedKMeans", (3, 6))
+        assert (model.estimator_.max_iter, model.rules_, model.cluster_names_) == (100, [], None)
         assert kc.suggest_pairs(model, people, 4).shape == (4, 2)
         with pytest.raises(ValueError, match="pass a DataFrame or Table with the columns age, x1, x2 and team"):
             model.predict(np.ones((2, 6)))

@@ -1,9 +1,8 @@
 """What the estimators that take a table share: its encoder, and the rules that later rows are tested against."""
 
-import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,19 +10,18 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from knowclust.auto import feedback
-from knowclust.auto.kept_rules import broken_rules, written_rules
+from knowclust.auto.kept_rules import warn_of_broken_rules, written_rules
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.encoding.location import LocationEncoder
 from knowclust.encoding.table_encoder import TableEncoder, as_table, is_table
-from knowclust.methods.base import Clusterer, is_fitted_name
-from knowclust.wording import counted, option
+from knowclust.files import KnowledgeFiles
+from knowclust.methods.base import Clusterer
 
 Progress = Callable[[str, bool], AbstractContextManager[Any]]
-_MOST_NAMED = 5
 
 
-def quietly(activity: str, may_compile: bool) -> AbstractContextManager[None]:
+def no_progress(activity: str, may_compile: bool) -> AbstractContextManager[None]:
     return nullcontext()
 
 
@@ -32,6 +30,9 @@ class TableClusterer(Clusterer):
 
     encoder: Any
     n_clusters_: int
+    # scikit-learn routes `fit_predict` only if these two agree.
+    __metadata_request__fit: ClassVar = {"constraints": True}
+    __metadata_request__predict: ClassVar = {"constraints": True}
 
     def encode(self, X: Any) -> Any:
         """Give the features of these rows.
@@ -73,7 +74,7 @@ class TableClusterer(Clusterer):
         knowledge = self._given_constraints(constraints, None).in_order_of(X)
         knowledge.validated(np.shape(features)[0], self.n_clusters_)
         labels, memberships = self._placed(features, knowledge, time_limit)
-        self._warn_of_broken_rules(X, features, memberships if knowledge.overlap else labels, knowledge)
+        warn_of_broken_rules(self, X, features, memberships if knowledge.overlap else labels, knowledge)
         return labels, memberships
 
     def locations(self) -> list[list[str]]:
@@ -93,50 +94,33 @@ class TableClusterer(Clusterer):
         return True
 
     def _encoded_for_fit(self, X: Any, constraints: Knowledge) -> Any:
-        for name in list(filter(is_fitted_name, vars(self))):
-            delattr(self, name)
+        self._forget_fit()
         encoder = self.encoder
         if encoder is None and is_table(X):
             earlier = getattr(getattr(self, "init", None), "encoder_", None)
             encoder = earlier.for_next_round(as_table(X)) if isinstance(earlier, TableEncoder) else TableEncoder()
         self.encoder_ = None if encoder is None else clone(encoder)
-        if isinstance(self.encoder_, TableEncoder) and is_table(X):
-            present = as_table(X).columns if getattr(constraints, "partner_columns", None) else []
-            self.encoder_.leave_out([name for name in getattr(constraints, "partner_columns", ()) if name in present])
+        partners = constraints.partner_columns if isinstance(constraints, KnowledgeFiles) else []
+        if partners and isinstance(self.encoder_, TableEncoder) and is_table(X):
+            self.encoder_.leave_out([name for name in partners if name in as_table(X).columns])
         features = X if self.encoder_ is None else _with_a_column(self.encoder_.fit_transform(X))
         checked = check_array(features, accept_sparse="csr")
         return features if isinstance(features, pd.DataFrame) else checked  # as `predict` will get them
 
     def _was_fitted_on(self, features: Any) -> bool:
-        """A file of format 1 has no checksum."""
-        return getattr(self, "checksum_", None) == feedback.checksum(check_array(features, accept_sparse="csr"))
+        return self.checksum_ == feedback.checksum(check_array(features, accept_sparse="csr"))
 
     def _keep_rules(self, X: Any, features: Any, given: Knowledge, knowledge: ConstraintSet) -> None:
         """`given` is as the user passed it, since a list from `read_constraints` knows the rules' text."""
         self.checksum_ = feedback.checksum(features)
-        self.rules_, unwritten = written_rules(given, knowledge, X if is_table(X) else None)
-        self.rules_measure_features_ = getattr(given, "measures_features", False)
+        self.rules_, unwritten = written_rules(given, knowledge, X)
+        self.rules_measure_features_ = isinstance(given, KnowledgeFiles) and given.measures_features
         # These can be tested only on the fitted rows, so that is done now.
         free = self._placed(features, ConstraintSet(), None)[0] if unwritten else np.empty(0, int)
         self.unwritten_rules_ = [(each.describe(), check(each, free, self.n_clusters_).ok) for each in unwritten]
         names = max((each._cluster_names for each in knowledge), key=len, default=())
         earlier = getattr(getattr(self, "init", None), "cluster_names_", None) or []
         self.cluster_names_ = all_names(names or earlier[: self.n_clusters_], self.n_clusters_)
-
-    def _warn_of_broken_rules(self, X: Any, features: Any, labels: np.ndarray, enforced: ConstraintSet) -> None:
-        broken, untested = broken_rules(self, X, features, labels)
-        # Constraints that are passed anew stand in for those that could not be kept.
-        if unwritten := [] if enforced else getattr(self, "unwritten_rules_", []):
-            if self._was_fitted_on(features):
-                broken += [words for words, holds in unwritten if not holds]
-            else:
-                untested += [f"{words} (it has a value for each fitted row)" for words, _ in unwritten]
-        advice = f"{option('constraints')} enforces rules on these rows"
-        for rules, fault in (broken, "these labels break"), (untested, "these rows cannot be tested against"):
-            if rules:
-                shown = "; ".join([*rules[:_MOST_NAMED], *["..."] * (len(rules) > _MOST_NAMED)])
-                message = f"{fault} {counted(len(rules), 'rule')} that the model was fitted under: {shown}. {advice}"
-                warnings.warn(message, stacklevel=5)
 
 
 def all_names(names: Any, n_clusters: int) -> list[str] | None:

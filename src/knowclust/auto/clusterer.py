@@ -7,20 +7,27 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import TransformerMixin, clone
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_array, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 import knowclust
 from knowclust.arguments import number, one_of, whole_number
-from knowclust.auto import feedback, fitting
-from knowclust.auto.base import Progress, TableClusterer, quietly
-from knowclust.auto.selection import Choice, choose
-from knowclust.constraints import ConstraintSet, Knowledge, check
+from knowclust.auto import feedback
+from knowclust.auto.base import Progress, TableClusterer, no_progress
+from knowclust.auto.selection import K_MEANS, Choice, allowed_counts, choose, floats, scored_counts
+from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
 from knowclust.constraints.naming import names_ids_and_lines
-from knowclust.methods.base import Clusterer, EmptyClustersWarning, checked_n_clusters
+from knowclust.encoding import TableEncoder
+from knowclust.methods.base import (
+    Clusterer,
+    EmptyClustersWarning,
+    TransformingClusterer,
+    checked_n_clusters,
+    validated_for_fit,
+)
+from knowclust.methods.cop_kmeans import DeadEndError
 from knowclust.methods.ensemble.answers import Answers
-from knowclust.methods.kmeans.centres import CentreClusterer
 from knowclust.methods.names import method_named
 from knowclust.postprocess.conflicts import InfeasibleError, precheck
 from knowclust.postprocess.deadline import Deadline
@@ -48,7 +55,7 @@ def _on_encoded_rows(name: str) -> Any:
 
 
 @dataclass(eq=False, repr=False)
-class AutoClusterer(TableClusterer):
+class AutoClusterer(TransformerMixin, TableClusterer):
     """Cluster a table under any constraints, with a method that suits the data and the knowledge.
 
     Methods are compared on constraints that are held out, or on the rows' own structure where there are few. The chosen
@@ -70,8 +77,8 @@ class AutoClusterer(TableClusterer):
         The last round's. The fit starts from its clusters and keeps their numbers, unless constraints name clusters.
         Their names stay, and without `encoder` so do its encoder's settings.
     time_limit : float, optional
-        Seconds for the search, after which the best valid labels are kept. A network or GraphLK is abandoned with
-        a TimeoutError, which needs the main thread of a Unix process.
+        Seconds for the search, after which the best valid labels are kept. A method without a `time_limit` of its
+        own, such as a network, raises a TimeoutError before its next epoch or step.
     verbose : bool, default=False
         Show a progress bar while a network trains.
     random_state : int or RandomState, optional
@@ -97,10 +104,13 @@ class AutoClusterer(TableClusterer):
     n_changed_, n_new_pairs_, n_predicted_ : int
         With `init`: the rows that changed cluster, the pairs that it was not given, and how many of those it predicted.
     estimator_ : estimator
-        The fitted method, which takes encoded rows. Its attributes, such as `cluster_centers_`, can be read from
-        this model too, and are in the units of the features.
+        The fitted method, which takes encoded rows.
+    cluster_centers_ : ndarray
+        Those of `estimator_`, if it has centres. They are in the units of the features.
     encoder_ : transformer or None
         The fitted encoder.
+    n_features_in_, feature_names_in_ : int and ndarray of str
+        The number and the names of the columns seen in `fit`.
     rules_ : list of str
         The hard rules on whole clusters, as text. `predict` warns if its labels break one.
     cluster_names_ : list of str or None
@@ -143,8 +153,8 @@ class AutoClusterer(TableClusterer):
     `predict`, `predict_proba` and `transform` take rows that are not yet encoded. To start another estimator with
     ``init=``, give it `estimator_` and ``encode(rows)``. A model that was fitted on named, numeric columns takes an
     array for those columns, with a warning that gives their order. If any column holds text, an array is an error.
-    Constraints that were built from a mask or weights which are no column of the table can be tested by `predict` only
-    on the fitted rows.
+    `predict` tests a bound on new rows if it was built from a column, as ``frame.kg`` or ``frame.sex == "F"`` are. One
+    with any other mask or weights can be tested only on the fitted rows.
 
     Examples
     --------
@@ -188,7 +198,7 @@ class AutoClusterer(TableClusterer):
         TimeoutError
             If there were no valid labels within `time_limit`.
         """
-        progress = progress or quietly
+        progress = progress or no_progress
         seconds = None if self.time_limit is None else number("time_limit", self.time_limit)
         earlier, known_pairs = self._earlier_labels(X)
         rows, X, seed = X, self._encoded_for_fit(X, constraints), self._draw_seed()
@@ -212,9 +222,9 @@ class AutoClusterer(TableClusterer):
             self.candidates_: pd.DataFrame = pd.concat([pd.DataFrame(tried), self.candidates_], ignore_index=True)
         self.cut_short_ |= deadline.expired
         answers = Answers.of(knowledge, X.shape[0], self.n_clusters_)
-        self.pairs_ = feedback.pair_table(answers)
+        self.pairs_ = np.column_stack([answers.pairs, answers.together])
         with progress("Looking for wrong answers", True):
-            self.doubtful_ = feedback.doubtful_pairs(_unnamed(X), self.labels_, answers, seed)
+            self.doubtful_ = feedback.doubtful_pairs(floats(X), self.labels_, answers, seed)
         if earlier is not None:
             if not knowledge.clusters_named():
                 self._renumber(feedback.numbering(self.labels_, earlier, self.n_clusters_))
@@ -228,21 +238,44 @@ class AutoClusterer(TableClusterer):
     predict_proba = _on_encoded_rows("predict_proba")
     predict_log_proba = _on_encoded_rows("predict_log_proba")
     predict_log_target = _on_encoded_rows("predict_log_target")
-    transform = _on_encoded_rows("transform")
 
-    @available_if(lambda self: hasattr(self.estimator_, "get_feature_names_out"))
-    def get_feature_names_out(self) -> np.ndarray:
-        """Name the columns that `transform` gives."""
-        return self.estimator_.get_feature_names_out()
+    def transform(self, X: Any) -> np.ndarray:
+        """Encode rows, and pass them to `estimator_.transform`. If it has none, give what each cluster costs each row.
 
-    def __getattr__(self, name: str) -> Any:
-        """The estimator's attributes. Its methods are not passed on, since they would take raw rows for features."""
-        if not name.startswith("_"):
-            asks_of_columns = name in ("n_features_in_", "feature_names_in_")
-            for part in vars(self).get("encoder_") if asks_of_columns else None, vars(self).get("estimator_"):
-                if name in getattr(part, "__dict__", ()):
-                    return getattr(part, name)
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        Parameters
+        ----------
+        X : DataFrame, Table or array
+            The rows, as for `predict`.
+        """
+        features = self.encode(X)
+        if isinstance(self.estimator_, TransformingClusterer):
+            return np.asarray(self.estimator_.transform(features))
+        return self.estimator_._costs(features)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+        """
+        check_is_fitted(self)
+        if isinstance(self.estimator_, TransformingClusterer):
+            return self.estimator_.get_feature_names_out()
+        return np.array([f"{self.method_.lower()}{cluster}" for cluster in range(self.n_clusters_)], dtype=object)
+
+    @property
+    def cluster_centers_(self) -> np.ndarray:
+        return self.estimator_.cluster_centers_
+
+    @property
+    def n_features_in_(self) -> int:
+        return (self.estimator_ if self.encoder_ is None else self.encoder_).n_features_in_
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        return (self.estimator_ if self.encoder_ is None else self.encoder_).feature_names_in_
 
     def _placed(
         self, features: Any, knowledge: ConstraintSet, time_limit: float | None
@@ -250,24 +283,24 @@ class AutoClusterer(TableClusterer):
         if not knowledge:
             labels = self.estimator_.predict(features)
             return labels, labels[:, None] == np.arange(self.n_clusters_)
-        cost = fitting.costs(self.estimator_, features, is_training=False)
+        cost = self.estimator_._costs(features)
         precheck(knowledge, cost)
         answer = solve(Problem.of(cost, knowledge), FINAL, Deadline(time_limit), self.estimator_.random_state or 0)
         return answer.labels, answer.memberships
 
     def _earlier_labels(self, X: Any) -> tuple[np.ndarray | None, np.ndarray]:
         """Those of `init` for these rows, and the pairs that it was given."""
-        known = getattr(self.init, "pairs_", np.empty((0, 3), int))
+        no_pairs = np.empty((0, 3), int)
         if self.init is None:
-            return None, known
+            return None, no_pairs
         if not isinstance(self.init, Clusterer):
             raise TypeError(f"init must be a fitted model of knowclust or None, not a {type(self.init).__name__}")
         check_is_fitted(self.init, msg="init must be fitted already")
         if isinstance(self.init, AutoClusterer):
             features = self.init.encode(X)
             is_same = np.shape(features)[0] == len(self.init.labels_) and self.init._was_fitted_on(features)
-            return self.init.labels_ if is_same else self.init.estimator_.predict(features), known
-        return self.init.predict(X), known
+            return self.init.labels_ if is_same else self.init.estimator_.predict(features), self.init.pairs_
+        return self.init.predict(X), no_pairs
 
     def _ranked_counts(
         self, X: Any, knowledge: ConstraintSet, seed: int, deadline: Deadline, progress: Progress
@@ -275,8 +308,6 @@ class AutoClusterer(TableClusterer):
         """The numbers of clusters with their scores, the best first."""
         if not isinstance(self.n_clusters, Iterable):
             return {checked_n_clusters(self.n_clusters, X.shape[0]): np.nan}
-        from knowclust.auto.cluster_count import allowed_counts, scored_counts
-
         if isinstance(self.n_clusters, str):
             one_of("n_clusters, if not a number or a range,", self.n_clusters, ["auto"])
             wanted = None
@@ -287,7 +318,7 @@ class AutoClusterer(TableClusterer):
             if len(counts) == 1 or self._has_no_features:  # then the fewest that the constraints allow
                 return dict.fromkeys(counts, np.nan)
             soon = deadline.branch().within(deadline.remaining / 3)
-            scores = scored_counts(_unnamed(X), counts, knowledge, seed, soon, stops_early=wanted is None)
+            scores = scored_counts(floats(X), counts, knowledge, seed, soon, stops_early=wanted is None)
             self.cut_short_ = soon.expired
         return {count: scores[count] for count in sorted(scores, key=lambda count: -scores[count])}
 
@@ -301,30 +332,30 @@ class AutoClusterer(TableClusterer):
         progress: Progress,
     ) -> None:
         # Most methods would train to the end before the solver met a plain conflict.
-        precheck(knowledge.validated(X.shape[0], self.n_clusters_), np.zeros((X.shape[0], self.n_clusters_)))
+        precheck(validated_for_fit(knowledge, X.shape[0], self.n_clusters_), np.zeros((X.shape[0], self.n_clusters_)))
         start = earlier if earlier is not None and earlier.max() == self.n_clusters_ - 1 else None
-        with progress("Choosing a method", True), warnings.catch_warnings():
-            warnings.simplefilter("ignore", EmptyClustersWarning)
-            choice = self._choice(X, knowledge, seed, deadline, start)
-        if model := choice.fitted:
-            learned = fitting.learnable(model, knowledge, X.shape[0])
-        else:
+        with warnings.catch_warnings(action="ignore", category=EmptyClustersWarning):  # enforcing may yet fill them
+            with progress("Choosing a method", True):
+                choice = self._choice(X, knowledge, seed, deadline, start)
             with progress(f"Loading {choice.method}", False):
-                model = self._new_estimator(choice.method, seed)
-            fitting.start_from(model, X, start)
-            with (quietly if getattr(model, "verbose", False) else progress)(f"Fitting {choice.method}", True):
-                learned = fitting.train(model, X, knowledge, deadline)
+                model = choice.fitted or self._new_estimator(choice.method, seed)
+            learned = model._usable(knowledge, X.shape[0])
+            if not choice.fitted:
+                if start is not None:
+                    model._start_from(X, start)
+                with (no_progress if model.get_params().get("verbose") else progress)(f"Fitting {choice.method}", True):
+                    learned = _train(model, X, learned, deadline)
 
-        labels, memberships = model.labels_, memberships_of(model)
+        labels, memberships = model.labels_, model._memberships()
         self.n_unlearned_ = sum(map(len, knowledge)) - sum(map(len, learned))
         self.n_moved_ = None
-        has_unweighed = bool(knowledge.soft) and type(model).__name__ == "PairEnsemble"
+        has_unweighed = knowledge.soft and not model._weighs_soft_constraints
         if self.n_unlearned_ or has_unweighed or not check(knowledge, memberships).ok:
             with progress("Enforcing the constraints", True):
-                answer = solve(Problem.of(fitting.costs(model, X), knowledge), FINAL, deadline, seed)
+                answer = solve(Problem.of(model._training_costs(X), knowledge), FINAL, deadline, seed)
             labels, memberships = answer.labels, answer.memberships
             self.n_moved_ = int((labels != model.labels_).sum())
-        self._set_choice(model, choice.explanation, choice.scores)
+        self._set_choice(model, choice)
         self.labels_, self.memberships_ = labels, memberships
 
     def _choice(
@@ -334,42 +365,38 @@ class AutoClusterer(TableClusterer):
         if name != "auto":
             return Choice(name, "as asked")
         if self._has_no_features:
-            return Choice("ConstrainedKMeans", "there are no features, so the constraints alone decide")
-        if getattr(self.encoder_, "weights", None):
-            return Choice("ConstrainedKMeans", "it keeps the columns' weights, where other methods choose their own")
+            return Choice(K_MEANS, "there are no features, so the constraints alone decide")
+        if isinstance(self.encoder_, TableEncoder) and self.encoder_.weights:
+            return Choice(K_MEANS, "it keeps the columns' weights, where other methods choose their own")
         return choose(X, self.n_clusters_, knowledge, seed, deadline, start)
 
-    def _new_estimator(self, name: str, seed: int) -> Any:
+    def _new_estimator(self, name: str, seed: int) -> Clusterer:
+        settings: dict[str, Any] = {"n_clusters": self.n_clusters_, "random_state": seed}
+        if self.verbose and name != K_MEANS:  # its bar counts towards no known end
+            settings["verbose"] = True
         if isinstance(self.method, Clusterer):
             model = clone(self.method)
         else:
             model = getattr(knowclust, name)()
-            keeps_scale = getattr(self.encoder_, "scale", None) == "none" or getattr(self.encoder_, "weights", None)
-            if hasattr(model, "scale") and keeps_scale:
-                model.scale = "none"
-        # Only the networks' bars count towards a known end.
-        if self.verbose and hasattr(model, "verbose") and not isinstance(model, CentreClusterer):
-            model.verbose = True
-        return model.set_params(n_clusters=self.n_clusters_, random_state=seed)
+            if isinstance(self.encoder_, TableEncoder) and (self.encoder_.scale == "none" or self.encoder_.weights):
+                settings["scale"] = "none"
+        return model.set_params(**{key: settings[key] for key in settings.keys() & model.get_params()})
 
-    def _set_choice(self, model: Any, reason: str, scores: dict[str, float]) -> None:
-        self.estimator_, self.method_, self.reason_ = model, type(model).__name__, reason
-        self.n_clusters_ = model.n_clusters
-        tried = scores | {self.method_: scores.get(self.method_, np.nan)}
-        self.candidates_ = pd.DataFrame(
-            {"method": list(tried), "n_clusters": model.n_clusters, "score": tried.values()}
-        )
+    def _set_choice(self, model: Any, choice: Choice) -> None:
+        self.estimator_, self.method_, self.reason_ = model, type(model).__name__, choice.explanation
+        self.n_clusters_, self.candidates_ = model.n_clusters, choice.table(model.n_clusters)
 
     def _renumber(self, order: np.ndarray) -> None:
         super()._renumber(order)
         self.estimator_._renumber(order)
 
 
-def _unnamed(X: Any) -> Any:
-    return check_array(X, accept_sparse="csr", dtype=np.float64)
-
-
-def memberships_of(model: Any) -> np.ndarray:
-    if hasattr(model, "memberships_"):
-        return model.memberships_
-    return model.labels_[:, None] == np.arange(model.n_clusters)
+def _train(model: Clusterer, X: Any, constraints: list[Constraint], deadline: Deadline) -> list[Constraint]:
+    """Fit the model, and return the constraints that it learned from."""
+    try:
+        model._fit_before(deadline, X, constraints)
+        return constraints
+    except DeadEndError:
+        warnings.warn(f"{type(model).__name__} gave up on the pairs, so it clusters without them", stacklevel=1)
+        model._fit_before(deadline, X, [])
+        return []

@@ -8,7 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 from knowclust.constraints.partitions import match_clusters
-from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, Answers
+from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, Answers, Propagation, stack
+from knowclust.methods.ensemble.classifiers import features, linear_space
+from knowclust.methods.neighbours import search
 
 _NEIGHBOURS, _MOST_ROWS = 10, 10_000
 
@@ -28,10 +30,6 @@ def numbering(labels: np.ndarray, earlier: np.ndarray, n_clusters: int) -> np.nd
     """For each number, the cluster that should get it, so that most rows keep theirs."""
     kept = earlier < n_clusters
     return match_clusters(earlier[kept], labels[kept], (n_clusters, n_clusters)).second
-
-
-def pair_table(answers: Answers) -> np.ndarray:
-    return np.column_stack([answers.pairs, answers.together])
 
 
 def count_predicted(pairs: np.ndarray, known: np.ndarray, earlier: np.ndarray) -> tuple[int, int]:
@@ -60,19 +58,15 @@ def doubtful_pairs(X: Any, labels: np.ndarray, answers: Answers, seed: int) -> p
 
 
 def _chances_of_error(X: Any, labels: np.ndarray, answers: Answers, seed: int) -> np.ndarray:
-    from knowclust.methods.ensemble.answers import Propagation, stack
-    from knowclust.methods.ensemble.classifiers import features, linear_space
-    from knowclust.methods.neighbours import search
-
     points, named = features(X, linear_space(X, True, seed)), np.flatnonzero(answers.is_named)
     found = search(points, points[named], _NEIGHBOURS + 1, seed)[0]
     weights = (found != named[:, None]) / np.sqrt(np.arange(_NEIGHBOURS + 1).clip(1))
     votes: np.ndarray = np.zeros(answers.barred.shape)
     np.add.at(votes, (named[:, None], labels[found]), weights / weights.sum(axis=1, keepdims=True))
-    scores, judge, start = np.log(votes + 0.01 / votes.shape[-1])[None], Propagation(answers, 0.1), np.ones(1)
+    scores, propagation, start = np.log(votes + 0.01 / votes.shape[-1])[None], Propagation(answers, 0.1), np.ones(1)
     for _ in range(3):
         # Doubtful neighbours and wrong answers explain the same faults, so the fit starts from trusting the neighbours.
-        blend = stack(scores, judge, start, np.full(1, 2.0))
-        judge.fit_noise(blend(scores))
+        blend = stack(scores, propagation, start, np.full(1, 2.0))
+        propagation.fit_noise(blend(scores))
         start = blend.weights
-    return judge.chances_of_error()
+    return propagation.chances_of_error()

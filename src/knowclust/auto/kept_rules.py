@@ -1,5 +1,6 @@
 """The hard rules on whole clusters that a model was fitted under, kept as text so that they can be read on new rows."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,9 @@ import pandas as pd
 from knowclust.constraints import Balance, Constraint, ConstraintSet, Knowledge, Mean, Share, Size, check
 from knowclust.encoding.table_encoder import as_table, is_table
 from knowclust.files import KnowledgeFiles, Table, parse_rules
+from knowclust.wording import counted, option
+
+_MOST_NAMED = 5
 
 
 def written_rules(given: Knowledge, knowledge: ConstraintSet, X: Any) -> tuple[list[str], list[Constraint]]:
@@ -27,12 +31,24 @@ def written_rules(given: Knowledge, knowledge: ConstraintSet, X: Any) -> tuple[l
     return lines, unwritten
 
 
-def broken_rules(model: Any, X: Any, features: Any, labels: np.ndarray) -> tuple[list[str], list[str]]:
+def warn_of_broken_rules(model: Any, X: Any, features: Any, labels: np.ndarray, enforced: ConstraintSet) -> None:
+    broken, untested = _broken_lines(model, X, features, labels) if model.rules_ else ([], [])
+    if model.unwritten_rules_ and not enforced:  # constraints that are passed anew stand in for these
+        if model._was_fitted_on(features):
+            broken += [words for words, holds in model.unwritten_rules_ if not holds]
+        else:
+            untested += [f"{words} (it has a value for each fitted row)" for words, _ in model.unwritten_rules_]
+    advice = f"{option('constraints')} enforces rules on these rows"
+    for rules, fault in (broken, "these labels break"), (untested, "these rows cannot be tested against"):
+        if rules:
+            shown = "; ".join(rules if len(rules) <= _MOST_NAMED else [*rules[:_MOST_NAMED], "..."])
+            message = f"{fault} {counted(len(rules), 'rule')} that the model was fitted under: {shown}. {advice}"
+            warnings.warn(message, stacklevel=5)
+
+
+def _broken_lines(model: Any, X: Any, features: Any, labels: np.ndarray) -> tuple[list[str], list[str]]:
     """Words for each of the model's rules that the labels break, and for each that these rows lack a column for."""
-    broken: list[str] = []
-    untested: list[str] = []
-    if not (lines := getattr(model, "rules_", [])):
-        return broken, untested
+    broken, untested = [], []
     table = as_table(X if is_table(X) else pd.DataFrame(index=range(len(labels))))
     places = model.locations()
     setting = {
@@ -40,15 +56,16 @@ def broken_rules(model: Any, X: Any, features: Any, labels: np.ndarray) -> tuple
         "cluster_names": model.cluster_names_,
         "location": places[0] if len(places) == 1 else None,
     }
-    for line in lines:
+    for line in model.rules_:
         try:
             rule = parse_rules([line], table, source="rule", other_rows=True, **setting)
         except ValueError as error:
-            untested.append(f"`{line}` ({str(error).splitlines()[0].removeprefix('rule:1: ')})")
+            cause = str(error).splitlines()[0].removeprefix("rule:1: ")
+            untested.append(f"`{line}` ({cause if is_table(X) else 'the rows are an array, with no named columns'})")
             continue
         if not (report := check(rule, labels, model.n_clusters_)).ok:
             fault = next(iter(report.violated)).fault(report.assignment, rule.name)
-            broken.append(f"`{line}`{f', as {fault}' * bool(fault)}")
+            broken.append(f"`{line}`, as {fault}" if fault else f"`{line}`")
     return broken, untested
 
 
@@ -56,20 +73,20 @@ def _line(constraint: Size | Share | Mean | Balance, X: Any) -> str | None:
     if isinstance(constraint, Balance):
         return f"balance >= {_number(constraint.ratio)}"
     bounds = _bounds(constraint.min, constraint.max)
-    if isinstance(constraint, Size):
-        bounds = "== 0 or " * constraint.or_zero + bounds
-        if constraint.weights is None:
-            return f"size {bounds}"
-    if X is None:
+    if isinstance(constraint, Size) and constraint.or_zero:
+        bounds = f"== 0 or {bounds}"
+    if isinstance(constraint, Size) and constraint.weights is None:
+        return f"size {bounds}"
+    if not is_table(X) or (column := constraint._column) not in (table := as_table(X)).columns:
         return None
     if isinstance(constraint, Share):
-        measure, subject = "share", _condition(as_table(X), constraint.mask)
+        measure, subject = "share", _condition(table, column, constraint.mask)
     elif isinstance(constraint, Mean):
-        measure, subject = "mean", _column(as_table(X), constraint.values)
+        measure, subject = "mean", _numbers(table, column, constraint.values)
     elif constraint.counts_points:
-        measure, subject = "count", _condition(as_table(X), constraint.point_weights(len(X)) > 0)
+        measure, subject = "count", _condition(table, column, constraint.point_weights(len(X)) > 0)
     else:
-        measure, subject = "sum", _column(as_table(X), constraint.point_weights(len(X)))
+        measure, subject = "sum", _numbers(table, column, constraint.point_weights(len(X)))
     return subject and f"{measure}({subject}) {bounds}"
 
 
@@ -86,17 +103,18 @@ def _number(values: Any) -> str:
     return f"[{', '.join(words)}]" if np.ndim(values) else words[0]
 
 
-def _column(table: Table, values: np.ndarray) -> str | None:
-    return next((_quoted(name) for name in table.columns if np.array_equal(table.column(name).numbers, values)), None)
+def _numbers(table: Table, column: str, values: np.ndarray) -> str | None:
+    """pandas gives `frame.kg * 2` the name of its column too, so the values must be compared."""
+    return _quoted(column) if np.array_equal(table.column(column).numbers, values) else None
 
 
-def _condition(table: Table, mask: np.ndarray) -> str | None:
-    """A test of one column for one value that picks exactly these rows."""
-    for name in table.columns if mask.any() else ():
-        values = table.values(name)
-        if np.array_equal(values.codes == (code := values.codes[mask.argmax()]), mask):
-            return f"{_quoted(name)} == {_quoted(values.spellings[code])}"
-    return None
+def _condition(table: Table, column: str, mask: np.ndarray) -> str | None:
+    """The test of the column for one value, if that picks exactly these rows."""
+    values = table.values(column)
+    code = values.codes[mask.argmax()]
+    if not np.array_equal(values.codes == code, mask):
+        return None
+    return f"{_quoted(column)} == {_quoted(values.spellings[code])}"
 
 
 def _quoted(text: str) -> str:

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_array, validate_data
 
 from knowclust.arguments import number
-from knowclust.auto.base import Progress, TableClusterer, quietly
+from knowclust.auto.base import Progress, TableClusterer, no_progress
 from knowclust.constraints import Balance, ConstraintSet, Knowledge, Size, Soft
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.encoding import TableEncoder
@@ -97,7 +97,7 @@ class MixedGroups(TableClusterer):
         validate_data(self, features if self.encoder_ is None else X, skip_check_array=True)
         self.n_clusters_, self.seed_ = checked_n_clusters(self.n_clusters, features.shape[0]), self._draw_seed()
         knowledge = self._checked_constraints(constraints, y, features.shape[0]).in_order_of(X)
-        with (progress or quietly)("Mixing the groups", True):
+        with (progress or no_progress)("Mixing the groups", True):
             self.labels_, self.memberships_ = self._placed(features, knowledge, seconds)
         self.method_, self.reason_ = "MixedGroups", "each group is to be like the whole"
         self.cut_short_ = deadline.expired

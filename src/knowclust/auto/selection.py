@@ -1,21 +1,34 @@
-"""Which method AutoClusterer uses, and why."""
+"""How many clusters AutoClusterer makes, with which method, and why."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.metrics import silhouette_score
 from sklearn.utils import check_array
 
 from knowclust.cardinality.bags import gives_counts
 from knowclust.constraints import ConstraintSet, Size, check
+from knowclust.methods.constrained_kmeans import ConstrainedKMeans
+from knowclust.methods.ensemble import members
 from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, Answers, atom_of
+from knowclust.methods.ensemble.members import GRAPH, MANY_ROWS, MEMBERS, SampledRows, structure_in, structure_of
+from knowclust.methods.ensemble.training import BLEND, Ensemble
+from knowclust.methods.pair_ensemble import PairEnsemble
+from knowclust.postprocess.conflicts import InfeasibleError, precheck
 from knowclust.postprocess.deadline import Deadline
-from knowclust.wording import counted, listing
+from knowclust.wording import counted, listing, option
 
 K_MEANS = "ConstrainedKMeans"
-_FEWEST_ROWS, _FEWEST_RULES, _TRIAL_ROWS = 30, 20, 2000
+_FEWEST_ROWS, _FEWEST_RULES = 30, 20
+_ROWS_FOR_COUNTS, _ROWS_FOR_METHODS = 1000, 2000  # in a trial
+_MOST_COUNTS, _PATIENCE = 20, 4
+_SILHOUETTE_WEIGHT = 20  # in log likelihood, so that it decides only where the answers do not
+_NEARLY_EMPTY, _UNUSED_CLUSTER = 0.05, 2.0  # a share of the mean size, and what such a cluster costs
 # GraphLK is made for many rows and columns. Past the upper limit its graphs take minutes and gigabytes.
-_GRAPH_ROWS, _GRAPH_COLUMNS, _TRIED_ROWS = range(500, 80_001), 16, 10_000
+_GRAPH_ROWS, _GRAPH_COLUMNS, _TRIED_ROWS = range(500, MANY_ROWS + 1), 16, 10_000
 # In log likelihood: above chance, and above k-means where bounds on the clusters suggest that they should be compact.
 _ABOVE_CHANCE, _ABOVE_K_MEANS = 1.0, 4.0
 _COMPACT = "it makes compact clusters, and meets every hard constraint at each step"
@@ -30,6 +43,7 @@ class Choice:
     method: str  # an estimator's name
     reason: str
     scores: dict[str, float] = field(default_factory=dict)  # of the candidates that were tried
+    members: dict[str, float] = field(default_factory=dict)  # the scores of the ensemble's other members
     fitted: Any = None  # the estimator, if choosing has fitted it
     despite: str = _BY_CHANCE  # why another's higher score does not decide
 
@@ -37,20 +51,83 @@ class Choice:
     def explanation(self) -> str:
         """The reason and, if a method that was passed over scores higher, why it was."""
         own = self.scores.get(self.method, np.nan)
-        higher = [name for name, score in self.scores.items() if score > own and ":" not in name]  # ":" marks a member
+        higher = [name for name, score in self.scores.items() if score > own]
         return f"{self.reason}; {listing(higher)} scores higher, but {self.despite}" if higher else self.reason
+
+    def table(self, n_clusters: int) -> pd.DataFrame:
+        tried = self.scores | {self.method: self.scores.get(self.method, np.nan)}
+        tried |= {f"PairEnsemble: {name}": score for name, score in self.members.items()}
+        return pd.DataFrame({"method": list(tried), "n_clusters": n_clusters, "score": tried.values()})
+
+
+class _Trial:
+    """Trains the ensemble's first members on a sample of the rows, to see how well they predict held-out answers."""
+
+    def __init__(self, X: Any, constraints: ConstraintSet, counts: list[int], n_sampled: int, seed: int) -> None:
+        """`counts` are the numbers of clusters that will be tried, in rising order. They share the sample's graphs."""
+        self._constraints, self._n_rows = constraints, X.shape[0]
+        self._rows = Answers.of(constraints, X.shape[0], counts[-1]).sample(n_sampled, np.random.default_rng(seed))
+        self.sample = SampledRows(X[self._rows], np.arange(len(self._rows)), counts[:8][-1], seed)
+
+    def run(self, n_clusters: int, n_members: int, deadline: Deadline) -> Ensemble:
+        """The ensemble has as many folds as members. It stays untrained if there are too few answers to hold out."""
+        default = members.K_MEANS if _has_bounds(self._constraints) else structure_in(self.sample, n_clusters).member
+        answers = Answers.of(self._constraints, self._n_rows, n_clusters).among(self._rows)
+        ensemble = Ensemble(self.sample, answers, n_members, default)
+        if ensemble.is_validated:
+            ensemble.train(MEMBERS[:n_members], deadline)
+        return ensemble
+
+
+def allowed_counts(wanted: Iterable[int] | None, n_rows: int, constraints: ConstraintSet) -> list[int]:
+    """The first 20 of `wanted`, or of all from 2, that show no conflict. If there is none, the last one's is raised."""
+    counts: list[int] = []
+    error: Exception = ValueError(f"{option('n_clusters')} offers no number from 1 to the {n_rows} rows")
+    for count in range(2, max(min(n_rows - 1, 1000), 2) + 1) if wanted is None else wanted:
+        if count > n_rows or (wanted is None and (len(counts) == _MOST_COUNTS or (counts and count > counts[-1] + 10))):
+            break
+        try:
+            precheck(constraints.validated(n_rows, count), np.zeros((n_rows, count)))
+            counts.append(count)
+        except (InfeasibleError, ValueError) as found:
+            error = found
+    if not counts:
+        raise error
+    return counts
+
+
+def scored_counts(
+    X: Any, counts: list[int], constraints: ConstraintSet, seed: int, deadline: Deadline, stops_early: bool
+) -> dict[int, float]:
+    """A score for each number, or only until several in a row have brought no gain."""
+    trial = _Trial(X, constraints, counts, _ROWS_FOR_COUNTS, seed)
+    scores: dict[int, float] = {}
+    for count in counts:
+        ensemble = trial.run(count, 4, deadline)
+        if ensemble.is_validated:
+            labels, scores[count] = ensemble.scores().argmax(axis=1), ensemble.blend.evidence
+        else:
+            labels, scores[count] = trial.sample.k_means(ensemble.default.space, count), 0.0
+        n_used = int((np.bincount(labels) > _NEARLY_EMPTY * len(labels) / count).sum())
+        if n_used > 1 and len(np.unique(labels)) < len(labels):
+            scores[count] += _SILHOUETTE_WEIGHT * silhouette_score(trial.sample[ensemble.default.space], labels)
+        scores[count] -= _UNUSED_CLUSTER * (count - n_used)
+        if deadline.expired or (stops_early and len(scores) - np.argmax(list(scores.values())) > _PATIENCE):
+            break
+    return scores
 
 
 def choose(
     X: Any, n_clusters: int, constraints: ConstraintSet, seed: int, deadline: Deadline, earlier: np.ndarray | None
 ) -> Choice:
+    """`X` is as `fit` got it from the encoder, and `earlier` are labels to start from."""
     if _counts_tell_clusters_apart(constraints, X.shape[0]):
         return Choice("DCCC", "the knowledge is exact counts for subgroups, from which it learns what each cluster is")
     n_answers = sum(len(each) for each in constraints if atom_of(each) is not None)
     n_rules = sum(map(len, constraints.formulas)) - n_answers
     if X.shape[0] >= _FEWEST_ROWS and n_clusters > 1 and not constraints.overlap:
-        if n_rules >= max(_FEWEST_RULES, n_answers) and X.shape[0] < _GRAPH_ROWS.stop and deadline.remaining == np.inf:
-            return _by_held_out_rules(X, n_clusters, constraints, seed)
+        if n_rules >= max(_FEWEST_RULES, n_answers) and X.shape[0] <= MANY_ROWS and deadline.remaining == np.inf:
+            return _by_held_out_rules(X, n_clusters, constraints, seed, deadline)
         if n_answers >= FEWEST_ANSWERS and _has_an_unlabelled_cluster(constraints, X.shape[0], n_clusters):
             return Choice(K_MEANS, "some cluster has no known row, so the known labels cannot judge the methods")
         if n_answers >= FEWEST_ANSWERS:
@@ -73,80 +150,74 @@ def _has_bounds(constraints: ConstraintSet) -> bool:
     return len(constraints.formulas) < len(constraints)
 
 
-def _suits_graph_lk(X: Any) -> bool:
-    return X.shape[0] in _GRAPH_ROWS and X.shape[1] >= _GRAPH_COLUMNS
+def _suits_graph_lk(X: Any, deadline: Deadline) -> bool:
+    """It has labels only at its end, so it is left out under a time limit."""
+    return X.shape[0] in _GRAPH_ROWS and X.shape[1] >= _GRAPH_COLUMNS and deadline.remaining == np.inf
 
 
 def _by_held_out_answers(
     X: Any, n_clusters: int, constraints: ConstraintSet, seed: int, deadline: Deadline, earlier: np.ndarray | None
 ) -> Choice:
-    from knowclust.methods.ensemble import members
-    from knowclust.methods.pair_ensemble import PairEnsemble
-
     is_compact = _has_bounds(constraints)
-    may_be_graph = _suits_graph_lk(X) and n_clusters > 2 and deadline.remaining == np.inf
-    if may_be_graph and (choice := _graph_trial(_floats(X), n_clusters, constraints, seed, deadline)):
+    may_be_graph = _suits_graph_lk(X, deadline) and n_clusters > 2
+    if may_be_graph and (choice := _by_short_trial(floats(X), n_clusters, constraints, seed, deadline)):
         return choice
     seconds = deadline.remaining / 3 if deadline.remaining < np.inf else None
     model = PairEnsemble(n_clusters, init=earlier, time_limit=seconds, random_state=seed)
     model.fit(X, constraints=[each for each in constraints if atom_of(each) is not None])
     table = model.members_.set_index("member")
-    scores = _named_scores(table["score"].to_dict(), "PairEnsemble")
+    scores, others = _split_scores(table["score"], {members.K_MEANS.name: K_MEANS, BLEND: "PairEnsemble"})
     k_means, blend = scores.get(K_MEANS, np.nan), scores["PairEnsemble"]
-    if model._k_means_suffices:
-        return Choice(K_MEANS, _K_MEANS_SUFFICES, scores)
+    if model.k_means_suffices_:
+        return Choice(K_MEANS, _K_MEANS_SUFFICES, scores, others)
     if not blend > _ABOVE_CHANCE:
-        if model.structure_ == members.GRAPH.name and not is_compact:
-            return Choice("PairEnsemble", _FOLLOWS_NEIGHBOURS, scores, model)
-        return Choice(K_MEANS, "no method predicts the held-out answers better than chance", scores)
+        if model.structure_ == GRAPH.name and not is_compact:
+            return Choice("PairEnsemble", _FOLLOWS_NEIGHBOURS, scores, others, model)
+        return Choice(K_MEANS, "no method predicts the held-out answers better than chance", scores, others)
     if is_compact and not blend > k_means + _ABOVE_K_MEANS:
-        return Choice(K_MEANS, "no method predicts the held-out answers clearly better than k-means", scores)
-    weights = table["weight"].drop("blend").sort_values(ascending=False) / table["weight"]["blend"]
+        return Choice(K_MEANS, "no method predicts the held-out answers clearly better than k-means", scores, others)
+    weights = table["weight"].drop(BLEND).sort_values(ascending=False) / table["weight"][BLEND]
     parts = listing([f"{name} ({share:.0%})" for name, share in weights[weights >= 0.1].items()])
     reason = f"it predicts the held-out answers {'better than chance' if k_means > blend else 'best'}"
     if parts:
         reason += f", mostly by {parts}"
-    return Choice("PairEnsemble", reason, scores, model, despite="it is one of the methods that PairEnsemble weighs")
+    return Choice("PairEnsemble", reason, scores, others, model, "it is one of the methods that PairEnsemble weighs")
 
 
-def _graph_trial(X: Any, n_clusters: int, constraints: ConstraintSet, seed: int, deadline: Deadline) -> Choice | None:
-    """A short trial on a sample. Where the neighbour graph wins it, GraphLK makes more of that than the ensemble."""
-    from knowclust.methods.ensemble.members import GRAPH, MEMBERS, SampledRows, structure_in
-    from knowclust.methods.ensemble.training import Ensemble
-
-    answers = Answers.of(constraints, X.shape[0], n_clusters)
-    rows = answers.sample(_TRIAL_ROWS, np.random.default_rng(seed))
-    sample = SampledRows(X[rows], np.arange(len(rows)), n_clusters, seed)
-    default = MEMBERS[0] if _has_bounds(constraints) else structure_in(sample, n_clusters).member
-    trial = Ensemble(sample, answers.among(rows), 3, default)
-    trial.train(MEMBERS[:3], deadline)
-    table = trial.table().set_index("member")
-    scores = _named_scores(table["score"].drop("blend").rename({GRAPH.name: "graph"}).to_dict(), "GraphLK")
-    if trial.k_means_suffices:
-        return Choice(K_MEANS, _K_MEANS_SUFFICES, scores)
-    if table["weight"].drop("blend").idxmax() != GRAPH.name:
+def _by_short_trial(
+    X: Any, n_clusters: int, constraints: ConstraintSet, seed: int, deadline: Deadline
+) -> Choice | None:
+    """Where the neighbour graph wins, GraphLK makes more of that than the ensemble. None leaves the choice open."""
+    ensemble = _Trial(X, constraints, [n_clusters], _ROWS_FOR_METHODS, seed).run(n_clusters, 3, deadline)
+    if not ensemble.is_validated:
         return None
-    if scores["GraphLK"] > max(_ABOVE_CHANCE, scores.get(K_MEANS, 0) + _ABOVE_K_MEANS * _has_bounds(constraints)):
-        return Choice("GraphLK", "its neighbour graph predicts the held-out answers best", scores)
+    table = ensemble.table().set_index("member").drop(BLEND)
+    scores, others = _split_scores(table["score"], {members.K_MEANS.name: K_MEANS, GRAPH.name: "GraphLK"})
+    if ensemble.k_means_suffices:
+        return Choice(K_MEANS, _K_MEANS_SUFFICES, scores, others)
+    if table["weight"].idxmax() != GRAPH.name:
+        return None
+    if scores["GraphLK"] > max(_ABOVE_CHANCE, scores[K_MEANS] + _ABOVE_K_MEANS * _has_bounds(constraints)):
+        return Choice("GraphLK", "its neighbour graph predicts the held-out answers best", scores, others)
     despite = "the graph gets the most weight when their predictions are combined"
-    return Choice("GraphLK", _FOLLOWS_NEIGHBOURS, scores, despite=despite) if default == GRAPH else None
+    return (
+        Choice("GraphLK", _FOLLOWS_NEIGHBOURS, scores, others, despite=despite) if ensemble.default == GRAPH else None
+    )
 
 
-def _named_scores(members: dict[str, float], method: str) -> dict[str, float]:
-    """The members' scores, under the names of the methods that they stand for."""
-    names = {"k-means": K_MEANS, "blend": method, "graph": method}
-    return {names.get(name, f"PairEnsemble: {name}"): score for name, score in members.items()}
+def _split_scores(scores: pd.Series, methods: dict[str, str]) -> tuple[dict[str, float], dict[str, float]]:
+    """Those of the members that stand for `methods`, under the methods' names, and those of the others."""
+    stands_for_method = scores.index.isin(methods)
+    return scores[stands_for_method].rename(methods).to_dict(), scores[~stands_for_method].to_dict()
 
 
-def _floats(X: Any) -> Any:
+def floats(X: Any) -> Any:
     return check_array(X, accept_sparse="csr", dtype=np.float64)
 
 
 def _by_structure(X: Any, n_clusters: int, seed: int, deadline: Deadline) -> Choice:
-    from knowclust.methods.ensemble.members import GRAPH, structure_of
-
-    structure = structure_of(_floats(X), n_clusters, seed)
-    graph = "GraphLK" if _suits_graph_lk(X) and deadline.remaining == np.inf else "PairEnsemble"
+    structure = structure_of(floats(X), n_clusters, seed)
+    graph = "GraphLK" if _suits_graph_lk(X, deadline) else "PairEnsemble"
     cuts = {K_MEANS: structure.k_means_cut, graph: structure.graph_cut}
     scores = {name: 1 - cut for name, cut in cuts.items() if not np.isnan(cut)}
     if structure.member == GRAPH:
@@ -155,13 +226,13 @@ def _by_structure(X: Any, n_clusters: int, seed: int, deadline: Deadline) -> Cho
     return Choice(K_MEANS, reason, scores, despite=_FAVOURS_GRAPHS)
 
 
-def _by_held_out_rules(X: Any, n_clusters: int, constraints: ConstraintSet, seed: int) -> Choice:
+def _by_held_out_rules(X: Any, n_clusters: int, constraints: ConstraintSet, seed: int, deadline: Deadline) -> Choice:
     """A score is the share of held-out formulas that hold, less that with shuffled labels, which merging raises."""
     if X.shape[0] > _TRIED_ROWS:
-        if _suits_graph_lk(X) and not _has_bounds(constraints):
+        if _suits_graph_lk(X, deadline) and not _has_bounds(constraints):
             return Choice("GraphLK", "there are many rows and columns, and rules from which to learn what is alike")
         return Choice(K_MEANS, _COMPACT)
-    from knowclust import ConstrainedKMeans, GraphLK
+    from knowclust.methods.graph_lk import GraphLK  # imports torch
 
     generator = np.random.default_rng(seed)
     taught, held_out = [], []
@@ -179,7 +250,7 @@ def _by_held_out_rules(X: Any, n_clusters: int, constraints: ConstraintSet, seed
     if gains.sum() > (1 + _has_bounds(constraints)) * np.linalg.norm(gains - gains.mean()):
         return Choice("GraphLK", f"it keeps more of {tried} than k-means does", scores)
     if not _has_bounds(constraints) and gains.sum() >= 0:
-        return _by_structure(X, n_clusters, seed, Deadline())
+        return _by_structure(X, n_clusters, seed, deadline)
     return Choice(K_MEANS, f"GraphLK does not do clearly better on {tried}", scores)
 
 

@@ -39,10 +39,12 @@ class Constraint(ABC):
     """
 
     __array_ufunc__ = None  # so that `mask & constraint` is an error and not an array
+    shape = (1,)  # or scikit-learn would take as many singles as rows for a value of each row, and split them
     takes_noise: ClassVar[bool] = False  # whether it has a meaning when some rows are in no cluster
     _subject: str = ""
     _cluster_names: tuple[str, ...] = ()
     _row_labels: Any = None  # the index of the pandas object that gave its rows
+    _column: str | None = None  # its name, if that was a Series
 
     @property
     def subject(self) -> str:
@@ -105,9 +107,10 @@ class Constraint(ABC):
         self._store(**fields)
 
     def _keep_order_of(self, rows: Any) -> Self:
-        """Remember the index of a Series or DataFrame with a value for each row, for `ConstraintSet.in_order_of`."""
+        """Remember the index of a Series or DataFrame, for `ConstraintSet.in_order_of`, and a Series' name."""
         if (labels := row_labels(rows)) is not None:
-            self._store(_row_labels=labels)
+            is_named = rows.ndim == 1 and rows.name is not None
+            self._store(_row_labels=labels, _column=str(rows.name) if is_named else None)
         return self
 
     def _store(self, **fields: Any) -> None:

@@ -17,8 +17,9 @@ def numbers_with_blanks(table: Table, columns: Sequence[str]) -> np.ndarray:
         column = table.column(name)
         matrix[:, position] = column.numbers
         if (gaps := np.flatnonzero(~np.isfinite(column.numbers))).size:
-            for row in gaps[~is_missing(column.cells.take(gaps))][:1]:
-                raise table.not_a_number(row, name)
+            words = gaps[~is_missing(column.cells.take(gaps))]
+            if words.size:
+                raise table.not_a_number(words[0], name)
     return matrix
 
 

@@ -51,7 +51,7 @@ class LocationEncoder(BaseEstimator):
         return [f"{self.latitude},{self.longitude}:{axis}" for axis in range(3)]
 
     def treatments(self) -> dict[str, list[str]]:
-        return {f"as a location{' in km' * (self.scale == 'none')}": self.columns}
+        return {"as a location in km" if self.scale == "none" else "as a location": self.columns}
 
     def points(self, table: Table) -> np.ndarray:
         """Rows x 3, in km from the centre of the earth; NaN where either cell is blank."""
@@ -69,7 +69,8 @@ class LocationEncoder(BaseEstimator):
         swap = f"the latitude comes first, as in {location_setting(self.longitude, self.latitude)}"
         if are_swapped(self.latitude, self.longitude):
             raise ValueError(f"{self.latitude!r} and {self.longitude!r} look swapped; {swap}")
-        for row, side in np.argwhere(off_the_globe(degrees))[:1]:
+        if len(impossible := np.argwhere(off_the_globe(degrees))):
+            row, side = impossible[0]
             rule = ["a latitude lies between -90 and 90", "a longitude lies between -180 and 360"][side]
             advice = "give decimal degrees" if off_the_globe(degrees[:, ::-1]).any() else f"if they are swapped, {swap}"
             cell = f"{table.place(row)}: column {self.columns[side]!r} has {degrees[row, side]:.12g}"

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -27,13 +27,13 @@ class NumericEncoder(BaseEstimator):
         numbers = numbers_with_blanks(table, self.columns)
         known = ~np.isnan(numbers)
         with np.errstate(over="ignore"):
-            self.means_ = numbers.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+            self.means_: Any = numbers.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
         self.filled_ = self._fill(numbers)
         self.offset_, self.factor_, self.proportional_ = _scaling(numbers, known, self.columns, self.scale)
         return self._scaled(numbers)
 
     def transform(self, table: Table) -> np.ndarray:
-        if not hasattr(self, "means_") and self.scale == "none":  # an earlier release's model, with nothing to fill in
+        if self.means_ is None:  # then a blank is an error
             return self._scaled(table.numbers(self.columns))
         numbers = numbers_with_blanks(table, self.columns)
         self._fill(numbers)
@@ -50,9 +50,9 @@ class NumericEncoder(BaseEstimator):
         }
 
     def _fill(self, numbers: np.ndarray) -> str:
-        """The mean draws a row towards no cluster in particular. Earlier releases kept it only as the offset."""
+        """The mean draws a row towards no cluster in particular."""
         blank = np.isnan(numbers)
-        np.copyto(numbers, self.means_ if hasattr(self, "means_") else self.offset_, where=blank)
+        np.copyto(numbers, self.means_, where=blank)
         counts = dict(zip(self.columns, blank.sum(axis=0).tolist(), strict=True))
         return warn_of_filling(counts, "number", "the column's mean")
 

@@ -150,10 +150,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         table = as_table(X)
         if isinstance(table, EncodedOnce) and table.encoders is not None and table.settings == self.get_params():
             self._set_fitted(table.encoders, table.columns)
-            self.weights_ = self._weights(table)
+            self.weights_ = column_weights(table, self.weights, self.encoders_)
             return table.features
         self._set_fitted(self.column_encoders(table), table.columns)
-        self.weights_ = self._weights(table)
+        self.weights_ = column_weights(table, self.weights, self.encoders_)
         return self._features(table, [encoder.fit_transform(table) for encoder in self.encoders_], self.get_params())
 
     def transform(self, X: Any) -> np.ndarray:
@@ -244,9 +244,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             table.settings, table.encoders, table.features = settings, self.encoders_, features
         return features
 
-    def _weights(self, table: Table) -> dict[str, float]:
-        return column_weights(table, self.weights, self.encoders_)
-
     def column_encoders(self, table: Table) -> list[Any]:
         """Choose an encoder for each column in use, without fitting it.
 
@@ -304,7 +301,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             settings = listing([option("location"), option("text"), option("exclude")])
             raise ValueError(f"column {twice[0]!r} is named twice among {settings}; name it once")
         for setting in "categories", "numbers":
-            for name in sorted(table.named(getattr(self, setting), setting) & uses.keys() - excluded):
+            if both := table.named(getattr(self, setting), setting) & uses.keys() - excluded:
+                name = min(both)
                 other = option("text" if name in texts else "location")
                 raise ValueError(f"column {name!r} is in both {option(setting)} and {other}; choose")
         return encoders
@@ -354,8 +352,8 @@ def column_weights(table: Table, weights: Any, encoders: list[Any]) -> dict[str,
         if not 0 < number(f"the weight of {typed!r}", weight, -np.inf) < np.inf:
             raise InvalidSettingError(f"the weight of {typed!r} must be above 0 and finite, not {weight}")
         found |= dict.fromkeys(sorted(table.named(typed, "weights")), float(weight))
-    for name in sorted(found.keys() - {name for encoder in encoders for name in encoder.columns}):
-        raise ValueError(f"{option('weights')} names {name!r}, which is left out; add it to {option('columns')}")
+    if unused := found.keys() - {name for encoder in encoders for name in encoder.columns}:
+        raise ValueError(f"{option('weights')} names {min(unused)!r}, which is left out; add it to {option('columns')}")
     for encoder in encoders:
         if isinstance(encoder, LocationEncoder) and len({found.get(name) for name in encoder.columns} - {None}) > 1:
             raise ValueError(f"{listing(encoder.columns)} are one location; give them one weight")

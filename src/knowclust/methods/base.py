@@ -1,12 +1,10 @@
 """What every estimator shares, with or without a network."""
 
-import inspect
 import numbers
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import Any, ClassVar, NoReturn, Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
@@ -14,11 +12,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knowclust.arguments import InvalidSettingError, whole_number
-from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Size, Span
+from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Size
+from knowclust.constraints.base import MisfitError
 from knowclust.constraints.constraint_set import is_count, is_formula
 from knowclust.constraints.known_labels import holds_unknown_mark
 from knowclust.methods.prototypes import pooled_centres
-from knowclust.wording import listing
+from knowclust.wording import listing, option
+
+if TYPE_CHECKING:  # the solvers take a while to load
+    from knowclust.postprocess.deadline import Deadline
 
 
 class EmptyClustersWarning(UserWarning):
@@ -43,29 +45,17 @@ def checked_n_clusters(n_clusters: Any, n_points: int) -> int:
     return count
 
 
-def refuse_row_numbers_in_fold(constraints: ConstraintSet) -> None:
-    """Raise if scikit-learn's cross-validation passed on these constraints with only some rows, or reordered ones.
-
-    It tells `fit` nothing of the fold, so this reads its frame. Constraints that were made for the fold pass.
-    """
-    naming_rows = {id(each) for each in constraints if is_formula(each) or isinstance(each, Span)}
-    frame = inspect.currentframe() if naming_rows else None
-    while frame := frame and frame.f_back:
-        if not str(frame.f_globals.get("__name__")).startswith("sklearn.model_selection"):
-            continue
-        if not {"X", "train", "fit_params"} <= (fold := frame.f_locals).keys():
-            continue
-        rows, passed = np.arange(np.shape(fold["X"])[0]), set[int]()
-        for name, value in (fold["fit_params"] or {}).items():
-            if name.endswith("constraints") and not isinstance(value, Iterator):
-                with suppress(TypeError):  # a wrapper's own form of knowledge
-                    passed.update(map(id, ConstraintSet(value)))
-        if passed & naming_rows and not np.array_equal(rows[fold["train"]], rows):
-            raise ValueError(
-                "the constraints name rows by their position in all the data, but cross-validation fits on a fold, "
-                "where those positions are other rows. To compare settings on all rows, pass cv=[(rows, rows)] "
-                "with rows = numpy.arange(len(X))"
+def validated_for_fit(constraints: ConstraintSet, n_points: int, n_clusters: int) -> ConstraintSet:
+    """scikit-learn tells `fit` nothing of a fold, so a row past the end is the only sign of cross-validation."""
+    try:
+        return constraints.validated(n_points, n_clusters)
+    except MisfitError as error:
+        if error.constraint.clusters_named() <= n_clusters:
+            error.add_note(
+                "Constraints name rows by position, and cross-validation fits on a fold, where those positions are "
+                "other rows. To compare settings on all rows, pass cv=[(rows, rows)] with rows = numpy.arange(len(X))"
             )
+        raise
 
 
 class Clusterer(ClusterMixin, BaseEstimator):
@@ -95,6 +85,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
     _dtypes: ClassVar[Sequence[type]] = (np.float64,)  # other data becomes the first
     _pooled_centres: np.ndarray | None = None  # what `save` writes where a cluster is small
     _unsavable = ""  # why `save` would give away a training row
+    _weighs_soft_constraints: ClassVar[bool] = True  # whether its labels trade those that it takes against the rows
+    _deadline: "Deadline | None" = None  # during `_fit_before`
 
     def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
         """Cluster the rows of `X`.
@@ -150,6 +142,49 @@ class Clusterer(ClusterMixin, BaseEstimator):
         """Set the fitted attributes from checked input, `labels_` last."""
         raise NotImplementedError
 
+    def _usable(self, constraints: ConstraintSet, n_points: int) -> list[Constraint]:
+        """Those of the constraints that `fit` takes together."""
+        return [constraint for constraint in constraints if self._can_use(constraint)]
+
+    def _start_from(self, X: Any, labels: np.ndarray) -> None:
+        """Have the next fit begin at these labels, if the method has a way to."""
+
+    def _fit_before(self, deadline: "Deadline", X: Any, constraints: Knowledge) -> None:
+        """Fit in time. A method with a `time_limit` keeps its best labels so far, and the others call `_check_time`."""
+        self._deadline = deadline
+        try:
+            if self._seconds_left() and "time_limit" in self.get_params(deep=False):
+                self.set_params(time_limit=self._seconds_left())
+            self.fit(X, constraints=constraints)
+        finally:
+            del self._deadline
+
+    def _seconds_left(self) -> float | None:
+        """As a `time_limit`."""
+        seconds = self._deadline.remaining if self._deadline else np.inf
+        return max(seconds, 1e-6) if seconds < np.inf else None
+
+    def _check_time(self) -> None:
+        if self._deadline and self._deadline.expired:
+            other = option("method", "ConstrainedKMeans")
+            raise TimeoutError(
+                f"time ran out before {type(self).__name__} had any labels; raise {option('time_limit')}, "
+                f"or use {other}, which keeps its best labels so far"
+            )
+
+    def _costs(self, X: Any) -> np.ndarray:
+        """What each cluster costs each row, by the model's own measure."""
+        raise NotImplementedError
+
+    def _training_costs(self, X: Any) -> np.ndarray:
+        """The same for the rows of `fit`, of which a model may know more than their features."""
+        return -self.log_proba_ if hasattr(self, "log_proba_") else self._costs(X)
+
+    def _memberships(self) -> np.ndarray:
+        if hasattr(self, "memberships_"):
+            return self.memberships_
+        return self.labels_[:, None] == np.arange(self.n_clusters)
+
     def _renumber(self, order: np.ndarray) -> None:
         """Give cluster `order[h]` the number h."""
         for name in {"cluster_centers_", "coef_", "intercept_"} & vars(self).keys():
@@ -190,11 +225,14 @@ class Clusterer(ClusterMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _training_rows(self, X: Any) -> Any:
-        """Forget any earlier fit, and check `X`."""
+    def _forget_fit(self) -> None:
         for name in list(filter(is_fitted_name, vars(self))):
             delattr(self, name)
         self._pooled_centres, self._unsavable = None, ""
+
+    def _training_rows(self, X: Any) -> Any:
+        """Forget any earlier fit, and check `X`."""
+        self._forget_fit()
         return validate_data(self, X, accept_sparse="csr", dtype=self._dtypes)
 
     def _new_rows(self, X: Any) -> Any:
@@ -206,7 +244,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def _checked_constraints(self, knowledge: Knowledge, y: Any, n_points: int) -> ConstraintSet:
         n_clusters = checked_n_clusters(self.n_clusters, n_points)
-        return self._given_constraints(knowledge, y).validated(n_points, n_clusters)
+        return validated_for_fit(self._given_constraints(knowledge, y), n_points, n_clusters)
 
     def _given_constraints(self, knowledge: Knowledge, y: Any) -> ConstraintSet:
         if isinstance(y[0] if isinstance(y, list | tuple) and y else y, Constraint):
@@ -219,12 +257,12 @@ class Clusterer(ClusterMixin, BaseEstimator):
         constraints = ConstraintSet(each for each in ConstraintSet(knowledge) if len(each))
         if unusable := [constraint for constraint in constraints if not self._can_use(constraint)]:
             self._refuse(unusable)
-        refuse_row_numbers_in_fold(constraints)
         return constraints
 
     def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
         names = (
-            type(each).__name__ + "(or_zero=True)" * (isinstance(each, Size) and each.or_zero) for each in constraints
+            "Size(or_zero=True)" if isinstance(each, Size) and each.or_zero else type(each).__name__
+            for each in constraints
         )
         kinds = listing(list(dict.fromkeys(names)), "or")
         able = "IDECLK learns from" if all(map(is_learnable, constraints)) else "IDECLK(enforce=True) enforces"
@@ -247,11 +285,10 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return int(self.random_state)
 
     def _warn_of_empty_clusters(self) -> None:
-        used = self.memberships_.nonzero()[1] if hasattr(self, "memberships_") else self.labels_
-        n_clusters = getattr(self, "n_clusters_", self.n_clusters)
-        if (empty := np.setdiff1d(np.arange(n_clusters), used)).size:
+        sizes = self._memberships().sum(axis=0)
+        if (empty := np.flatnonzero(sizes == 0)).size:
             warnings.warn(
-                f"{type(self).__name__} left {empty.size} of {n_clusters} clusters empty "
+                f"{type(self).__name__} left {empty.size} of {len(sizes)} clusters empty "
                 f"({listing([str(cluster) for cluster in empty])}). Ask for fewer clusters, or give Size(min=1) to "
                 "knowclust.refine or IDECLK(enforce=True)",
                 EmptyClustersWarning,
@@ -289,6 +326,9 @@ class SoftClusterer(Clusterer):
 
     def predict(self, X: Any) -> np.ndarray:
         return self.predict_log_proba(X).argmax(axis=1)
+
+    def _costs(self, X: Any) -> np.ndarray:
+        return -self.predict_log_proba(X).astype(np.float64)
 
     def _set_labels(self, log_proba: np.ndarray, constraints: list[Constraint]) -> None:
         self.labels_ = log_proba.argmax(axis=1)

@@ -16,7 +16,7 @@ from knowclust.arguments import number, one_of, whole_number
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Mean, Share, Size
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.docstrings import inherit_docs
-from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs
+from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, moved_centres
 from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist, SizeStep, relocated, seed_centres
 from knowclust.methods.kmeans.hints import Hints
 from knowclust.postprocess.conflicts import precheck
@@ -124,6 +124,11 @@ class ConstrainedKMeans(CentreClusterer):
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
         return student_t(X, self.cluster_centers_, self.dof_, scale=self.scale_)
+
+    def _start_from(self, X: Any, labels: np.ndarray) -> None:
+        X = check_array(X, accept_sparse="csr", dtype=np.float64)
+        middle = np.asarray(X.mean(axis=0)).ravel()
+        self.init = moved_centres(X, labels, np.tile(middle, (self.n_clusters, 1)))
 
     def _can_use(self, constraint: Constraint) -> bool:
         return True

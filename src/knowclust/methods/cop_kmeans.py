@@ -76,6 +76,7 @@ class COPKMeans(CentreClusterer):
             precheck(ConstraintSet(constraints), np.zeros((X.shape[0], self.n_clusters)))
             raise
         for _ in range(n_starts):
+            self._check_time()
             order = generator.permutation(len(group))
             leaders = order[np.sort(np.unique(group[order], return_index=True)[1])]
             # Groups are renumbered by their turn, so that the greedy pass reads memory in order.

@@ -41,7 +41,7 @@ class EnforceMixin(SoftClusterer):
         if self.enforce and constraints:
             from knowclust.postprocess import refine  # the solvers take a while to load
 
-            result = refine(constraints, cost=-log_proba)
+            result = refine(constraints, cost=-log_proba, time_limit=self._seconds_left())
             self.labels_, self.memberships_ = result.labels, result.memberships
         else:
             self.labels_ = log_proba.argmax(axis=1)

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -150,7 +150,9 @@ class GraphLK(TransformingClusterer, EnforceMixin):
         began = time.perf_counter()
         features, generator = training_coordinates(self._graphs), np.random.default_rng(seed)
         nearby = nearby_rows(self._graphs)
-        self.coef_ = best_head(features, nearby, learned, int(self.n_clusters), n_init, steps, generator)
+        self.coef_ = best_head(
+            features, nearby, learned, int(self.n_clusters), n_init, steps, generator, self._check_time
+        )
         self.log_proba_ = self._log_proba(features)
         self.embedding_ = summarised(self._graphs, self.log_proba_.argmax(axis=1))
         self.fit_seconds_, self.n_iter_ = time.perf_counter() - began, steps
@@ -250,6 +252,7 @@ class HeadTrainer:
         constraints: Sequence[Constraint],
         n_clusters: int,
         generator: np.random.Generator,
+        check_time: Callable[[], None] = lambda: None,
     ) -> None:
         """`nearby` lists, for each row, the rows that may stand in for it in a formula."""
         knowledge = ConstraintSet(constraints)
@@ -259,7 +262,7 @@ class HeadTrainer:
         self.weights = torch.tensor(knowledge.formula_weights, dtype=torch.float32)
         self._nearby, self._generator, self._noise_rate = nearby, generator, LEAST_DOUBT
         self._counts = SemanticLoss(knowledge.counts, n_clusters, n_points=len(features))
-        self.has_counts = bool(knowledge.counts)
+        self.has_counts, self._check_time = bool(knowledge.counts), check_time
 
     def train(
         self, start: Tensor, priors: Tensor, steps: int, *, taught: Tensor | None = None, literal: bool = False
@@ -274,6 +277,7 @@ class HeadTrainer:
         batches = self._batches(len(heads))
         weights = self.weights[:, None] * (1 if taught is None else taught)
         for step in range(steps):
+            self._check_time()
             # Confidence comes in slowly, or it would fix the start's mistakes in place.
             ramped = priors * torch.tensor([1, min(1, 2 * step / steps), 1])
             loss = _penalties(heads, ramped, self._sample()).sum()
@@ -342,9 +346,10 @@ def best_head(
     n_init: int,
     steps: int,
     generator: np.random.Generator,
+    check_time: Callable[[], None],
 ) -> np.ndarray:
     """One head, clusters x coordinates: restarts, then priors weighed on held-out constraints."""
-    trainer = HeadTrainer(torch.from_numpy(features), nearby, constraints, n_clusters, generator)
+    trainer = HeadTrainer(torch.from_numpy(features), nearby, constraints, n_clusters, generator, check_time)
     units = torch.tensor([1, n_clusters, n_clusters])
     sample = features[generator.permutation(len(features))[:_SEEDING_ROWS]]
     # The first start is spectral clustering, which finds shapes that k-means on all coordinates would cut through.

@@ -16,7 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 from knowclust.arguments import InvalidSettingError, number, one_of, whole_number
 from knowclust.cardinality.bags import Bags, apportioned, gives_counts, read_bags
 from knowclust.cardinality.tilting import softmax
-from knowclust.constraints import Constraint, Knowledge, Size
+from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Size
 from knowclust.methods.base import Clusterer, SoftClusterer
 from knowclust.methods.scaling import automatic_scaling
 
@@ -86,6 +86,18 @@ class LinearClusterer(Clusterer):
 
     def _can_use(self, constraint: Constraint) -> bool:
         return gives_counts(constraint)
+
+    def _usable(self, constraints: ConstraintSet, n_points: int) -> list[Constraint]:
+        """A row is counted once. Small subgroups say most, so they go first."""
+        separate: list[Constraint] = []
+        taken = np.zeros(n_points, bool)
+        sizes = [each for each in constraints if isinstance(each, Size) and self._can_use(each)]
+        for size in sorted(sizes, key=lambda size: size.point_weights(n_points).sum()):
+            members = size.point_weights(n_points) > 0
+            if not taken[members].any() and np.full(self.n_clusters, size.min).sum() == members.sum():
+                taken |= members
+                separate.append(size)
+        return separate
 
     def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
         if others := [constraint for constraint in constraints if not isinstance(constraint, Size)]:
@@ -198,6 +210,7 @@ class SoftmaxClusterer(LinearClusterer, SoftClusterer):
         units = 1 / np.sqrt(np.square(features).mean(axis=0)[:, None] + 10 * penalties + 1e-6)
 
         def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+            self._check_time()
             weights = flat.reshape(start.shape) * units
             value, slopes = objective(*probabilities(features @ weights))
             gradient = penalties * weights - features.T @ slopes / len(features)

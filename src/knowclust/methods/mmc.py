@@ -1,6 +1,7 @@
 """Maximum-margin clustering by alternation: a substitute for the semidefinite program of Xu et al. (2004)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sklearn.svm import LinearSVC
@@ -10,6 +11,8 @@ from knowclust.cardinality.bags import Bags
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.linear import LinearClusterer, kmeans_by_size
 from knowclust.postprocess import transport
+
+_COST_OF_UNUSED_CLUSTER = 1000.0  # its score is too low for a solver
 
 
 @inherit_docs
@@ -50,6 +53,10 @@ class MMC(LinearClusterer):
     n_init: int = 10
     max_iter: int = 50
 
+    def _costs(self, X: Any) -> np.ndarray:
+        scores = self._scores(self._new_rows(X))
+        return np.minimum(scores.max(axis=1, keepdims=True) - scores, _COST_OF_UNUSED_CLUSTER)
+
     def _fit_weights(self, features: np.ndarray, bags: Bags, generator: np.random.Generator) -> np.ndarray:
         # The primal solver needs no seed, but without one it would draw from numpy's global generator.
         svm = LinearSVC(C=number("C", self.C), dual=False, random_state=0)
@@ -57,6 +64,7 @@ class MMC(LinearClusterer):
         weights = kmeans_by_size(features, bags.counts.sum(axis=0), whole_number("n_init", self.n_init, 1), generator)
         labels = _meeting_counts(features @ weights, bags)
         for finished in range(rounds):
+            self._check_time()
             self.n_iter_, used = finished + 1, np.unique(labels)
             weights = np.zeros(weights.shape)
             weights[-1] = np.finfo(np.float32).min  # a cluster without points is never predicted

@@ -55,6 +55,8 @@ class PairEnsemble(EnforceMixin):
     members_ : DataFrame
         The `score` and `weight` of each member that was tried, and of the blend. A score is the log likelihood of the
         held-out answers, above that with no features. With under ten answers nothing is held out, and it is NaN.
+    k_means_suffices_ : bool
+        Whether k-means predicted nearly all of many held-out answers, so that no other member was tried.
     log_proba_ : ndarray of shape (n_samples, n_clusters)
         For the training rows, given the hard answers too. `predict_log_proba` sees only the features. `save`
         leaves it out.
@@ -80,11 +82,16 @@ class PairEnsemble(EnforceMixin):
     time_limit: float | None = None
     random_state: int | np.random.RandomState | None = None
 
+    _weighs_soft_constraints = False
+
     def predict_log_proba(self, X: Any) -> np.ndarray:
         X = self._new_rows(X)
         return log_softmax(
             np.concatenate([self._scores(X[rows], {}) for rows in gen_batches(X.shape[0], _CHUNK_ROWS)]), axis=1
         )
+
+    def _start_from(self, X: Any, labels: np.ndarray) -> None:
+        self.init = labels
 
     def _can_use(self, constraint: Constraint) -> bool:
         return self.enforce or atom_of(constraint) is not None
@@ -106,7 +113,7 @@ class PairEnsemble(EnforceMixin):
         models = ensemble.models()
         self.models_, self.offsets_, self.structure_ = list(models.values()), ensemble.blend.offsets, default.name
         self.spaces_ = {own["space"]: sample.spaces[own["space"]] for own in self.models_}
-        self.members_, self._k_means_suffices = ensemble.table(), ensemble.k_means_suffices
+        self.members_, self.k_means_suffices_ = ensemble.table(), ensemble.k_means_suffices
         found = np.empty((n_rows, n_clusters))
         others = np.setdiff1d(np.arange(n_rows), rows)
         for chunk in np.array_split(others, len(others) // _CHUNK_ROWS + 1) if len(others) else ():

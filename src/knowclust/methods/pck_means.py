@@ -149,6 +149,7 @@ class PairwiseKMeans(CentreClusterer):
         centres = _starting_centres(geometry, int(self.n_clusters), generator)
         labels, n_iter, moved = np.full(X.shape[0], -1, np.int64), 0, True
         while moved and n_iter < max_iter:
+            self._check_time()
             moved = pairs.sweep(labels, geometry.costs(centres), geometry.prices, generator)
             centres, n_iter = moved_centres(X, labels, centres), n_iter + 1
             geometry.adapt(labels, centres)

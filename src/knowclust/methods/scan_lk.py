@@ -202,7 +202,8 @@ class SCANLK(EnforceMixin):
         self.offset_, self.factor_ = chosen_scaling(X, self.scale)
         whole = self._training(X, constraints, seed)
 
-        began, trainer = time.perf_counter(), Trainer(whole.heads, seed, self.verbose, checkpoint=None)
+        began = time.perf_counter()
+        trainer = Trainer(whole.heads, seed, self.verbose, checkpoint=None, check_time=self._check_time)
         trial = replace(whole, name="all heads", epochs=-(-whole.epochs // 3))
         trainer.train([trial])
         with torch.no_grad(), seeded(CPU, seed, "choosing a head"):

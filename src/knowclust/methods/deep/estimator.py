@@ -139,7 +139,8 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
         last = self._last_phase(model, constraints)
         checkpoint = self._open_checkpoint(X, constraints, model, seed)
         score, scores = getattr(self, "_scoring", (None, list[dict[str, float]]()))
-        progress = Trainer(model, seed, self.verbose, checkpoint, score, model.engine).train([*pretraining, last])
+        trainer = Trainer(model, seed, self.verbose, checkpoint, score, model.engine, self._check_time)
+        progress = trainer.train([*pretraining, last])
         model.engine.finish()
         scores[:] = progress.scores
         log_proba = model.log_assignments().cpu().numpy()

@@ -77,10 +77,11 @@ class Trainer:
         checkpoint: Checkpoint | None,
         score: Score | None = None,
         engine: Engine | None = None,
+        check_time: Callable[[], None] = lambda: None,
     ) -> None:
         self._weights, self._verbose, self._checkpoint, self._score = weights, verbose, checkpoint, score
         self._device = next(weights.parameters()).device
-        self._engine = engine or Engine(self._device)
+        self._engine, self._check_time = engine or Engine(self._device), check_time
         self._progress, self._optimizer_state = Progress(seed), None
         if checkpoint and (state := checkpoint.read()):
             weights.load_state_dict(state["weights"])
@@ -110,6 +111,7 @@ class Trainer:
         shown, graph = self._verbose and phase.epochs, EpochGraph()
         with tqdm(desc=phase.name, total=phase.epochs, initial=len(losses), unit="epoch", disable=not shown) as bar:
             while len(losses) < phase.epochs:
+                self._check_time()
                 losses.append(self._train_epoch(phase, optimizer, len(losses), graph))
                 bar.set_postfix(loss=f"{losses[-1]:.4g}", refresh=False)
                 bar.update()

@@ -17,6 +17,7 @@ from knowclust.methods.ensemble.classifiers import Fit, Model
 from knowclust.methods.ensemble.members import K_MEANS, Member, SampledRows
 from knowclust.postprocess.deadline import Deadline
 
+BLEND = "blend"  # its name beside those of the members
 _SHARPNESS = 2.5  # the mean lead of a row's best cluster in self-training, in log probability
 _ROUNDS, _LATER_ROUNDS, _SETTLED = 12, 3, 0.01
 _TRAINING_NOISE, _FIRST_WEIGHT = 0.01, 1.5
@@ -48,7 +49,7 @@ class Ensemble:
     """Each member is trained once for each fold, and last on all the answers."""
 
     def __init__(self, sample: SampledRows, answers: Answers, n_folds: int, default: Member) -> None:
-        self._views, self._answers, self._default = sample, answers, default
+        self._views, self._answers, self.default = sample, answers, default
         self._generator = np.random.default_rng(sample.seed)
         n_rows, self._n_clusters = answers.barred.shape
         rows = self._generator.permutation(n_rows)
@@ -67,9 +68,9 @@ class Ensemble:
     def train(self, members: Sequence[Member], deadline: Deadline, earlier: np.ndarray | None = None) -> None:
         """The members go in order, as far as time allows. `earlier` labels are one more start for the last training."""
         if not self.is_validated:
-            self._search(self._default, earlier)
+            self._search(self.default, earlier)
             return
-        for member in dict.fromkeys([K_MEANS, self._default, *members]):
+        for member in dict.fromkeys([K_MEANS, self.default, *members]):
             if member.starts and not ((self.trained and deadline.expired) or self.k_means_suffices):
                 self._search(member, earlier)
                 self.evidence[member] = self._blend_of_one(self.trained[member]).evidence
@@ -112,7 +113,7 @@ class Ensemble:
             chance = evidence(self._validation)[0]
         names, weights = [member.name for member in self.trained], self.blend.weights
         scores = np.array([*(self.evidence.get(member, np.nan) for member in self.trained), self.blend.evidence])
-        return pd.DataFrame({"member": [*names, "blend"], "score": scores - chance, "weight": [*weights, sum(weights)]})
+        return pd.DataFrame({"member": [*names, BLEND], "score": scores - chance, "weight": [*weights, sum(weights)]})
 
     def models(self) -> dict[Member, dict[str, Any]]:
         """What it takes to score other rows."""
@@ -175,7 +176,7 @@ class Ensemble:
 
     def _stack(self) -> None:
         start = _FIRST_WEIGHT * softmax([self.evidence[member] for member in self.trained])
-        default = np.array([float(member == self._default) for member in self.trained])
+        default = np.array([float(member == self.default) for member in self.trained])
         self.blend = stack(np.array(list(map(self._held_out, self.trained.values()))), self._validation, start, default)
         if not self.blend.weights.any():  # the rows that no answer names still need a cluster
             self.blend = replace(self.blend, weights=0.1 * (default if default.any() else start))

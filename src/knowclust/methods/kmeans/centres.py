@@ -58,6 +58,9 @@ class CentreClusterer(TransformingClusterer):
     def predict(self, X: Any) -> np.ndarray:
         return np.asarray(self.transform(X)).argmin(axis=1)
 
+    def _costs(self, X: Any) -> np.ndarray:
+        return np.square(np.asarray(self.transform(X)))
+
     @abstractmethod
     def _cluster(
         self, X: Any, constraints: list[Constraint], generator: np.random.Generator
