@@ -81,7 +81,7 @@ def test_a_greedy_dead_end_still_gives_valid_labels(shell, monkeypatch):
 @pytest.mark.parametrize(("scale", "own_scale"), [("none", "none"), ("auto", "auto")])
 def test_scale_none_also_stops_the_methods_own_scaling(shell, scale, own_scale):
     shell.run(f"{FIT} --method RIM --scale {scale} --save m")
-    assert kc.load("m").scale == own_scale
+    assert kc.load("m").estimator_.scale == own_scale
 
 
 def test_python_gets_the_commands_labels_and_model(shell):
