@@ -1,6 +1,6 @@
 """Checking labels against knowledge."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -66,20 +66,33 @@ class CheckReport:
             return f"All {self.n_constraints:,} constraints hold."
         soft = sum(int((~met).sum()) for constraint, met in self._states if isinstance(constraint, Soft))
         counts = f"{self.n_violated - soft:,} hard, {soft:,} soft at a cost of {self.soft_cost:g}"
-        lines = [f"{self.n_violated:,} of {self.n_constraints:,} constraints are violated ({counts}):"]
+        heading = f"{self.n_violated:,} of {self.n_constraints:,} constraints are violated ({counts}):"
         hard_first = sorted(self._states, key=lambda state: isinstance(state[0], Soft))
-        for single in [single for constraint, met in hard_first for single in _broken(constraint, met, most)][:most]:
-            fault = single.fault(self.assignment, name)
-            lines.append(f"  {single!r}: {single.describe(name)}{f', but {fault}' if fault else ''}")
-        if self.n_violated > most:
-            lines.append(f"  and {self.n_violated - most:,} more")
-        return "\n".join(lines)
+        shown = [single for constraint, met in hard_first for single in _broken(constraint, met, most)][:most]
+        return "\n".join([heading, *constraint_lines(shown, self.n_violated, name, repr, self.assignment)])
 
     def __bool__(self) -> bool:
         return self.ok
 
     def __repr__(self) -> str:
         return self.summary()
+
+
+def constraint_lines(
+    shown: Sequence[Constraint],
+    count: int,
+    name: RowNames,
+    label: Callable[[Constraint], str],
+    assignment: Assignment | None = None,
+) -> list[str]:
+    """A line for each of the first few of `count` single constraints, with how `assignment` breaks it."""
+    lines = []
+    for single in shown:
+        fault = single.fault(assignment, name) if assignment else ""
+        lines.append(f"  {label(single)}: {single.describe(name)}{f', but {fault}' if fault else ''}")
+    if count > len(shown):
+        lines.append(f"  and {count - len(shown):,} more")
+    return lines
 
 
 def _broken(constraint: Constraint, met: np.ndarray, most: int | None = None) -> list[Constraint]:

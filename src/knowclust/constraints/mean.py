@@ -49,7 +49,8 @@ class Mean(Constraint):
         array = numeric_array("Mean's values", values).astype(np.float64)
         if array.ndim != 1 or not array.size:
             raise ValueError(f"Mean's values must hold a number for each point, not an array of shape {array.shape}")
-        for row in np.flatnonzero(~np.isfinite(array))[:1]:
+        if not np.isfinite(array).all():
+            row = np.isfinite(array).argmin()
             raise ValueError(f"Mean's values has {array[row]} in row {row}; give a finite number for each point")
         low = -math.inf if min is None else number("Mean's min", min, -math.inf)
         high = math.inf if max is None else number("Mean's max", max, -math.inf)

@@ -1,6 +1,7 @@
 """Points that must share a cluster with their neighbours: individual fairness (thesis 4.3.1 and eq. 4.15)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from knowclust.arguments import number, numeric_array, whole_number
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.checking import check
+from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.noise import refuse_noise
 from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.ranges import ALLOWANCE
@@ -82,8 +84,6 @@ class Neighbors(Constraint):
         return np.array([(self._company(assignment) >= self.need).all()])
 
     def parts(self, n_points: int, n_clusters: int) -> Sequence[LocalPart]:
-        from knowclust.constraints.support import Support
-
         need = self.need
         if not need.any():
             return []
@@ -98,7 +98,7 @@ class Neighbors(Constraint):
         company, degrees = self._company(assignment), np.diff(self.starts)
         rows = np.flatnonzero(company < self.need).tolist()
         cases = [f"row {name(row)} is with {company[row]:,} of {degrees[row]:,}" for row in rows[:3]]
-        return listing(cases + [f"{len(rows) - 3:,} more fall short"] * (len(rows) > 3))
+        return listing([*cases, f"{len(rows) - 3:,} more fall short"] if len(rows) > 3 else cases)
 
     def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         degrees = np.diff(self.starts)
@@ -122,6 +122,47 @@ class Neighbors(Constraint):
         same = labels[self.neighbours] == labels.repeat(degrees)
         company[listed] = np.add.reduceat(same, self.starts[:-1][listed], dtype=np.int32)
         return company
+
+
+@dataclass(frozen=True, eq=False)
+class Support(LocalPart):
+    """Demand d: in each cluster of point `owners[d]`, the weights in row d of `graph` add up to `need[d]` or more."""
+
+    owners: np.ndarray
+    graph: "csr_array"  # demands x points, whole numbers; a row never lists its owner
+    need: np.ndarray
+
+    def broken(self, assignment: Assignment) -> np.ndarray:
+        members = assignment.members
+        company = self.graph @ members.astype(self.graph.dtype)
+        return (members[self.owners] & (company < self.need[:, None])).any(axis=1)
+
+    def scopes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The owner comes first."""
+        starts = self.graph.indptr.astype(np.int64)
+        return starts + np.arange(len(starts)), np.insert(self.graph.indices.astype(np.int64), starts[:-1], self.owners)
+
+    def take(self, demands: np.ndarray) -> "Support":
+        return Support(self.owners[demands], self.graph[demands], self.need[demands])
+
+    def merged(self, node_of: np.ndarray, n_nodes: int) -> list["Support"]:
+        from scipy.sparse import csr_array
+
+        owners, count = node_of[self.owners], len(self.owners)
+        rows, nodes = np.repeat(np.arange(count), np.diff(self.graph.indptr)), node_of[self.graph.indices]
+        own = nodes == owners[rows]
+        need = self.need - np.bincount(rows[own], self.graph.data[own], minlength=count).astype(np.int64)
+        graph = csr_array((self.graph.data[~own], (rows[~own], nodes[~own])), shape=(count, n_nodes))
+        return [Support(owners, graph, need).take(np.flatnonzero(need > 0))]
+
+    def add_rows(self, model: LinearModel) -> None:
+        """Eq. 4.15."""
+        count = len(self.owners)
+        starts, points = self.scopes()
+        rows = np.repeat(np.arange(count), np.diff(starts))
+        factors = np.insert(self.graph.data.astype(float), self.graph.indptr[:-1], -self.need)
+        for z in model.z.T:
+            model.add_sparse(count, rows, z[points], factors, low=0)
 
 
 def _edges(graph: Any) -> "csr_array":

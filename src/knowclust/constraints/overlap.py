@@ -9,7 +9,7 @@ from knowclust.arguments import whole_number
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.parts import Part
-from knowclust.constraints.ranges import range_code, range_words, refuse_crossed
+from knowclust.constraints.ranges import cluster_range, range_code, refuse_crossed
 from knowclust.wording import counted, listing
 
 
@@ -59,13 +59,12 @@ class Overlap(Constraint):
         return []
 
     def describe(self, name: RowNames = str) -> str:
-        last = self.min if self.max == math.inf else self.max
-        return f"every row must join {range_words(self.min, self.max)} cluster{'s' * (last != 1)}"
+        return f"every row must join {cluster_range(self.min, self.max)}"
 
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:
         rows = self._outside(assignment).tolist()
         cases = [f"row {name(row)} joins {assignment.members[row].sum()}" for row in rows[:3]]
-        return listing(cases + [f"{len(rows) - 3:,} more are outside the bounds"] * (len(rows) > 3))
+        return listing([*cases, f"{len(rows) - 3:,} more are outside the bounds"] if len(rows) > 3 else cases)
 
     def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         return f"a row cannot join {self.min} of {counted(n_clusters, 'cluster')}" if self.min > n_clusters else ""

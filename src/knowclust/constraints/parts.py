@@ -50,3 +50,9 @@ class LazyPart(Part):
     @abstractmethod
     def violations(self, assignment: Assignment) -> LocalPart:
         """Some of the demands that the assignment breaks: at least one, if it breaks any."""
+
+
+def violations(parts: Sequence[Part], assignment: Assignment) -> list[LocalPart]:
+    """Some demands from each lazy part that the assignment breaks."""
+    found = (part.violations(assignment) for part in parts if isinstance(part, LazyPart))
+    return [part for part in found if part.broken(assignment).any()]

@@ -47,6 +47,12 @@ def range_words(
 
 def range_code(low: float | np.ndarray, high: float | np.ndarray, most: float = np.inf) -> str:
     """The same as keyword arguments."""
-    has_max = bool(np.any(high != most))
-    has_min = bool(np.any(low)) or not has_max
-    return ", ".join([f"min={brief(low)}"] * has_min + [f"max={brief(high)}"] * has_max)
+    if np.all(high == most):
+        return f"min={brief(low)}"
+    return f"min={brief(low)}, max={brief(high)}" if np.any(low) else f"max={brief(high)}"
+
+
+def cluster_range(low: int, high: float) -> str:
+    """A range of numbers of clusters, such as "at most 1 cluster"."""
+    last = low if high == np.inf else high
+    return f"{range_words(low, high)} {'cluster' if last == 1 else 'clusters'}"

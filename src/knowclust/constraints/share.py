@@ -1,6 +1,6 @@
 """A group's share of every cluster: group fairness (thesis 4.3.2 and eq. 4.14)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -63,18 +63,16 @@ class Share(Constraint):
 
     def parts(self, n_points: int, n_clusters: int) -> Sequence[Totals]:
         parts = []
-        # An upper bound on the group's share is a lower bound on its negative.
-        for sign, bound, binds in (1, self.min, self.min > 0), (-1, self.max, self.max < 1):
-            if binds:
-                numerator, denominator = fraction_from(sign * bound, n_points)
-                weights = sign * denominator * self.mask - numerator
-                parts.append(replace(Totals.not_negative(weights, n_clusters), is_ratio=True))
+        for sign, bound in self._sides():
+            numerator, denominator = fraction_from(sign * bound, n_points)
+            weights = sign * denominator * self.mask - numerator
+            parts.append(replace(Totals.not_negative(weights, n_clusters), is_ratio=True))
         return parts
 
     def unrounded(self, n_points: int, n_clusters: int) -> list[Totals]:
         """The bounds as they are given, so that a part's excess is in members that are lacking or too many."""
-        sides = [self.mask - self.min] * (self.min > 0) + [self.max - self.mask] * (self.max < 1)
-        return [Totals.not_negative(side + rounding(1), n_clusters) for side in sides]
+        margins = (sign * (self.mask - bound) for sign, bound in self._sides())
+        return [Totals.not_negative(margin + rounding(1), n_clusters) for margin in margins]
 
     def describe(self, name: RowNames = str) -> str:
         share = range_words(self.min, self.max, most=1, digits=6)
@@ -96,6 +94,13 @@ class Share(Constraint):
 
     def __repr__(self) -> str:
         return f"Share({brief(self.mask)}, {range_code(self.min, self.max, most=1)})"
+
+    def _sides(self) -> Iterator[tuple[int, float]]:
+        """The bounds that bind. An upper bound on the group's share is a lower bound on its negative."""
+        if self.min > 0:
+            yield 1, self.min
+        if self.max < 1:
+            yield -1, self.max
 
     def _outside(self, members: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         return (members < (self.min - ALLOWANCE) * sizes) | (members > (self.max + ALLOWANCE) * sizes)

@@ -154,7 +154,7 @@ class Size(Constraint):
         return f"{number} {'point' if self.weights is None else 'member'}{'' if singular else 's'}"
 
     def describe(self, name: RowNames = str) -> str:
-        zero = "0 or " * self.or_zero
+        zero = "0 or " if self.or_zero else ""
         if self.clusters_named():
             bounds = listing([range_words(low, high) for low, high in np.broadcast(self.min, self.max)])
             return f"the clusters must hold, in order, {self.amount(zero + bounds)}"
@@ -194,7 +194,7 @@ class Size(Constraint):
     def __repr__(self) -> str:
         bounds = f"exact={brief(self.min)}" if np.array_equal(self.min, self.max) else range_code(self.min, self.max)
         weights = "" if self.weights is None else f", weights={brief(self.weights)}"
-        return f"Size({bounds}{weights}{', or_zero=True' * self.or_zero})"
+        return f"Size({bounds}{weights}{', or_zero=True' if self.or_zero else ''})"
 
     def _with_zero(self, *parts: Totals) -> list[Totals]:
         return [part.or_zero() if self.or_zero else part for part in parts]

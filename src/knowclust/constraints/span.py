@@ -13,7 +13,7 @@ from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.parts import LocalPart
-from knowclust.constraints.ranges import range_code, range_words, refuse_crossed
+from knowclust.constraints.ranges import cluster_range, range_code, refuse_crossed
 from knowclust.constraints.shapes import FALSE
 from knowclust.wording import brief, counted, listing
 
@@ -75,9 +75,8 @@ class Span(Constraint):
 
     def describe(self, name: RowNames = str) -> str:
         rows = [name(row) for row in self.points.tolist()]
-        subject = f"row{'s' * (len(rows) > 1)} {listing(rows)}" if rows else "an empty group"
-        last = self.min if self.max == math.inf else self.max
-        return f"{subject} must span {range_words(self.min, self.max)} cluster{'s' * (last != 1)}"
+        subject = f"{'rows' if len(rows) > 1 else 'row'} {listing(rows)}" if rows else "an empty group"
+        return f"{subject} must span {cluster_range(self.min, self.max)}"
 
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:
         clusters = assignment.touched(self.points)

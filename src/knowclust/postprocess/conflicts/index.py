@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from knowclust.constraints import Constraint, Formula
+from knowclust.constraints.partitions import linked_groups
 from knowclust.constraints.shapes import Shape, Tree, shape_of
 
 
@@ -31,7 +30,8 @@ class ConstraintIndex:
             batch_of[numbers] = len(self._batches)
             self._batches.append(formulas[0].with_points(np.concatenate([each.points for each in formulas])))
         self._batch = batch_of.repeat(lengths)
-        self._numbers = grouped(np.arange(lengths.sum()), self._batch, len(self._batches))
+        ends = np.bincount(self._batch, minlength=len(self._batches)).cumsum()
+        self._numbers = np.split(np.argsort(self._batch, kind="stable"), ends)[:-1]  # of the singles in each batch
         self.is_formula = self._batch >= n_others
 
     def __len__(self) -> int:
@@ -68,11 +68,4 @@ class ConstraintIndex:
         formulas = [(batch, numbers) for batch, numbers in self.with_numbers() if isinstance(batch, Formula)]
         singles = np.concatenate([numbers.repeat(batch.points.shape[1]) for batch, numbers in formulas])
         points = np.concatenate([batch.points.ravel() for batch, _ in formulas]) + len(self)
-        graph = csr_array((np.ones(len(points)), (singles, points)), shape=(len(self) + n_points,) * 2)
-        return connected_components(graph, directed=False)[1][: len(self)]
-
-
-def grouped(values: np.ndarray, groups: np.ndarray, n_groups: int) -> list[np.ndarray]:
-    """The values of each group, in their order."""
-    ends = np.bincount(groups, minlength=n_groups).cumsum()
-    return np.split(values[np.argsort(groups, kind="stable")], ends)[:-1]
+        return linked_groups(np.column_stack([singles, points]), len(self) + n_points)[: len(self)]

@@ -12,8 +12,8 @@ from knowclust.constraints.base import RowNames
 from knowclust.constraints.clauses import APART, TOGETHER
 from knowclust.constraints.ranges import ALLOWANCE
 from knowclust.constraints.shapes import Shape
+from knowclust.postprocess.conflicts.errors import Reason
 from knowclust.postprocess.conflicts.index import ConstraintIndex
-from knowclust.postprocess.conflicts.infeasible import Reason
 from knowclust.postprocess.conflicts.pair_graph import Edge, PairGraph
 from knowclust.wording import counted, listing
 
@@ -176,13 +176,15 @@ def _odd_round_trip(rows: Sequence[int], changes: int, name: RowNames) -> str:
 
 
 def _about(rows: Sequence[int], statement: str, name: RowNames) -> str:
-    return f"row{'s' * (len(rows) > 1)} {listing([name(row) for row in rows], most=12)}{statement}"
+    return f"{'rows' if len(rows) > 1 else 'row'} {listing([name(row) for row in rows], most=12)}{statement}"
 
 
 def _join(chain: Sequence[Edge], name: RowNames) -> str:
-    return f"{listing([f'{name(a)}-{name(b)}' for a, b in chain], most=12)} join{'s' * (len(chain) == 1)} them"
+    verb = "joins" if len(chain) == 1 else "join"
+    return f"{listing([f'{name(a)}-{name(b)}' for a, b in chain], most=12)} {verb} them"
 
 
 def _all_apart(rows: Sequence[int], aside: str = "") -> Reason:
-    statement = f"{aside} must {'all ' * (len(rows) > 2)}be apart, which takes {counted(len(rows), 'cluster')}"
+    must = "must all" if len(rows) > 2 else "must"
+    statement = f"{aside} {must} be apart, which takes {counted(len(rows), 'cluster')}"
     return partial(_about, rows, statement)

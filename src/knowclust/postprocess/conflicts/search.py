@@ -7,9 +7,8 @@ import numpy as np
 
 from knowclust.constraints import Constraint, ConstraintSet, Formula, Overlap, Soft
 from knowclust.constraints.base import RowNames
+from knowclust.postprocess.conflicts.errors import InfeasibleError, Reason
 from knowclust.postprocess.conflicts.index import ConstraintIndex
-from knowclust.postprocess.conflicts.infeasible import InfeasibleError, Reason
-from knowclust.postprocess.conflicts.narrowing import narrow
 from knowclust.postprocess.conflicts.patterns import Clash, find_clash
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.driver import PROOF, Driver
@@ -50,23 +49,19 @@ def find_arithmetic_conflict(constraints: ConstraintSet, cost: np.ndarray) -> In
         allowed = np.isfinite(cost).sum(axis=1)
         row, left = int(allowed.argmin()), allowed.min()
         if not left:
-            return InfeasibleError(
-                partial(_naming, "cost is inf in every column of row {}; allow each row some cluster", [row])
-            )
+            template = "cost is inf in every column of row {}; allow each row some cluster"
+            return InfeasibleError(partial(_naming, template, [row]))
         if left < fewest <= n_clusters:
-            return _error(
-                setting[:1], n_clusters, partial(_naming, f"infinite costs leave row {{}} only {left} to join", [row])
-            )
+            template = f"infinite costs leave row {{}} only {left} to join"
+            return _error(setting[:1], n_clusters, partial(_naming, template, [row]))
     if most < fewest <= n_clusters:
-        return _error(
-            setting,
-            n_clusters,
-            partial(_naming, f"a row cannot join at least {fewest} clusters and at most {most}", []),
-        )
+        template = f"a row cannot join at least {fewest} clusters and at most {most}"
+        return _error(setting, n_clusters, partial(_naming, template, []))
     for constraint in [*setting, *constraints]:
         reason = partial(constraint.why_infeasible, n_points, n_clusters, joins=most)
         if reason(str):
-            return _error([constraint] + setting * (not isinstance(constraint, Overlap)), n_clusters, reason)
+            conflict = [constraint] if isinstance(constraint, Overlap) else [constraint, *setting]
+            return _error(conflict, n_clusters, reason)
     return None
 
 
@@ -96,7 +91,7 @@ class _ConflictSearch:
         numbers = np.arange(len(self.singles)) if clash is None else clash.numbers
         if clash and clash.minimal and not self.setting and not self._meets_infinite_cost(numbers):
             return _error(self.singles.listed(numbers), self.n_clusters, clash.reason)
-        needed = narrow(self.singles, numbers, len(self.cost), self._clashes, self.deadline)
+        needed = self._narrowed(numbers)
         minimal = len(needed) == 1 or (self.all_answered and not self.deadline.expired)
         conflict = self.singles.listed(needed)
         if len(needed) < len(numbers):
@@ -105,7 +100,42 @@ class _ConflictSearch:
         reason = None if clash is None else clash.reason
         return _error([*conflict, *self.setting], self.n_clusters, reason, minimal, forbidding)
 
+    def _narrowed(self, suspects: np.ndarray) -> np.ndarray:
+        """Suspects that still clash, and are minimal if every question was answered."""
+        is_formula = self.singles.is_formula[suspects]
+        formulas, others = suspects[is_formula], suspects[~is_formula]
+        if formulas.size and (not others.size or self._clashes(formulas)):
+            return self._needed(suspects[:0], self._one_component(formulas))
+        return self._needed(suspects[:0], np.concatenate([others, formulas]))
+
+    def _one_component(self, formulas: np.ndarray) -> np.ndarray:
+        """Formulas that share no point do not affect each other, so one half of the components clashes alone."""
+        component = self.singles.components(len(self.cost))[formulas]
+        while len(numbers := np.unique(component)) > 1 and not self.deadline.expired:
+            first = component < numbers[len(numbers) // 2]
+            # The smaller half is the quicker question.
+            halves = sorted([first, ~first], key=np.count_nonzero)
+            if (half := next((half for half in halves if self._clashes(formulas[half])), None)) is None:
+                break
+            formulas, component = formulas[half], component[half]
+        return formulas
+
+    def _needed(self, kept: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+        """QuickXplain: the candidates that `kept` needs in order to clash."""
+        if len(candidates) <= 1 or self.deadline.expired:
+            return candidates
+        left, right = np.array_split(candidates, 2)
+        with_left = np.concatenate([kept, left])
+        if self._clashes(with_left):
+            return self._needed(kept, left)
+        right = self._needed(with_left, right)
+        with_right = np.concatenate([kept, right])
+        if self._clashes(with_right):
+            return right
+        return np.concatenate([self._needed(with_right, left), right])
+
     def _clashes(self, numbers: np.ndarray) -> bool:
+        """Whether these singles are proven to clash. Only proof drops one, so narrowing may stop at any time."""
         cost, constraints = self._on_own_rows(numbers)
         problem = Problem.of(cost, [*constraints, *self.setting], self.noise)
         # A gap of 1 stops at the first labels found, while the costs still guide the search.
@@ -146,7 +176,9 @@ def _error(
     minimal: bool = True,
     forbidding: bool = False,
 ) -> InfeasibleError:
-    clusters = counted(n_clusters, "cluster") + ", less those that an infinite cost forbids" * forbidding
+    clusters = counted(n_clusters, "cluster")
+    if forbidding:
+        clusters += ", less those that an infinite cost forbids"
     subject = "this constraint cannot" if len(conflict) == 1 else f"these {len(conflict):,} constraints cannot all"
     opening = f"With {clusters}, {subject} hold:"
     return InfeasibleError(partial(_sentence, opening, reason) if reason else opening, conflict, minimal)

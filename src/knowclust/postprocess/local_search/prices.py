@@ -34,6 +34,8 @@ def update_prices(
 ) -> None:
     """Improve the rows' prices for these costs. A price is positive at an upper bound, and negative at a lower one."""
     numbers = rows.numbers
+    if not len(numbers) or deadline.expired:
+        return
     bounds = np.concatenate([numbers[:, HIGH], -numbers[:, LOW]])
     is_bound = np.isfinite(bounds)
     bounds[~is_bound] = 0
@@ -52,7 +54,7 @@ def update_prices(
     multipliers = np.clip(np.concatenate([numbers[:, PRICE], -numbers[:, PRICE]]) / scale, 0, highest)
     steps = int(np.clip(_WORK / cost.size, _FEWEST_STEPS, _MOST_STEPS))
     stride = max(len(cost) // (_SAMPLE_A_CLUSTER * cost.shape[1]), 1)
-    for softness in softnesses if len(numbers) and not deadline.expired else ():
+    for softness in softnesses:
         multipliers = minimize(
             negative_dual,
             multipliers,

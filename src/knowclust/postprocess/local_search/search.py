@@ -6,19 +6,23 @@ deadline ends the search.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations, product
 
 import numpy as np
+from scipy import sparse
 
 from knowclust.compiled import clock
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.clauses import batched
-from knowclust.constraints.parts import LazyPart
+from knowclust.constraints.clauses import APART, Clauses, batched
+from knowclust.constraints.neighbors import Support
+from knowclust.constraints.parts import LazyPart, Part, violations
+from knowclust.constraints.span import Spans
+from knowclust.constraints.totals import Totals
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.local_search import annealing
 from knowclust.postprocess.local_search.annealing import Fines
 from knowclust.postprocess.local_search.imbalance import imbalance
 from knowclust.postprocess.local_search.prices import cluster_prices, row_values, update_prices
-from knowclust.postprocess.local_search.slots import on_slots
 from knowclust.postprocess.local_search.state import (
     BEST,
     FEWEST_BROKEN,
@@ -173,7 +177,8 @@ class LocalSearch:
 
     def _build(self) -> None:
         (n_points, n_clusters), n_slots = self._problem.cost.shape, self._problem.joins[0]
-        nodes = presolve(Problem(np.zeros((n_slots * n_points, n_clusters)), on_slots(self._listed, n_points, n_slots)))
+        parts = _on_slots(self._listed, n_points, n_slots)
+        nodes = presolve(Problem(np.zeros((n_slots * n_points, n_clusters)), parts))
         self._node_of, self._own_cost = nodes.node_of, nodes.cost
         self._factors, self._links = links_of(nodes.local, *nodes.cost.shape)
         self._rows = rows_of(nodes.totals, *nodes.cost.shape)
@@ -207,9 +212,8 @@ class LocalSearch:
         """Whether the best labels broke any. The search then goes on from those labels, and knows of them."""
         if not self._lazy or self._state.totals[BEST] == np.inf or deadline.expired:
             return False
-        assignment, labels = self._assignment(), self._state.best[self._node_of]
-        found = [new for part in self._lazy if (new := part.violations(assignment)).broken(assignment).any()]
-        if not found:
+        labels = self._state.best[self._node_of]
+        if not (found := violations(self._lazy, self._assignment())):
             return False
         self._listed = batched([*self._listed, *found])
         self._build()
@@ -251,3 +255,33 @@ class LocalSearch:
         unevenness, state.sums[:] = imbalance(state.features[:-1], state.labels, n_clusters)
         state.totals[PAID] = state.cost[np.arange(n_nodes), state.labels].sum() + unevenness
         annealing.restart(state, self._factors, self._links, rows)
+
+
+def _on_slots(parts: list[Part], n_points: int, n_slots: int) -> list[Part]:
+    """Parts with overlap, as stricter ones without: each point becomes as many slots as the clusters it must join.
+
+    Slot s of point i is number s * n_points + i.
+    """
+    if n_slots == 1:
+        return parts
+    firsts, points = n_points * np.arange(n_slots), np.arange(n_points)[:, None]
+    distinct = [Clauses(APART, points + np.array(pair)) for pair in combinations(firsts, 2)]
+    return [*distinct, *(copy for part in parts for copy in _copies(part, firsts))]
+
+
+def _copies(part: Part, firsts: np.ndarray) -> Iterator[Part]:
+    if isinstance(part, Totals):
+        yield replace(part, weights=np.tile(part.weights, len(firsts)))
+    elif isinstance(part, Spans):
+        yield replace(part, groups=tuple((group + firsts[:, None]).ravel() for group in part.groups))
+    elif isinstance(part, Support):
+        graph = sparse.csr_array(sparse.hstack([part.graph] * len(firsts)))
+        yield from (Support(part.owners + first, graph, part.need) for first in firsts)
+    elif isinstance(part, Clauses):
+        every_pair = list(product(firsts, firsts))
+        shifts: dict[str, list[tuple[int, ...]]] = {
+            "together": [(first, first) for first in firsts],
+            "apart": every_pair,
+            "triplet": [(first, first, other) for first, other in every_pair],
+        }
+        yield from (replace(part, points=part.points + np.array(shift)) for shift in shifts.get(part.shape[0], [(0,)]))

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from knowclust.constraints.linear import ONE
+from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.totals import Totals
+from knowclust.postprocess import highs, transport
 from knowclust.postprocess.deadline import Deadline
-from knowclust.postprocess.problem import SolverResult
-from knowclust.postprocess.structured import counted
+from knowclust.postprocess.problem import Problem, SolverResult
+from knowclust.postprocess.programs import solve_model
 from knowclust.postprocess.structured.factors import touching
 from knowclust.postprocess.structured.incumbent import Incumbent
 from knowclust.postprocess.structured.presolve import Nodes
@@ -147,7 +150,50 @@ def _solve_within(
     table = np.vstack([lumps, np.where(allowed[kept], cost[kept], np.inf)])
     local = [on_nodes for part in relaxation.select(demands) for on_nodes in part.merged(node_of, len(table))]
     start = None if start is None else np.vstack([np.isfinite(lumps), start[kept]])
-    outcome = counted.solve(table, local, [part.merged(node_of, len(table)) for part in totals], deadline, gap, start)
-    if outcome.assignment is None:
-        return None, np.inf if outcome.infeasible else outcome.bound
-    return outcome.assignment.chosen[node_of], outcome.bound
+    merged = [part.merged(node_of, len(table)) for part in totals]
+    found, bound = _solve_by_counts(table, local, merged, deadline, gap, start)
+    return None if found is None else found[node_of], bound
+
+
+def _solve_by_counts(
+    cost: np.ndarray,
+    local: Sequence[LocalPart],
+    totals: Sequence[Totals],
+    deadline: Deadline,
+    gap: float,
+    start: np.ndarray | None,
+) -> tuple[np.ndarray | None, float]:
+    """The general model, with whole numbers only where branching on them helps.
+
+    The totals cannot tell apart nodes of equal weights that no local demand names. Once it is known how many of such a
+    kind each cluster takes, placing them is a transport problem. So HiGHS branches on those numbers, not on the nodes.
+    """
+    n_clusters = cost.shape[1]
+    weights = np.column_stack([part.weights for part in totals])
+    loose = np.isfinite(cost).sum(axis=1) > 1
+    for demands in local:
+        loose[demands.scopes()[1]] = False
+    _, kind_of, sizes = np.unique(weights[loose], axis=0, return_inverse=True, return_counts=True)
+    kinds = [np.flatnonzero(loose)[kind_of == kind] for kind in np.flatnonzero(sizes > n_clusters)]
+
+    model = Problem(cost, local).model()
+    counts = [model.variables(n_clusters, upper=len(nodes)) for nodes in kinds]
+    single = np.ones(len(cost), bool)
+    for nodes, count in zip(kinds, counts, strict=True):
+        model.add(np.column_stack([model.z[nodes].T, count]), [1] * len(nodes) + [-1], 0, 0)
+        single[nodes] = False
+    rows = [*np.flatnonzero(single), *(nodes[0] for nodes in kinds)]
+    for part in totals:
+        part.add_rows_over(model, np.vstack([model.z[single], *counts]), part.weights[rows])
+    model.allow_fractions(model.z[~single])
+
+    solution = solve_model(highs.solve, model, deadline, gap, start)
+    if solution.values is None:
+        return None, np.inf if solution.infeasible else max(solution.bound, 0.0)
+    labels = model.members(solution.values).argmax(axis=1)
+    for nodes, count in zip(kinds, counts, strict=True):
+        taken = solution.values[count - (ONE + 1)]
+        placed = transport.solve(cost[nodes], taken, taken)
+        assert placed is not None  # HiGHS has placed them in fractions, and then whole nodes can be placed too
+        labels[nodes] = placed[0]
+    return labels, max(solution.bound, 0.0)

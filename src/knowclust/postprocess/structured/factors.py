@@ -7,9 +7,9 @@ import numpy as np
 
 from knowclust.compiled import njit
 from knowclust.constraints.clauses import APART, TOGETHER, Clauses
+from knowclust.constraints.neighbors import Support
 from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.shapes import Shape
-from knowclust.constraints.support import Support
 
 # A factor's kind is one of these, or else the step at which its formula starts.
 PAIR_APART, PAIR_TOGETHER, SUPPORT, OPAQUE = -1, -2, -3, -4

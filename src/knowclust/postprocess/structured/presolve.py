@@ -8,9 +8,9 @@ import numpy as np
 from knowclust.compiled import njit
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import TOGETHER, Clauses, batched
+from knowclust.constraints.neighbors import Support
 from knowclust.constraints.parts import LocalPart, Part
 from knowclust.constraints.shapes import ARITY, Shape, holds, renamed
-from knowclust.constraints.support import Support
 from knowclust.constraints.totals import Totals
 from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.structured.components import join, roots

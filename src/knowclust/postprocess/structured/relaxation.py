@@ -52,9 +52,7 @@ class Relaxation:
         self.active = np.zeros(self._firsts[-1], bool)
         self.first_nodes = self.factors.nodes[self.factors.starts[:-1]]
         self.component = np.arange(n_nodes)
-        self._plans: dict[
-            int, tuple[elimination.EliminationOrder, np.ndarray]
-        ] = {}  # each with its buckets that are in use
+        self._plans: dict[int, tuple[elimination.EliminationOrder, np.ndarray]] = {}  # with the buckets in use
         self._plan_of = np.full(n_nodes, _FREE)
 
     @property

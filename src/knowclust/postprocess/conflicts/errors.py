@@ -1,8 +1,12 @@
-"""The error for knowledge that cannot hold, and its wording."""
+"""The errors for knowledge that cannot hold, and for a search that found no labels."""
 
 from collections.abc import Callable, Iterable
 
-from knowclust.constraints.base import Constraint, RowNames
+from knowclust.constraints import Constraint, ConstraintSet, Soft, check
+from knowclust.constraints.assignment import Assignment
+from knowclust.constraints.base import RowNames
+from knowclust.constraints.checking import constraint_lines
+from knowclust.wording import option
 
 _MOST_SHOWN = 12
 
@@ -58,9 +62,31 @@ class InfeasibleError(ValueError):
           pairs.csv:2: rows Ann and Bo must be apart
         """
         lines = [self._reason if isinstance(self._reason, str) else self._reason(name)]
-        lines += [f"  {label(single)}: {single.describe(name)}" for single in self.conflict[:_MOST_SHOWN]]
-        if len(self.conflict) > _MOST_SHOWN:
-            lines.append(f"  and {len(self.conflict) - _MOST_SHOWN:,} more")
+        lines += constraint_lines(self.conflict[:_MOST_SHOWN], len(self.conflict), name, label)
         if not self.minimal:
             lines.append("Time ran out while narrowing this list, so fewer of them may clash.")
+        return "\n".join(lines)
+
+
+class NoLabelsFoundError(TimeoutError):
+    """There are neither labels nor a proof. `broken` lists the single hard constraints that the nearest ones broke."""
+
+    def __init__(self, constraints: ConstraintSet, nearest: Assignment | None, time_limit: float | None) -> None:
+        self._arguments = constraints, nearest, time_limit
+        hard = [each for each in constraints if not isinstance(each, Soft)]
+        self.broken = check(hard, nearest.chosen, nearest.n_clusters).violated if nearest else []
+        super().__init__(self.worded())
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), self._arguments
+
+    def worded(self, name: RowNames = str, label: Callable[[Constraint], str] = repr) -> str:
+        """The message, with `name(row)` for each row and `label(constraint)` heading each constraint's line."""
+        _, nearest, seconds = self._arguments
+        ending = "the search ended" if seconds is None else "time ran out"
+        advice = f"give a longer {option('time_limit')}" + ("" if seconds is None else f" (it is {seconds:.3g})")
+        lines = [f"{ending} before any labels satisfied the constraints, though some may exist; {advice}"]
+        if self.broken:
+            lines[0] += ", or make some of them soft. The nearest labels broke these:"
+            lines += constraint_lines(self.broken[:_MOST_SHOWN], len(self.broken), name, label, nearest)
         return "\n".join(lines)
