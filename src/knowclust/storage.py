@@ -147,9 +147,14 @@ def _update(model: Any) -> None:
         added = {"means_": None if model.scale == "none" else model.offset_}
     elif isinstance(model, TableClusterer):
         added = {"checksum_": None, "cluster_names_": None, "rules_measure_features_": False}
-        added |= {"rules_": [], "unwritten_rules_": []}
+        added |= {"rules_": [], "unwritten_rules_": [], "cut_short_": False}
     if isinstance(model, AutoClusterer):
         added |= {"n_clusters_": model.estimator_.n_clusters, "pairs_": np.empty((0, 3), int)}
+        added |= {
+            "doubtful_": pd.DataFrame(columns=["a", "b", "relation", "chance"]),
+            "n_unlearned_": 0,
+            "n_moved_": None,
+        }
     _fitted(model, **added | vars(model))
     _update_model_with_rows(model)
 

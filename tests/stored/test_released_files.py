@@ -133,6 +133,8 @@ def test_a_model_of_the_command_labels_its_rows_as_it_did(tmp_path, name):
         assert model.predict_proba(people).argmax(1).tolist() == model.transform(people).argmin(1).tolist() == expected
         assert (model.method_, model.cluster_centers_.shape) == ("ConstrainedKMeans", (3, 6))
         assert (model.estimator_.max_iter, model.rules_, model.cluster_names_) == (100, [], None)
+        assert "ConstrainedKMeans" in str(kc.summarize(people, model))
+        assert kc.AutoClusterer(3, init=model, random_state=0).fit(people.drop(columns="name")).n_changed_ == 0
         assert kc.suggest_pairs(model, people, 4).shape == (4, 2)
         with pytest.raises(ValueError, match="pass a DataFrame or Table with the columns age, x1, x2 and team"):
             model.predict(np.ones((2, 6)))

@@ -90,6 +90,12 @@ class TableClusterer(Clusterer):
     def _has_no_features(self) -> bool:
         return getattr(self.encoder_, "columns_", None) == []
 
+    @property
+    def _last_round(self) -> "TableClusterer | None":
+        """The model whose encoder's settings and clusters' names stay."""
+        init = getattr(self, "init", None)
+        return init if isinstance(init, TableClusterer) else None
+
     def _can_use(self, constraint: Constraint) -> bool:
         return True
 
@@ -97,9 +103,9 @@ class TableClusterer(Clusterer):
         self._forget_fit()
         encoder = self.encoder
         if encoder is None and is_table(X):
-            earlier = getattr(getattr(self, "init", None), "encoder_", None)
+            earlier = self._last_round and self._last_round.encoder_
             encoder = earlier.for_next_round(as_table(X)) if isinstance(earlier, TableEncoder) else TableEncoder()
-        self.encoder_ = None if encoder is None else clone(encoder)
+        self.encoder_: Any = None if encoder is None else clone(encoder)
         partners = constraints.partner_columns if isinstance(constraints, KnowledgeFiles) else []
         if partners and isinstance(self.encoder_, TableEncoder) and is_table(X):
             self.encoder_.leave_out([name for name in partners if name in as_table(X).columns])
@@ -119,8 +125,8 @@ class TableClusterer(Clusterer):
         free = self._placed(features, ConstraintSet(), None)[0] if unwritten else np.empty(0, int)
         self.unwritten_rules_ = [(each.describe(), check(each, free, self.n_clusters_).ok) for each in unwritten]
         names = max((each._cluster_names for each in knowledge), key=len, default=())
-        earlier = getattr(getattr(self, "init", None), "cluster_names_", None) or []
-        self.cluster_names_ = all_names(names or earlier[: self.n_clusters_], self.n_clusters_)
+        earlier = (self._last_round and self._last_round.cluster_names_) or []
+        self.cluster_names_: list[str] | None = all_names(names or earlier[: self.n_clusters_], self.n_clusters_)
 
 
 def all_names(names: Any, n_clusters: int) -> list[str] | None:

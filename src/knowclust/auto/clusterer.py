@@ -201,18 +201,18 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         progress = progress or no_progress
         seconds = None if self.time_limit is None else number("time_limit", self.time_limit)
         earlier, known_pairs = self._earlier_labels(X)
-        rows, X, seed = X, self._encoded_for_fit(X, constraints), self._draw_seed()
-        knowledge = self._given_constraints(constraints, y).in_order_of(rows)
+        features, seed = self._encoded_for_fit(X, constraints), self._draw_seed()
+        knowledge = self._given_constraints(constraints, y).in_order_of(X)
         if self._has_no_features and not knowledge:
             raise ValueError(
                 f"no column is left to cluster on; name some with {option('columns')}, or give constraints"
             )
         deadline = Deadline(seconds)
         self.cut_short_ = False
-        counts = self._ranked_counts(X, knowledge, seed, deadline, progress)
+        counts = self._ranked_counts(features, knowledge, seed, deadline, progress)
         for self.n_clusters_ in counts:
             try:
-                self._cluster(X, knowledge, seed, deadline, earlier, progress)
+                self._cluster(features, knowledge, seed, deadline, earlier, progress)
                 break
             except InfeasibleError:  # only solving shows that some numbers of clusters are impossible
                 if self.n_clusters_ == list(counts)[-1]:
@@ -221,16 +221,16 @@ class AutoClusterer(TransformerMixin, TableClusterer):
             tried = [{"method": "any", "n_clusters": count, "score": counts[count]} for count in sorted(counts)]
             self.candidates_: pd.DataFrame = pd.concat([pd.DataFrame(tried), self.candidates_], ignore_index=True)
         self.cut_short_ |= deadline.expired
-        answers = Answers.of(knowledge, X.shape[0], self.n_clusters_)
+        answers = Answers.of(knowledge, features.shape[0], self.n_clusters_)
         self.pairs_ = np.column_stack([answers.pairs, answers.together])
         with progress("Looking for wrong answers", True):
-            self.doubtful_ = feedback.doubtful_pairs(floats(X), self.labels_, answers, seed)
+            self.doubtful_ = feedback.doubtful_pairs(floats(features), self.labels_, answers, seed)
         if earlier is not None:
             if not knowledge.clusters_named():
                 self._renumber(feedback.numbering(self.labels_, earlier, self.n_clusters_))
             self.n_changed_ = int((self.labels_ != earlier).sum())
             self.n_new_pairs_, self.n_predicted_ = feedback.count_predicted(self.pairs_, known_pairs, earlier)
-        self._keep_rules(rows, X, constraints, knowledge)
+        self._keep_rules(X, features, constraints, knowledge)
         if not knowledge.expects_empty_clusters:
             self._warn_of_empty_clusters()
         return self

@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.results.summary import Summary
         from knowclust.scores import from_estimator
 
-        is_mixed, names = not hasattr(model, "estimator_"), getattr(model, "cluster_names_", None)
+        is_mixed, names = not hasattr(model, "estimator_"), model.cluster_names_
         headings = names or list(map(str, range(model.n_clusters_)))
         if is_mixed and arguments.scores:
             raise ValueError(f"{arguments.model} makes groups that are alike, so rows have no scores; drop --scores")

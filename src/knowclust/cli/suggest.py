@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             raise ValueError(
                 f"{arguments.model} makes groups that are alike, so it learns nothing from pairs; fit without --mix"
             )
-        reading, names = options.Reading.of(arguments), getattr(model, "cluster_names_", None)
+        reading, names = options.Reading.of(arguments), model.cluster_names_
         table = read_rows(reading, arguments.data)
         X = model.encode(table)
         knowledge = read_knowledge(reading, table.ids, model.n_clusters_, table, lambda: X, names, model.locations())

@@ -66,7 +66,7 @@ class LocationEncoder(BaseEstimator):
         return np.nan_to_num(points - self.centre_) @ self.axes_, filled
 
     def _refuse_impossible(self, table: Table, degrees: np.ndarray) -> None:
-        swap = f"the latitude comes first, as in {location_setting(self.longitude, self.latitude)}"
+        swap = f"the latitude comes first, as in {option('location', [(self.longitude, self.latitude)])}"
         if are_swapped(self.latitude, self.longitude):
             raise ValueError(f"{self.latitude!r} and {self.longitude!r} look swapped; {swap}")
         if len(impossible := np.argwhere(off_the_globe(degrees))):
@@ -81,7 +81,3 @@ def degrees_of(points: np.ndarray) -> np.ndarray:
     """The latitude and longitude above each point."""
     x, y, z = points.T
     return np.degrees(np.c_[np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
-
-
-def location_setting(latitude: str, longitude: str) -> str:
-    return option("location", [(latitude, longitude)])

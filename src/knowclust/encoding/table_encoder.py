@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from knowclust.arguments import InvalidSettingError, number, one_of
 from knowclust.encoding.categories import CategoryEncoder, ListEncoder
 from knowclust.encoding.dates import DateEncoder
-from knowclust.encoding.location import LocationEncoder, location_setting
+from knowclust.encoding.location import LocationEncoder
 from knowclust.encoding.numeric import NumericEncoder
 from knowclust.encoding.text import TextEncoder
 from knowclust.files import Kind, Table
@@ -382,7 +382,8 @@ def _pairs(table: Table, location: Any) -> list[tuple[str, str]]:
         entries = [entries]
     pairs: list[Any] = [str(entry).split(",") if np.ndim(entry) == 0 else list(entry) for entry in entries]
     if any(len(pair) != 2 for pair in pairs):
-        raise ValueError(f"a location is two columns, as in {location_setting('lat', 'lon')}, not {location!r}")
+        example = option("location", [("lat", "lon")])
+        raise ValueError(f"a location is two columns, as in {example}, not {location!r}")
     return [(table.find(latitude), table.find(longitude)) for latitude, longitude in pairs]
 
 
