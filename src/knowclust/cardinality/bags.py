@@ -12,10 +12,15 @@ from typing import Self
 import numpy as np
 
 from knowclust.arguments import one_of
-from knowclust.cardinality.counts import METHODS, CountStep, checked_counts
-from knowclust.cardinality.exact import forward_backward, refuse_large_table, table_size
-from knowclust.cardinality.posterior import Posterior
-from knowclust.cardinality.tilting import softmax, tilt, tilted_by
+from knowclust.cardinality.counts import (
+    METHODS,
+    CountStep,
+    checked_counts,
+    forward_backward,
+    refuse_large_table,
+    table_size,
+)
+from knowclust.cardinality.posterior import Posterior, softmax, tilt, tilted_by
 from knowclust.compiled import njit
 from knowclust.constraints import Size
 

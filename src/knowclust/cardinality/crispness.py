@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from knowclust.arguments import whole_number
-from knowclust.cardinality.posterior import Posterior, log_probabilities
-from knowclust.cardinality.tilting import softmax
+from knowclust.cardinality.posterior import Posterior, log_probabilities, softmax
 from knowclust.compiled import njit
 
 _NEGLIGIBLE = 1e-150

@@ -112,8 +112,7 @@ class ConstraintSet(list[Constraint]):
 
     def _refuse_compound_formulas(self) -> None:
         for constraint in self.formulas:
-            formula = constraint.plain
-            if formula.tree[0] not in ARITY:
+            if (formula := constraint.plain).tree[0] not in ARITY:
                 raise ValueError(
                     f"{formula!r} is a compound formula, which has no meaning where clusters overlap; "
                     "with Overlap use plain Together, Apart, Triplet and In"

@@ -1,6 +1,8 @@
 """Logical knowledge about particular points: four atoms, and any formula over them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import and_, or_
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -218,6 +220,19 @@ def _compound(operator: str, *operands: Any) -> Formula:
     labels = next((operand._row_labels for operand in operands if operand._row_labels is not None), None)
     formula._store(tree=(operator, *children), points=points, _depth=depth, _row_labels=labels)
     return formula
+
+
+_ATOMS: dict[str, Any] = {"together": Together, "apart": Apart, "triplet": Triplet, "in": In}
+_CONNECTIVES: dict[str, Any] = {"and": and_, "or": or_, "implies": Formula.implies}
+
+
+def formula_of(tree: Tree, columns: Iterator[Any]) -> Formula:
+    """The formula whose slots hold the next `columns`. It is built as a user would write it, and so is checked."""
+    kind, *rest = tree
+    if kind in _ATOMS:
+        return _ATOMS[kind](*(next(columns, None) for _ in range(ARITY[kind])), *rest)
+    operands = [formula_of(child, columns) for child in rest]
+    return ~operands[0] if kind == "not" else reduce(_CONNECTIVES[kind], operands)
 
 
 def _side_by_side(what: str, blocks: Sequence[np.ndarray]) -> np.ndarray:

@@ -81,7 +81,8 @@ class COPKMeans(CentreClusterer):
             leaders = order[np.sort(np.unique(group[order], return_index=True)[1])]
             # Groups are renumbered by their turn, so that the greedy pass reads memory in order.
             turn = np.argsort(group[leaders])
-            earlier_rivals = _graph(np.sort(turn[rivals], axis=1)[:, ::-1], len(leaders))
+            earlier, later = np.sort(turn[rivals], axis=1).T
+            earlier_rivals = csr_array((np.ones(len(rivals), bool), (later, earlier)), shape=(len(turn), len(turn)))
             if found := _descend(X, self._seed_centres(X, generator), leaders, turn[group], earlier_rivals, max_iter):
                 return found
         raise DeadEndError(
@@ -124,7 +125,3 @@ def assign_greedily(costs: np.ndarray, starts: np.ndarray, earlier_rivals: np.nd
             break
         chosen[group] = best
     return chosen
-
-
-def _graph(pairs: np.ndarray, n_nodes: int) -> csr_array:
-    return csr_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(n_nodes, n_nodes))

@@ -19,11 +19,9 @@ from knowclust.scores.inputs import dense
 _PLAIN_COMPONENTS, _COMPONENTS = 50, 100
 _MANY_COLUMNS = 50  # from here on, a row's direction says more than its length
 _CHUNK_ROWS = 4096
-
 _NEAREST_PROTOTYPES = 10
-
-_DENSE_UP_TO = 1000
-_ROUNDS, _DEGREE = 3, 16
+_DENSE_UP_TO = 1000  # rows; a larger graph's modes are found by iteration
+_ROUNDS, _DEGREE = 3, 16  # of that iteration
 
 
 class Projection(TypedDict):

@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from knowclust.arguments import InvalidSettingError, number, one_of, whole_number
 from knowclust.cardinality.bags import Bags, apportioned, gives_counts, read_bags
-from knowclust.cardinality.tilting import softmax
+from knowclust.cardinality.posterior import softmax
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Size
 from knowclust.methods.base import Clusterer, SoftClusterer
 from knowclust.methods.scaling import automatic_scaling

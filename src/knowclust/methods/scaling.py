@@ -55,19 +55,27 @@ def are_alike(spans: np.ndarray) -> bool:
     return bool(spans.max() <= _MIXED_UNITS_RATIO * np.quantile(spans, 0.25, method="lower"))
 
 
+def leading_axes(X: Any, mean: np.ndarray, factor: np.ndarray, count: int, passes: int, seed: int) -> np.ndarray:
+    """Axes (columns x `count`) that take X to about the first components of `(X - mean) * factor`.
+
+    They come from a randomised SVD, which more `passes` make more exact. Sparse data stays sparse, and uncentred.
+    """
+    if sparse.issparse(X):
+        scaled = X @ sparse.diags_array(factor)
+    else:
+        precision = np.result_type(X, np.float32)
+        scaled = (X - mean.astype(precision)) * factor.astype(precision)
+    return factor[:, None] * randomized_svd(scaled, count, n_iter=passes, random_state=seed)[2].T
+
+
 def principal_axes(X: Any, mean: np.ndarray, factor: np.ndarray, most: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The largest variances of `(X - mean) * factor`, and the axes (columns x components) that take X there.
 
-    Directions without variance are left out, though constant data keeps one. Sparse data stays sparse.
+    Directions without variance are left out, though constant data keeps one. Wide data goes through `leading_axes`.
     """
     if X.shape[1] > WIDE:
-        if sparse.issparse(X):
-            scaled = X @ sparse.diags_array(factor)
-        else:
-            precision = np.result_type(X, np.float32)
-            scaled = (X - mean.astype(precision)) * factor.astype(precision)
         # One more, since the mean of sparse rows takes up a direction.
-        basis = factor[:, None] * randomized_svd(scaled, most + 1, n_iter=4, random_state=seed)[2].T
+        basis = leading_axes(X, mean, factor, most + 1, passes=4, seed=seed)
         variances, axes = principal_axes(X @ basis, mean @ basis, np.ones(basis.shape[1]), most, seed)
         return variances, basis @ axes
     covariance = np.zeros((X.shape[1], X.shape[1]))

@@ -22,7 +22,7 @@ from knowclust.methods.deep.optimizers import Adam, Optimizer
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.enforce import EnforceMixin
 from knowclust.methods.neighbours import nearest_neighbours
-from knowclust.methods.scaling import WIDE, chosen_scaling, principal_axes
+from knowclust.methods.scaling import WIDE, chosen_scaling, leading_axes
 
 _COMPONENTS = 128  # wide data, such as words, is searched in so many components
 
@@ -256,7 +256,7 @@ class SCANLK(EnforceMixin):
             if X.shape[1] <= WIDE:
                 points = inputs[:].numpy()
             else:
-                axes = principal_axes(X, self.offset_, self.factor_, _COMPONENTS, seed)[1]
+                axes = leading_axes(X, self.offset_, self.factor_, min(_COMPONENTS, len(rows)), passes=5, seed=seed)
                 points = X @ axes - self.offset_ @ axes
             rows = np.hstack([rows, nearest_neighbours(points, count, seed)[0]])
         self.pretrain_seconds_ = time.perf_counter() - began

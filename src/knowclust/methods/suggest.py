@@ -93,10 +93,9 @@ class _Answers:
     """The groups that Together makes, and the pairs of groups that need no question."""
 
     def __init__(self, constraints: list[Constraint], n_points: int) -> None:
-        plain = [constraint.plain for constraint in constraints]
-        for constraint in plain:
-            if isinstance(constraint, Together | Apart):
-                constraint.validate(n_points, n_clusters=2)
+        plain = [each.plain for each in constraints if isinstance(each.plain, Together | Apart)]
+        for pairs in plain:
+            pairs.validate(n_points, n_clusters=2)
         # Wrong answers may contradict each other, so Apart is not checked against the groups.
         self.group = linked_groups(hard_pairs(constraints, Together), n_points)
         together, apart = hard_pairs(plain, Together), hard_pairs(plain, Apart)

@@ -12,14 +12,14 @@ from sklearn.neighbors import NearestNeighbors
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from knowclust.constraints import Constraint, ConstraintSet, check
+from knowclust.constraints import Constraint, ConstraintSet, Formula, Soft, check
 from knowclust.constraints.constraint_set import is_formula
+from knowclust.constraints.formula import formula_of
 from knowclust.logic.gpu import constant
 from knowclust.logic.loss import SemanticLoss
 from knowclust.logic.weights import LOG_ZERO
 from knowclust.methods.deep.clustering import ClusteringPhase, ClusteringSettings
 from knowclust.methods.deep.model import Model
-from knowclust.methods.formula_parts import sides
 from knowclust.methods.kmeans.pair_closure import closed_if_possible
 
 Batch = tuple[Tensor, SemanticLoss, Tensor | None]  # rows, their constraints, and the clusters allowed to them
@@ -271,6 +271,21 @@ class RuleConclusions:
         binding = ~self._is_rule
         binding[self._is_rule] = check(self._premises, labels, self._loss.n_clusters).satisfied
         return self._loss.take(binding), self._weights[binding]
+
+
+def sides(constraint: Constraint) -> tuple[Formula | None, Constraint]:
+    """The premise and the conclusion, which keeps any weight. What is no implication has no premise.
+
+    >>> from knowclust import Apart, Together
+    >>> sides(Soft(Together(0, 1).implies(Apart(1, 2)), 3))
+    (Together(0, 1), Soft(Apart(1, 2), weight=3))
+    """
+    formula = constraint.plain
+    if not isinstance(formula, Formula) or formula.tree[0] != "implies":
+        return None, constraint
+    columns = iter(formula.points.T)
+    premise, conclusion = (formula_of(side, columns) for side in formula.tree[1:])
+    return premise, Soft(conclusion, constraint.weight) if isinstance(constraint, Soft) else conclusion
 
 
 def reseeded(codes: Tensor, centres: Tensor, costs: Costs, seed: int) -> Tensor | None:

@@ -13,17 +13,15 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import euclidean_distances
 
 from knowclust.methods.diffusion import coordinates, embed, training_coordinates
-from knowclust.methods.scaling import automatic_scaling, principal_axes
+from knowclust.methods.scaling import automatic_scaling, leading_axes
 from knowclust.scores.inputs import dense
 
 Model = dict[str, Any]  # its "kind", and what that kind needs
 Fit = Callable[[np.ndarray], tuple[Model, np.ndarray]]
 Classifier = Callable[[np.ndarray, np.ndarray, int], Fit]  # takes the features, the mask of named rows and a seed
-
-_TREES = 60
-
 Space = dict[str, Any]  # its "kind", and what that kind needs
 
+_TREES = 60
 _COMPONENTS, _LANDMARKS, _KERNEL_FEATURES = 100, 400, 200
 
 
@@ -148,7 +146,8 @@ def linear_space(X: Any, rescaled: bool, seed: int) -> Space:
     """The columns, or the principal components of many, with a mean squared length of 1."""
     mean, factor = automatic_scaling(X)
     factor = factor if rescaled else np.ones(len(mean))
-    axes = principal_axes(X, mean, factor, _COMPONENTS, seed)[1] if len(mean) > _COMPONENTS else np.diag(factor)
+    is_wide = len(mean) > _COMPONENTS
+    axes = leading_axes(X, mean, factor, _COMPONENTS, passes=3, seed=seed) if is_wide else np.diag(factor)
     space = {"kind": "linear", "mean": mean, "axes": axes}
     return space | {"axes": axes / (np.sqrt(features(X, space).var(axis=0).sum()) or 1)}
 

@@ -27,10 +27,9 @@ from knowclust.methods.ensemble.classifiers import (
 from knowclust.methods.neighbours import nearest_neighbours
 from knowclust.methods.prototypes import FEWEST_ROWS, group_means, pooled_labels, prototype_groups
 
-_FEWEST_ROWS, _SAMPLED_ROWS = 100, 5000
+_FEWEST_ROWS, _SAMPLED_ROWS = 100, 5000  # for judging the structure
 _CUT_NEIGHBOURS, _CLEAR_GAIN, _LEAST_CUT, _MOST_FLAGS = 10, 0.6, 0.01, 0.2
-
-_PENALTY = 1e-3  # the scores that are copied have no noise
+_COPYING_PENALTY = 1e-3  # the scores that are copied have no noise
 
 
 @dataclass(frozen=True)
@@ -192,7 +191,7 @@ def _model(member: Member, model: Model, space: Space, sample: SampledRows) -> M
     seen, everyone = sample[member.space], np.ones(len(sample.rows), bool)
     given = scores(seen, model)
     if space["kind"] == "kernel":
-        return ridge(_PENALTY)(features(sample.X[sample.rows], space), everyone, sample.seed)(given)[0]
+        return ridge(_COPYING_PENALTY)(features(sample.X[sample.rows], space), everyone, sample.seed)(given)[0]
     if model["kind"] == "forest":
         votes = np.exp(given) - 0.1 / given.shape[1]
         return trees(seen, votes, sample.seed, min_samples_leaf=FEWEST_ROWS)[0]
