@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from knowclust import ConstraintSet, Summary
 from knowclust.files import KnowledgeFiles, Table
@@ -18,7 +19,9 @@ def report_on(*, title, ids, labels, n_clusters, constraints, sources=None, name
     if memberships is None:
         memberships = labels[:, None] == np.arange(n_clusters)
     summary = Summary(table, labels, memberships, constraints, names)
-    summary.features, summary.cost, summary.notes = lambda: shown.get("X"), shown.get("cost"), shown.get("facts", {})
+    if (X := shown.get("X")) is not None:
+        X = sparse.csr_array(X, dtype=float) if sparse.issparse(X) else np.asarray(X, float)
+    summary.features, summary.cost, summary.notes = lambda: X, shown.get("cost"), shown.get("facts", {})
     if "before" in shown:
         summary.without_knowledge = lambda: np.asarray(shown["before"])
     return summary.to_html(title=title)

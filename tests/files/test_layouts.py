@@ -82,6 +82,11 @@ def test_an_encoding_that_is_not_utf8_is_named():
     assert read_table(INPUTS / "cyrillic-cp1251.csv", "name", encoding="cp1251").ids[0] == "Аня"
 
 
+def test_a_wrong_utf_16_is_named(saved):
+    with pytest.raises(ValueError, match="is not text in utf-16"):
+        read_table(saved("t.csv", "a,b\n1,2\n"), encoding="utf-16")
+
+
 def test_the_whole_file_decides_its_encoding(saved):
     with pytest.warns(UserWarning, match="Windows-1252"):
         table = read_table(saved("t.csv", ("a,b\n" + f"{'x' * 999},1\n" * 300 + "Zoé,2\n").encode("cp1252")))

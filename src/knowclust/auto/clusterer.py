@@ -15,6 +15,7 @@ import knowclust
 from knowclust.arguments import number, one_of, whole_number
 from knowclust.auto import feedback
 from knowclust.auto.base import Progress, TableClusterer, no_progress
+from knowclust.auto.mixed_groups import bounds_sizes, even_sizes, group_count
 from knowclust.auto.selection import K_MEANS, Choice, allowed_counts, choose, floats, scored_counts
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
 from knowclust.constraints.naming import names_ids_and_lines
@@ -67,6 +68,9 @@ class AutoClusterer(TransformerMixin, TableClusterer):
     n_clusters : int, range or "auto", default=8
         The number of clusters, or those to choose among. "auto" tries those from 2 that the constraints allow, at most
         20, until four in a row bring no gain.
+    group_size : int, optional
+        In place of `n_clusters`: make as many clusters as gives about so many rows each. Their sizes differ by at most
+        one, unless a constraint bounds them.
     encoder : transformer, optional
         Turns `X` into features; a copy of it is fitted. By default a DataFrame or Table goes through
         ``TableEncoder()``, and an array is taken as it is.
@@ -169,6 +173,7 @@ class AutoClusterer(TransformerMixin, TableClusterer):
 
     n_clusters: Any = 8
     _: KW_ONLY
+    group_size: int | None = None
     encoder: Any = None
     method: str | Clusterer = "auto"
     init: Clusterer | None = None
@@ -202,14 +207,19 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         seconds = None if self.time_limit is None else number("time_limit", self.time_limit)
         earlier, known_pairs = self._earlier_labels(X)
         features, seed = self._encoded_for_fit(X, constraints), self._draw_seed()
-        knowledge = self._given_constraints(constraints, y).in_order_of(X)
+        knowledge = given = self._given_constraints(constraints, y).in_order_of(X)
         if self._has_no_features and not knowledge:
             raise ValueError(
                 f"no column is left to cluster on; name some with {option('columns')}, or give constraints"
             )
         deadline = Deadline(seconds)
         self.cut_short_ = False
-        counts = self._ranked_counts(features, knowledge, seed, deadline, progress)
+        if self.group_size is None:
+            counts = self._ranked_counts(features, knowledge, seed, deadline, progress)
+        else:
+            counts = {group_count(features.shape[0], self.group_size): np.nan}
+            if not bounds_sizes(given):
+                knowledge = ConstraintSet([given, even_sizes(features.shape[0], *counts)])
         for self.n_clusters_ in counts:
             try:
                 self._cluster(features, knowledge, seed, deadline, earlier, progress)
@@ -230,7 +240,7 @@ class AutoClusterer(TransformerMixin, TableClusterer):
                 self._renumber(feedback.numbering(self.labels_, earlier, self.n_clusters_))
             self.n_changed_ = int((self.labels_ != earlier).sum())
             self.n_new_pairs_, self.n_predicted_ = feedback.count_predicted(self.pairs_, known_pairs, earlier)
-        self._keep_rules(X, features, constraints, knowledge)
+        self._keep_rules(X, features, constraints, given)
         if not knowledge.expects_empty_clusters:
             self._warn_of_empty_clusters()
         return self

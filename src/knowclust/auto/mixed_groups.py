@@ -9,13 +9,14 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import check_array, validate_data
 
-from knowclust.arguments import number
+from knowclust.arguments import number, whole_number
 from knowclust.auto.base import Progress, TableClusterer, no_progress
 from knowclust.constraints import Balance, ConstraintSet, Knowledge, Size, Soft
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.encoding import TableEncoder
 from knowclust.methods.base import checked_n_clusters
 from knowclust.postprocess.deadline import Deadline
+from knowclust.wording import option
 
 _UNEVEN_ROW = 0.5  # the cost of a row by which a size is uneven, where other rules bound the sizes
 
@@ -37,6 +38,8 @@ class MixedGroups(TableClusterer):
     ----------
     n_clusters : int, default=2
         The number of groups.
+    group_size : int, optional
+        In place of `n_clusters`: make as many groups as gives about so many rows each.
     encoder : transformer, optional
         Turns `X` into features; a copy of it is fitted. By default a DataFrame or Table goes through
         ``TableEncoder()``. Every column then counts the same, whatever its unit, unless it has a weight.
@@ -72,6 +75,7 @@ class MixedGroups(TableClusterer):
 
     n_clusters: int = 2
     _: KW_ONLY
+    group_size: int | None = None
     encoder: Any = None
     time_limit: float | None = None
     random_state: int | np.random.RandomState | None = None
@@ -95,7 +99,8 @@ class MixedGroups(TableClusterer):
         seconds = None if self.time_limit is None else number("time_limit", self.time_limit)
         features, deadline = self._encoded_for_fit(X, constraints), Deadline(seconds)
         validate_data(self, features if self.encoder_ is None else X, skip_check_array=True)
-        self.n_clusters_, self.seed_ = checked_n_clusters(self.n_clusters, features.shape[0]), self._draw_seed()
+        wanted = self.n_clusters if self.group_size is None else group_count(features.shape[0], self.group_size)
+        self.n_clusters_, self.seed_ = checked_n_clusters(wanted, features.shape[0]), self._draw_seed()
         knowledge = self._checked_constraints(constraints, y, features.shape[0]).in_order_of(X)
         with (progress or no_progress)("Mixing the groups", True):
             self.labels_, self.memberships_ = self._placed(features, knowledge, seconds)
@@ -119,6 +124,13 @@ class MixedGroups(TableClusterer):
         knowledge = ConstraintSet([*knowledge, *_evenness(len(X), n_groups, knowledge)])
         members = mix(moments, sizes, knowledge, self.seed_, time_limit)
         return members.argmax(axis=1), members
+
+
+def group_count(n_rows: int, group_size: int) -> int:
+    """The nearest to this size, but nobody is left alone."""
+    if (size := whole_number("group_size", group_size, 1)) > n_rows:
+        raise ValueError(f"{option('group_size', size)} is more than the {n_rows:,} rows")
+    return n_rows if size == 1 else min(int(n_rows / size + 0.5), n_rows // 2)
 
 
 def even_sizes(n_rows: int, n_clusters: int) -> Size:

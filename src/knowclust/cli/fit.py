@@ -73,7 +73,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     with working(f"Reading {arguments.data}"):
         preload("knowclust.auto")
         from knowclust import AutoClusterer, MixedGroups, save, summarize
-        from knowclust.auto.mixed_groups import bounds_sizes, even_sizes
+        from knowclust.auto.mixed_groups import bounds_sizes, even_sizes, group_count
         from knowclust.cli.inputs import load_model, read_knowledge, read_rows
         from knowclust.cli.known import Known
         from knowclust.encoding.table_encoder import EncodedOnce
@@ -81,10 +81,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.results.notes import warn_of_empty_clusters
 
         table = EncodedOnce(read_rows(reading, arguments.data))
-        for flag, count in ("--clusters", arguments.clusters), ("--group-size", size):
-            if isinstance(count, int) and count > len(table):
-                raise ValueError(f"{flag} {count} is more than the {len(table):,} rows of {table.path}")
-        wanted = arguments.clusters or _group_count(len(table), size)
+        wanted = arguments.clusters or group_count(len(table), size)
+        if isinstance(wanted, int) and wanted > len(table):
+            raise ValueError(f"--clusters {wanted} is more than the {len(table):,} rows of {table.path}")
         n_clusters, init = wanted if isinstance(wanted, int) else None, arguments.init and load_model(arguments.init)
         encoder, known = _encoder(reading.features, table, init), Known(reading, arguments.known, table)
         encoder.leave_out(known.columns)
@@ -111,11 +110,6 @@ def run(arguments: argparse.Namespace) -> Outcome:
         summary = summarize(table, model, knowledge)
     warn_of_empty_clusters(summary)
     return outputs.finish(summary, interrupted, {"--save": lambda path: save(model, path)})
-
-
-def _group_count(n_rows: int, size: int) -> int:
-    """The nearest to this size, but nobody is left alone."""
-    return n_rows if size == 1 else min(int(n_rows / size + 0.5), n_rows // 2)
 
 
 def _encoder(settings: dict[str, Any], table: Any, init: Any) -> Any:

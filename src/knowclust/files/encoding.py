@@ -24,7 +24,8 @@ def encoding_of(path: Path, encoding: str | None = None, legacy: str | None = No
     if legacy and found == "Windows-1252":
         found = encoding = legacy
     with suppress(UnicodeError):
-        if found and "\0" not in (text := data.decode(found)):
+        # As `open` will decode it, which asks more of UTF-16 than `bytes.decode` does.
+        if found and "\0" not in (text := codecs.getincrementaldecoder(found)().decode(data, final=True)):
             if codecs.lookup(found).name in ("ascii", "utf-8", "utf-8-sig"):
                 return "utf-8-sig"
             if not encoding and not codecs.lookup(found).name.startswith("utf"):

@@ -162,7 +162,7 @@ class Summary:
         # A frame keeps the page's styles out of the notebook, and the base keeps its links inside the frame.
         page = str(self.to_html()).replace("<head>", '<head><base href="about:srcdoc">', 1)
         style = "width: 100%; height: 36rem; border: 1px solid #ccc; box-sizing: border-box; resize: vertical"
-        return f'<iframe sandbox title="Summary of the clusters" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
+        return f'<iframe title="Summary of the clusters" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
     def cluster_name(self, cluster: int) -> str:
         """Give a cluster's name, or else its number; -1 is "noise"."""

@@ -14,6 +14,7 @@ from knowclust.results.description import geometry, likeness
 from knowclust.results.description.columns import column_encoders, encoded, figure
 from knowclust.results.description.groups import Groups
 from knowclust.results.description.traits import traits
+from knowclust.scores.inputs import dense
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +46,16 @@ class Description:
             score = likeness.share_of_random(lines)
             return cls(lines=lines, score=score, quality="" if score is None else likeness.reading(score))
 
-        def features(rows: Any = slice(None)) -> np.ndarray:
+        def features(rows: Any = slice(None)) -> Any:
             if X is None:
                 return encoded(table, encoder, encoders, np.arange(len(table))[rows])
-            return X[rows].toarray() if sparse.issparse(X) else np.asarray(X)[rows]
+            return (sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X, float))[rows]
 
         ids = table.ids if ids is None else ids
         rows = groups.sample(geometry.SAMPLED_ROWS)
         rows = rows[groups.codes[rows] < groups.n_clusters]
         typical, score = {}, None
-        if len(rows) and np.ptp(sample := features(rows), axis=0).any():
+        if len(rows) and np.ptp(sample := dense(features(rows)), axis=0).any():
             typical = geometry.typical(sample, groups.codes[rows])
             score = geometry.silhouette(sample, groups.codes[rows], groups.sizes)
         clusters = [

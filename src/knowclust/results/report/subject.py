@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from knowclust.results.summary import Summary
 
@@ -17,7 +16,7 @@ class Subject:
         self._summary, self.labels, self.n_clusters = summary, summary.labels, summary.n_clusters
         self.constraints, self.report, self.assignment = summary.knowledge, summary.checked, summary.checked.assignment
         self.starts = np.cumsum([0, *map(len, self.constraints)])  # of each constraint, among the single ones
-        self.X, self.cost = _floats(summary.features()), summary.cost
+        self.X, self.cost = summary.features(), summary.cost
         self.is_next_round = summary.before is not None
         self.before = summary.before if self.is_next_round else summary.without_knowledge()
         if self.before is None and self.cost is not None:
@@ -53,13 +52,6 @@ class Subject:
 def _shortened(text: str) -> str:
     """Long ids, such as paths, tend to differ at one end or the other."""
     return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME // 2]}…{text[-_LONGEST_NAME // 2 :]}"
-
-
-def _floats(X: Any) -> Any:
-    if X is None:
-        return None
-    table: Any = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
-    return table if table.dtype.kind == "f" else table.astype(float)
 
 
 def _cheapest(cost: np.ndarray, labels: np.ndarray) -> np.ndarray:
