@@ -18,14 +18,14 @@ def score(model, X, y=None):
 
 
 @pytest.mark.parametrize(
-    "constraint", [kc.Apart(0, 29), kc.Soft(kc.Together(0, 29)), kc.Span([0, 1, 29], max=1)], ids=str
+    "constraint", [kc.Apart(0, 1), kc.Soft(kc.Together(0, 1)), kc.Span([0, 1, 2], max=1)], ids=str
 )
-def test_a_row_past_the_end_of_a_fold_is_explained(constraint):
+def test_row_numbers_are_refused_in_a_fold(constraint):
     model, given = kc.ConstrainedKMeans(2), {"constraints": [[constraint], kc.Size(min=2)]}
     pipeline = make_pipeline(StandardScaler(), model)
     for call in (
         lambda: GridSearchCV(model, {"n_clusters": [2, 3]}, scoring=score).fit(X, **given),
-        lambda: cross_val_score(model, X, scoring=score, params=given),
+        lambda: cross_val_score(model, X, scoring=score, params=given, cv=[(ROWS[::-1], ROWS)]),
         lambda: cross_val_score(kc.AutoClusterer(2), X, scoring=score, params=given),
         lambda: cross_val_predict(pipeline, X, params={"constrainedkmeans__constraints": constraint}),
     ):

@@ -25,7 +25,6 @@ from knowclust.methods.base import (
     EmptyClustersWarning,
     TransformingClusterer,
     checked_n_clusters,
-    validated_for_fit,
 )
 from knowclust.methods.cop_kmeans import DeadEndError
 from knowclust.methods.ensemble.answers import Answers
@@ -342,7 +341,7 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         progress: Progress,
     ) -> None:
         # Most methods would train to the end before the solver met a plain conflict.
-        precheck(validated_for_fit(knowledge, X.shape[0], self.n_clusters_), np.zeros((X.shape[0], self.n_clusters_)))
+        precheck(knowledge.validated(X.shape[0], self.n_clusters_), np.zeros((X.shape[0], self.n_clusters_)))
         start = earlier if earlier is not None and earlier.max() == self.n_clusters_ - 1 else None
         with warnings.catch_warnings(action="ignore", category=EmptyClustersWarning):  # enforcing may yet fill them
             with progress("Choosing a method", True):

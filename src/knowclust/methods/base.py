@@ -1,9 +1,11 @@
 """What every estimator shares, with or without a network."""
 
+import inspect
 import numbers
 import warnings
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 import numpy as np
@@ -12,8 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knowclust.arguments import InvalidSettingError, whole_number
-from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Size
-from knowclust.constraints.base import MisfitError
+from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Size, Span
 from knowclust.constraints.constraint_set import is_count, is_formula
 from knowclust.constraints.known_labels import holds_unknown_mark
 from knowclust.methods.prototypes import pooled_centres
@@ -45,17 +46,30 @@ def checked_n_clusters(n_clusters: Any, n_points: int) -> int:
     return count
 
 
-def validated_for_fit(constraints: ConstraintSet, n_points: int, n_clusters: int) -> ConstraintSet:
-    """scikit-learn tells `fit` nothing of a fold, so a row past the end is the only sign of cross-validation."""
-    try:
-        return constraints.validated(n_points, n_clusters)
-    except MisfitError as error:
-        if error.constraint.clusters_named() <= n_clusters:
-            error.add_note(
-                "Constraints name rows by position, and cross-validation fits on a fold, where those positions are "
-                "other rows. To compare settings on all rows, pass cv=[(rows, rows)] with rows = numpy.arange(len(X))"
+def _refuse_row_numbers_in_fold(constraints: ConstraintSet) -> None:
+    """Raise if scikit-learn's cross-validation passed on these constraints with only some rows, or reordered ones.
+
+    It tells `fit` nothing of the fold, so this reads its frame: the pairs would otherwise bind other rows, without a
+    word. Constraints that were made for the fold pass.
+    """
+    naming_rows = {id(each) for each in constraints if is_formula(each) or isinstance(each, Span)}
+    frame = inspect.currentframe() if naming_rows else None
+    while frame := frame and frame.f_back:
+        if not str(frame.f_globals.get("__name__")).startswith("sklearn.model_selection"):
+            continue
+        if not {"X", "train", "fit_params"} <= (fold := frame.f_locals).keys():
+            continue
+        rows, passed = np.arange(np.shape(fold["X"])[0]), set[int]()
+        for name, value in (fold["fit_params"] or {}).items():
+            if name.endswith("constraints") and not isinstance(value, Iterator):
+                with suppress(TypeError):  # a wrapper's own form of knowledge
+                    passed.update(map(id, ConstraintSet(value)))
+        if passed & naming_rows and not np.array_equal(rows[fold["train"]], rows):
+            raise ValueError(
+                "the constraints name rows by their position in all the data, but cross-validation fits on a fold, "
+                "where those positions are other rows. To compare settings on all rows, pass cv=[(rows, rows)] "
+                "with rows = numpy.arange(len(X))"
             )
-        raise
 
 
 class Clusterer(ClusterMixin, BaseEstimator):
@@ -244,7 +258,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def _checked_constraints(self, knowledge: Knowledge, y: Any, n_points: int) -> ConstraintSet:
         n_clusters = checked_n_clusters(self.n_clusters, n_points)
-        return validated_for_fit(self._given_constraints(knowledge, y), n_points, n_clusters)
+        return self._given_constraints(knowledge, y).validated(n_points, n_clusters)
 
     def _given_constraints(self, knowledge: Knowledge, y: Any) -> ConstraintSet:
         if isinstance(y[0] if isinstance(y, list | tuple) and y else y, Constraint):
@@ -257,6 +271,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         constraints = ConstraintSet(each for each in ConstraintSet(knowledge) if len(each))
         if unusable := [constraint for constraint in constraints if not self._can_use(constraint)]:
             self._refuse(unusable)
+        _refuse_row_numbers_in_fold(constraints)
         return constraints
 
     def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
