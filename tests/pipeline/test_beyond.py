@@ -36,7 +36,7 @@ def test_each_study_is_a_target_of_its_own(workspace):
     }
     workspace.snakemake("loss_scale", "proposals", config=config)
     made = {path.stem for kind in ("tables/*.md", "figures/*.png") for path in workspace.results.glob(kind)}
-    assert made == set(items)
+    assert made == {name for name, spec in items.items() if spec["beyond"] in ("loss_scale", "proposals")}
     run = workspace.records()["mnist.lk_groups_mean.cluster_groups.100.set0.seed0"]
     assert run.details["epochs"]["unsatisfied"][-1] == run.metrics["unsatisfied"]
 
