@@ -93,7 +93,12 @@ class _Kernel:
     @cached_property
     def _for_kernels(self) -> Any:
         """Without the conversion of Python's arguments, which is slow to compile. Its callers' files hold its code."""
-        return _numba().njit(**self.targetoptions | {"no_cpython_wrapper": True})(self.py_func)
+        numba, options = _numba(), self.targetoptions | {"no_cpython_wrapper": True}
+        if options.get("forceinline"):
+            from knowclust.compiled import inlining
+
+            return inlining.dispatcher(self.py_func, options)
+        return numba.njit(**options)(self.py_func)
 
     @property
     def _numba_type_(self) -> Any:

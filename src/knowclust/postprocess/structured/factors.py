@@ -76,7 +76,7 @@ def flatten(parts: Sequence[LocalPart], n_clusters: int) -> tuple[Factors, np.nd
     return factors, np.cumsum([len(each) for each in kinds])
 
 
-@njit(inline="always")
+@njit(forceinline=True, _nrt=False)
 def is_broken(factors: Factors, factor: int, labels: np.ndarray) -> bool:
     """False for an OPAQUE factor."""
     nodes, start, step = factors.nodes, factors.starts[factor], factors.kinds[factor]
