@@ -67,6 +67,16 @@ def njit(python_entries: float = 0, **options: Any) -> Callable[[Callable[..., A
     return partial(_Kernel, python_entries=python_entries, options=options)
 
 
+def in_place(function: Callable[..., Any], python_entries: float = 0) -> Any:
+    """For a kernel whose caller makes all its arrays. With no references to count, it compiles and runs faster."""
+    return _Kernel(function, python_entries, {"nogil": True, "error_model": "numpy", "_nrt": False})
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """For a kernel that makes no arrays and that only kernels call. It becomes part of each of them."""
+    return _Kernel(function, np.inf, {"forceinline": True, "error_model": "numpy", "_nrt": False})
+
+
 class _Kernel:
     """numba reads `py_func`, `targetoptions` and `_numba_type_` where another kernel calls this one."""
 

@@ -6,11 +6,12 @@ Points leave overfull clusters along shortest paths in the graph of clusters, wh
 a point from a to b. Prices taken from a sample leave about `sqrt(points * clusters)` such paths to find.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from knowclust.compiled import njit
+from knowclust.compiled import in_place, inlined
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.totals import Totals
 from knowclust.postprocess.deadline import Deadline
@@ -22,10 +23,8 @@ _ROUNDING = 1e-10
 _BALANCED, _PAUSED, _HEAP_FULL, _INFEASIBLE = range(4)
 
 # Python handles this many entries in a small part of the time that loading numba takes. Helpers follow their caller.
-_scan = njit(python_entries=50_000, nogil=True)
-_search = njit(python_entries=10_000, nogil=True)
-_helper = njit(python_entries=np.inf, nogil=True)
-_inlined = njit(python_entries=np.inf, inline="always")
+_scan = partial(in_place, python_entries=50_000)
+_search = partial(in_place, python_entries=10_000)
 
 
 def size_bounds(problem: Problem) -> tuple[np.ndarray, np.ndarray] | None:
@@ -131,7 +130,8 @@ def _balance(
     cost: np.ndarray, low: np.ndarray, high: np.ndarray, prices: np.ndarray, deadline: Deadline, may_sample: bool
 ) -> tuple[np.ndarray, np.ndarray] | None:
     n_points, k = cost.shape
-    labels = _cheapest_clusters(cost, prices)
+    labels = np.empty(n_points, np.int64)
+    _choose_cheapest(cost, prices, labels)
     if labels.min(initial=0) < 0:
         return None
     sizes = np.bincount(labels, minlength=k)
@@ -148,13 +148,14 @@ def _balance(
         return _balance(cost, low, high, prices if sampled is None else sampled[1], deadline, may_sample=False)
 
     potentials = np.append(prices, 0.0)
+    paths = np.empty(k + 1), np.empty(k + 1, np.int64), np.empty(k + 1, bool)
     state = _HEAP_FULL if n_paths else _BALANCED
     while state != _BALANCED:
         if deadline.expired:
             raise TimeoutError("time ran out before the cluster sizes were within their bounds")
         if state == _HEAP_FULL:
             moves = _Moves.allocate(excess[:k] + quotas, n_paths)
-        state = _augment(cost, low, high, labels, quotas, excess, potentials, moves, _STEPS_PER_CALL)
+        state = _augment(cost, low, high, labels, quotas, excess, potentials, moves, paths, _STEPS_PER_CALL)
         if state == _INFEASIBLE:
             return None
     prices = potentials[:k] - potentials[k]
@@ -186,9 +187,8 @@ def _regrets(cost: np.ndarray, labels: np.ndarray, prices: np.ndarray) -> tuple[
 
 
 @_scan
-def _cheapest_clusters(cost: np.ndarray, prices: np.ndarray) -> np.ndarray:
+def _choose_cheapest(cost: np.ndarray, prices: np.ndarray, labels: np.ndarray) -> None:
     """-1 for a point that may go nowhere."""
-    labels = np.empty(len(cost), np.int64)
     for point in range(len(cost)):
         best, least = -1, np.inf
         for cluster in range(len(prices)):
@@ -196,7 +196,6 @@ def _cheapest_clusters(cost: np.ndarray, prices: np.ndarray) -> np.ndarray:
             if priced < least:
                 best, least = cluster, priced
         labels[point] = best
-    return labels
 
 
 @_search
@@ -209,18 +208,22 @@ def _augment(
     excess: np.ndarray,
     potentials: np.ndarray,
     moves: _Moves,
+    paths: tuple[np.ndarray, np.ndarray, np.ndarray],
     steps: int,
 ) -> int:
     """Send one unit after another from a node with an excess to the nearest with a deficit (Dijkstra)."""
     sink = len(quotas)
-    distances, parents, settled = np.empty(sink + 1), np.empty(sink + 1, np.int64), np.empty(sink + 1, np.bool_)
+    distances, parents, settled = paths
     cheapest, built = moves.cheapest, moves.built
     while steps > 0:
-        source = node = int(excess.argmax())
+        source = 0
+        for other in range(sink + 1):
+            distances[other], settled[other] = np.inf, False
+            if excess[other] > excess[source]:
+                source = other
         if excess[source] == 0:
             return _BALANCED
-        distances[:], settled[:] = np.inf, False
-        distances[source] = 0.0
+        node, distances[source] = source, 0.0
         while excess[node] >= 0:
             if node != sink and not built[node]:
                 steps -= _build(cost, labels, moves, node)
@@ -270,7 +273,7 @@ def _augment(
     return _PAUSED
 
 
-@_helper
+@inlined
 def _build(cost: np.ndarray, labels: np.ndarray, moves: _Moves, cluster: int) -> int:
     """Fill a cluster's heaps, and return the steps taken."""
     keys, points, starts, lengths = moves.keys, moves.points, moves.starts[cluster], moves.lengths[cluster]
@@ -282,22 +285,24 @@ def _build(cost: np.ndarray, labels: np.ndarray, moves: _Moves, cluster: int) ->
                     place = starts[other] + lengths[other]
                     keys[place], points[place] = key, point
                     lengths[other] += 1
+    steps = len(labels)
     for other, start in enumerate(starts):
+        steps += 4 * lengths[other]
         for place in range(lengths[other] // 2 - 1, -1, -1):
             _sift_down(keys, points, start, lengths[other], place, keys[start + place], points[start + place])
         if lengths[other]:
             moves.cheapest[cluster, other] = keys[start]
     moves.built[cluster] = True
-    return len(labels) + 4 * lengths.sum()
+    return steps
 
 
-@_helper
+@inlined
 def _move(cost: np.ndarray, labels: np.ndarray, moves: _Moves, old: int, new: int) -> None:
     """Move the point that goes most cheaply from one cluster to another."""
-    starts, lengths, cheapest, room, built, keys, points = moves
+    starts, lengths, cheapest, keys, points = moves.starts, moves.lengths, moves.cheapest, moves.keys, moves.points
     point = points[starts[old, new]]
     labels[point] = new
-    room[new] -= 1
+    moves.room[new] -= 1
     for other in range(len(starts)):
         start, length = starts[old, other], lengths[old, other]
         if length and points[start] == point:
@@ -307,13 +312,13 @@ def _move(cost: np.ndarray, labels: np.ndarray, moves: _Moves, old: int, new: in
             lengths[old, other], cheapest[old, other] = length, keys[start] if length else np.inf
 
         key = cost[point, other] - cost[point, new]
-        if built[new] and other != new and key < np.inf:
+        if moves.built[new] and other != new and key < np.inf:
             _sift_up(keys, points, starts[new, other], lengths[new, other], key, point)
             lengths[new, other] += 1
             cheapest[new, other] = min(cheapest[new, other], key)
 
 
-@_inlined
+@inlined
 def _sift_down(
     keys: np.ndarray, points: np.ndarray, start: int, length: int, place: int, key: float, point: int
 ) -> None:
@@ -327,7 +332,7 @@ def _sift_down(
     keys[start + place], points[start + place] = key, point
 
 
-@_inlined
+@inlined
 def _sift_up(keys: np.ndarray, points: np.ndarray, start: int, place: int, key: float, point: int) -> None:
     while place:
         parent = (place - 1) // 2

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knowclust.compiled import njit
+from knowclust.compiled import in_place, inlined
 from knowclust.postprocess.local_search.imbalance import move_cost
 from knowclust.postprocess.local_search.moves import (
     factor_excess,
@@ -12,7 +12,6 @@ from knowclust.postprocess.local_search.moves import (
     keep_if_best,
     make_move,
     mutual_pairs,
-    native,
     note,
     relief,
     row_excess,
@@ -34,8 +33,6 @@ from knowclust.postprocess.local_search.state import (
 )
 from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, Factors
 
-_entry = njit(nogil=True, error_model="numpy", _nrt=False)
-
 _PARTNERS = 24  # tried for each move that is not made alone
 _FOCUS = 0.25  # the share of proposals that are aimed at a broken demand
 _DECAY_STEP = 0.05  # lowering every fine is slow, so it waits until this much is due
@@ -50,7 +47,7 @@ class Fines(NamedTuple):
     decay: float
 
 
-@_entry
+@in_place
 def restart(state: State, factors: Factors, links: Links, rows: Rows) -> None:
     """Work out the state from its labels. The caller has set the sums, the rows' values and the costs paid."""
     state.counters[N_BROKEN], state.counters[N_CHANGED] = 0, len(state.changed)
@@ -71,7 +68,7 @@ def restart(state: State, factors: Factors, links: Links, rows: Rows) -> None:
     keep_if_best(state)
 
 
-@_entry
+@in_place
 def anneal(
     state: State,
     factors: Factors,
@@ -107,7 +104,7 @@ def anneal(
     _lower_fines(state, factors, rows, np.exp(-due), fines.lowest)
 
 
-@native
+@inlined
 def _uniform(state: State) -> float:
     """From 0 up to 1, by xorshift*."""
     bits = state.random[0]
@@ -118,20 +115,20 @@ def _uniform(state: State) -> float:
     return np.int64((bits * np.uint64(0x2545F4914F6CDD1D)) >> np.uint64(11)) * 2.0**-53
 
 
-@native
+@inlined
 def _early(state: State, count: int) -> int:
     """A position below `count`: any, or mostly one of the first."""
     chance = _uniform(state)
     return int(count * _uniform(state) * (1.0 if chance > 0.7 else chance * chance * chance * 2.9))
 
 
-@native
+@inlined
 def _any_node(state: State, factors: Factors, factor: int) -> int:
     first = factors.starts[factor]
     return factors.nodes[first + int((factors.starts[factor + 1] - first) * _uniform(state))]
 
 
-@native
+@inlined
 def _choose(state: State, factors: Factors, links: Links, rows: Rows) -> tuple[int, int]:
     """A node and a cluster for it. Cheap choices come more often, and so do those that may mend or keep a demand."""
     n_nodes, n_clusters = state.cost.shape
@@ -158,7 +155,7 @@ def _choose(state: State, factors: Factors, links: Links, rows: Rows) -> tuple[i
     return node, state.ranked[node, rank + 1] if target == state.labels[node] else target
 
 
-@native
+@inlined
 def _propose(state: State, factors: Factors, links: Links, rows: Rows, temperature: float) -> None:
     state.counters[WORK] += 8
     node, target = _choose(state, factors, links, rows)
@@ -198,7 +195,7 @@ def _propose(state: State, factors: Factors, links: Links, rows: Rows, temperatu
             return
 
 
-@native
+@inlined
 def _add_to_table(state: State, factors: Factors, factor: int, fine: float) -> None:
     kind, first = factors.kinds[factor], factors.starts[factor]
     if kind == PAIR_APART or kind == PAIR_TOGETHER:  # noqa: SIM109 (a tuple would be built on every call)
@@ -207,7 +204,7 @@ def _add_to_table(state: State, factors: Factors, factor: int, fine: float) -> N
         state.table[other, state.labels[one]] += fine if kind == PAIR_APART else -fine
 
 
-@native
+@inlined
 def _raise_fine(state: State, factors: Factors, rows: Rows, demand: int, growth: float, largest_rise: float) -> None:
     if demand >= len(state.fines):
         row = demand - len(state.fines)
@@ -219,7 +216,7 @@ def _raise_fine(state: State, factors: Factors, rows: Rows, demand: int, growth:
         state.fines[demand] += rise
 
 
-@native
+@inlined
 def _lower_fines(state: State, factors: Factors, rows: Rows, share: float, lowest: float) -> None:
     for factor in range(len(state.fines)):
         if factors.penalties[factor] == np.inf:

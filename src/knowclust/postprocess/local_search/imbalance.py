@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knowclust.compiled import njit
+from knowclust.compiled import inlined
 
 
 def imbalance(features: np.ndarray, labels: np.ndarray, n_clusters: int) -> tuple[float, np.ndarray]:
@@ -16,7 +16,7 @@ def imbalance(features: np.ndarray, labels: np.ndarray, n_clusters: int) -> tupl
     return float(np.square(sums).sum()), sums
 
 
-@njit(forceinline=True, _nrt=False)
+@inlined
 def move_cost(features: np.ndarray, sums: np.ndarray, row: int, partner: int, source: int, target: int) -> float:
     """What the value gains if `row` goes from `source` to `target`, and `partner` the other way."""
     change = 0.0

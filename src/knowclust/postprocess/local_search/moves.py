@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knowclust.compiled import njit
+from knowclust.compiled import inlined
 from knowclust.postprocess.local_search.imbalance import move_cost
 from knowclust.postprocess.local_search.state import (
     BEST,
@@ -25,20 +25,17 @@ from knowclust.postprocess.local_search.state import (
 )
 from knowclust.postprocess.structured.factors import PAIR_APART, SUPPORT, Factors, is_broken
 
-# Nothing here allocates, and counting references to these many arrays would take most of the time.
-native = njit(nogil=True, error_model="numpy", _nrt=False, forceinline=True)
-
 _STEP = 0.15  # in nodes: what breaking a hard row costs beyond its excess, so that a tiny excess matters too
 _NOTHING = 1e-9  # in nodes: what rounding may leave of a total whose members have all gone
 
 
-@native
+@inlined
 def _gap_depth(numbers: np.ndarray, row: int, value: float) -> float:
     """How far a value is from the nearer end of its row's gap. Outside the gap, not positive."""
     return min(value, numbers[row, GAP] - value) if value > _NOTHING else 0.0
 
 
-@native
+@inlined
 def row_energy(numbers: np.ndarray, row: int, value: float) -> float:
     """The fine, and the price of the room that is left unused. Never negative."""
     low, high, price = numbers[row, LOW], numbers[row, HIGH], numbers[row, PRICE]
@@ -56,13 +53,13 @@ def row_energy(numbers: np.ndarray, row: int, value: float) -> float:
     return energy
 
 
-@native
+@inlined
 def row_excess(numbers: np.ndarray, row: int) -> float:
     value = numbers[row, VALUE]
     return max(value - numbers[row, HIGH], numbers[row, LOW] - value, _gap_depth(numbers, row, value), 0.0)
 
 
-@native
+@inlined
 def factor_excess(state: State, factors: Factors, links: Links, factor: int) -> float:
     """By how much a factor is broken. For a large one this counts nodes, so that each move towards it gains."""
     row = links.counted[factor, 0]
@@ -85,7 +82,7 @@ def factor_excess(state: State, factors: Factors, links: Links, factor: int) -> 
     return float(max(outside, links.counted[factor, 1] - touched))
 
 
-@native
+@inlined
 def relief(state: State, links: Links, node: int) -> float:
     """The most that moving a node can save in the fines that State.table leaves out."""
     total = 0.0
@@ -94,7 +91,7 @@ def relief(state: State, links: Links, node: int) -> float:
     return total
 
 
-@native
+@inlined
 def _relabel(state: State, links: Links, node: int, source: int, target: int) -> None:
     if node == len(state.labels):
         return
@@ -106,7 +103,7 @@ def _relabel(state: State, links: Links, node: int, source: int, target: int) ->
             state.counts[row, target] += links.others[entry, 1]
 
 
-@native
+@inlined
 def rows_change(state: State, rows: Rows, node: int, partner: int, source: int, target: int, make: bool) -> float:
     """The change in the rows' energy. If `make`, their values change too."""
     numbers, total = rows.numbers, 0.0
@@ -129,7 +126,7 @@ def rows_change(state: State, rows: Rows, node: int, partner: int, source: int, 
     return total
 
 
-@native
+@inlined
 def factors_change(
     state: State, factors: Factors, links: Links, node: int, partner: int, source: int, target: int, make: bool
 ) -> float:
@@ -156,7 +153,7 @@ def factors_change(
     return total
 
 
-@native
+@inlined
 def mutual_pairs(state: State, factors: Factors, links: Links, node: int, partner: int) -> float:
     """What State.table gets wrong about a swap: a pair of these two nodes stays as it is."""
     total = 0.0
@@ -168,7 +165,7 @@ def mutual_pairs(state: State, factors: Factors, links: Links, node: int, partne
     return total
 
 
-@native
+@inlined
 def note(state: State, demand: int, penalty: float, before: float, after: float) -> None:
     """Keep the amount paid and the list of broken hard demands up to date."""
     if penalty < np.inf:
@@ -182,7 +179,7 @@ def note(state: State, demand: int, penalty: float, before: float, after: float)
         state.broken[place], state.broken_places[last] = last, place
 
 
-@native
+@inlined
 def update_load(state: State, rows: Rows, cluster: int) -> None:
     load = 0.0
     for term in range(rows.starts[cluster], rows.starts[cluster + 1]):
@@ -190,7 +187,7 @@ def update_load(state: State, rows: Rows, cluster: int) -> None:
     state.load[cluster] = load
 
 
-@native
+@inlined
 def _transfer(state: State, factors: Factors, links: Links, node: int, source: int, target: int) -> None:
     """Move a node, but for its rows and its factors other than pairs."""
     state.labels[node] = target
@@ -218,7 +215,7 @@ def _transfer(state: State, factors: Factors, links: Links, node: int, source: i
         state.counters[N_CHANGED] += 1
 
 
-@native
+@inlined
 def make_move(state: State, factors: Factors, links: Links, rows: Rows, node: int, partner: int, target: int) -> None:
     source = state.labels[node]
     state.totals[PAID] += move_cost(state.features, state.sums, node, partner, source, target)
@@ -232,7 +229,7 @@ def make_move(state: State, factors: Factors, links: Links, rows: Rows, node: in
     keep_if_best(state)
 
 
-@native
+@inlined
 def keep_if_best(state: State) -> None:
     """Until there are valid labels, the best are those that break the fewest demands."""
     counters = state.counters

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from knowclust.compiled import njit
+from knowclust.compiled import in_place
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.local_search.state import HIGH, LOW, PENALTY, PRICE, Rows
 
@@ -43,8 +43,9 @@ def update_prices(
 
     def negative_dual(multipliers: np.ndarray, softness: float, stride: int) -> tuple[float, np.ndarray]:
         prices = cluster_prices(rows, np.subtract(*np.split(multipliers, 2)))
-        value, totals = _soft_choice(cost, 1 / scale, rows.weights, prices, softness, stride)
-        values = row_values(rows, totals)
+        totals, shares = np.zeros(prices.shape), np.empty(cost.shape[1])
+        value = stride * _soft_choice(cost, 1 / scale, rows.weights, prices, softness, stride, totals, shares)
+        values = row_values(rows, stride * totals)
         return multipliers @ bounds - value, bounds - np.concatenate([values, -values])
 
     def watch_the_clock(_: np.ndarray) -> None:
@@ -68,13 +69,20 @@ def update_prices(
     numbers[:, PRICE] = scale * np.subtract(*np.split(multipliers, 2))
 
 
-@njit(nogil=True)
+@in_place
 def _soft_choice(
-    cost: np.ndarray, unit: float, weights: np.ndarray, prices: np.ndarray, softness: float, stride: int
-) -> tuple[float, np.ndarray]:
-    """The sum of the nodes' soft minima, and the totals if each node splits itself among its cheap clusters."""
+    cost: np.ndarray,
+    unit: float,
+    weights: np.ndarray,
+    prices: np.ndarray,
+    softness: float,
+    stride: int,
+    totals: np.ndarray,
+    shares: np.ndarray,
+) -> float:
+    """The sum of the nodes' soft minima. Each node splits itself among its cheap clusters, and adds to `totals`."""
     n_nodes, n_clusters = cost.shape
-    value, totals, shares = 0.0, np.zeros(prices.shape), np.empty(n_clusters)
+    value = 0.0
     for node in range(0, n_nodes, stride):
         for cluster in range(n_clusters):
             shares[cluster] = cost[node, cluster] * unit
@@ -92,4 +100,4 @@ def _soft_choice(
         for cluster in range(n_clusters):
             for quantity in range(len(prices) if shares[cluster] else 0):
                 totals[quantity, cluster] += weights[node, quantity] * shares[cluster] / total
-    return stride * value, stride * totals
+    return value

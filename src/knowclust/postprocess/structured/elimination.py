@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knowclust.compiled import njit
+from knowclust.compiled import in_place, inlined
 from knowclust.postprocess.structured.factors import OPAQUE, PAIR_APART, PAIR_TOGETHER, Factors, is_broken
 
 _LARGEST_TABLE = 20_000
@@ -30,6 +30,17 @@ class EliminationOrder(NamedTuple):
     message_starts: np.ndarray
 
 
+class _Graph(NamedTuple):
+    """A clique is a factor's scope or, after them, a removed node's separator."""
+
+    members: np.ndarray  # cliques x (the largest width + 1), padded with -1
+    alive: np.ndarray
+    head: np.ndarray  # each node has a linked list of its entries in `members`
+    link: np.ndarray
+    closed: np.ndarray  # the nodes that are removed, or never will be
+    found: np.ndarray  # the neighbours of the last node that was looked at
+
+
 def plan(factors: Factors, chosen: np.ndarray, nodes: np.ndarray, n_nodes: int, n_clusters: int) -> EliminationOrder:
     """EliminationOrder for those components of the `chosen` factors, over `nodes`, that can be wholly eliminated."""
     widest = max(1, int(math.log(_LARGEST_TABLE, max(n_clusters, 2))) - 1)
@@ -38,7 +49,8 @@ def plan(factors: Factors, chosen: np.ndarray, nodes: np.ndarray, n_nodes: int, 
     order, widths, separators, bucket_of = _order(factors, chosen, position, len(nodes), widest, n_clusters)
 
     # A component is whole if each of its buckets has only eliminated nodes in its separator.
-    whole = _whole(order, widths, separators, len(nodes))
+    whole = np.zeros(len(nodes), bool)
+    _mark_whole(order, widths, separators, whole)
     order = order[whole[order]]
     rank = np.full(len(nodes) + 1, -1)  # the spare last entry answers for the padding, -1
     rank[order] = np.arange(len(order))
@@ -50,8 +62,11 @@ def plan(factors: Factors, chosen: np.ndarray, nodes: np.ndarray, n_nodes: int, 
     alone = plain & (np.bincount(bucket_of, minlength=len(order))[bucket_of] == 1) & (widths[bucket_of] == 1)
     pairs = np.full(len(order), -1)
     pairs[bucket_of[alone]] = chosen[alone]
-    first_child, next_sibling, wide_child = _family(widths, separators)
-    pairs[wide_child] = -1
+    children = np.flatnonzero(widths)
+    parents = separators[children, widths[children] - 1]
+    pairs[parents[widths[children] > 1]] = -1  # a message on several nodes needs a table
+    first_child, next_sibling = np.full(len(order), -1), np.full(len(order), -1)
+    _link_children(children, parents, first_child, next_sibling)
     labellings = n_clusters**widths
     table_starts = np.concatenate([[0], np.cumsum(np.where(pairs < 0, labellings * n_clusters, 0))])
     made = EliminationOrder(
@@ -65,21 +80,43 @@ def plan(factors: Factors, chosen: np.ndarray, nodes: np.ndarray, n_nodes: int, 
         np.zeros(table_starts[-1]),
         np.concatenate([[0], np.cumsum(labellings)]),
     )
-    _fill_tables(made, factors, chosen, bucket_of, np.zeros(n_nodes, np.int64), n_clusters)
+    labels, digits = np.zeros(n_nodes, np.int64), np.empty(widest + 1, np.int64)
+    _fill_tables(made, factors, chosen, bucket_of, labels, digits, n_clusters)
     return made
 
 
-@njit()
 def _order(
     factors: Factors, chosen: np.ndarray, position: np.ndarray, count: int, widest: int, n_clusters: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Remove a node of least degree while one is narrow enough. Gives each factor's bucket too, or -1."""
-    # A clique is a factor's scope or, after them, a removed node's separator. Each node has a linked list of its own.
-    n_factors = len(chosen)
-    members = np.full((n_factors + count, widest + 1), -1)
-    alive = np.zeros(n_factors + count, np.bool_)
-    head, link = np.full(count, -1), np.empty(members.size, np.int64)
-    closed = np.zeros(count, np.bool_)  # removed, or never to be
+    n_cliques, room = len(chosen) + count, count * (widest + 1)
+    graph = _Graph(
+        members=np.full((n_cliques, widest + 1), -1),
+        alive=np.zeros(n_cliques, bool),
+        head=np.full(count, -1),
+        link=np.empty(n_cliques * (widest + 1), np.int64),
+        closed=np.zeros(count, bool),
+        found=np.empty(widest + 1, np.int64),
+    )
+    stacks = np.full(widest + 2, -1), np.empty(room, np.int64), np.empty(room, np.int64)
+    order, widths, bucket_of = np.empty(count, np.int64), np.zeros(count, np.int64), np.full(len(chosen), -1)
+    removed = _remove_nodes(factors, chosen, position, n_clusters, graph, stacks, (order, widths, bucket_of))
+    return order[:removed], widths, graph.members[len(chosen) :, :widest], bucket_of
+
+
+@in_place
+def _remove_nodes(
+    factors: Factors,
+    chosen: np.ndarray,
+    position: np.ndarray,
+    n_clusters: int,
+    graph: _Graph,
+    stacks: tuple[np.ndarray, ...],
+    results: tuple[np.ndarray, ...],
+) -> int:
+    members, alive, head, link, closed, found = graph
+    order, widths, bucket_of = results
+    n_factors, count, widest = len(chosen), len(order), len(found) - 1
     for clique, factor in enumerate(chosen):
         start, size = factors.starts[factor], factors.starts[factor + 1] - factors.starts[factor]
         alive[clique] = size <= widest + 1 and factors.kinds[factor] != OPAQUE
@@ -91,13 +128,10 @@ def _order(
             else:
                 closed[node] = True
 
-    order, widths, bucket_of = np.empty(count, np.int64), np.zeros(count, np.int64), np.full(n_factors, -1)
-    found = np.empty(widest + 1, np.int64)
     # One stack for each degree. A node is pushed again whenever its degree may have changed.
-    top = np.full(widest + 2, -1)
-    stacked, below = np.empty(count * (widest + 1), np.int64), np.empty(count * (widest + 1), np.int64)
+    top, stacked, below = stacks
     for node in range(count):
-        degree = _neighbours(node, members, alive, head, link, found)
+        degree = _neighbours(node, graph)
         stacked[node], below[node], top[degree] = node, top[degree], node
     pushed, removed, degree, entries = count, 0, 0, 0
     while degree <= widest:
@@ -105,7 +139,7 @@ def _order(
             degree += 1
             continue
         node, top[degree] = stacked[top[degree]], below[top[degree]]
-        if closed[node] or _neighbours(node, members, alive, head, link, found) != degree:
+        if closed[node] or _neighbours(node, graph) != degree:
             continue
         entry = head[node]
         if entry < 0 or degree > 1 or not _one_pair(entry, link, factors, chosen, widest):
@@ -120,26 +154,27 @@ def _order(
                 bucket_of[clique] = node
             alive[clique], entry = False, link[entry]
         clique = n_factors + node
-        members[clique, :degree], alive[clique] = found[:degree], degree > 1
+        alive[clique] = degree > 1
+        for slot in range(degree):
+            members[clique, slot] = found[slot]
         for slot in range(degree):
             other, entry = members[clique, slot], clique * (widest + 1) + slot
             link[entry], head[other] = head[other], entry
-            new_degree = _neighbours(other, members, alive, head, link, found)
+            new_degree = _neighbours(other, graph)
             stacked[pushed], below[pushed], top[new_degree] = other, top[new_degree], pushed
             pushed += 1
         degree = 0
-    return order[:removed], widths, members[n_factors:, :widest], bucket_of
+    return removed
 
 
-@njit()
-def _neighbours(
-    node: int, members: np.ndarray, alive: np.ndarray, head: np.ndarray, link: np.ndarray, found: np.ndarray
-) -> int:
+@inlined
+def _neighbours(node: int, graph: _Graph) -> int:
     """Put the node's neighbours in `found`, and count them until it is full. Unlinks dead cliques on the way."""
+    members, head, link, found = graph.members, graph.head, graph.link, graph.found
     count, previous, entry = 0, -1, head[node]
     while entry >= 0:
         clique = entry // members.shape[1]
-        if alive[clique]:
+        if graph.alive[clique]:
             previous = entry
             for slot in range(members.shape[1]):
                 other = members[clique, slot]
@@ -159,45 +194,38 @@ def _neighbours(
     return count
 
 
-@njit()
+@inlined
 def _one_pair(entry: int, link: np.ndarray, factors: Factors, chosen: np.ndarray, widest: int) -> bool:
     clique = entry // (widest + 1)
     return link[entry] < 0 and clique < len(chosen) and PAIR_TOGETHER <= factors.kinds[chosen[clique]] <= PAIR_APART
 
 
-@njit()
-def _whole(order: np.ndarray, widths: np.ndarray, separators: np.ndarray, count: int) -> np.ndarray:
-    whole = np.zeros(count, np.bool_)
-    for node in order[::-1]:
+@in_place
+def _mark_whole(order: np.ndarray, widths: np.ndarray, separators: np.ndarray, whole: np.ndarray) -> None:
+    for place in range(len(order) - 1, -1, -1):
+        node = order[place]
         whole[node] = True
         for slot in range(widths[node]):
             whole[node] &= whole[separators[node, slot]]
-    return whole
 
 
-@njit()
-def _family(widths: np.ndarray, separators: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each bucket's children as a linked list, and whether one of them sends a message on several nodes."""
-    first_child, next_sibling = np.full(len(widths), -1), np.full(len(widths), -1)
-    wide_child = np.zeros(len(widths), np.bool_)
-    for bucket, width in enumerate(widths):
-        if width:
-            parent = separators[bucket, width - 1]
-            next_sibling[bucket], first_child[parent] = first_child[parent], bucket
-            wide_child[parent] |= width > 1
-    return first_child, next_sibling, wide_child
+@in_place
+def _link_children(buckets: np.ndarray, parents: np.ndarray, first_child: np.ndarray, next_sibling: np.ndarray) -> None:
+    for place, bucket in enumerate(buckets):
+        next_sibling[bucket], first_child[parents[place]] = first_child[parents[place]], bucket
 
 
-@njit()
+@in_place
 def _fill_tables(
     made: EliminationOrder,
     factors: Factors,
     chosen: np.ndarray,
     bucket_of: np.ndarray,
     labels: np.ndarray,
+    digits: np.ndarray,
     n_clusters: int,
 ) -> None:
-    tables, digits = made.tables, np.empty(made.separators.shape[1] + 1, np.int64)
+    tables = made.tables
     for factor, bucket in zip(chosen, bucket_of):  # noqa: B905 (numba has no strict=)
         width, penalty = made.widths[bucket], factors.penalties[factor]
         digits[width] = made.nodes[bucket]
@@ -209,7 +237,7 @@ def _fill_tables(
             _count_up(labels, digits, width + 1, n_clusters)
 
 
-@njit(inline="always")
+@inlined
 def _count_up(labels: np.ndarray, digits: np.ndarray, width: int, n_clusters: int) -> None:
     """Step to the next labelling of the first `width` digits. After the last, all are 0 again."""
     for slot in range(width - 1, -1, -1):
@@ -219,7 +247,6 @@ def _count_up(labels: np.ndarray, digits: np.ndarray, width: int, n_clusters: in
         labels[digits[slot]] = 0
 
 
-@njit(nogil=True)
 def eliminate(
     made: EliminationOrder, factors: Factors, buckets: np.ndarray, cost: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -227,12 +254,28 @@ def eliminate(
 
     Returns their labels, and the least cost of each component at its last bucket (0 at the others).
     """
+    n_messages, n_clusters = made.message_starts[-1], cost.shape[1]
+    scratch = np.empty(n_messages), np.empty(n_messages, np.int32), np.empty(n_clusters), np.empty(n_clusters)
+    labels, values = np.zeros(len(made.nodes), np.int64), np.zeros(len(buckets))
+    _pass_messages(made, factors, buckets, cost, scratch, labels, values)
+    return labels[buckets], values
+
+
+@in_place
+def _pass_messages(
+    made: EliminationOrder,
+    factors: Factors,
+    buckets: np.ndarray,
+    cost: np.ndarray,
+    scratch: tuple[np.ndarray, ...],
+    labels: np.ndarray,
+    values: np.ndarray,
+) -> None:
     n_clusters, starts = cost.shape[1], made.message_starts
-    messages, best = np.empty(starts[-1]), np.empty(starts[-1], np.int32)
-    labels = np.zeros(len(made.nodes), np.int64)
-    own, total = np.empty(n_clusters), np.empty(n_clusters)
+    messages, best, own, total = scratch
     for row, bucket in enumerate(buckets):
-        own[:] = cost[row]
+        for cluster in range(n_clusters):
+            own[cluster] = cost[row, cluster]
         child = made.first_child[bucket]
         while child >= 0:
             if made.widths[child] == 1:
@@ -261,16 +304,14 @@ def eliminate(
             messages[labelling], best[labelling] = total[least], least
             _count_up(labels, digits, made.widths[bucket], n_clusters)
 
-    values = np.zeros(len(buckets))
     for row in range(len(buckets) - 1, -1, -1):
         bucket = buckets[row]
         labels[bucket] = best[_place(made, bucket, labels, n_clusters)]
         if made.widths[bucket] == 0:
             values[row] = messages[starts[bucket]]
-    return labels[buckets], values
 
 
-@njit(inline="always")
+@inlined
 def _place(made: EliminationOrder, bucket: int, labels: np.ndarray, n_clusters: int) -> int:
     place = 0
     for slot in range(made.widths[bucket]):
@@ -278,7 +319,7 @@ def _place(made: EliminationOrder, bucket: int, labels: np.ndarray, n_clusters: 
     return made.message_starts[bucket] + place
 
 
-@njit()
+@inlined
 def _across_pair(
     own: np.ndarray, factors: Factors, pair: int, messages: np.ndarray, best: np.ndarray, start: int
 ) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knowclust.compiled import njit
+from knowclust.compiled import in_place, inlined
 from knowclust.constraints.clauses import APART, TOGETHER, Clauses
 from knowclust.constraints.neighbors import Support
 from knowclust.constraints.parts import LocalPart
@@ -76,7 +76,7 @@ def flatten(parts: Sequence[LocalPart], n_clusters: int) -> tuple[Factors, np.nd
     return factors, np.cumsum([len(each) for each in kinds])
 
 
-@njit(forceinline=True, _nrt=False)
+@inlined
 def is_broken(factors: Factors, factor: int, labels: np.ndarray) -> bool:
     """False for an OPAQUE factor."""
     nodes, start, step = factors.nodes, factors.starts[factor], factors.kinds[factor]
@@ -102,11 +102,15 @@ def is_broken(factors: Factors, factor: int, labels: np.ndarray) -> bool:
     return step == _BROKEN
 
 
-@njit()
 def touching(factors: Factors, marked: np.ndarray) -> np.ndarray:
     """Whether each factor concerns a marked node."""
-    found = np.zeros(len(factors.kinds), np.bool_)
-    for factor in range(len(found)):
-        for position in range(factors.starts[factor], factors.starts[factor + 1]):
-            found[factor] |= marked[factors.nodes[position]]
+    found = np.zeros(len(factors.kinds), bool)
+    _mark_factors(factors.starts, factors.nodes, marked, found)
     return found
+
+
+@in_place
+def _mark_factors(starts: np.ndarray, nodes: np.ndarray, marked: np.ndarray, found: np.ndarray) -> None:
+    for factor in range(len(found)):
+        for position in range(starts[factor], starts[factor + 1]):
+            found[factor] |= marked[nodes[position]]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knowclust.compiled import njit
+from knowclust.compiled import in_place, njit
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import TOGETHER, Clauses, batched
 from knowclust.constraints.neighbors import Support
@@ -128,10 +128,14 @@ def _leaders(
     return leader
 
 
-@njit()
 def summed(cost: np.ndarray, node_of: np.ndarray, n_nodes: int) -> np.ndarray:
     total = np.zeros((n_nodes, cost.shape[1]))
+    _add_rows(np.ascontiguousarray(cost), node_of, total)
+    return total
+
+
+@in_place
+def _add_rows(cost: np.ndarray, node_of: np.ndarray, total: np.ndarray) -> None:
     for point in range(len(cost)):
         for cluster in range(cost.shape[1]):
             total[node_of[point], cluster] += cost[point, cluster]
-    return total

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knowclust.compiled import njit
+from knowclust.compiled import in_place, inlined
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.parts import LocalPart
 from knowclust.postprocess.structured import elimination
@@ -28,7 +28,9 @@ class PricedCost:
         return cls(cost, np.empty((len(cost), 0)), np.empty((0, cost.shape[1])))
 
     def rows(self, nodes: np.ndarray) -> np.ndarray:
-        return _priced_rows(self.base, self.weights, self.prices, nodes)
+        rows = np.empty((len(nodes), self.base.shape[1]))
+        _price_rows(self.base, self.weights, self.prices, nodes, rows)
+        return rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,8 @@ class Relaxation:
         return self._plan_of == _HARD
 
     def solve(self, cost: PricedCost) -> Relaxed:
-        relaxed = Relaxed(*_cheapest(cost.base, cost.weights, cost.prices))
+        relaxed = Relaxed(np.empty(len(cost.base), np.int64), np.empty(len(cost.base)))
+        _choose_cheapest(cost.base, cost.weights, cost.prices, relaxed.labels, relaxed.values)
         for number in self._plans:
             self._run(number, cost, relaxed)
         while relaxed.value < np.inf and (new := self.broken(relaxed.labels) & ~self.active).any():
@@ -110,18 +113,17 @@ class Relaxation:
         )
 
 
-@njit()
-def _priced_rows(base: np.ndarray, weights: np.ndarray, prices: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-    rows = np.empty((len(nodes), base.shape[1]))
+@in_place
+def _price_rows(base: np.ndarray, weights: np.ndarray, prices: np.ndarray, nodes: np.ndarray, rows: np.ndarray) -> None:
     for row, node in enumerate(nodes):
         for cluster in range(base.shape[1]):
             rows[row, cluster] = _priced(base, weights, prices, node, cluster)
-    return rows
 
 
-@njit()
-def _cheapest(base: np.ndarray, weights: np.ndarray, prices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    labels, values = np.empty(len(base), np.int64), np.empty(len(base))
+@in_place
+def _choose_cheapest(
+    base: np.ndarray, weights: np.ndarray, prices: np.ndarray, labels: np.ndarray, values: np.ndarray
+) -> None:
     for node in range(len(base)):
         label, least = 0, np.inf
         for cluster in range(base.shape[1]):
@@ -129,10 +131,9 @@ def _cheapest(base: np.ndarray, weights: np.ndarray, prices: np.ndarray) -> tupl
             label = cluster if value < least else label
             least = min(value, least)
         labels[node], values[node] = label, least
-    return labels, values
 
 
-@njit(inline="always")
+@inlined
 def _priced(base: np.ndarray, weights: np.ndarray, prices: np.ndarray, node: int, cluster: int) -> float:
     value = base[node, cluster]
     for quantity in range(len(prices)):

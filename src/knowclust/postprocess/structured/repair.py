@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knowclust.compiled import njit
+from knowclust.compiled import inlined, njit
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.structured.factors import Factors, is_broken
 
@@ -79,7 +79,7 @@ def _sweep(
             _unsettle(factors, factor, unsettled)
 
 
-@njit(inline="always")
+@inlined
 def _unsettle(factors: Factors, factor: int, unsettled: np.ndarray) -> None:
     for position in range(factors.starts[factor], factors.starts[factor + 1]):
         unsettled[factors.nodes[position]] = True
