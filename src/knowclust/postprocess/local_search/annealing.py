@@ -1,4 +1,4 @@
-"""Simulated annealing on moves and swaps, with fines that rise while a hard demand stays broken."""
+"""Simulated annealing on moves and swaps, with penalties that rise while a hard demand stays broken."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from knowclust.postprocess.local_search.moves import (
     make_move,
     mutual_pairs,
     note,
-    relief,
+    possible_saving,
     row_excess,
     rows_change,
     update_load,
@@ -35,15 +35,15 @@ from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, 
 
 _PARTNERS = 24  # tried for each move that is not made alone
 _FOCUS = 0.25  # the share of proposals that are aimed at a broken demand
-_DECAY_STEP = 0.05  # lowering every fine is slow, so it waits until this much is due
+_DECAY_STEP = 0.05  # lowering every penalty is slow, so it waits until this much is due
 
 
-class Fines(NamedTuple):
-    """How the fines of the hard demands change after an epoch."""
+class PenaltySchedule(NamedTuple):
+    """How the penalties of the hard demands change after an epoch."""
 
     lowest: float
     growth: float  # as a share
-    largest_rise: float  # fines that grow without a limit leave the temperature far behind, and freeze the search
+    largest_rise: float  # penalties that grow without a limit leave the temperature far behind, and freeze the search
     decay: float
 
 
@@ -59,12 +59,12 @@ def restart(state: State, factors: Factors, links: Links, rows: Rows) -> None:
             row = links.counted[links.others[entry, 0], 0]
             if row >= 0:
                 state.counts[row, cluster] += links.others[entry, 1]
-    for factor in range(len(state.fines)):
+    for factor in range(len(state.penalties)):
         state.excess[factor] = factor_excess(state, factors, links, factor)
         note(state, factor, factors.penalties[factor], 0.0, state.excess[factor])
-        _add_to_table(state, factors, factor, state.fines[factor])
+        _add_to_table(state, factors, factor, state.penalties[factor])
     for row in range(len(rows.numbers)):
-        note(state, len(state.fines) + row, rows.numbers[row, PENALTY], 0.0, row_excess(rows.numbers, row))
+        note(state, len(state.penalties) + row, rows.numbers[row, PENALTY], 0.0, row_excess(rows.numbers, row))
     keep_if_best(state)
 
 
@@ -76,13 +76,13 @@ def anneal(
     rows: Rows,
     temperatures: np.ndarray,
     period: int,
-    fines: Fines,
+    schedule: PenaltySchedule,
     tolerated: float,
     until_valid: bool,
 ) -> None:
-    """An epoch of `period` work at each temperature. After each, the fines of the broken hard demands grow.
+    """An epoch of `period` work at each temperature. After each, the penalties of the broken hard demands grow.
 
-    All fines decay after an epoch in which no more than `tolerated` demands were broken at some moment.
+    All penalties decay after an epoch in which no more than `tolerated` demands were broken at some moment.
     """
     counters, due = state.counters, 0.0
     for temperature in temperatures:
@@ -95,13 +95,13 @@ def anneal(
             if until_valid and fewest == 0:
                 return
         for place in range(counters[N_BROKEN]):
-            _raise_fine(state, factors, rows, state.broken[place], fines.growth, fines.largest_rise)
+            _raise_penalty(state, factors, rows, state.broken[place], schedule.growth, schedule.largest_rise)
         counters[WORK] += counters[N_BROKEN] + len(rows.terms)
-        due += fines.decay * (fewest <= tolerated)
+        due += schedule.decay * (fewest <= tolerated)
         if due >= _DECAY_STEP:
-            _lower_fines(state, factors, rows, np.exp(-due), fines.lowest)
+            _lower_penalties(state, factors, rows, np.exp(-due), schedule.lowest)
             due = 0.0
-    _lower_fines(state, factors, rows, np.exp(-due), fines.lowest)
+    _lower_penalties(state, factors, rows, np.exp(-due), schedule.lowest)
 
 
 @inlined
@@ -136,11 +136,11 @@ def _choose(state: State, factors: Factors, links: Links, rows: Rows) -> tuple[i
     node = int(n_nodes * _uniform(state)) if is_even else state.by_regret[_early(state, n_nodes)]
     if state.counters[N_BROKEN] and _uniform(state) < _FOCUS:
         demand = state.broken[int(state.counters[N_BROKEN] * _uniform(state))]
-        if demand < len(state.fines):
+        if demand < len(state.penalties):
             node = _any_node(state, factors, demand)
             beside = state.labels[_any_node(state, factors, demand)]
             return node, int(n_clusters * _uniform(state)) if beside == state.labels[node] else beside
-        ends = demand - len(state.fines)
+        ends = demand - len(state.penalties)
         cluster = rows.clusters[ends, int(rows.clusters[ends, 1] >= 0 and _uniform(state) < 0.5)]
         if not state.sizes[cluster] or _uniform(state) < 0.5:
             return node, cluster
@@ -165,7 +165,7 @@ def _propose(state: State, factors: Factors, links: Links, rows: Rows, temperatu
         return
     allowed = -temperature * np.log(1 - _uniform(state))
     # Most proposals cost more than all that they could save, which shows without a full evaluation.
-    reach = allowed + state.load[source] + state.load[target] + relief(state, links, node)
+    reach = allowed + state.load[source] + state.load[target] + possible_saving(state, links, node)
     state.counters[WORK] += (links.starts[node + 1] - links.starts[node]) // 2
     has_features = state.sums.shape[1] > 0
     if own > reach and not has_features:
@@ -196,34 +196,34 @@ def _propose(state: State, factors: Factors, links: Links, rows: Rows, temperatu
 
 
 @inlined
-def _add_to_table(state: State, factors: Factors, factor: int, fine: float) -> None:
+def _add_to_table(state: State, factors: Factors, factor: int, penalty: float) -> None:
     kind, first = factors.kinds[factor], factors.starts[factor]
     if kind == PAIR_APART or kind == PAIR_TOGETHER:  # noqa: SIM109 (a tuple would be built on every call)
         one, other = factors.nodes[first], factors.nodes[first + 1]
-        state.table[one, state.labels[other]] += fine if kind == PAIR_APART else -fine
-        state.table[other, state.labels[one]] += fine if kind == PAIR_APART else -fine
+        state.table[one, state.labels[other]] += penalty if kind == PAIR_APART else -penalty
+        state.table[other, state.labels[one]] += penalty if kind == PAIR_APART else -penalty
 
 
 @inlined
-def _raise_fine(state: State, factors: Factors, rows: Rows, demand: int, growth: float, largest_rise: float) -> None:
-    if demand >= len(state.fines):
-        row = demand - len(state.fines)
+def _raise_penalty(state: State, factors: Factors, rows: Rows, demand: int, growth: float, largest_rise: float) -> None:
+    if demand >= len(state.penalties):
+        row = demand - len(state.penalties)
         side = OVER if rows.numbers[row, VALUE] > rows.numbers[row, HIGH] else UNDER  # also in a gap
         rows.numbers[row, side] += min(growth * rows.numbers[row, side], largest_rise)
     else:
-        rise = min(growth * state.fines[demand], largest_rise)
+        rise = min(growth * state.penalties[demand], largest_rise)
         _add_to_table(state, factors, demand, rise)
-        state.fines[demand] += rise
+        state.penalties[demand] += rise
 
 
 @inlined
-def _lower_fines(state: State, factors: Factors, rows: Rows, share: float, lowest: float) -> None:
-    for factor in range(len(state.fines)):
+def _lower_penalties(state: State, factors: Factors, rows: Rows, share: float, lowest: float) -> None:
+    for factor in range(len(state.penalties)):
         if factors.penalties[factor] == np.inf:
-            fine = max(state.fines[factor] * share, lowest)
-            _add_to_table(state, factors, factor, fine - state.fines[factor])
-            state.fines[factor] = fine
+            penalty = max(state.penalties[factor] * share, lowest)
+            _add_to_table(state, factors, factor, penalty - state.penalties[factor])
+            state.penalties[factor] = penalty
     for row in range(len(rows.numbers)):
         for side in range(OVER, UNDER + 1 if rows.numbers[row, PENALTY] == np.inf else 0):
             rows.numbers[row, side] = max(rows.numbers[row, side] * share, lowest)
-    state.counters[WORK] += len(state.fines) + len(rows.numbers)
+    state.counters[WORK] += len(state.penalties) + len(rows.numbers)

@@ -37,7 +37,7 @@ def _gap_depth(numbers: np.ndarray, row: int, value: float) -> float:
 
 @inlined
 def row_energy(numbers: np.ndarray, row: int, value: float) -> float:
-    """The fine, and the price of the room that is left unused. Never negative."""
+    """The penalty, and the price of the room that is left unused. Never negative."""
     low, high, price = numbers[row, LOW], numbers[row, HIGH], numbers[row, PRICE]
     inside = min(max(value, low), high)
     energy = 0.0 if price == 0 else price * ((high if price > 0 else low) - inside)
@@ -83,11 +83,11 @@ def factor_excess(state: State, factors: Factors, links: Links, factor: int) -> 
 
 
 @inlined
-def relief(state: State, links: Links, node: int) -> float:
-    """The most that moving a node can save in the fines that State.table leaves out."""
+def possible_saving(state: State, links: Links, node: int) -> float:
+    """The most that moving a node can save in the penalties that State.table leaves out."""
     total = 0.0
     for entry in range(links.starts[node], links.starts[node + 1]):
-        total += state.fines[links.others[entry, 0]] * state.excess[links.others[entry, 0]]
+        total += state.penalties[links.others[entry, 0]] * state.excess[links.others[entry, 0]]
     return total
 
 
@@ -121,7 +121,7 @@ def rows_change(state: State, rows: Rows, node: int, partner: int, source: int, 
             if make:
                 before = row_excess(numbers, row)
                 numbers[row, VALUE] = value + change
-                note(state, len(state.fines) + row, numbers[row, PENALTY], before, row_excess(numbers, row))
+                note(state, len(state.penalties) + row, numbers[row, PENALTY], before, row_excess(numbers, row))
         state.counters[WORK] += rows.starts[own + 1] - rows.starts[own]
     return total
 
@@ -130,7 +130,7 @@ def rows_change(state: State, rows: Rows, node: int, partner: int, source: int, 
 def factors_change(
     state: State, factors: Factors, links: Links, node: int, partner: int, source: int, target: int, make: bool
 ) -> float:
-    """The change in the fines that State.table leaves out. If `make`, the labels and the excesses change too."""
+    """The change in the penalties that State.table leaves out. If `make`, the labels and the excesses change too."""
     _relabel(state, links, node, source, target)
     _relabel(state, links, partner, target, source)
     state.counters[WORK] += 1
@@ -142,7 +142,7 @@ def factors_change(
             if state.seen[factor] != stamp:
                 state.seen[factor] = stamp
                 excess = factor_excess(state, factors, links, factor)
-                total += state.fines[factor] * (excess - state.excess[factor])
+                total += state.penalties[factor] * (excess - state.excess[factor])
                 if make:
                     note(state, factor, factors.penalties[factor], state.excess[factor], excess)
                     state.excess[factor] = excess
@@ -160,7 +160,7 @@ def mutual_pairs(state: State, factors: Factors, links: Links, node: int, partne
     for entry in range(links.pair_starts[node], links.pair_starts[node + 1]):
         if links.pairs[entry, 1] == partner:
             factor = links.pairs[entry, 0]
-            total += state.fines[factor] * (-2 if factors.kinds[factor] == PAIR_APART else 2)
+            total += state.penalties[factor] * (-2 if factors.kinds[factor] == PAIR_APART else 2)
     state.counters[WORK] += (links.pair_starts[node + 1] - links.pair_starts[node]) // 4
     return total
 
@@ -203,9 +203,9 @@ def _transfer(state: State, factors: Factors, links: Links, node: int, source: i
     for entry in range(links.pair_starts[node], links.pair_starts[node + 1]):
         factor, other = links.pairs[entry, 0], links.pairs[entry, 1]
         apart = factors.kinds[factor] == PAIR_APART
-        fine = state.fines[factor] if apart else -state.fines[factor]
-        state.table[other, source] -= fine
-        state.table[other, target] += fine
+        penalty = state.penalties[factor] if apart else -state.penalties[factor]
+        state.table[other, source] -= penalty
+        state.table[other, target] += penalty
         excess = 1.0 if (state.labels[other] == target) == apart else 0.0
         note(state, factor, factors.penalties[factor], state.excess[factor], excess)
         state.excess[factor] = excess

@@ -20,7 +20,7 @@ from knowclust.constraints.span import Spans
 from knowclust.constraints.totals import Totals
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.local_search import annealing
-from knowclust.postprocess.local_search.annealing import Fines
+from knowclust.postprocess.local_search.annealing import PenaltySchedule
 from knowclust.postprocess.local_search.imbalance import imbalance
 from knowclust.postprocess.local_search.prices import cluster_prices, row_values, update_prices
 from knowclust.postprocess.local_search.state import (
@@ -110,22 +110,24 @@ class LocalSearch:
         self._heat = 1.0  # so short a cooling says nothing of a longer one
 
     def mend(self, work: float, deadline: Deadline) -> None:
-        """Go on at a low temperature, with quickly rising fines, until no hard demand is broken."""
+        """Go on at a low temperature, with quickly rising penalties, until no hard demand is broken."""
         scale, cost = self._scale, self._state.cost
-        # A few costs may be far larger than the typical ones, and the fines must be able to pass them.
+        # A few costs may be far larger than the typical ones, and the penalties must be able to pass them.
         widest = float((np.where(np.isfinite(cost), cost, 0).max(axis=1) - cost.min(axis=1)).max())
-        fines = Fines(scale, 0.2, max(scale, 5 * widest / _MENDING_EPOCHS), 0.0)
+        schedule = PenaltySchedule(scale, 0.2, max(scale, 5 * widest / _MENDING_EPOCHS), 0.0)
         for _ in range(_LAZY_ROUNDS):
-            self._until_valid(work, deadline, 0.03 * scale, fines, _MENDING_EPOCHS)
+            self._until_valid(work, deadline, 0.03 * scale, schedule, _MENDING_EPOCHS)
             if not self._list_broken_lazy_demands(deadline):
                 break
         self._keep_best()
 
     def find_at_any_cost(self, work: float, deadline: Deadline) -> None:
-        """For labels that `mend` cannot find: all but ignore the costs, and let the fines rise and fall slowly."""
+        """For labels that `mend` cannot find: all but ignore the costs, and let the penalties rise and fall slowly."""
         for temperature in 10 * self._scale, 100 * self._scale:
             self._restart(5 * temperature)
-            self._until_valid(work / 2, deadline, temperature, Fines(5 * temperature, 0.01, temperature, 0.0005))
+            self._until_valid(
+                work / 2, deadline, temperature, PenaltySchedule(5 * temperature, 0.01, temperature, 0.0005)
+            )
         self.mend(work / 10, deadline)
 
     def anneal(self, work: float, deadline: Deadline, seconds: float = np.inf) -> None:
@@ -136,8 +138,8 @@ class LocalSearch:
         for progress, period, n_epochs in self._stretches(work, deadline, 0.9 * seconds):
             temperature = hot * (cold / hot) ** progress
             tolerated = _TOLERATED * len(state.labels) * max(1 - progress / 0.9, 0) ** 3
-            fines = Fines(temperature, 0.05, 0.05 * max(cold / _COLD, temperature), 0.02)
-            self._run(np.full(n_epochs, temperature), period, fines, tolerated, False)
+            schedule = PenaltySchedule(temperature, 0.05, 0.05 * max(cold / _COLD, temperature), 0.02)
+            self._run(np.full(n_epochs, temperature), period, schedule, tolerated, False)
         paid = state.totals[PAID]
         self.mend(work / 4, deadline)
         is_stuck = state.counters[N_BROKEN] > 0 or state.totals[PAID] > (1 + _COSTLY_MENDING) * paid
@@ -155,12 +157,12 @@ class LocalSearch:
         self.polish(work, deadline, 0.9 * deadline.remaining, 2 * level, 0.03 * level)
 
     def polish(self, work: float, deadline: Deadline, seconds: float, hot: float, cold: float) -> None:
-        """Cool from the best labels, between two temperatures, with fines so high that they stay valid."""
-        self._state.labels[:], fine = self._state.best, 1000 * self._scale
-        self._restart(fine)
+        """Cool from the best labels, between two temperatures, with penalties so high that they stay valid."""
+        self._state.labels[:], penalty = self._state.best, 1000 * self._scale
+        self._restart(penalty)
         for progress, period, n_epochs in self._stretches(work, deadline, seconds):
             temperature = hot * (cold / hot) ** progress
-            self._run(np.full(n_epochs, temperature), period, Fines(fine, 0.0, 0.0, 0.0), 0.0, False)
+            self._run(np.full(n_epochs, temperature), period, PenaltySchedule(penalty, 0.0, 0.0, 0.0), 0.0, False)
         self._keep_best()
 
     def _stretches(self, work: float, deadline: Deadline, seconds: float) -> Iterator[tuple[float, int, int]]:
@@ -196,17 +198,17 @@ class LocalSearch:
         return Assignment((labels.reshape(-1, n_points, 1) == np.arange(n_clusters)).any(axis=0), n_clusters)
 
     def _until_valid(
-        self, work: float, deadline: Deadline, temperature: float, fines: Fines, epochs: float = np.inf
+        self, work: float, deadline: Deadline, temperature: float, schedule: PenaltySchedule, epochs: float = np.inf
     ) -> None:
         counters, n_nodes = self._state.counters, len(self._state.labels)
         period = int(np.clip(10 * n_nodes, _SHORTEST_EPOCH, _WORK_A_CALL / 8))
         work = min(work, epochs * period)
         end, temperatures = counters[WORK] + work, np.full(int(max(min(_WORK_A_CALL, work) // period, 1)), temperature)
         while counters[N_BROKEN] and counters[WORK] < end and not deadline.expired and len(self._state.sizes) > 1:
-            self._run(temperatures, period, fines, np.inf, True)
+            self._run(temperatures, period, schedule, np.inf, True)
 
-    def _run(self, *schedule: object) -> None:
-        annealing.anneal(self._state, self._factors, self._links, self._rows, *schedule)
+    def _run(self, *settings: object) -> None:
+        annealing.anneal(self._state, self._factors, self._links, self._rows, *settings)
 
     def _list_broken_lazy_demands(self, deadline: Deadline) -> bool:
         """Whether the best labels broke any. The search then goes on from those labels, and knows of them."""
@@ -242,15 +244,15 @@ class LocalSearch:
         medians = [float(np.median(values)) for values in (steps[np.isfinite(steps)], soft) if values.size]
         return float(max([*medians, spread]) or 1)
 
-    def _restart(self, fine: float) -> None:
-        """Work out the state from its labels, with this fine for every hard demand."""
+    def _restart(self, penalty: float) -> None:
+        """Work out the state from its labels, with this penalty for every hard demand."""
         state, rows, penalties = self._state, self._rows, self._factors.penalties
         n_nodes, n_clusters = state.cost.shape
         numbers, is_hard = rows.numbers, np.isinf(rows.numbers[:, PENALTY])
-        numbers[:, OVER] = np.where(is_hard, fine, numbers[:, PENALTY] - numbers[:, PRICE])
-        numbers[:, UNDER] = np.where(is_hard, fine, numbers[:, PENALTY] + numbers[:, PRICE])
+        numbers[:, OVER] = np.where(is_hard, penalty, numbers[:, PENALTY] - numbers[:, PRICE])
+        numbers[:, UNDER] = np.where(is_hard, penalty, numbers[:, PENALTY] + numbers[:, PRICE])
         numbers[:, VALUE] = row_values(rows, summed(rows.weights[:-1], state.labels, n_clusters).T)
-        state.fines[:] = np.where(np.isinf(penalties), fine, penalties)
+        state.penalties[:] = np.where(np.isinf(penalties), penalty, penalties)
         state.table[:], state.sizes[:], state.counts[:] = self._priced, 0, 0
         unevenness, state.sums[:] = imbalance(state.features[:-1], state.labels, n_clusters)
         state.totals[PAID] = state.cost[np.arange(n_nodes), state.labels].sum() + unevenness

@@ -1,8 +1,8 @@
 """A problem and the search's place in it, as flat arrays for compiled code.
 
 A demand is a factor, which concerns a few nodes, or a row, which bounds a total. The search minimises an energy: the
-costs with the rows' prices folded in, plus a fine for each broken demand. A soft demand's fine is its penalty, and a
-hard one's adapts.
+costs with the rows' prices folded in, plus a penalty for each broken demand. A soft demand's penalty is the user's. A
+hard one's is infinite in the problem, and finite in the search, which adapts it.
 """
 
 from collections.abc import Sequence
@@ -15,8 +15,8 @@ from knowclust.constraints.span import Spans
 from knowclust.constraints.totals import Totals
 from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, SUPPORT, Factors, flatten
 
-# Columns of Rows.numbers. OVER and UNDER are the fines for each unit past a bound.
-# Values between 0 and GAP are broken too, and pay the fine UNDER for each unit to the nearer of the two.
+# Columns of Rows.numbers. OVER and UNDER are the penalties for each unit past a bound.
+# Values between 0 and GAP are broken too, and pay the penalty UNDER for each unit to the nearer of the two.
 VALUE, LOW, HIGH, PRICE, OVER, UNDER, PENALTY, GAP = range(8)
 # Entries of State.totals, and of State.counters.
 PAID, BEST = range(2)
@@ -36,7 +36,7 @@ class Rows(NamedTuple):
 
 
 class Links(NamedTuple):
-    """Each node's factors. Pairs are kept apart, since their fines are folded into State.table."""
+    """Each node's factors. Pairs are kept apart, since their penalties are folded into State.table."""
 
     pair_starts: np.ndarray
     pairs: np.ndarray  # entries x 2: the factor and its other node
@@ -47,7 +47,7 @@ class Links(NamedTuple):
 
 class State(NamedTuple):
     cost: np.ndarray  # nodes x clusters
-    table: np.ndarray  # the same with prices, and with the fines of the pairs that each choice would break
+    table: np.ndarray  # the same with prices, and with the penalties of the pairs that each choice would break
     ranked: np.ndarray  # each node's clusters, cheapest first
     by_regret: np.ndarray  # the nodes, those nearest to a tie first
     features: np.ndarray  # (nodes + 1) x columns, for the imbalance
@@ -58,7 +58,7 @@ class State(NamedTuple):
     sizes: np.ndarray
     counts: np.ndarray  # for a Support or a span, how much of it each cluster holds
     excess: np.ndarray  # by how much each factor is broken
-    fines: np.ndarray  # of each factor
+    penalties: np.ndarray  # of each factor, at present
     load: np.ndarray  # the energy of each cluster's rows: the most that a move can save there
     broken: np.ndarray  # the first N_BROKEN are the hard demands that are broken; rows are numbered after factors
     broken_places: np.ndarray  # where each demand stands in `broken`, or -1
@@ -148,7 +148,7 @@ def new_state(cost: np.ndarray, features: np.ndarray, links: Links, rows: Rows, 
         sizes=np.zeros(n_clusters, np.int64),
         counts=np.zeros((int((links.counted[:, 0] >= 0).sum()), n_clusters), np.int64),
         excess=np.zeros(n_factors),
-        fines=np.zeros(n_factors),
+        penalties=np.zeros(n_factors),
         load=np.zeros(n_clusters),
         broken=np.zeros(n_factors + len(rows.numbers), np.int64),
         broken_places=np.zeros(n_factors + len(rows.numbers), np.int64),

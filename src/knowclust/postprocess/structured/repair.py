@@ -19,27 +19,27 @@ def typical_step(cost: np.ndarray) -> float:
 
 
 def repair(factors: Factors, cost: np.ndarray, labels: np.ndarray, deadline: Deadline) -> np.ndarray | None:
-    """Move nodes to their best clusters, while the fine for each hard demand grows as long as it stays broken."""
+    """Move nodes to their best clusters, while the penalty for each hard demand grows as long as it stays broken."""
     labels, hard = labels.copy(), np.isinf(factors.penalties)
     step = typical_step(cost)
-    fines = np.where(hard, step / 4, factors.penalties)
+    penalties = np.where(hard, step / 4, factors.penalties)
     order = np.argsort(factors.nodes, kind="stable")
-    factors_of = np.repeat(np.arange(len(fines)), np.diff(factors.starts))[order]
+    factors_of = np.repeat(np.arange(len(penalties)), np.diff(factors.starts))[order]
     starts = np.searchsorted(factors.nodes[order], np.arange(len(cost) + 1))
-    unsettled, broken = np.ones(len(cost), bool), np.zeros(len(fines), bool)
+    unsettled, broken = np.ones(len(cost), bool), np.zeros(len(penalties), bool)
     best, least, visits = None, np.inf, 0
     for _ in range(_MOST_SWEEPS):
         if deadline.expired or visits == _MOST_VALID_VISITS:
             break
-        _sweep(factors, cost, fines, starts, factors_of, labels, unsettled, broken)
+        _sweep(factors, cost, penalties, starts, factors_of, labels, unsettled, broken)
         price = cost[np.arange(len(cost)), labels].sum() + factors.penalties[broken].sum()
         if price < least:
             best, least = labels.copy(), price
         if price == np.inf:
-            fines[broken & hard] = np.minimum(fines[broken & hard] * _GROWTH + step / 16, step * 1e12)
+            penalties[broken & hard] = np.minimum(penalties[broken & hard] * _GROWTH + step / 16, step * 1e12)
         elif not unsettled.any():
-            # Lower fines let the search leave this optimum for a nearby one.
-            fines[hard], unsettled[:] = fines[hard] * 0.7, True
+            # Lower penalties let the search leave this optimum for a nearby one.
+            penalties[hard], unsettled[:] = penalties[hard] * 0.7, True
             visits += 1
     return best
 
@@ -48,7 +48,7 @@ def repair(factors: Factors, cost: np.ndarray, labels: np.ndarray, deadline: Dea
 def _sweep(
     factors: Factors,
     cost: np.ndarray,
-    fines: np.ndarray,
+    penalties: np.ndarray,
     starts: np.ndarray,
     factors_of: np.ndarray,
     labels: np.ndarray,
@@ -65,7 +65,7 @@ def _sweep(
                 if total >= least:
                     break
                 if is_broken(factors, factor, labels):
-                    total += fines[factor]
+                    total += penalties[factor]
             if total < least:
                 chosen, least = labels[node], total
         labels[node] = chosen
@@ -73,7 +73,7 @@ def _sweep(
             for factor in own:
                 _unsettle(factors, factor, unsettled)
         unsettled[node] = False
-    for factor in range(len(fines)):
+    for factor in range(len(penalties)):
         broken[factor] = is_broken(factors, factor, labels)
         if broken[factor] and factors.penalties[factor] == np.inf:
             _unsettle(factors, factor, unsettled)
