@@ -1,6 +1,7 @@
-"""Time limits leave out compiling. The clock here moves only when a test moves it."""
+"""Kernels, and time limits that leave out compiling. The clock here moves only when a test moves it."""
 
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import highspy
 import numpy as np
@@ -63,3 +64,35 @@ def test_highs_goes_on_if_only_its_own_clock_has_run_out(wall):
     solver.setObjective((weights[1] * chosen).sum())
     highs.run(solver, Deadline(1e-9))
     assert solver.getModelStatus() == highspy.HighsModelStatus.kOptimal
+
+
+class Table(NamedTuple):
+    cells: np.ndarray
+    step: float
+
+
+@compiled.inlined
+def raise_cell(table, row, column, twice):
+    table.cells[row, column] += table.step * (2 if twice else 1)
+    return table.cells[row][column]
+
+
+@compiled.inlined
+def raise_row(table, row):
+    return raise_cell(table, row, 0, True) + raise_cell(table, row, 1, False)
+
+
+@compiled.in_place
+def raise_rows(table, rows):
+    total = 0.0
+    for row in rows:
+        total += raise_row(table, row)
+    return total
+
+
+def test_inlined_kernels_read_and_write_their_callers_arrays(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    table = Table(np.arange(6.0).reshape(3, 2), 10.0)
+    assert raise_rows(table, np.array([2, 0], np.int32)) == 24 + 15 + 20 + 11
+    assert table.cells.tolist() == [[20, 11], [2, 3], [24, 15]]
+    assert len(raise_cell._for_kernels.signatures) == 1  # not one for each constant

@@ -73,7 +73,10 @@ def in_place(function: Callable[..., Any], python_entries: float = 0) -> Any:
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """For a kernel that makes no arrays and that only kernels call. It becomes part of each of them."""
+    """For a kernel that makes no arrays and that only kernels call. It becomes part of each of them.
+
+    Its indices must not be negative. It can read a named tuple's fields and pass it on, but not unpack or return it.
+    """
     return _Kernel(function, np.inf, {"forceinline": True, "error_model": "numpy", "_nrt": False})
 
 

@@ -73,7 +73,8 @@ class Cache:
 
         versions = sys.version, np.__version__, numba.__version__, llvmlite.__version__
         target = context.codegen().magic_tuple(), [repr(getattr(numba.config, name)) for name in ("OPT", "BOUNDSCHECK")]
-        facts = _facts((versions, target, signature, self._kernel), set())
+        compiler = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+        facts = _facts((versions, compiler, target, signature, self._kernel), set())
         return (
             self.cache_path / f"{self._kernel.__name__}-{hashlib.sha256(repr([*facts]).encode()).hexdigest()[:32]}.bin"
         )

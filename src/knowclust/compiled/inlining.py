@@ -9,13 +9,13 @@ from typing import Any
 
 import numba
 from numba import types
-from numba.core import cgutils, codegen, compiler, imputils
+from numba.core import cgutils, codegen, compiler, compiler_machinery, imputils, ir, typed_passes
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_cast, lower_getattr_generic, models, register_model
 
 
 def dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    """The function can read a named tuple's fields by name, and pass it on. It cannot unpack or return one."""
+    """What `compiled.inlined` puts in the place of numba's own dispatcher."""
     made: Any = numba.njit(pipeline_class=_Compiler, **options)(function)
     template = made.get_call_template
     made.get_call_template = lambda arguments, named: template(tuple(map(_passed, arguments)), named)
@@ -65,10 +65,7 @@ def _field(context: Any, builder: Any, reference: _Reference, address: Any, name
 
 
 class _Library(codegen.JITCodeLibrary):
-    """Hands its code to its callers as it is."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        pass
+    """Leaves the slow optimisations and the machine code to its callers."""
 
     def _optimize_final_module(self) -> None:
         self._shared_module = self._final_module.clone()
@@ -79,7 +76,38 @@ class _Library(codegen.JITCodeLibrary):
                     function.linkage = linkage
 
 
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+class _UnsignedIndices(compiler_machinery.FunctionPass):
+    """Spares each access to an array the test for an index that counts from the end."""
+
+    _name = "knowclust_unsigned_indices"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for step, signature in list(state.calltypes.items()):
+            if isinstance(step, ir.SetItem) or getattr(step, "op", None) == "getitem":
+                array, index, *value = signature.args
+                if isinstance(array, types.Array):
+                    del state.calltypes[step]
+                    state.calltypes[step] = signature.replace(args=(array, _unsigned(index), *value))
+        return True
+
+
+def _unsigned(index: Any) -> Any:
+    if isinstance(index, types.BaseTuple):
+        return types.Tuple([_unsigned(part) for part in index.types])
+    return types.uintp if isinstance(index, types.Integer) else index
+
+
 class _Compiler(compiler.Compiler):
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        pipeline.add_pass_after(_UnsignedIndices, typed_passes.IRLegalization)
+        pipeline.finalize()
+        return [pipeline]
+
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
