@@ -53,7 +53,7 @@ def _address(context: Any, builder: Any, source: Any, reference: _Reference, val
 class _Fields(AttributeTemplate):
     key = _Reference
 
-    def generic_resolve(self, reference: _Reference, name: str) -> Any:
+    def generic_resolve(self, reference: _Reference, name: str) -> Any:  # type: ignore[override]
         return dict(zip(reference.target.fields, reference.target, strict=True)).get(name)
 
 
@@ -77,7 +77,7 @@ class _Library(codegen.JITCodeLibrary):
 
 
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
-class _UnsignedIndices(compiler_machinery.FunctionPass):
+class _UnsignedIndices(compiler_machinery.LoweringPass):
     """Spares each access to an array the test for an index that counts from the end."""
 
     _name = "knowclust_unsigned_indices"
@@ -96,7 +96,7 @@ class _UnsignedIndices(compiler_machinery.FunctionPass):
 
 
 def _unsigned(index: Any) -> Any:
-    if isinstance(index, types.BaseTuple):
+    if isinstance(index, types.Tuple | types.UniTuple):
         return types.Tuple([_unsigned(part) for part in index.types])
     return types.uintp if isinstance(index, types.Integer) else index
 

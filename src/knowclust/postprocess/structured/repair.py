@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knowclust.compiled import inlined, njit
+from knowclust.compiled import in_place, inlined
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.structured.factors import Factors, is_broken
 
@@ -31,7 +31,7 @@ def repair(factors: Factors, cost: np.ndarray, labels: np.ndarray, deadline: Dea
     for _ in range(_MOST_SWEEPS):
         if deadline.expired or visits == _MOST_VALID_VISITS:
             break
-        _sweep(factors, cost, penalties, starts, factors_of, labels, unsettled, broken)
+        _sweep(factors, cost, penalties, starts, factors_of, labels, np.flatnonzero(unsettled), unsettled, broken)
         price = cost[np.arange(len(cost)), labels].sum() + factors.penalties[broken].sum()
         if price < least:
             best, least = labels.copy(), price
@@ -44,7 +44,7 @@ def repair(factors: Factors, cost: np.ndarray, labels: np.ndarray, deadline: Dea
     return best
 
 
-@njit(nogil=True)
+@in_place
 def _sweep(
     factors: Factors,
     cost: np.ndarray,
@@ -52,10 +52,11 @@ def _sweep(
     starts: np.ndarray,
     factors_of: np.ndarray,
     labels: np.ndarray,
+    nodes: np.ndarray,
     unsettled: np.ndarray,
     broken: np.ndarray,
 ) -> None:
-    for node in np.flatnonzero(unsettled):
+    for node in nodes:
         own = factors_of[starts[node] : starts[node + 1]]
         before, chosen, least = labels[node], labels[node], np.inf
         for shift in range(cost.shape[1]):  # from the present cluster, which so wins a tie
