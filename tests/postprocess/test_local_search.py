@@ -16,6 +16,7 @@ from knowclust.constraints import max_diameter
 from knowclust.postprocess import driver, exact
 from knowclust.postprocess.deadline import INTERRUPTION, Deadline
 from knowclust.postprocess.local_search.search import LocalSearch
+from knowclust.postprocess.local_search.state import WORK
 from knowclust.postprocess.problem import Problem
 
 
@@ -151,3 +152,9 @@ def test_random_state_seeds_the_search(monkeypatch):
     assert labels() == labels(random_state=0) != labels(random_state=1) == labels(random_state=1)
     with pytest.raises(ValueError, match="random_state"):
         labels(random_state=-1)
+
+
+def test_the_search_stops_once_a_lazy_demand_leaves_a_point_nowhere_to_go(monkeypatch):
+    monkeypatch.setattr(max_diameter, "_MOST_LISTED", -1)
+    search = searched([[0, 1], [0, 1], [1, 0]], [kc.Together(0, 1), kc.MaxDiameter([[0.0], [9.0], [1.0]], 2)])
+    assert search.best is None and search._state.counters[WORK] == 0

@@ -81,6 +81,7 @@ class LocalSearch:
         state.cost[:] = self._own_cost + self._on_nodes(self._problem.cost)
         if np.isinf(state.cost).all(axis=1).any():
             return False
+        self._can_move = len(state.sizes) > 1
         self._scale = self._typical_change()
         update_prices(rows, state.cost, self._scale, (0.1,) if goes_on else (0.5, 0.1), deadline)
         self._priced = state.cost + rows.weights[:-1] @ cluster_prices(rows, rows.numbers[:, PRICE])
@@ -171,7 +172,7 @@ class LocalSearch:
         first_work, began = counters[WORK], clock()
         period = int(np.clip(min(work, seconds * 1e8) / _EPOCHS, _SHORTEST_EPOCH, _WORK_A_CALL / 8))
         n_epochs = int(np.clip(min(_WORK_A_CALL, work / 30) // period, 1, 50))
-        while not deadline.expired and len(self._state.sizes) > 1:
+        while not deadline.expired and self._can_move:
             progress = max((counters[WORK] - first_work) / work, (clock() - began) / max(seconds, 1e-9))
             if progress >= 1:
                 return
@@ -186,6 +187,7 @@ class LocalSearch:
         self._rows = rows_of(nodes.totals, *nodes.cost.shape)
         features = self._on_nodes(self._features)
         self._state = new_state(np.empty(nodes.cost.shape), features, self._links, self._rows, self._seed)
+        self._can_move = False  # until `start` has filled the state, which the kernels read unchecked
 
     def _on_nodes(self, table: np.ndarray) -> np.ndarray:
         return summed(np.tile(table, (self._problem.joins[0], 1)), self._node_of, len(self._own_cost))
@@ -204,7 +206,7 @@ class LocalSearch:
         period = int(np.clip(10 * n_nodes, _SHORTEST_EPOCH, _WORK_A_CALL / 8))
         work = min(work, epochs * period)
         end, temperatures = counters[WORK] + work, np.full(int(max(min(_WORK_A_CALL, work) // period, 1)), temperature)
-        while counters[N_BROKEN] and counters[WORK] < end and not deadline.expired and len(self._state.sizes) > 1:
+        while counters[N_BROKEN] and counters[WORK] < end and not deadline.expired and self._can_move:
             self._run(temperatures, period, schedule, np.inf, True)
 
     def _run(self, *settings: object) -> None:
