@@ -10,7 +10,6 @@ from torch import Tensor
 
 from knowclust.constraints.shapes import ARITY, Shape
 from knowclust.logic.formulas import Formulas
-from knowclust.logic.gpu import constant, is_recording, take_rows
 from knowclust.logic.term import Term
 from knowclust.logic.weights import Weights, sum_of_others
 
@@ -48,14 +47,11 @@ class ClosedForm(Term):
         return type(self)(self._formulas.take(singles), self._flags)
 
     def log_scores(self, weights: Weights) -> Tensor:
-        # A CUDA graph cannot branch on the scores. In float64, those of a network's soft assignment do not underflow.
-        table = weights.log.double().exp() if is_recording() else weights.linear
-        by_slot = constant(self.points.reshape(-1, self.arity).T.ravel(), table.device)
-        slots = take_rows(table, by_slot).chunk(self.arity)
-        scores = self.scores(slots, constant(self._flags[self._formulas.kinds], table.device))
+        table = weights.linear
+        by_slot = torch.as_tensor(self.points.reshape(-1, self.arity).T.ravel(), device=table.device)
+        slots = table.index_select(0, by_slot).chunk(self.arity)
+        scores = self.scores(slots, torch.as_tensor(self._flags[self._formulas.kinds], device=table.device))
         least = torch.finfo(table.dtype).tiny ** 0.5
-        if is_recording():
-            return scores.clamp_min(least).log().to(weights.log.dtype)
         if scores.detach().min().item() >= least:
             return scores.log()
         small = (scores < least).nonzero()[:, 0]

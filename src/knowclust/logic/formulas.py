@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from knowclust.logic.gpu import add_rows, constant, take_rows
 from knowclust.logic.programme import Circuit, Programme
 from knowclust.logic.term import Term
 from knowclust.logic.weights import Weights
@@ -49,10 +48,10 @@ class Formulas(Term):
 
     def log_scores(self, weights: Weights) -> Tensor:
         literals, factors = weights.literals
-        points = constant(self._points, literals.device)
-        owners = constant(np.arange(len(self.kinds)).repeat(self._sizes), literals.device)
-        scores = _LogCounts.apply(take_rows(literals, points), owners, self._passes)
-        return scores if factors is None else add_rows(scores.clone(), owners, take_rows(factors, points))
+        points = torch.as_tensor(self._points, device=literals.device)
+        owners = torch.as_tensor(np.arange(len(self.kinds)).repeat(self._sizes), device=literals.device)
+        scores = _LogCounts.apply(literals.index_select(0, points), owners, self._passes)
+        return scores if factors is None else scores.index_add(0, owners, factors.index_select(0, points))
 
     @cached_property
     def _ends(self) -> np.ndarray:
@@ -93,11 +92,11 @@ class _LogCounts(torch.autograd.Function):
         scores = literals.new_empty(sum(len(step.singles) for step in passes))
         slopes = torch.empty_like(literals) if context.needs_input_grad[0] else None
         for step in passes:
-            slots = constant(step.slots, literals.device)
+            slots = torch.as_tensor(step.slots, device=literals.device)
             inputs = literals.index_select(0, slots)
             inputs = inputs.view(len(step.singles), -1).T if step.batched else inputs.view(-1)
             counts, gradient = step.programme.run(inputs, with_gradient=slopes is not None)
-            scores.index_copy_(0, constant(step.singles, literals.device), counts.view(-1))
+            scores.index_copy_(0, torch.as_tensor(step.singles, device=literals.device), counts.view(-1))
             if slopes is not None and gradient is not None:
                 slopes.index_copy_(0, slots, gradient.t().reshape(len(slots), -1))
         context.save_for_backward(slopes, owners)

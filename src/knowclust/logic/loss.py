@@ -17,7 +17,6 @@ from knowclust.constraints import ConstraintSet, Knowledge
 from knowclust.logic.assembly import assemble
 from knowclust.logic.compiler import FORMULATIONS
 from knowclust.logic.counts import Counts, rows_covered
-from knowclust.logic.gpu import constant
 from knowclust.logic.term import Term
 from knowclust.logic.weights import Weights, allowed_table, probability_table, widened
 
@@ -217,7 +216,7 @@ class SemanticLoss(torch.nn.Module):
         """
         part = self if rows is None else self._on_rows(rows)
         scores = part.log_scores(P, log=log, allowed=allowed)
-        factors = constant(part._factors, scores.device, scores.dtype)
+        factors = torch.as_tensor(part._factors, dtype=scores.dtype, device=scores.device)
         if self.reduction == "none":
             return scores * factors
         return scores.dot(factors) if self.reduction == "sum" else scores.dot(factors) / max(len(part), 1)
@@ -253,14 +252,14 @@ class SemanticLoss(torch.nn.Module):
             return widened(table[:0, 0])
         device, whole = table.device, (table, log, mask, self.formulation)
         if len(self.rows) < len(table):
-            named = constant(self.rows, device)
+            named = torch.as_tensor(self.rows, device=device)
             table, mask = table.index_select(0, named), None if mask is None else mask.index_select(0, named)
         with torch.autocast(device.type, enabled=False) if torch.is_autocast_enabled(device.type) else nullcontext():
             weights = Weights(table, log, mask, self.formulation)
             scores = [term.log_scores(Weights(*whole) if term.reads_all_rows else weights) for term in self._terms]
         if len(scores) == 1:
             return scores[0]
-        return torch.cat(scores).index_select(0, constant(self._places, device))
+        return torch.cat(scores).index_select(0, torch.as_tensor(self._places, device=device))
 
     def positions(self, rows: Indices) -> np.ndarray:
         """Which single constraints a batch is scored on.

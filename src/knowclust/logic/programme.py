@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from knowclust.logic.diagram import FIRST_LITERAL, Diagram
-from knowclust.logic.gpu import add_rows, constant
 
 
 class Circuit:
@@ -61,8 +60,8 @@ class Programme:
 
         `literals` holds the log weights of one circuit after another. A second dimension is a batch.
         """
-        primes, subs, parents = constant(self._elements, literals.device)
-        roots = constant(self._roots, literals.device)
+        primes, subs, parents = torch.as_tensor(self._elements, device=literals.device)
+        roots = torch.as_tensor(self._roots, device=literals.device)
         values = literals.new_empty(sum(self._node_counts), *literals.shape[1:])
         false, true, leaves, *layers = values.split(self._node_counts)
         false.fill_(-math.inf)
@@ -83,6 +82,6 @@ class Programme:
         values.zero_().index_fill_(0, roots, 1)
         for (element, sub), layer in zip(reversed(steps), reversed(layers), strict=True):
             element.view(2, *layer.shape).mul_(layer)
-            add_rows(values, sub, element)
-        add_rows(values, primes, elements)
+            values.index_add_(0, sub, element)
+        values.index_add_(0, primes, elements)
         return counts, leaves

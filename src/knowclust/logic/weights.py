@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from knowclust.arguments import numeric_array
-from knowclust.logic.gpu import is_recording
 
 LOG_ZERO = -1000.0  # stands for log 0: below the log of every positive float, yet float32 resolves it to 1e-4
 _MASKED = -1e7  # a log below this, such as -1e9 or finfo.min, is a mask for 0: sums of them would overflow
@@ -23,7 +22,7 @@ def probability_table(P: Any, n_clusters: int, log: bool) -> Tensor:
         raise ValueError(f"P must have a row for each point and {n_clusters} columns, not shape {tuple(P.shape)}")
     if not P.is_floating_point():
         P = P.float()
-    if P.numel() and not is_recording():
+    if P.numel():
         low, high = (-math.inf, _SLACK) if log else (0.0, 1 + _SLACK)
         least, most = torch.aminmax(P.detach())
         if not (low <= least.item() and most.item() <= high):
@@ -114,7 +113,7 @@ def _log_complement(logs: Tensor, given_type: torch.dtype) -> Tensor:
     """log(1 - S). Rounding ruins 1 - S near 1, but in a row that sums to 1 the other entries still hold it."""
     complement = -logs.expm1()
     sharp = logs > _NEAR_ONE
-    if not is_recording() and not sharp.any():
+    if not sharp.any():
         return complement.log()
     info = torch.finfo(logs.dtype)
     sharp &= logs.detach().logsumexp(1, keepdim=True).abs() < max(16 * info.eps, torch.finfo(given_type).eps)

@@ -1,6 +1,6 @@
 """IDEC's clustering phase, which the constrained methods add their losses to."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -48,18 +48,11 @@ class ClusteringPhase(Phase):
                 self.model.centres.data.copy_(self.model.centres.data[order])
 
     def prepare(self) -> Optimizer:
-        # Renewed in place, since a CUDA graph reads them where they were when it was captured.
-        shape = len(self.model.inputs), len(self.model.centres)
-        self._log_target = self.model.centres.new_empty(shape)
-        self._pull = self.model.centres.new_empty(shape if self.settings.counts else 0)
         self._update_target()
         return Adam(self.model.parameters(), self.settings.rate)
 
     def losses(self, epoch: int) -> Iterator[Tensor]:
         return self._idec_pass()
-
-    def replay_key(self, epoch: int) -> Hashable:
-        return self.name if self.model.can_replay else None
 
     def _idec_pass(self) -> Iterator[Tensor]:
         model, settings = self.model, self.settings
@@ -81,7 +74,6 @@ class ClusteringPhase(Phase):
 
     def _update_target(self) -> None:
         self.log_assigned = self.model.log_assignments(exact=False)
-        self._labels = self.log_assigned.argmax(dim=1)
-        self._log_target.copy_(log_target(self.log_assigned))
+        self._labels, self._log_target = self.log_assigned.argmax(dim=1), log_target(self.log_assigned)
         if self.settings.counts:
-            self._pull.copy_(self.settings.counts.towards(self.log_assigned))
+            self._pull = self.settings.counts.towards(self.log_assigned)

@@ -14,21 +14,18 @@ from knowclust.methods.deep.optimizers import Optimizer
 
 
 class Engine:
-    """torch's own operations, which serve any network on any device.
-
-    With `replays`, an epoch may be captured in a CUDA graph, which a user's own network might not allow.
-    """
+    """torch's own operations, which serve any network on any device."""
 
     has_own_threads = False  # if so, torch trains on one, since its idle threads would spin on the same cores
 
-    def __init__(self, device: torch.device, precision: str = "float32", replays: bool = False) -> None:
-        self.device, self.precision, self.replays = device, precision, replays
+    def __init__(self, device: torch.device, precision: str = "float32") -> None:
+        self.device, self.precision = device, precision
 
     def run(self, layers: nn.Module, rows: Tensor) -> Tensor:
         """`layers(rows)` as float32, with the matrix products in the chosen precision."""
         if self.precision == "float32":
             return layers(rows)
-        with torch.autocast(self.device.type, torch.bfloat16, cache_enabled=not self.replays):
+        with torch.autocast(self.device.type, torch.bfloat16):
             return layers(rows).float()
 
     def step(self, optimizer: Optimizer) -> None:
@@ -51,8 +48,8 @@ class FusedEngine(Engine, ABC):
     its outputs, and `step` moves each part of the weights while that part of their product is in the cache.
     """
 
-    def __init__(self, device: torch.device, precision: str, replays: bool = False) -> None:
-        super().__init__(device, precision, replays)
+    def __init__(self, device: torch.device, precision: str) -> None:
+        super().__init__(device, precision)
         self._factors: dict[nn.Linear, list[Any]] = defaultdict(list)
 
     @abstractmethod

@@ -2,7 +2,6 @@
 
 import torch
 
-from knowclust.methods.deep.cuda.choice import cuda_engine
 from knowclust.methods.deep.engine import Engine
 from knowclust.methods.deep.hardware import choose_precision
 from knowclust.methods.deep.network import Autoencoder, Network
@@ -17,9 +16,7 @@ def choose_engine(network: Network, device: torch.device, precision: str, pretra
     if precision == "auto" and device.type == "cpu" and not pretrains and _suits_kernels(network):
         precision = "float32"
     precision = choose_precision(precision, device, sum(map(torch.numel, network.parameters())))
-    if device.type == "cuda":
-        return cuda_engine(network, device, precision)
-    if precision == "float32" and _suits_kernels(network):
+    if device.type == "cpu" and precision == "float32" and _suits_kernels(network):
         from knowclust.methods.deep.cpu.engine import SparseEngine
 
         return SparseEngine(network)

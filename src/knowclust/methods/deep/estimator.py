@@ -17,7 +17,7 @@ from knowclust.methods.base import SoftClusterer, TransformingClusterer
 from knowclust.methods.deep import sizing
 from knowclust.methods.deep.checkpoint import Checkpoint
 from knowclust.methods.deep.engine_choice import choose_engine
-from knowclust.methods.deep.hardware import CPU, choose_device, own_stream, seeded
+from knowclust.methods.deep.hardware import CPU, choose_device, seeded
 from knowclust.methods.deep.inputs import Inputs, map_rows
 from knowclust.methods.deep.loop import Phase, Progress, Score, Trainer
 from knowclust.methods.deep.model import Model
@@ -130,10 +130,6 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
     _dtypes = (np.float32, np.float64)
 
     def _fit(self, X: Any, constraints: ConstraintSet, seed: int) -> None:
-        with own_stream(choose_device(self.device)):
-            self._train(X, constraints, seed)
-
-    def _train(self, X: Any, constraints: ConstraintSet, seed: int) -> None:
         self.compile_seconds_ = 0.0
         model, pretraining = self._starting_model(X, seed)
         last = self._last_phase(model, constraints)

@@ -1,12 +1,9 @@
 """Where the network runs, in what precision, and with which random numbers."""
 
 import sys
-import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from queue import LifoQueue
 
 import numpy as np
 import torch
@@ -17,10 +14,7 @@ from knowclust.arguments import one_of
 # A smaller network spends most of a step outside its matrix products, and gains little.
 BFLOAT16_FROM_WEIGHTS = 1_000_000
 THREADS_FROM_WEIGHTS = 250_000
-STREAMS = 32  # torch has no more, and would hand out the same ones again
 CPU = torch.device("cpu")
-
-_generators = threading.RLock()  # torch's random generators are shared by all threads
 
 
 def choose_device(device: str) -> torch.device:
@@ -58,12 +52,8 @@ def _runs_on(target: str, major: int, minor: int) -> bool:
 def choose_precision(precision: str, device: torch.device, n_weights: int) -> str:
     if one_of("precision", precision, ("auto", "float32", "bfloat16")) != "auto":
         return precision
-    has_bfloat16 = gpu_has_bfloat16(device) if device.type == "cuda" else _cpu_has_bfloat16()
-    return "bfloat16" if has_bfloat16 and n_weights >= BFLOAT16_FROM_WEIGHTS else "float32"
-
-
-def gpu_has_bfloat16(device: torch.device) -> bool:
-    return torch.cuda.get_device_capability(device) >= (8, 0)
+    gains = device.type == "cpu" and n_weights >= BFLOAT16_FROM_WEIGHTS and _cpu_has_bfloat16()
+    return "bfloat16" if gains else "float32"
 
 
 def _cpu_has_bfloat16() -> bool:
@@ -75,49 +65,12 @@ def _cpu_has_bfloat16() -> bool:
 def seeded(device: torch.device, seed: int, purpose: str, epoch: int = 0) -> Iterator[None]:
     """Give torch's generators a state that depends on the arguments alone, and restore them afterwards."""
     state = int(np.random.SeedSequence([seed, zlib.crc32(purpose.encode()), epoch]).generate_state(1)[0])
-    with _generators, torch.random.fork_rng(devices=[]):
+    gpus = [device.index] if device.type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
         torch.default_generator.manual_seed(state)
-        if device.type != "cuda":
-            yield
-            return
-        # A CUDA graph reads its seed while it runs, after this block, so each stream has a state of its own.
-        default, own = torch.cuda.default_generators[device.index], _generator_of(torch.cuda.current_stream(device))
-        before = default.graphsafe_get_state()
-        default.graphsafe_set_state(own.manual_seed(state))
-        try:
-            yield
-        finally:
-            default.graphsafe_set_state(before)
-
-
-@cache
-def _generator_of(stream: torch.cuda.Stream) -> torch.Generator:
-    return torch.Generator(stream.device)
-
-
-@contextmanager
-def own_stream(device: torch.device) -> Iterator[None]:
-    """On a GPU, work in a stream that no other fit uses, so that the fits of several threads overlap."""
-    if device.type != "cuda":
+        for gpu in gpus:
+            torch.cuda.default_generators[gpu].manual_seed(state)
         yield
-        return
-    with _generators:
-        free = _free_streams(device)
-    stream = free.get()
-    try:
-        with torch.cuda.stream(stream):
-            yield
-    finally:
-        free.put(stream)
-
-
-@cache
-def _free_streams(device: torch.device) -> LifoQueue[torch.cuda.Stream]:
-    """The last one used comes first, since torch keeps freed memory for each stream."""
-    streams: LifoQueue[torch.cuda.Stream] = LifoQueue()
-    for _ in range(STREAMS):
-        streams.put(torch.cuda.Stream(device))
-    return streams
 
 
 @contextmanager

@@ -8,14 +8,11 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from knowclust.logic.gpu import random_order
-
 CHUNK_ROWS = 1024
-SPARSE_SHARE_OF_GPU = 0.05  # of its memory, up to which sparse data is kept dense there
 
 
 class Inputs:
-    """Rows of `(X - offset) * factor` on a device. Sparse data stays sparse between batches, unless a GPU has room."""
+    """Rows of `(X - offset) * factor` on a device. Sparse data stays sparse between batches."""
 
     def __init__(self, X: Any, offset: np.ndarray, factor: np.ndarray, device: torch.device) -> None:
         self._X, self._offset, self._factor, self.device = X, offset, factor, device
@@ -25,19 +22,8 @@ class Inputs:
 
     def keep_dense(self) -> None:
         """Scale dense data once, for the many passes of training. Data that needs no change is not copied."""
-        if not (self._is_ready or sparse.issparse(self._X)) or self._fits_on_gpu():
+        if not (self._is_ready or sparse.issparse(self._X)):
             self._dense = map_rows(lambda rows: rows, self)
-
-    def _fits_on_gpu(self) -> bool:
-        if self.device.type != "cuda":
-            return False
-        size = 4 * self._X.shape[0] * self._X.shape[1]
-        return size < SPARSE_SHARE_OF_GPU * torch.cuda.get_device_properties(self.device).total_memory
-
-    @property
-    def is_dense(self) -> bool:
-        """Whether all rows are on the device."""
-        return self._is_ready or self._dense is not None
 
     def __len__(self) -> int:
         return self._X.shape[0]
@@ -59,17 +45,17 @@ class Inputs:
 
 
 @torch.no_grad()
-def map_rows(function: Callable[[Tensor], Tensor], inputs: Inputs | Tensor, chunk: int = CHUNK_ROWS) -> Tensor:
+def map_rows(function: Callable[[Tensor], Tensor], inputs: Inputs | Tensor) -> Tensor:
     """`function` of all rows, a chunk at a time and without gradients."""
-    first = function(inputs[:chunk])
+    first = function(inputs[:CHUNK_ROWS])
     result = first.new_empty(len(inputs), first.shape[1])
-    result[:chunk] = first
-    for start in range(chunk, len(inputs), chunk):
-        result[start : start + chunk] = function(inputs[start : start + chunk])
+    result[:CHUNK_ROWS] = first
+    for start in range(CHUNK_ROWS, len(inputs), CHUNK_ROWS):
+        result[start : start + CHUNK_ROWS] = function(inputs[start : start + CHUNK_ROWS])
     return result
 
 
 def row_batches(table: Inputs | Tensor, batch_size: int, shuffle: bool) -> tuple[Tensor, ...]:
     """Row numbers of `table`, on its device: copying them batch by batch would make a GPU wait in every step."""
-    order = random_order(len(table), table.device) if shuffle else torch.arange(len(table), device=table.device)
-    return order.split(batch_size)
+    order = torch.randperm(len(table)) if shuffle else torch.arange(len(table))
+    return order.to(table.device).split(batch_size)

@@ -1,7 +1,7 @@
 """IDEC's clustering phase with the semantic loss: the thesis's schedule, joint steps, and the default guided ones."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import cycle, islice
 
@@ -15,7 +15,6 @@ from torch.nn.functional import one_hot
 from knowclust.constraints import Constraint, ConstraintSet, Formula, Soft, check
 from knowclust.constraints.constraint_set import is_formula
 from knowclust.constraints.formula import formula_of
-from knowclust.logic.gpu import constant
 from knowclust.logic.loss import SemanticLoss
 from knowclust.logic.weights import LOG_ZERO
 from knowclust.methods.deep.clustering import ClusteringPhase, ClusteringSettings
@@ -65,11 +64,6 @@ class ConstraintSelector:
         self._trusted = np.zeros(len(self._given), bool)
         if not self._n_dropped:  # otherwise closing waits, as noise may well contradict the rest
             self._teach(~self._trusted)
-
-    @property
-    def is_fixed(self) -> bool:
-        """Whether every epoch learns from the same knowledge."""
-        return not self._n_dropped and not self._epsilon
 
     def loss(self, log_assigned: Tensor) -> SemanticLoss:
         """The loss of the trusted constraints, which `taught` then lists; the same object until they change."""
@@ -127,16 +121,12 @@ class SeparateSteps(ClusteringPhase):
         yield from map(self._knowledge_loss, self._batches(self.selector.loss(self.log_assigned)))
         yield from self._idec_pass()
 
-    def replay_key(self, epoch: int) -> Hashable:
-        has_same_batches = self.selector.is_fixed and not self.settings.shuffle
-        return super().replay_key(epoch) if has_same_batches else None
-
     def _batches(self, loss: SemanticLoss) -> list[Batch]:
         allowed = self.selector.allowed(self.log_assigned, loss)
         # Unshuffled batches are mixed too, always alike: a long run of one kind of pair can collapse the clusters.
         mixer = None if self.settings.shuffle else np.random.default_rng(0)
         return [
-            (constant(rows, self.model.engine.device), part, None if allowed is None else allowed[rows])
+            (torch.from_numpy(rows).to(self.model.engine.device), part, None if allowed is None else allowed[rows])
             for rows, part in loss.batches(self.batch_size, shuffle=True, generator=mixer)
         ]
 
@@ -204,9 +194,6 @@ class GuidedSteps(JointSteps):
         batches = self._batches(self._demands(loss)[0])
         # A constraint that is repeated within the epoch weighs no more for it: a few would tear the clusters apart.
         return self._joint_losses(batches, SPREADING_WEIGHT * min(len(batches) / self._n_steps, 1))
-
-    def replay_key(self, epoch: int) -> Hashable:
-        return None  # what an epoch teaches depends on the labels
 
     def _settling_losses(self, loss: SemanticLoss) -> Iterator[Tensor]:
         self.settings = self._given_settings

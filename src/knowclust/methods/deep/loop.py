@@ -1,9 +1,8 @@
 """The one training loop. A method is a list of phases, and a phase says which losses make up an epoch."""
 
-import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
@@ -13,7 +12,6 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from knowclust.methods.deep.checkpoint import Checkpoint
-from knowclust.methods.deep.cuda.graphs import EpochGraph
 from knowclust.methods.deep.engine import Engine
 from knowclust.methods.deep.hardware import denormals_flushed, is_small, one_thread, seeded
 from knowclust.methods.deep.optimizers import Optimizer
@@ -38,10 +36,6 @@ class Phase(ABC):
     @abstractmethod
     def losses(self, epoch: int) -> Iterator[Tensor]:
         """The losses of one epoch. The optimiser steps after each, before the next is computed."""
-
-    def replay_key(self, epoch: int) -> Hashable:
-        """Epochs with equal keys do the same operations on the same tensors, so a GPU can replay them; None if not."""
-        return None
 
     def has_converged(self) -> bool:
         """Called after each epoch."""
@@ -89,8 +83,7 @@ class Trainer:
 
     def train(self, phases: Sequence[Phase]) -> Progress:
         threads = one_thread() if self._engine.has_own_threads or is_small(self._weights) else nullcontext()
-        # torch would hand every backward pass on a GPU to another thread, and wait for it.
-        with torch.enable_grad(), torch.autograd.set_multithreading_enabled(False), threads:
+        with torch.enable_grad(), threads:
             for phase in phases:
                 if phase.name not in self._progress.finished:
                     self._train_phase(phase)
@@ -108,11 +101,11 @@ class Trainer:
         earlier_seconds = progress.seconds.get(phase.name, 0.0)
         if not resumed:
             began += self._score_epoch(phase, 0)
-        shown, graph = self._verbose and phase.epochs, EpochGraph()
+        shown = self._verbose and phase.epochs
         with tqdm(desc=phase.name, total=phase.epochs, initial=len(losses), unit="epoch", disable=not shown) as bar:
             while len(losses) < phase.epochs:
                 self._check_time()
-                losses.append(self._train_epoch(phase, optimizer, len(losses), graph))
+                losses.append(self._train_epoch(phase, optimizer, len(losses)))
                 bar.set_postfix(loss=f"{losses[-1]:.4g}", refresh=False)
                 bar.update()
                 converged = phase.has_converged()
@@ -125,27 +118,21 @@ class Trainer:
         progress.seconds[phase.name] = earlier_seconds + time.perf_counter() - began
         progress.finished.append(phase.name)
 
-    def _train_epoch(self, phase: Phase, optimizer: Optimizer, epoch: int, graph: EpochGraph) -> float:
-        def train() -> Tensor:
-            losses = []
+    def _train_epoch(self, phase: Phase, optimizer: Optimizer, epoch: int) -> float:
+        losses = []
+        with seeded(self._device, self._progress.seed, phase.name, epoch), denormals_flushed():
             for loss in phase.losses(epoch):
                 loss.backward()
                 self._engine.step(optimizer)
                 losses.append(loss.detach())
-            # The last step shows only in the weights.
-            weights = sum(weight.detach().sum() for weight in self._weights.parameters())
-            return torch.stack([torch.stack(losses).mean(), weights])  # type: ignore[list-item]
-
-        key = phase.replay_key(epoch)
-        with seeded(self._device, self._progress.seed, phase.name, epoch), denormals_flushed():
-            end = train().clone if key is None else graph.begin(key, train)
-        mean, weights = end().tolist()  # checked once an epoch, since each look makes a GPU wait
-        if not math.isfinite(mean + weights):
+        # Checked once an epoch, since each look makes a GPU wait. The last step shows only in the weights.
+        mean = torch.stack(losses).mean()
+        if not (mean + sum(weight.detach().sum() for weight in self._weights.parameters())).isfinite():
             raise FloatingPointError(
                 f"the loss became NaN or infinite in epoch {epoch + 1} of the phase {phase.name!r}; "
                 f"lower {phase.rate_argument}, or scale the data with scale='auto'"
             )
-        return mean
+        return mean.item()
 
     def _score_epoch(self, phase: Phase, epoch: int) -> float:
         """Score the labels after `epoch` epochs, and return the seconds that this took, which are not the fit's."""

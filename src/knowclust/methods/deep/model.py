@@ -5,10 +5,8 @@ from sklearn.cluster import KMeans
 from torch import Tensor, nn
 
 from knowclust.methods.deep.engine import Engine
-from knowclust.methods.deep.inputs import CHUNK_ROWS, Inputs, map_rows
+from knowclust.methods.deep.inputs import Inputs, map_rows
 from knowclust.methods.deep.network import Network, log_assignment
-
-GPU_CHUNK_ENTRIES = 2**25  # in the widest array of a pass over all rows; small chunks would leave a GPU waiting
 
 
 class Model(nn.Module):
@@ -33,25 +31,14 @@ class Model(nn.Module):
     def log_assignments(self, exact: bool = True) -> Tensor:
         """log S of all rows, without gradients. Unless `exact`, the encoder runs in the training precision."""
         encode = self.network.encoder if exact else self.encode
-        return map_rows(lambda batch: self.assign(encode(batch)), self.inputs, self._chunk_rows())
+        return map_rows(lambda batch: self.assign(encode(batch)), self.inputs)
 
     def codes(self, exact: bool = True) -> Tensor:
         """The codes of all rows, likewise."""
-        codes = map_rows(self.network.encoder if exact else self.encode, self.inputs, self._chunk_rows())
+        codes = map_rows(self.network.encoder if exact else self.encode, self.inputs)
         if not codes.square().sum().isfinite():
             raise FloatingPointError("the codes became NaN or infinite; lower pretrain_rate, or use scale='auto'")
         return codes
-
-    @property
-    def can_replay(self) -> bool:
-        """Whether a step needs nothing from the host, so that it can be part of a CUDA graph."""
-        return self.engine.replays and self.inputs.is_dense
-
-    def _chunk_rows(self) -> int:
-        if not self.can_replay:
-            return CHUNK_ROWS
-        widest = max(self.centres.numel(), *(max(weight.shape) for weight in self.network.parameters()))
-        return max(CHUNK_ROWS, GPU_CHUNK_ENTRIES // widest)
 
     def place_centres(self, n_init: int, seed: int) -> None:
         """Put the centres where the best of `n_init` runs of k-means on the codes has them."""

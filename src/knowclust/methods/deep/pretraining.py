@@ -1,6 +1,6 @@
 """Pretraining a stacked denoising autoencoder: each layer alone, then the whole."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,11 +77,6 @@ class Denoising(Phase):
         if len(batches[-1]) == 1:  # batch normalisation cannot train on one row
             batches[-2:] = [torch.cat(batches[-2:])]
         yield from map(self._loss, batches)
-
-    def replay_key(self, epoch: int) -> Hashable:
-        if not (self.engine.replays and self.inputs.is_dense):
-            return None
-        return epoch // (self.settings.rate_step or self.epochs)
 
     def _loss(self, rows: Tensor) -> Tensor:
         clean = self._clean[rows]
