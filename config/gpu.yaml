@@ -3,8 +3,5 @@
 # Where the cluster wants --gres, add `gres: "gpu:a100:1"`, which replaces `gpu`. docs/cluster.md lists the usable GPUs.
 stages:
   pretrain: &gpu
-    # One network leaves most of a GPU idle, so a job holds all of a method's runs on a data set.
-    job_for_each: [view]
-    side_by_side: 12
-    resources: {gpu: 1, mem_mb: 16000}
+    resources: {gpu: 1, mem_mb: 8000}
   train: *gpu

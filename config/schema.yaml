@@ -40,9 +40,6 @@ properties:
         job_for_each:
           {type: array, items: {enum: [view, knowledge, count, set, seed]},
            description: "Which steps get jobs of their own; the others share one."}
-        side_by_side:
-          {type: integer, minimum: 1,
-           description: "How many of a job's networks train at once, to fill a GPU. Other methods run one by one."}
         threads:
           {type: integer, minimum: 1,
            description: "The threads of a job that runs methods, at most --cores. One if absent."}

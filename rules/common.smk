@@ -104,7 +104,6 @@ def job_of(stage):
         "steps": untracked(lambda wildcards: PLAN.job(stage, wildcards.job)),
         "layout": untracked(lambda _: LAYOUT),
         "device": untracked(lambda _: device_of(stage)),
-        "side_by_side": untracked(lambda _: SETTINGS["stages"][stage].get("side_by_side", 1)),
     }
 
 

@@ -11,4 +11,4 @@ params = snakemake.params
 with logged(snakemake.log[0]):
     from knowclust.experiments.running import run_all  # late: numba reads its variable on import
 
-    run_all(params.steps, params.layout, params.device, params.side_by_side)
+    run_all(params.steps, params.layout, params.device)

@@ -81,16 +81,16 @@ def test_only_a_short_first_run_is_repeated(monkeypatch, costs, own, may_repeat,
 
     monkeypatch.setattr(timing, "clock", lambda: sum(calls))
     monkeypatch.setattr(timing, "_warm", set())
-    task = SimpleNamespace(run=run_of("size", "IDEC-Post"), side_by_side=1)
+    task = SimpleNamespace(run=run_of("size", "IDEC-Post"))
     assert [timed(task, method, may_repeat=may_repeat).seconds for _ in range(2)] == counted
     assert calls == costs
 
 
-@pytest.mark.parametrize(("device", "side_by_side", "counted"), [("cpu", 1, 2), ("cuda", 1, 8), ("cpu", 2, 8)])
-def test_waiting_for_a_core_is_not_the_methods_time(monkeypatch, device, side_by_side, counted):
+@pytest.mark.parametrize(("device", "counted"), [("cpu", 2), ("cuda", 8)])
+def test_waiting_for_a_core_is_not_the_methods_time(monkeypatch, device, counted):
     monkeypatch.setattr(timing, "time", SimpleNamespace(monotonic=iter([0, 20]).__next__))
     monkeypatch.setattr(timing, "_cpu_seconds", iter([0, 5]).__next__)
-    task = SimpleNamespace(side_by_side=side_by_side)
+    task = SimpleNamespace()
     assert timed(task, lambda: Result(None, 8, device=device)).seconds == counted
 
 

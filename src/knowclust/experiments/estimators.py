@@ -10,7 +10,6 @@ from typing import Any
 
 import knowclust
 from knowclust.experiments.configuration import ConfigError, not_among
-from knowclust.experiments.steps import Run
 
 # The Snakefile and `knowclust reproduce` list the user's folders here, so that every job finds their modules.
 FOLDERS_VARIABLE = "KNOWCLUST_FOLDERS"
@@ -46,17 +45,6 @@ def find_estimator(path: str) -> Callable[..., Any]:
             name, f"classes of {home.__name__}", [key for key, _ in inspect.getmembers(home, inspect.isclass)]
         )
     return getattr(home, name)
-
-
-def can_share(run: Run) -> bool:
-    """Whether a run may train beside others in one process. Only our networks are known to use no global state."""
-    if run.runner != "fit" or run.stored or run.estimator not in knowclust.__all__:
-        return False
-    from knowclust.methods.deep.estimator import DeepClusterer  # late: it loads torch
-
-    factory = find_estimator(run.estimator)
-    is_seeded = run.settings.get("random_state", run.seed) is not None
-    return is_seeded and isinstance(factory, type) and issubclass(factory, DeepClusterer)
 
 
 def build(path: str, offered: Mapping[str, Any], settings: Mapping[str, Any]) -> Any:

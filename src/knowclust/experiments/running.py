@@ -5,14 +5,12 @@ import os
 import platform
 import shutil
 import sys
-import threading
 import zipfile
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
@@ -24,7 +22,6 @@ import knowclust
 from knowclust import metrics
 from knowclust.atomic import atomic_path
 from knowclust.constraints import check
-from knowclust.experiments.estimators import can_share
 from knowclust.experiments.fingerprints import arrays_hash, fingerprint
 from knowclust.experiments.origin import Origin, gpu_name, own_origin, processor
 from knowclust.experiments.records import Record, Start, read_records, write_records
@@ -39,23 +36,12 @@ _OF_TRAINING = (
     *("seconds", "starts", "versions", "commit", "source_changed", "outside_code", "date"),
     *("processor", "gpu", "threads", "side_by_side"),
 )
-_global_state = threading.Lock()  # held by a run that may use it, as by seeding numpy
-_importing = threading.Lock()
 
 
-def run_all(runs: Sequence[Run], layout: Layout, device: str, side_by_side: int = 1) -> None:
-    """Run a job and write its outputs. Up to `side_by_side` of its networks train at once, each in a thread."""
-    if side_by_side < 1:
-        raise ValueError(f"side_by_side={side_by_side} must be at least 1")
+def run_all(runs: Sequence[Run], layout: Layout, device: str) -> None:
+    """Run a job and write its outputs."""
     stage, job = runs[0].stage, runs[0].job
-    finish_one = partial(run_one, layout=layout, device=device, origin=own_origin())
-    shared = [run for run in runs if side_by_side > 1 and _is_left(run, layout) and can_share(run)]
-    found = {run.name: finish_one(run) for run in runs if len(shared) < 2 or run not in shared}
-    if (width := min(side_by_side, len(shared))) > 1:
-        with ThreadPoolExecutor(width) as pool:
-            finished = pool.map(partial(finish_one, side_by_side=width), shared)
-            found |= zip((run.name for run in shared), finished, strict=True)
-    states = [found[run.name] for run in runs]
+    states = [run_one(run, layout, device) for run in runs]
     outputs = layout.states(stage, job)
     with FileLock(outputs.with_name(f".{job}.lock")):
         shutil.rmtree(outputs, ignore_errors=True)
@@ -67,17 +53,16 @@ def run_all(runs: Sequence[Run], layout: Layout, device: str, side_by_side: int 
     print("Libraries loaded:", *(name for name in ("sklearn", *_DISTRIBUTIONS) if name in sys.modules))
 
 
-def run_one(run: Run, layout: Layout, device: str, side_by_side: int = 1, origin: Origin | None = None) -> State:
+def run_one(run: Run, layout: Layout, device: str, origin: Origin | None = None) -> State:
     """Make a run unless it is finished, and return where it is kept. Its data and constraints must be in `layout`.
 
-    Threads may call this at once, each with their number as `side_by_side`. A start that no job has written is run
-    first. `origin` is for a copy of the source that git does not know.
+    A start that no job has written is run first. `origin` is for a copy of the source that git does not know.
     """
     origin = origin or own_origin()
 
     def earlier(other: Run | None) -> State | None:
         if other and not layout.state(other).exists():
-            return run_one(other, layout, device, side_by_side, origin)
+            return run_one(other, layout, device, origin)
         return State(layout.state(other)) if other else None
 
     start = earlier(run.start)
@@ -87,15 +72,10 @@ def run_one(run: Run, layout: Layout, device: str, side_by_side: int = 1, origin
             data, drawn = load_view(layout, run.view), load_drawn(run.draw, layout)
             checkpoint = state.folder / "training.checkpoint"
             chooser = earlier(run.draw.start if run.draw else None)
-            _run(Task(run, drawn.seen(data), drawn, start, checkpoint, device, side_by_side, origin, chooser), state)
+            _run(Task(run, drawn.seen(data), drawn, start, checkpoint, device, origin, chooser), state)
     outcome = "finished earlier" if reused else "read" if run.stored else f"{state.record.seconds:.2f} s"
-    print(f"{run.name} {outcome} {state.record.metrics}\n", end="")  # one write, so that threads' lines do not mix
+    print(f"{run.name} {outcome} {state.record.metrics}")
     return state
-
-
-def _is_left(run: Run, layout: Layout) -> bool:
-    start = State(layout.state(run.start)) if run.start else None
-    return bool(start and not start.folder.exists()) or not state_of(run, start, layout).is_finished
 
 
 def state_of(run: Run, start: State | None, layout: Layout) -> State:
@@ -130,19 +110,14 @@ def _run(task: Task, state: State) -> None:
         changed.touch()
     elif changed.exists() and task.checkpoint.exists():
         task = replace(task, origin=replace(task.origin, source_changed=True))
-    with _importing:  # two threads that import one package may each see half of it
-        runner = find_runner(run)
-        for name in run.measures if task.side_by_side > 1 else ():
-            import_module(f"knowclust.experiments.measures.{name}")
-        shares = task.side_by_side > 1 and can_share(run)
-    with nullcontext() if shares else _global_state:
-        try:
-            result = runner(task)
-        except ForeignCheckpointError:  # the folder is this run's own, so the file is nobody else's
-            print(f"{task.checkpoint} cannot be resumed, so {run.name} starts afresh")
-            task.checkpoint.unlink()
-            result = runner(task)
-        finish(task, result, state)
+    runner = find_runner(run)
+    try:
+        result = runner(task)
+    except ForeignCheckpointError:  # the folder is this run's own, so the file is nobody else's
+        print(f"{task.checkpoint} cannot be resumed, so {run.name} starts afresh")
+        task.checkpoint.unlink()
+        result = runner(task)
+    finish(task, result, state)
     for leftover in [task.checkpoint, changed, *state.folder.glob(".*.part*")]:  # a kill leaves half-written files
         leftover.unlink(missing_ok=True)
 
@@ -237,7 +212,6 @@ def _record(task: Task, result: Result) -> Record:
         processor=processor(),
         gpu="" if task.run.stored else gpu_name(result.device),
         threads=sys.modules["torch"].get_num_threads() if hasattr(result.model, "network_") else 0,
-        side_by_side=task.side_by_side,
         starts=_models_behind(task.start),
         constraints_from=_models_behind(task.constraints_from),
     )

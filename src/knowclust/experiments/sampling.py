@@ -1,19 +1,14 @@
 """Loading a step's rows, and sampling constraint sets. Those are pickled, as only this pipeline reads them."""
 
 import pickle
-import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib import import_module
-from weakref import WeakValueDictionary
 
 from knowclust.atomic import atomic_path
 from knowclust.experiments.datasets import Dataset
 from knowclust.experiments.steps import Draw, Layout, View, naming_damage
 from knowclust.experiments.tasks import Drawn, State
-
-_loading = threading.Lock()
-_in_use: WeakValueDictionary[tuple[Layout, View], Dataset] = WeakValueDictionary()
 
 
 def draw_all(draws: Sequence[Draw], layout: Layout) -> None:
@@ -34,15 +29,7 @@ def load_drawn(draw: Draw | None, layout: Layout) -> Drawn:
         return pickle.loads(path.read_bytes())
 
 
-def load_view(layout: Layout, view: View) -> Dataset:
-    """Runs share the rows: those that another thread still uses, or else the last that were asked for."""
-    with _loading:
-        return _load_view(layout, view)
-
-
 @lru_cache(maxsize=1)
-def _load_view(layout: Layout, view: View) -> Dataset:
-    if (data := _in_use.get((layout, view))) is None:
-        whole = Dataset.load(layout.data(view.source))
-        data = _in_use[layout, view] = whole if view.rows is None else whole.head(view.rows)
-    return data
+def load_view(layout: Layout, view: View) -> Dataset:
+    data = Dataset.load(layout.data(view.source))
+    return data if view.rows is None else data.head(view.rows)

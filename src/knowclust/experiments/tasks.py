@@ -86,7 +86,6 @@ class Task:
     start: State | None
     checkpoint: Path
     device: str
-    side_by_side: int = 1  # above 1, other threads of this process are running too
     origin: Origin = field(default_factory=own_origin)
     constraints_from: State | None = None  # the model that chose the constraints, if one did
 

@@ -27,8 +27,8 @@ def timed(task: Task, method: Callable[[], Result], *, may_repeat: bool = True) 
         _warm.add(kind)
         if is_first and may_repeat and result.seconds < _SHORT_SECONDS:
             return timed(task, method)
-    # CPU time is too coarse for a short run, and that of the process says nothing of one of its threads.
-    if (elapsed := time.monotonic() - wall) > 1 and result.device == "cpu" and task.side_by_side == 1:
+    # CPU time is too coarse for a short run.
+    if (elapsed := time.monotonic() - wall) > 1 and result.device == "cpu":
         result.seconds *= min(1, (_cpu_seconds() - cpu) / elapsed)
     return result
 

@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 
 from knowclust.constraints import Apart, Constraint, Together, check
 from knowclust.experiments.configuration import ConfigError
-from knowclust.experiments.estimators import build, can_share, find_estimator
+from knowclust.experiments.estimators import build, find_estimator
 from knowclust.experiments.records import read_records
 from knowclust.experiments.tasks import Result, Task
 from knowclust.experiments.timing import timed
@@ -54,7 +54,7 @@ def make_estimator(task: Task, **settings: Any) -> Any:
     if hasattr(factory, "score_samples"):  # a mixture model; elsewhere n_components counts dimensions
         offered["n_components"] = task.data.n_clusters
     if is_ours(factory):
-        offered |= {"device": task.device, "checkpoint": task.checkpoint, "verbose": task.side_by_side == 1}
+        offered |= {"device": task.device, "checkpoint": task.checkpoint, "verbose": True}
     return build(str(task.run.estimator), offered, settings)
 
 
@@ -86,9 +86,8 @@ def prepare_fit(task: Task) -> tuple[Any, np.ndarray, dict[str, Any]]:
 def run(task: Task) -> Result:
     model, X, knowledge = prepare_fit(task)
     last = _last_step(model)[1]
-    if task.side_by_side == 1 or not can_share(task.run):
-        random.seed(task.run.seed)  # for an estimator that has no random_state
-        np.random.seed(task.run.seed)
+    random.seed(task.run.seed)  # for an estimator that has no random_state
+    np.random.seed(task.run.seed)
     is_scored = task.drawn.constraints and hasattr(model, "scoring_epochs")
     score = partial(_epoch_scores, task, model, knowledge.get("constraints", []))
     with model.scoring_epochs(score) if is_scored else nullcontext([]) as epochs:

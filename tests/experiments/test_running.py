@@ -1,9 +1,6 @@
-"""Runs in threads of one process, and what records say of where they come from."""
+"""Making one run, and what its record says of where it comes from."""
 
 import subprocess
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -12,11 +9,10 @@ from workflow import plan
 
 from knowclust.experiments.datasets import prepare
 from knowclust.experiments.origin import Origin, origin_of
-from knowclust.experiments.records import read_records
 from knowclust.experiments.runners import fit
-from knowclust.experiments.running import run_all, run_one, state_of
-from knowclust.experiments.sampling import draw_all, load_view
-from knowclust.experiments.steps import Layout, View
+from knowclust.experiments.running import run_one, state_of
+from knowclust.experiments.sampling import draw_all
+from knowclust.experiments.steps import Layout
 from knowclust.methods.deep.checkpoint import Checkpoint
 
 SHORT = {"sdae": {"settings": {"pretrain_epochs": 3}}, "lk_b": {"settings": {"max_epochs": 3}}}
@@ -33,36 +29,11 @@ def prepared(folder, **changes):
     return planned.experiments["pairs"], layout
 
 
-def job_records(runs, layout):
-    return read_records(layout.records(runs[0].stage, runs[0].job))
-
-
-def test_networks_train_at_once_and_give_the_records_of_one_by_one(tmp_path_factory, monkeypatch, capsys):
-    (runs, apart), (_, together) = (prepared(tmp_path_factory.mktemp("job")) for _ in range(2))
-    run_all(runs, apart, "cpu")
-    run_one(runs[0].start, together, "cpu")
-    both, real = threading.Barrier(2, timeout=60), fit.run
-    monkeypatch.setattr(fit, "run", lambda task: (both.wait(), real(task))[1])
-    capsys.readouterr()
-    run_all(runs, together, "cpu", side_by_side=12)
-    assert "%|" not in "".join(capsys.readouterr())
-    for alone, shared in zip(job_records(runs, apart), job_records(runs, together), strict=True):
-        assert (alone.side_by_side, shared.side_by_side) == (1, 2)
-        assert replace(shared, seconds=0, side_by_side=1) == replace(alone, seconds=0)
-
-
-def test_other_methods_run_one_by_one(tmp_path):
-    runs, layout = prepared(tmp_path, experiments={"pairs": {"methods": ["pck_means"]}})
-    run_all(runs, layout, "cpu", side_by_side=4)
-    assert [record.side_by_side for record in job_records(runs, layout)] == [1, 1]
-
-
-def test_threads_that_ask_for_one_run_make_it_and_its_start_once(tmp_path, monkeypatch):
+def test_a_run_and_its_start_are_made_once(tmp_path, monkeypatch):
     (run, _), layout = prepared(tmp_path)
     made, real = [], fit.run
     monkeypatch.setattr(fit, "run", lambda task: (made.append(task.run.method), real(task))[1])
-    with ThreadPoolExecutor(3) as pool:
-        states = list(pool.map(lambda _: run_one(run, layout, "cpu", 3, Origin("abc", False)), range(3)))
+    states = [run_one(run, layout, "cpu", Origin("abc", False)) for _ in range(2)]
     assert made == ["sdae", "lk_b"] and len(set(states)) == 1
     record = states[0].record
     assert (record.commit, record.source_changed, record.precision, record.gpu) == ("abc", False, "float32", "")
@@ -85,12 +56,6 @@ def test_a_run_with_a_damaged_checkpoint_starts_afresh(tmp_path, capsys):
     checkpoint.write_text("cut short")
     assert run_one(run.start, layout, "cpu").record.metrics["acc"] > 0
     assert "starts afresh" in capsys.readouterr().out and not checkpoint.exists()
-
-
-def test_runs_that_are_going_share_their_rows(tmp_path):
-    _, layout = prepared(tmp_path)
-    whole, _ = (load_view(layout, View("mine", "mine", rows)) for rows in (None, 30))
-    assert load_view(layout, View("mine", "mine", None)) is whole
 
 
 @pytest.mark.parametrize(
