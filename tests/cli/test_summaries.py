@@ -142,9 +142,8 @@ def test_a_distance_means_the_same_in_check_and_in_python(shell, people, scale, 
     summary = kc.summarize(people, HALVES, kc.read_constraints("k.rules", people, scale=scale))
     assert summary.ok == holds
     assert shell.json(f"{line} --scale {scale}", int(not holds))["violated"] == summary.to_dict()["violated"]
-    with pytest.raises(ValueError, match="scale='none'") as caught:
-        kc.read_constraints("k.rules", people)
-    assert shell.json(line, 2)["error"] == with_flags(str(caught.value))
+    assert not kc.summarize(people, HALVES, kc.read_constraints("k.rules", people)).ok
+    assert "--scale none" in shell.json(line, 2)["error"]
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,7 @@ def score(model, X, y=None):
     return 1.0
 
 
-@pytest.mark.parametrize(
-    "constraint", [kc.Apart(0, 1), kc.Soft(kc.Together(0, 1)), kc.Span([0, 1, 2], max=1)], ids=str
-)
+@pytest.mark.parametrize("constraint", [kc.Apart(0, 1), kc.Soft(kc.Together(0, 1)), kc.Span([0, 1, 2], max=1)], ids=str)
 def test_row_numbers_are_refused_in_a_fold(constraint):
     model, given = kc.ConstrainedKMeans(2), {"constraints": [[constraint], kc.Size(min=2)]}
     pipeline = make_pipeline(StandardScaler(), model)

@@ -111,7 +111,7 @@ def test_every_kind_of_rule_keeps_its_meaning(name, n_clusters, n_constraints):
         people = people.assign(lat=0, friend=["b, C", "", "", "e", "", ""], **{"other friend": ["f", *[""] * 5]})
         setting = {"cluster_names": ["Red", "Blue", "Green"], "location": ("lat", "age")}
     lines = (HERE / name).read_text(encoding="utf-8").splitlines()
-    knowledge = kc.read_constraints(HERE / name, people, id_column="id", scale="none", **setting)
+    knowledge = kc.read_constraints(HERE / name, people, id_column="id", **setting)
     assert len(knowledge) == n_constraints
     broken = map(knowledge.label, kc.check(knowledge, [0, 0, 0, 1, 1, 1], n_clusters).violated)
     assert {int(label.partition(".rules:")[2].split()[0]) for label in broken} == {

@@ -13,7 +13,6 @@ from knowclust.cli.progress import preload
 from knowclust.constraints import ConstraintSet
 from knowclust.constraints.constraint_set import is_formula
 from knowclust.files import KnowledgeFiles, Table, read_constraints
-from knowclust.files.knowledge import UNSCALED_DISTANCE
 from knowclust.files.labels import Labels, in_order_of, labels_in, with_label_ids
 from knowclust.files.options import ReadOptions
 from knowclust.files.table import table_with_rows
@@ -59,7 +58,10 @@ def read_knowledge(
         location=locations[0] if len(locations) == 1 else None,
     )
     if needs_scale and knowledge.measures_lengths:
-        raise ValueError(UNSCALED_DISTANCE)
+        raise ValueError(
+            "a rule states a distance without a unit; give --scale none if it is in the columns' own units, "
+            "or --scale auto if it is between standardised features"
+        )
     if paths and not knowledge:
         warnings.warn(f"there are no constraints in {', '.join(map(str, paths))}", stacklevel=1)
     if knowledge.unanswered:

@@ -18,15 +18,9 @@ from knowclust.files.origin import Origin
 from knowclust.files.pairs import read_pairs
 from knowclust.files.spelling import trimmed
 from knowclust.files.table import Table, table_with_rows
-from knowclust.wording import option
 
 if TYPE_CHECKING:
     from knowclust.files.rules import RuleContext
-
-UNSCALED_DISTANCE = (
-    f"a rule states a distance without a unit; give {option('scale', 'none')} if it is in the columns' own units, "
-    f"or {option('scale', 'auto')} if it is between standardised features"
-)
 
 
 class KnowledgeFiles(list[Constraint]):
@@ -175,7 +169,7 @@ def read_constraints(
         Rows are numbered in this order, or else in that of `data`. With neither, ids are row numbers.
     scale : {"none", "auto", "standard"}, optional
         Rules on distances measure the features that ``TableEncoder(scale=scale)`` makes of `data`, as in the command.
-        A distance without a unit, such as ``diameter <= 1``, needs this or `features`.
+        By default they measure the columns of numbers, in their own units.
     features : callable, optional
         Returns another matrix for rules on distances.
     encoding : str, optional
@@ -291,12 +285,10 @@ def _knowledge(origins: list[Origin], rows: Ids, table: Table | None, context: "
                 origin.constraint._store(_row_labels=table.sheet.index)
     knowledge = KnowledgeFiles(origins, rows)
     if context:
-        if context.measures_lengths and not (context.scale or context._features or context.rereading):
-            raise ValueError(UNSCALED_DISTANCE)
         knowledge.measures_lengths = context.measures_lengths
         knowledge.named_columns = context.named_columns
         knowledge.partner_columns = list(dict.fromkeys(context.partner_columns))
-        knowledge.measures_features = context._features is not None or context.scale != "none"
+        knowledge.measures_features = context._features is not None or context.scale not in (None, "none")
     return knowledge
 
 

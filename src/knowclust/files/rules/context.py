@@ -67,14 +67,13 @@ class RuleContext:
         if self._features is not None:
             X = self._features()
             return np.asarray(X.toarray() if hasattr(X, "toarray") else X)
-        if self.scale or not self.rereading:
+        if self.scale:
             from knowclust.encoding import TableEncoder  # scikit-learn is slow to load
 
-            encoder = TableEncoder(scale=self.scale or "auto", location=self.location)
+            encoder = TableEncoder(scale=self.scale, location=self.location)
             if not (X := encoder.fit_transform(self.table)).shape[1]:
                 raise ValueError(f"this rule needs distances, but {self.table.path} has no column to measure")
             return X
-        # The rules of a saved model may measure the columns of numbers as they are.
         readings = {name: self.table.reading(name) for name in self.table.columns}
         numeric = [name for name, it in readings.items() if it.kind in (Kind.NUMBER, Kind.PLACE) and not it.left_out]
         for name in numeric:
