@@ -12,7 +12,7 @@ dependencies:
   - lark
   - lazy-loader
   - matplotlib-base
-  - numba
+  - numba>=0.68,<0.69
   - numpy>=2
   - openpyxl
   - pandas>=3.1

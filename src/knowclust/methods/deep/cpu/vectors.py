@@ -2,8 +2,6 @@
 
 LLVM splits a vector of any size into the host's registers, so the same code serves AVX-512, AVX2 and NEON. A position
 `at` counts entries from the start of a C-contiguous array, and is not checked. `like` is a vector of the wanted size.
-
-numba's cache does not see an edit to this file: delete the package's `__pycache__` after one.
 """
 
 import operator
