@@ -80,7 +80,9 @@ def test_a_wheel_reproduces_and_writes_only_compiled_code_outside_out(wheel, tmp
     compiled.mkdir(parents=True)
     before = files_under(tmp_path, but=[out, compiled])
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": str(home)}
-    arguments = ["--preset", "demo", "--out", out.name, "--", "table_5_1", "figure_4_2", "--configfile", "few.yaml"]
+    compiling = "results/demo/runs/mnist.dccc_exact.digits_1v2.0.set0.seed0.jsonl"  # the demo's networks do not
+    targets = ["table_5_1", "figure_4_2", compiling]
+    arguments = ["--preset", "demo", "--out", out.name, "--", *targets, "--configfile", "few.yaml"]
     run(command, "reproduce", *arguments, cwd=here, env=environment)
     assert "| SDAE+Kmeans | 1 | 0." in " ".join((out / "results/demo/tables/table_5_1.md").read_text().split())
     assert any(compiled.iterdir())
