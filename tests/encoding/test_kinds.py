@@ -60,6 +60,27 @@ def test_codes_with_many_values_never_become_measurements():
     assert kc.TableEncoder(columns="postcode").fit(frame).summary() == "postcode as categories"
 
 
+SIX_DIGITS = [104729, 350377, 611953, 224737, 882377, 479909, 746773]
+
+
+@pytest.mark.parametrize("heading", ["cell count", "Mobile revenue", "earnings", "mileage", "net worth", "GDP"])
+def test_an_amount_needs_no_flag(tmp_path, heading):
+    pd.DataFrame({heading: SIX_DIGITS, "x": 0.5 * np.arange(7)}).to_csv(tmp_path / "t.csv", index=False)
+    assert features(kc.read_table(tmp_path / "t.csv")) == [heading, "x"]
+
+
+def test_a_phone_or_an_account_is_no_amount(tmp_path):
+    pd.DataFrame({"Sales phone": SIX_DIGITS, "Bank account": SIX_DIGITS}).to_csv(tmp_path / "t.csv", index=False)
+    table = kc.read_table(tmp_path / "t.csv")
+    assert table.kind("Sales phone") == "id"
+    with pytest.raises(ValueError, match="'Bank account' may hold amounts or codes"):
+        features(table)
+
+
+def test_places_in_a_race_are_no_row_numbers():
+    assert features(pd.DataFrame({"place": range(1, 21), "age": np.arange(20) % 7})) == ["place", "age"]
+
+
 def test_a_method_does_not_scale_a_weight_away():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 4)), columns=list("abcd"))
     model = kc.AutoClusterer(2, encoder=kc.TableEncoder(weights={"a": 400}), random_state=0)

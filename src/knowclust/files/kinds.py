@@ -55,11 +55,17 @@ _CODE_NAME = re.compile(
     rf"|id .*|.+ code|(.* )?({_THING}|{_GROUP}) ?({_NUMBERED})"
 )
 _ROW_NAME = re.compile(rf"{_NUMBERED}|{_THING}|index|(.* )?key|row index|s no|unnamed \d+")
-_LONG_CODE_NAME = re.compile(rf".*\b((tele|cell)?phone|telefon|tel|mobile|cell|fax|contact)\b.*|(.* )?({_NUMBERED})")
+_LONG_CODE_NAME = re.compile(
+    r".*\b((tele|cell)?phone|telefon|tel|mobile|cell|fax|contact)\b"
+    r"(?! (count|density|size|area|volume|price|cost|revenue|sales)).*"  # "cell count" is no phone
+    rf"|(.* )?({_NUMBERED})"
+)
 _AMOUNT_NAME = re.compile(
     r".*(salar|income|wage|price|cost|revenue|sales|amount|budget|value|total|balance|turnover|profit|spend|population"
-    r"|count\b|reads|size|area|volume|length|distance|weight|height|score|mark|points|rank|position|northing|easting"
-    r"|gehalt|preis|umsatz|salaire|[$€£¥]|\b(pay|pop|age|year|usd|eur|gbp|x|y|z)\b).*"
+    r"|earnings|compensation|bonus|expens|funding|savings|assets|worth|mileage|density|followers|inhabitants|residents"
+    r"|(?<!ac)count\b|reads|size|area|volume|length|distance|weight|height|score|mark|points|rank|position"
+    r"|northing|easting|gehalt|preis|umsatz|salaire|[$€£¥]"
+    r"|\b(pay|debt|gdp|views|steps|place|pop|age|year|usd|eur|gbp|x|y|z)\b).*"
 )
 _LABEL_NAME = re.compile(rf"(.* )?(label|target|category|cluster|type|{_GROUP})")
 _DATE_NAME = re.compile(r".*\b(date|dob|born|birthday|birthdate|datum)\b.*")
