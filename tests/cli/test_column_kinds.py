@@ -151,3 +151,9 @@ def test_a_command_encodes_its_table_once(shell, monkeypatch):
     assert len(calls) == 1
     shell.run(f"predict m people.csv --constraints k.rules --scores s.csv --report r.html {OUT}")
     assert len(calls) == 2
+
+
+def test_an_id_is_no_feature_even_if_it_is_the_only_column(shell):
+    shell.write("phones.csv", "name,phone\n" + "".join(f"n{i},{7700900100 + 37 * i * i}\n" for i in range(12)))
+    shell.json("fit phones.csv --id name -k 2 -o out.csv", 2)
+    assert shell.json("fit phones.csv --id name -k 2 --numbers phone -o out.csv")["ok"]

@@ -72,7 +72,8 @@ def test_a_long_latex_table_goes_on_in_further_floats(tmp_path):
 
 
 def test_a_label_that_looks_like_a_number_stays_as_typed(tmp_path):
-    files = draw(tmp_path, "table_5_1", {"idec": runs("1e-3", [0.1])}, options={"unpublished": True})
+    options = {"unpublished": True, "rows": ["method"], "metrics": ["nmi", "acc"]}
+    files = draw(tmp_path, "table_5_1", {"idec": runs("1e-3", [0.1])}, options=options)
     assert "| 1e-3 | 1 | 0.1000 |" in text(files["md"])
     assert "1e-3 & 1 & 0.1000 &" in text(files["tex"])
 

@@ -53,7 +53,7 @@ def test_the_download_target_only_downloads(workspace, served):
     assert not (workspace.results / "data").exists()
 
 
-def test_a_killed_download_and_a_truncated_one_are_fetched_again(workspace, served):
+def test_a_killed_download_is_fetched_again_and_a_truncated_one_is_named(workspace, served):
     config, folder = served
     first, second = (f"mnist/train-{part}-ubyte.gz" for part in ("labels-idx1", "images-idx3"))
     targets = [f"results/downloads/{name}" for name in (first, second)]
@@ -64,9 +64,12 @@ def test_a_killed_download_and_a_truncated_one_are_fetched_again(workspace, serv
         assert not (workspace.work / targets[1]).exists()
     workspace.snakemake("--unlock")
     workspace.snakemake(*targets, config=config)
+    assert (folder / "requests").read_text().split() == [Path(name).name for name in (first, second, second)]
     halve(workspace.work / targets[0])
+    output = workspace.snakemake("results/demo/data/mnist.npz", config=config, succeeds=False)
+    assert f"{targets[0]} cannot be used" in output and "Remove it" in output
+    (workspace.work / targets[0]).unlink()
     workspace.snakemake(*targets, config=config)
-    assert (folder / "requests").read_text().split() == [Path(name).name for name in (first, second, second, first)]
     for name, target in zip((first, second), targets, strict=True):
         assert (workspace.work / target).read_bytes() == (folder / name).read_bytes()
 

@@ -9,7 +9,6 @@ from typing import Any
 
 import knowclust
 from knowclust.cli.outputs import Outcome
-from knowclust.compiled.cache import folder
 
 # Snakemake reads these after it has moved to --out, but a user means the folder where they typed them.
 _PATH_OPTIONS = ("--configfile", "--configfiles", "--profile")
@@ -86,6 +85,8 @@ def _environment(out: Path) -> dict[str, str]:
     for variable, name in folders.items():
         (cache / name).mkdir(parents=True, exist_ok=True)
         environment[variable] = str(cache / name)
+    from knowclust.compiled.cache import folder  # late: it loads numpy
+
     if compiled := folder():  # shared with every other run, so that a new `out` needs no compiling
         environment["NUMBA_CACHE_DIR"] = str(compiled.parent)
     if data := environment.get("KNOWCLUST_DATA"):

@@ -262,8 +262,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         numeric, others = [], list[Any]()
         for name in names:
             reading = table.reading(name)
-            is_only_numbers = len(table.columns) == 1 and reading.kind == Kind.ID and table.is_numeric(name)
-            if reading.kind == Kind.EMPTY or (reading.left_out and name not in named and not is_only_numbers):
+            if reading.kind == Kind.EMPTY or (reading.left_out and name not in named):
                 _leave_out(table, name)
             elif reading.kind in (Kind.NUMBER, Kind.PLACE) or (reading.kind == Kind.ID and table.is_numeric(name)):
                 table.refuse_doubt(name)
