@@ -23,7 +23,7 @@ methods:
   lk_dropping: {extends: lk_proposals, sweep: {drop_share: [0, 0.05, 0.1, 0.2]}}
   lk_restricted: {extends: lk_proposals, sweep: {epsilon: [0, 0.001, 0.01, 0.1]}}
 
-  # The protocol's precision is "auto": float32 on a CPU, where the kernels skip zeros, and bfloat16 on a GPU.
+  # The protocol's precision is "auto", which from a start is float32. On a CPU, that takes the kernels that skip zeros.
   idec_float32: {extends: idec, label: IDEC in float32, job: idec_float32, keep: false, settings: {precision: float32}}
   idec_bfloat16: {extends: idec_float32, label: IDEC in bfloat16, job: idec_bfloat16, settings: {precision: bfloat16}}
 

@@ -117,8 +117,6 @@ def _numbered(name: str, values: Any) -> tuple[np.ndarray, list[Any]]:
     """Each value's number, and the distinct values in order of first appearance."""
     if getattr(values, "ndim", 1) != 1:
         raise ValueError(f"{name} must hold one label for each point, not an array of shape {tuple(values.shape)}")
-    if isinstance(values, np.ndarray) and values.dtype.kind == "i" and values.size:
-        return _numbered_integers(values)
     entries = values.tolist() if hasattr(values, "tolist") else values
     number_of: dict[Any, int] = {}
     try:
@@ -132,12 +130,3 @@ def _numbered(name: str, values: Any) -> tuple[np.ndarray, list[Any]]:
         if isinstance(label, float | np.floating) and np.isnan(label):
             raise ValueError(f"{name} has NaN in row {np.argmax(numbers == number)}; leave out rows with no label")
     return numbers, list(number_of)
-
-
-def _numbered_integers(values: np.ndarray) -> tuple[np.ndarray, list[Any]]:
-    """The same without a loop in Python, which would take as long as an epoch on a GPU."""
-    distinct = np.unique(values)
-    ranks, firsts = distinct.searchsorted(values), np.full(len(distinct), len(values))
-    np.minimum.at(firsts, ranks, np.arange(len(values)))
-    order = firsts.argsort()
-    return order.argsort()[ranks], distinct[order].tolist()

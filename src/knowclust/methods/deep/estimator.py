@@ -73,8 +73,8 @@ class DeepClusterer(TransformingClusterer, SoftClusterer):
     device : {"auto", "cpu", "cuda"}
         Where to train. "auto" takes a GPU if this build of torch can run on it. Prediction runs on the CPU.
     precision : {"auto", "float32", "bfloat16"}
-        That of the matrix products in training. "auto" is bfloat16 from a million weights, on a GPU or a CPU that has
-        it. But on a CPU, a fit from an `init` takes float32, whose kernels skip zeros.
+        That of the matrix products in training. "auto" is bfloat16 from a million weights, on a CPU with avx512_bf16.
+        But a fit from an `init` takes float32, whose kernels skip zeros.
     verbose : bool
         Show a progress bar for each phase.
     checkpoint : path or None
