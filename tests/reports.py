@@ -5,9 +5,9 @@ import pandas as pd
 from scipy import sparse
 
 from knowclust import ConstraintSet, Summary
-from knowclust.files import KnowledgeFiles, Table
-from knowclust.files.ids import Ids
-from knowclust.files.origin import Origin
+from knowclust.tables import KnowledgeFiles, Table
+from knowclust.tables.ids import Ids
+from knowclust.tables.origin import Origin
 
 
 def report_on(*, title, ids, labels, n_clusters, constraints, sources=None, names=None, memberships=None, **shown):

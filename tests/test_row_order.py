@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import knowclust as kc
-from knowclust.files import parse_rules
+from knowclust.tables import parse_rules
 
 FRAME = pd.DataFrame({"x": [0.1, 0.2, 0.8, 0.9], "y": [0.9, 0.8, 0.2, 0.1]}, index=[3, 1, 0, 2])
 LABELS = pd.Series([0, 1, 0, 1], FRAME.index)

@@ -26,10 +26,6 @@ from .constraints import Together as Together
 from .constraints import Triplet as Triplet
 from .constraints import check as check
 from .constraints import from_labels as from_labels
-from .encoding import TableEncoder as TableEncoder
-from .files import parse_rules as parse_rules
-from .files import read_constraints as read_constraints
-from .files import read_table as read_table
 from .logic.loss import SemanticLoss as SemanticLoss
 from .methods.constrained_kmeans import ConstrainedKMeans as ConstrainedKMeans
 from .methods.cop_kmeans import COPKMeans as COPKMeans
@@ -57,6 +53,10 @@ from .results.summarizing import summarize as summarize
 from .results.summary import Summary as Summary
 from .storage import load as load
 from .storage import save as save
+from .tables import parse_rules as parse_rules
+from .tables import read_constraints as read_constraints
+from .tables import read_table as read_table
+from .tables.features import TableEncoder as TableEncoder
 
 __version__: str
 __all__: list[str]

@@ -18,11 +18,11 @@ from knowclust.auto.clusterer import AutoClusterer
 from knowclust.auto.selection import Choice
 from knowclust.constraints import Formula, Soft
 from knowclust.constraints.formula import formula_of
-from knowclust.encoding import COLUMN_ENCODERS, TableEncoder
-from knowclust.encoding.categories import CategoryEncoder
-from knowclust.encoding.numeric import NumericEncoder
 from knowclust.methods.base import Clusterer, is_fitted_name
 from knowclust.methods.diffusion import weighted_sum
+from knowclust.tables.features import COLUMN_ENCODERS, TableEncoder
+from knowclust.tables.features.categories import CategoryEncoder
+from knowclust.tables.features.numeric import NumericEncoder
 
 # Version 2 adds estimators within estimators, and DataFrames. Version 3 has prototypes in place of training rows.
 FORMAT, VERSIONS = "knowclust model", (1, 2, 3)

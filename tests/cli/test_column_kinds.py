@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import knowclust as kc
-from knowclust.encoding.numeric import NumericEncoder
+from knowclust.tables.features.numeric import NumericEncoder
 
 CASES = Path(__file__).parents[1] / "cases" / "columns"
 OUT = "--id name -o out.csv"

@@ -8,7 +8,7 @@ from sklearn.datasets import load_digits, load_wine
 from sklearn.decomposition import PCA
 
 from knowclust import TableEncoder
-from knowclust.files import read_table
+from knowclust.tables import read_table
 
 FIT = "fit people.csv --id name -k 2 -o out.csv"
 PIXELS = load_digits().data[:200]

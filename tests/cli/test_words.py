@@ -10,7 +10,7 @@ from sklearn.datasets import load_digits, make_blobs
 
 import knowclust as kc
 from knowclust.auto.selection import Choice
-from knowclust.files import read_table, write_table
+from knowclust.tables import read_table, write_table
 
 OBEYED = ["\x1b[2J", "\x9b2J", "\x07", "\x08", "\r", "\u202e", "\uffff"]
 

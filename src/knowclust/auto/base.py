@@ -13,10 +13,10 @@ from knowclust.auto import feedback
 from knowclust.auto.kept_rules import warn_of_broken_rules, written_rules
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
 from knowclust.constraints.naming import names_ids_and_lines
-from knowclust.encoding.location import LocationEncoder
-from knowclust.encoding.table_encoder import TableEncoder, as_table, is_table
-from knowclust.files import KnowledgeFiles
 from knowclust.methods.base import Clusterer
+from knowclust.tables import KnowledgeFiles
+from knowclust.tables.features.location import LocationEncoder
+from knowclust.tables.features.table_encoder import TableEncoder, as_table, is_table
 
 Progress = Callable[[str, bool], AbstractContextManager[Any]]
 

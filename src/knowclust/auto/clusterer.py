@@ -19,7 +19,6 @@ from knowclust.auto.mixed_groups import bounds_sizes, even_sizes, group_count
 from knowclust.auto.selection import K_MEANS, Choice, allowed_counts, choose, floats, scored_counts
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
 from knowclust.constraints.naming import names_ids_and_lines
-from knowclust.encoding import TableEncoder
 from knowclust.methods.base import (
     Clusterer,
     EmptyClustersWarning,
@@ -34,6 +33,7 @@ from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.driver import FINAL
 from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.solving import solve
+from knowclust.tables.features import TableEncoder
 from knowclust.wording import option
 
 

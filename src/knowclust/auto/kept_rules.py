@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from knowclust.constraints import Balance, Constraint, ConstraintSet, Knowledge, Mean, Share, Size, check
-from knowclust.encoding.table_encoder import as_table, is_table
-from knowclust.files import KnowledgeFiles, Table, parse_rules
+from knowclust.tables import KnowledgeFiles, Table, parse_rules
+from knowclust.tables.features.table_encoder import as_table, is_table
 from knowclust.wording import counted, option
 
 _MOST_NAMED = 5

@@ -13,9 +13,9 @@ from knowclust.arguments import number, whole_number
 from knowclust.auto.base import Progress, TableClusterer, no_progress
 from knowclust.constraints import Balance, ConstraintSet, Knowledge, Size, Soft
 from knowclust.constraints.naming import names_ids_and_lines
-from knowclust.encoding import TableEncoder
 from knowclust.methods.base import checked_n_clusters
 from knowclust.postprocess.deadline import Deadline
+from knowclust.tables.features import TableEncoder
 from knowclust.wording import option
 
 _UNEVEN_ROW = 0.5  # the cost of a row by which a size is uneven, where other rules bound the sizes

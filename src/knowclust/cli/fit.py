@@ -76,9 +76,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.auto.mixed_groups import bounds_sizes, even_sizes, group_count
         from knowclust.cli.inputs import load_model, read_knowledge, read_rows
         from knowclust.cli.known import Known
-        from knowclust.encoding.table_encoder import EncodedOnce
         from knowclust.methods.base import EmptyClustersWarning
         from knowclust.results.notes import warn_of_empty_clusters
+        from knowclust.tables.features.table_encoder import EncodedOnce
 
         table = EncodedOnce(read_rows(reading, arguments.data))
         wanted = arguments.clusters or group_count(len(table), size)

@@ -12,10 +12,10 @@ from knowclust.cli.options import Reading
 from knowclust.cli.progress import preload
 from knowclust.constraints import ConstraintSet
 from knowclust.constraints.constraint_set import is_formula
-from knowclust.files import KnowledgeFiles, Table, read_constraints
-from knowclust.files.labels import Labels, in_order_of, labels_in, with_label_ids
-from knowclust.files.options import ReadOptions
-from knowclust.files.table import table_with_rows
+from knowclust.tables import KnowledgeFiles, Table, read_constraints
+from knowclust.tables.labels import Labels, in_order_of, labels_in, with_label_ids
+from knowclust.tables.options import ReadOptions
+from knowclust.tables.table import table_with_rows
 from knowclust.wording import counted
 
 
@@ -101,7 +101,7 @@ class SideData:
 
     @cached_property
     def _features(self) -> np.ndarray:
-        from knowclust.encoding import TableEncoder  # scikit-learn is slow to load
+        from knowclust.tables.features import TableEncoder  # scikit-learn is slow to load
 
         if self.table is None:
             raise ValueError("a rule on distances needs the rows' features; give them with --data")

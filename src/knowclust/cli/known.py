@@ -10,9 +10,9 @@ from knowclust.auto.base import all_names
 from knowclust.cli.inputs import read_label_table
 from knowclust.cli.options import Reading, known_file
 from knowclust.constraints import In, from_labels
-from knowclust.files import Table
-from knowclust.files.spelling import folded, quoted, quoted_list, suggestion
-from knowclust.files.values import key_of
+from knowclust.tables import Table
+from knowclust.tables.spelling import folded, quoted, quoted_list, suggestion
+from knowclust.tables.values import key_of
 from knowclust.wording import counted, listing
 
 

@@ -38,11 +38,11 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
         model = load_model(arguments.model)
         from knowclust.cli.known import Known
-        from knowclust.encoding.table_encoder import EncodedOnce, TableEncoder
-        from knowclust.files import write_table
         from knowclust.results.notes import note_description
         from knowclust.results.summary import Summary
         from knowclust.scores import from_estimator
+        from knowclust.tables import write_table
+        from knowclust.tables.features.table_encoder import EncodedOnce, TableEncoder
 
         is_mixed, names = not hasattr(model, "estimator_"), model.cluster_names_
         headings = names or list(map(str, range(model.n_clusters_)))

@@ -50,11 +50,11 @@ def run(arguments: argparse.Namespace) -> Outcome:
     reading, names = options.Reading.of(arguments), arguments.names
     with working(f"Reading {arguments.scores}"):
         from knowclust.cli.inputs import SideData, read_knowledge, read_labels, read_rows
-        from knowclust.files.labels import scores_in
         from knowclust.postprocess import refine
         from knowclust.postprocess.costs import cost_matrix
         from knowclust.results import notes
         from knowclust.results.summary import Summary
+        from knowclust.tables.labels import scores_in
         from knowclust.wording import counted
 
         if arguments.labels is None:

@@ -31,8 +31,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
     outputs = Outputs({"--output": arguments.output}, [arguments.model, arguments.data, *arguments.constraints])
     with working(f"Choosing pairs of {arguments.data}"):
         from knowclust.cli.inputs import load_model, read_knowledge, read_rows
-        from knowclust.files import write_table
         from knowclust.methods.suggest import suggest_pairs
+        from knowclust.tables import write_table
         from knowclust.wording import counted
 
         _refuse_answers(arguments.output, arguments.encoding)
@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
 def _refuse_answers(path: Path, encoding: str | None) -> None:
     """The last round's file may hold an hour of somebody's judgements, even if it cannot be read."""
-    from knowclust.files.pairs import read_pair_table
+    from knowclust.tables.pairs import read_pair_table
 
     if not path.exists() or not path.stat().st_size:
         return

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
 from knowclust.constraints import ConstraintSet, Knowledge
-from knowclust.encoding.table_encoder import as_table, is_table
 from knowclust.preferences.ratings import ask_about_rules
 from knowclust.preferences.reading import read_preferences
 from knowclust.preferences.solving import AssignResult, solve
+from knowclust.tables.features.table_encoder import as_table, is_table
 
 __all__ = ["AssignResult", "assign"]
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from knowclust.files import Table
-from knowclust.files.spelling import folded, quoted, quoted_list, suggestion, trimmed
-from knowclust.files.values import key_of
 from knowclust.preferences import headings
 from knowclust.preferences.sheet import Blanks, Preferences, doubtful_mark
+from knowclust.tables import Table
+from knowclust.tables.spelling import folded, quoted, quoted_list, suggestion, trimmed
+from knowclust.tables.values import key_of
 from knowclust.wording import option
 
 _NO_CHOICE = ("none", "no preference", "no choice", "any", "anything", "don't mind", "no", "x")

@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from knowclust.files import Kind, Table
-from knowclust.files.numerals import is_quantity
-from knowclust.files.spelling import folded, quoted, quoted_list
 from knowclust.preferences import headings
 from knowclust.preferences.sheet import Blanks, Preferences, doubtful_mark
 from knowclust.preferences.strays import strays
+from knowclust.tables import Kind, Table
+from knowclust.tables.numerals import is_quantity
+from knowclust.tables.spelling import folded, quoted, quoted_list
 from knowclust.wording import option
 
 _SHORT_SCALE = 10  # up to this, whole numbers may be ranks or marks even where the choices are fewer

@@ -3,10 +3,10 @@
 from typing import Any
 
 from knowclust.arguments import one_of
-from knowclust.files import Table
 from knowclust.preferences.choices import listed_choices
 from knowclust.preferences.ratings import ask_about_places, found_ratings, named_ratings
 from knowclust.preferences.sheet import Blanks, Preferences
+from knowclust.tables import Table
 from knowclust.wording import option
 
 

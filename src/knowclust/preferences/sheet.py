@@ -6,9 +6,9 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from knowclust.files import Table
-from knowclust.files.numerals import is_missing
-from knowclust.files.spelling import folded, quoted
+from knowclust.tables import Table
+from knowclust.tables.numerals import is_missing
+from knowclust.tables.spelling import folded, quoted
 from knowclust.wording import option
 
 

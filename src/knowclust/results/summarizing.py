@@ -12,17 +12,17 @@ from knowclust.arguments import refuse_other_order, row_labels, whole_number
 from knowclust.auto import AutoClusterer, MixedGroups
 from knowclust.auto.base import all_names
 from knowclust.constraints import ConstraintSet, Knowledge
-from knowclust.encoding import TableEncoder
-from knowclust.encoding.table_encoder import as_table, is_table
-from knowclust.files import KnowledgeFiles, Table, read_table
-from knowclust.files.ids import Ids
-from knowclust.files.labels import Labels, labels_in, with_label_ids
-from knowclust.files.spelling import folded, trimmed
-from knowclust.files.typed import read_frame
 from knowclust.postprocess import RefineResult
 from knowclust.preferences import AssignResult
 from knowclust.results import notes
 from knowclust.results.summary import Summary
+from knowclust.tables import KnowledgeFiles, Table, read_table
+from knowclust.tables.features import TableEncoder
+from knowclust.tables.features.table_encoder import as_table, is_table
+from knowclust.tables.ids import Ids
+from knowclust.tables.labels import Labels, labels_in, with_label_ids
+from knowclust.tables.spelling import folded, trimmed
+from knowclust.tables.typed import read_frame
 
 
 def summarize(

@@ -11,9 +11,9 @@ import pandas as pd
 
 from knowclust.atomic import write_text
 from knowclust.constraints import CheckReport, ConstraintSet, Knowledge, Soft, check
-from knowclust.files import KnowledgeFiles, Table, write_table
-from knowclust.files.ids import Ids
-from knowclust.files.labels import membership_column
+from knowclust.tables import KnowledgeFiles, Table, write_table
+from knowclust.tables.ids import Ids
+from knowclust.tables.labels import membership_column
 from knowclust.wording import counted, listing, one_line
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""A user's own labelled data, from any file that `knowclust.files` reads."""
+"""A user's own labelled data, from any file that `knowclust.tables` reads."""
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from knowclust.experiments.datasets.dataset import Dataset
-from knowclust.files.numerals import MISSING_WORDS
-from knowclust.files.options import ReadOptions
-from knowclust.files.table import table_with_rows
-from knowclust.files.typed import load_arrays
+from knowclust.tables.numerals import MISSING_WORDS
+from knowclust.tables.options import ReadOptions
+from knowclust.tables.table import table_with_rows
+from knowclust.tables.typed import load_arrays
 
 SCALES = ("standard", "minmax", "none")
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from knowclust.arguments import refuse_other_order, row_labels
-from knowclust.encoding import TableEncoder
-from knowclust.encoding.table_encoder import as_table, is_table
-from knowclust.files.spelling import trimmed
 from knowclust.results.description.clusters import Description
+from knowclust.tables.features import TableEncoder
+from knowclust.tables.features.table_encoder import as_table, is_table
+from knowclust.tables.spelling import trimmed
 
 
 def describe(

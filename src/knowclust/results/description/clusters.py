@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from knowclust.encoding import TableEncoder
-from knowclust.files import Table
 from knowclust.results.description import geometry, likeness
 from knowclust.results.description.columns import column_encoders, encoded, figure
 from knowclust.results.description.groups import Groups
 from knowclust.results.description.traits import traits
 from knowclust.scores.inputs import dense
+from knowclust.tables import Table
+from knowclust.tables.features import TableEncoder
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from knowclust.encoding import TableEncoder
-from knowclust.encoding.table_encoder import column_weights, side_by_side, weights_of_features
-from knowclust.encoding.words import common_words, word_counts
-from knowclust.files import Kind, Table
-from knowclust.files.numerals import is_missing
+from knowclust.tables import Kind, Table
+from knowclust.tables.features import TableEncoder
+from knowclust.tables.features.table_encoder import column_weights, side_by_side, weights_of_features
+from knowclust.tables.features.words import common_words, word_counts
+from knowclust.tables.numerals import is_missing
 
 TEXTS_READ = _FITTED_ROWS = 20_000
 

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from knowclust.encoding.categories import CategoryEncoder
-from knowclust.encoding.dates import DateEncoder
-from knowclust.encoding.location import LocationEncoder, degrees_of
-from knowclust.encoding.text import TextEncoder
-from knowclust.files import Table, dates
 from knowclust.results.description import columns
 from knowclust.results.description.groups import Groups
+from knowclust.tables import Table, dates
+from knowclust.tables.features.categories import CategoryEncoder
+from knowclust.tables.features.dates import DateEncoder
+from knowclust.tables.features.location import LocationEncoder, degrees_of
+from knowclust.tables.features.text import TextEncoder
 
 FIELDS = ["column", "value", "measure", "overall", "lowest", "highest", "spread", "random_spread"]
 _WORDS_COMPARED = 5

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from knowclust.constraints.globe import RADIUS
-from knowclust.encoding.categories import CategoryEncoder, ListEncoder
-from knowclust.encoding.dates import DateEncoder
-from knowclust.encoding.location import LocationEncoder, degrees_of
-from knowclust.encoding.text import TextEncoder
-from knowclust.files import Table, dates
 from knowclust.results.description import columns
 from knowclust.results.description.groups import Groups
+from knowclust.tables import Table, dates
+from knowclust.tables.features.categories import CategoryEncoder, ListEncoder
+from knowclust.tables.features.dates import DateEncoder
+from knowclust.tables.features.location import LocationEncoder, degrees_of
+from knowclust.tables.features.text import TextEncoder
 
 MOST_TRAITS, MOST_WORDS = 4, 5
 _SMALLEST_GAP = 0.3  # in standard deviations

@@ -1,6 +1,0 @@
-"""The .rules language: `syntax` parses a line, and `statements` turns it into constraints."""
-
-from knowclust.files.rules.context import RuleContext
-from knowclust.files.rules.reading import read_lines, read_rules
-
-__all__ = ["RuleContext", "read_lines", "read_rules"]

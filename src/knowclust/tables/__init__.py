@@ -1,0 +1,8 @@
+"""Tables, pair files and rules files as people save them, and the features that a table gives."""
+
+from knowclust.tables.kinds import Kind
+from knowclust.tables.knowledge import KnowledgeFiles, parse_rules, read_constraints
+from knowclust.tables.table import Table, read_table
+from knowclust.tables.writing import write_table
+
+__all__ = ["Kind", "KnowledgeFiles", "Table", "parse_rules", "read_constraints", "read_table", "write_table"]

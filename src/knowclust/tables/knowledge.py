@@ -1,0 +1,324 @@
+"""Constraints from files, which remember the user's ids and lines."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from knowclust.constraints import Balance, Constraint, ConstraintSet, Formula, Knowledge, Overlap, Size, Soft
+from knowclust.constraints.base import MisfitError
+from knowclust.constraints.naming import sources_in
+from knowclust.tables.ids import Ids, refuse_repeats
+from knowclust.tables.options import ReadOptions
+from knowclust.tables.origin import Origin
+from knowclust.tables.pairs import read_pairs
+from knowclust.tables.spelling import trimmed
+from knowclust.tables.table import Table, table_with_rows
+
+if TYPE_CHECKING:
+    from knowclust.tables.rules import RuleContext
+
+
+class KnowledgeFiles(list[Constraint]):
+    """The list of constraints that `read_constraints` and `parse_rules` return, which knows their ids and lines.
+
+    Attributes
+    ----------
+    unanswered : int
+        The number of pairs with a blank relation.
+    named_columns : set of str
+        The columns that rules name.
+    partner_columns : list of str
+        The columns that rules read as naming other rows. They are no features.
+    measures_features : bool
+        Whether rules on distances measure scaled or given features, and not the columns in their own units.
+    measures_lengths : bool
+        Whether a rule states a distance without a unit, which then depends on the features' scale.
+    """
+
+    def __init__(self, origins: Sequence[Origin], ids: Ids) -> None:
+        super().__init__(origin.constraint for origin in origins)
+        self._origins, self._ids, self.unanswered = list(origins), ids, 0
+        self.named_columns: set[str] = set()
+        self.partner_columns: list[str] = []
+        self.measures_features = self.measures_lengths = False
+
+    @classmethod
+    def joined(cls, knowledge: Knowledge, ids: Ids) -> "KnowledgeFiles":
+        """Any constraints as one list. Those that were read keep their lines."""
+        parts: list[Any] = list(sources_in(knowledge))
+        joined = cls([origin for part in parts for origin in part._origins], ids)
+        joined[:] = ConstraintSet(knowledge)
+        for part in parts:
+            joined.unanswered += part.unanswered
+            joined.named_columns |= part.named_columns
+            joined.partner_columns += part.partner_columns
+            joined.measures_features |= part.measures_features
+        return joined
+
+    def __add__(self, other: Knowledge) -> "KnowledgeFiles":  # type: ignore[override]
+        return self.joined([self, other], self._ids)
+
+    def __radd__(self, other: Knowledge) -> "KnowledgeFiles":
+        return self.joined([other, self], self._ids)
+
+    def add(self, constraints: Iterable[Constraint], source: str) -> None:
+        """Append constraints that come from no file. Messages name their `source`, such as a flag."""
+        for constraint in constraints:
+            self.append(constraint)
+            self._origins.append(Origin(constraint, source, 0))
+        vars(self).pop("_by_size", None)
+
+    def without_source(self) -> list[Constraint]:
+        """Those that were appended as to any list."""
+        known = {id(origin.constraint) for origin in self._origins}
+        return [constraint for constraint in self if id(constraint) not in known]
+
+    def name(self, row: int) -> str:
+        """The id of the row with the number `row`."""
+        return self._ids.name(row)
+
+    def label(self, single: Constraint) -> str:
+        """Where a single constraint is written, as file:line and the rule's text; its repr if it is in no file."""
+        singles, batches = self._by_size
+        if single in singles:
+            return singles[single].label(0)
+        for origin in batches:
+            if len(positions := _positions(origin.constraint, single)):
+                return origin.label(positions[0])
+        return repr(single)
+
+    def labels(self) -> list[str]:
+        """The label of every single constraint, in the order of `CheckReport.satisfied`."""
+        origins = {id(origin.constraint): origin for origin in self._origins}
+        labels: list[str] = []
+        for constraint in self:
+            origin = origins.get(id(constraint))
+            labels += map(origin.label, range(len(constraint))) if origin else map(self.label, constraint)
+        return labels
+
+    def origins_at(self, positions: Any) -> list[tuple[Origin | None, int]]:
+        """For these positions in `labels`: the origin, or None if made in Python, and the single's place in it."""
+        origins = {id(origin.constraint): origin for origin in self._origins}
+        starts = np.cumsum([0, *map(len, self)])
+        owners = np.searchsorted(starts, positions, side="right") - 1
+        return [(origins.get(id(self[at])), single - starts[at]) for at, single in zip(owners, positions, strict=True)]
+
+    def validate(self, n_rows: int, n_clusters: int) -> None:
+        """Raise a ValueError that names the line of a constraint which speaks of other clusters than there are."""
+        for constraint in self:
+            if _misfit(constraint, n_rows, n_clusters):
+                single = next(single for single in constraint if _misfit(single, n_rows, n_clusters))
+                raise ValueError(f"{self.label(single)}: {_misfit(single, n_rows, n_clusters)}")
+
+    def cluster_rules(self) -> list[str]:
+        """The rules, as written, that bind whole clusters and name no row. `parse_rules` reads them for other rows."""
+        return list(dict.fromkeys(origin.cluster_rule for origin in self._origins if origin.cluster_rule))
+
+    @cached_property
+    def _by_size(self) -> tuple[dict[Constraint, Origin], list[Origin]]:
+        singles = {origin.constraint: origin for origin in reversed(self._origins) if len(origin.constraint) == 1}
+        return singles, [origin for origin in self._origins if len(origin.constraint) > 1]
+
+
+def _misfit(constraint: Constraint, n_rows: int, n_clusters: int) -> str:
+    try:
+        constraint.validate(n_rows, n_clusters)
+    except ValueError as error:
+        return f"this rule {error.fault}" if isinstance(error, MisfitError) else str(error)
+    return ""
+
+
+def _positions(batch: Constraint, single: Constraint) -> np.ndarray:
+    if isinstance(batch, Soft) and isinstance(single, Soft):
+        positions = _positions(batch.formula, single.formula)
+        return positions[batch.weight[positions] == single.weight[0]]
+    if isinstance(batch, Formula) and isinstance(single, Formula) and batch.tree == single.tree:
+        positions = np.flatnonzero(batch.points[:, 0] == single.points[0, 0])
+        return positions[(batch.points[positions] == single.points[0]).all(axis=1)]
+    return np.empty(0, int)
+
+
+def read_constraints(
+    paths: str | PathLike | Iterable[str | PathLike],
+    data: Any = None,
+    *,
+    id_column: str | None = None,
+    ids: Iterable[object] | None = None,
+    scale: str | None = None,
+    features: Callable[[], Any] | None = None,
+    encoding: str | None = None,
+    cluster_names: Iterable[object] | None = None,
+    location: Sequence[str] | None = None,
+) -> KnowledgeFiles:
+    """Read pair files and .rules files.
+
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        A name that ends in .rules is a file of rules; any other is a pair file, in any format of `read_table`.
+    data : Table, DataFrame or path, optional
+        The columns that rules name.
+    id_column : str, optional
+        The column of `data` that holds the ids. By default a DataFrame's index gives them.
+    ids : iterable, optional
+        Rows are numbered in this order, or else in that of `data`. With neither, ids are row numbers.
+    scale : {"none", "auto", "standard"}, optional
+        Rules on distances measure the features that ``TableEncoder(scale=scale)`` makes of `data`, as in the command.
+        By default they measure the columns of numbers, in their own units.
+    features : callable, optional
+        Returns another matrix for rules on distances.
+    encoding : str, optional
+        The encoding of those files that are not in UTF-8, UTF-16 or UTF-32. By default, Windows-1252.
+    cluster_names : iterable, optional
+        A name for each cluster, in order. Rules may then use these, and messages do.
+    location : pair of str, optional
+        The columns of `data` that hold latitude and longitude, for distances in km or mi. By default, those named
+        like ``lat`` and ``lon``.
+
+    Returns
+    -------
+    KnowledgeFiles
+        A list of constraints. Errors and summaries tell of them in the ids and lines of the files.
+
+    Notes
+    -----
+    The result's ``cluster_rules()`` gives the lines that bind whole clusters and name no row.
+    ``parse_rules(lines, table, other_rows=True)`` reads them for another table.
+
+    Examples
+    --------
+    >>> _ = Path("pairs.csv").write_text("a,b,relation\\nAnn,Cy,together\\n")
+    >>> knowledge = read_constraints("pairs.csv", ids=["Ann", "Bo", "Cy"])
+    >>> knowledge, knowledge.labels(), knowledge.name(2)
+    ([Together(0, 2)], ['pairs.csv:2'], 'Cy')
+    """
+    options = ReadOptions(legacy_encoding=encoding, expected=None if id_column is None else str(id_column))
+    table = _table(data, id_column, options)
+    names = None if table is None else table.ids
+    if ids is not None:
+        names = list(map(trimmed, ids))
+        if not names:
+            raise ValueError("ids is empty; give an id for each row")
+        refuse_repeats(names, "ids[{}]".format)
+        # Data without ids of its own is taken in its order, unless `ids` are its row numbers.
+        if table is not None and (table.id_column is not None or len(names) != len(table) or {*names} == {*table.ids}):
+            table = table.aligned_to(names)
+    rows, context = Ids(names), None
+    setting = _cluster_names(cluster_names), _location(location)
+    origins, unanswered = [], 0
+    for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
+        if path.name.lower().endswith((".rules", ".rules.txt")):  # Notepad adds .txt
+            from knowclust.tables.rules import RuleContext, read_rules  # imports lark
+
+            context = context or RuleContext(rows, table, features, *setting, scale=scale)
+            origins += read_rules(path, context, encoding)
+        else:
+            pairs, blank = read_pairs(path, rows, encoding)
+            origins += pairs
+            unanswered += blank
+    knowledge = _knowledge(origins, rows, table, context)
+    knowledge.unanswered = unanswered
+    return knowledge
+
+
+def parse_rules(
+    lines: str | Iterable[str],
+    table: Any = None,
+    *,
+    source: str = "rules",
+    scale: str | None = None,
+    features: Callable[[], Any] | None = None,
+    cluster_names: Iterable[object] | None = None,
+    location: Sequence[str] | None = None,
+    other_rows: bool = False,
+) -> KnowledgeFiles:
+    """Turn text in the language of .rules files into constraints.
+
+    Parameters
+    ----------
+    lines : str or iterable of str
+        One rule in each line.
+    table : DataFrame, Table or path, optional
+        The rows, whose columns the rules can name. A DataFrame's index gives their ids.
+    source : str, default="rules"
+        What messages call the lines, in place of a file's name.
+    scale, features, cluster_names, location : optional
+        As in `read_constraints`.
+    other_rows : bool, default=False
+        The rules were written for other rows, so a value that none of these has is no error.
+
+    Returns
+    -------
+    KnowledgeFiles
+        A list of constraints. Errors and summaries tell of them by id and line, also after ``+`` with others.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"mark": [7, 9, 8, 6]}, index=["Ann", "Bo", "Cy", "Di"])
+    >>> rules = parse_rules("size <= 50%\\napart(Ann, Bo)", frame)
+    >>> rules, rules.labels()[1]
+    ([Size(max=2), Apart(0, 1)], 'rules:2 `apart(Ann, Bo)`')
+    """
+    from knowclust.tables.rules import RuleContext, read_lines  # imports lark
+
+    if isinstance(lines, PathLike):
+        raise TypeError("lines must be the rules' text, or a list of its lines; for a file use read_constraints")
+    lines = lines.splitlines() if isinstance(lines, str) else list(lines)
+    table = _table(table, None, ReadOptions())
+    rows = Ids(None if table is None else table.ids)
+    context = RuleContext(rows, table, features, _cluster_names(cluster_names), _location(location), other_rows, scale)
+    return _knowledge(read_lines(lines, source, context), rows, table, context)
+
+
+def _knowledge(origins: list[Origin], rows: Ids, table: Table | None, context: "RuleContext | None") -> KnowledgeFiles:
+    """Rules on a DataFrame's rows remember its index, so that the same rows in another order are refused."""
+    if table is not None and table.sheet.index is not None:
+        for origin in origins:
+            plain = origin.constraint.plain
+            if not isinstance(plain, Balance | Overlap) and not (isinstance(plain, Size) and plain.weights is None):
+                origin.constraint._store(_row_labels=table.sheet.index)
+    knowledge = KnowledgeFiles(origins, rows)
+    if context:
+        knowledge.measures_lengths = context.measures_lengths
+        knowledge.named_columns = context.named_columns
+        knowledge.partner_columns = list(dict.fromkeys(context.partner_columns))
+        knowledge.measures_features = context._features is not None or context.scale not in (None, "none")
+    return knowledge
+
+
+def _cluster_names(given: Iterable[object] | None) -> tuple[str, ...]:
+    if isinstance(given, str):
+        raise TypeError(f"cluster_names must be a list with a name for each cluster, not the text {given!r}")
+    names = () if given is None else tuple(map(trimmed, given))
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{count} clusters are called {name!r}; give each a name of its own")
+    return names
+
+
+def _location(given: Sequence[str] | None) -> Sequence[str] | None:
+    if given is not None and (isinstance(given, str) or len(given) != 2 or not all(isinstance(c, str) for c in given)):
+        raise ValueError(f"location must name the columns of latitude and longitude, as ('lat', 'lon'), not {given!r}")
+    return given
+
+
+def _table(data: Any, id_column: str | None, options: ReadOptions) -> Table | None:
+    if data is None:
+        return None
+    if isinstance(data, Table):
+        same = id_column is None or data.find(id_column) == data.id_column
+        return data if same else Table(data.path, data.sheet, id_column)
+    if isinstance(data, str | PathLike):
+        return table_with_rows(Path(data), options, id_column)
+    if not hasattr(data, "iloc") or data.ndim != 2:
+        raise ValueError(
+            f"data must be a Table, a DataFrame or a path, not {type(data).__name__}; "
+            "for a matrix, pass features=lambda: X"
+        )
+    return Table.from_frame(data, id_column)

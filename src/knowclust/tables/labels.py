@@ -1,0 +1,160 @@
+"""Tables of labels and of scores, and the data beside them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from knowclust.constraints.constraint_set import ConstraintSet, is_formula
+from knowclust.tables.kinds import Kind
+from knowclust.tables.numerals import is_quantity
+from knowclust.tables.spelling import quoted, quoted_list, suggestion
+from knowclust.tables.table import Table
+from knowclust.tables.values import key_of
+from knowclust.wording import option
+
+_NOISE = ("", "-1")  # among names
+
+
+def membership_column(cluster: int) -> str:
+    return f"in_{cluster}"
+
+
+class Labels(NamedTuple):
+    table: Table
+    numbers: np.ndarray  # -1 for noise
+    memberships: np.ndarray
+    names: list[str] | None  # of the clusters
+
+    def memberships_under(self, knowledge: ConstraintSet, n_clusters: int | None, counts_clusters: bool) -> np.ndarray:
+        """With a column for each cluster, of which the last may be empty.
+
+        `counts_clusters` says that an empty cluster 0 would matter even to pairs, as it does when labels may change.
+        """
+        shown = self.memberships.shape[1]
+        is_from_one = not self.names and n_clusters is None and self.numbers.max() > 0
+        counts_clusters |= any(each.clusters_named() or not is_formula(each) for each in knowledge)
+        has_zero = self.memberships[:, 0].any() or _column(self.table, membership_column(0))
+        if is_from_one and counts_clusters and not has_zero:
+            found = map(str, np.unique(self.numbers[self.numbers > 0]))
+            raise ValueError(
+                f"clusters are numbered from 0, and no row of {self.table.path} is in cluster 0; give "
+                f"{option('names', *found)} if those are all the clusters, or {option('n_clusters', shown)} if "
+                "cluster 0 is empty"
+            )
+        wanted = shown if self.names else max(shown, n_clusters or knowledge.clusters_named())
+        return np.pad(self.memberships, [(0, 0), (0, wanted - shown)])
+
+
+def with_label_ids(table: Table, id_column: str | None, required: bool = True) -> Table:
+    """The ids of a table of labels are in `id_column` or else in "id"."""
+    if found := _column(table, id_column) or _column(table, "id"):
+        return Table(table.path, table.sheet, found)
+    if id_column is not None and required:
+        raise ValueError(f"{table.path} has no column {id_column!r} or 'id'; for labels in row order leave out --id")
+    return table
+
+
+def labels_in(table: Table, column: str | None, given: list[str] | None, n_clusters: int | None) -> Labels:
+    """The labels in `column`, by default "cluster". `given` has the clusters' names in order, if the user gave them."""
+    column = table.columns[0] if column is None and len(table.columns) == 1 else table.find(column or "cluster")
+    flags: list[str] = []
+    while flag := _column(table, membership_column(len(flags))):
+        flags.append(flag)
+    if flags and n_clusters is not None and n_clusters < len(flags):
+        raise ValueError(
+            f"{table.path} has memberships of {len(flags)} clusters, not {option('n_clusters', n_clusters)}"
+        )
+    setting = option("names")
+    if names := given or _names_in(table, column):
+        if flags and not given:
+            raise ValueError(
+                f"{table.path} has memberships by number and clusters by name; give their order with {setting}"
+            )
+        if (wanted := len(flags) or n_clusters or len(names)) != len(names):
+            raise ValueError(f"the clusters' names are {quoted_list(names)}, not {wanted}; give all with {setting}")
+        labels, shown = _numbered(table, column, names), len(names)
+    else:
+        # More clusters than rows is a slip, and a huge number would fill the memory.
+        numbers, limit = table.numbers([column]), len(flags) or n_clusters or max(len(table) + 1, 1000)
+        wrong = (numbers < -1) | (numbers >= limit) | (numbers % 1 != 0)
+        rule = f"every row needs a whole cluster number from 0 to {limit - 1:,}, or -1 for noise"
+        _refuse_cells(table, [column], numbers, wrong, rule)
+        labels, shown = numbers[:, 0].astype(np.int64), max(int(numbers.max()) + 1, 1)
+    memberships = _memberships(table, flags, labels) if flags else labels[:, None] == np.arange(shown)
+    return Labels(table, labels, memberships, names or None)
+
+
+def _names_in(table: Table, column: str) -> list[str]:
+    """The column's values in sorted order, if they are names. One word among numbers is taken for a slip."""
+    values = sorted(set(table.values(column).cells()) - set(_NOISE))
+    words = [value for value in values if not is_quantity(value)]
+    return values if len(words) > 1 or words == values else []
+
+
+def _numbered(table: Table, column: str, names: list[str]) -> np.ndarray:
+    """A name's own spelling comes first, since two names may differ only in letter case."""
+    numbers = {name: number for number, name in enumerate(names)}
+    alike = dict.fromkeys(_NOISE, -1) | {key_of(name): number for name, number in numbers.items() if key_of(name)}
+    cells = table.text(column)
+    for row, cell in enumerate(cells):
+        if cell not in numbers and key_of(cell) in alike:
+            numbers[cell] = alike[key_of(cell)]
+        elif cell not in numbers:
+            hint = suggestion(cell, names) or f", which gives {quoted_list(names)}"
+            raise ValueError(
+                f"{table.place(row)}: column {column!r} has {quoted(cell)}, not one of {option('names')}{hint}"
+            )
+    return np.array([numbers[cell] for cell in cells], np.int64)
+
+
+def _memberships(table: Table, names: list[str], labels: np.ndarray) -> np.ndarray:
+    cells = table.numbers(names)
+    _refuse_cells(table, names, cells, ~np.isin(cells, (0, 1)), "a membership is 0 or 1")
+    own = labels[:, None] == np.arange(len(names))
+    _refuse_cells(table, names, cells, own & (cells == 0), "the column 'cluster' puts the row there")
+    return cells.astype(bool)
+
+
+def scores_in(table: Table, are_costs: bool) -> np.ndarray:
+    """A column for each cluster, of probabilities or of costs."""
+    if not table.columns:
+        raise ValueError(f"{table.path} has only ids; give a column of scores for each cluster")
+    first = table.columns[0]
+    if table.id_column is None and (table.kind(first) == Kind.ID or not any(map(_is_number, table.text(first)))):
+        raise ValueError(f"{table.path}: column {first!r} holds no scores; if it names the rows, add --id {first}")
+    scores = table.numbers(table.columns)
+    if not are_costs:
+        outside = (scores < 0) | (scores > 1 + 1e-5)
+        _refuse_cells(table, table.columns, scores, outside, "probabilities lie between 0 and 1; for costs add --cost")
+    return scores
+
+
+def in_order_of(main: Table, table: Table) -> Table:
+    """The data beside a table of labels or scores, in the order of its rows."""
+    path = table.path
+    if table.id_column is None and set(main.ids) != set(table.ids):
+        if found := _column(table, "id"):
+            table = Table(path, table.sheet, found)
+        elif len(table) != len(main):
+            raise ValueError(
+                f"{main.path} has {len(main):,} rows and {path} has {len(table):,}; "
+                "give the same rows, or name the column that matches them with --id"
+            )
+        else:
+            raise ValueError(f"{main.path} names its rows; say with --id which column of {path} holds those names")
+    return table.aligned_to(main.ids)
+
+
+def _column(table: Table, name: str | None) -> str | None:
+    return next((column for column in table.columns if name and column.casefold() == name.casefold()), None)
+
+
+def _is_number(cell: str) -> bool:
+    return cell.lstrip("+-.,")[:1].isdigit()
+
+
+def _refuse_cells(table: Table, columns: Sequence[str], cells: np.ndarray, wrong: np.ndarray, rule: str) -> None:
+    if wrong.any():
+        row, column = divmod(int(wrong.argmax()), wrong.shape[1])
+        raise ValueError(f"{table.place(row)}: column {columns[column]!r} has {cells[row, column]:.12g}, but {rule}")

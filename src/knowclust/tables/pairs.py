@@ -1,0 +1,100 @@
+"""Pair files: the columns a, b, relation and, optionally, weight."""
+
+import difflib
+import re
+from pathlib import Path
+
+import numpy as np
+import pyarrow.compute as pc
+
+from knowclust.constraints import Apart, Soft, Together
+from knowclust.tables.ids import Ids
+from knowclust.tables.options import ReadOptions
+from knowclust.tables.origin import Origin
+from knowclust.tables.spelling import folded, quoted, quoted_list, suggestion
+from knowclust.tables.table import Table, read_sheet
+
+_UNANSWERED, _TOGETHER, _APART = range(3)
+_RELATIONS = {
+    **dict.fromkeys(["together", "must-link", "ML", "same"], _TOGETHER),
+    **dict.fromkeys(["apart", "cannot-link", "can't-link", "CL", "different", "separate"], _APART),
+}
+
+
+def read_pair_table(path: Path, encoding: str | None) -> Table:
+    return Table(path, read_sheet(path, ReadOptions(expected="relation", legacy_encoding=encoding, is_pair_file=True)))
+
+
+def read_pairs(path: Path, ids: Ids, encoding: str | None) -> tuple[list[Origin], int]:
+    """At most four batches of constraints, and the number of rows with a blank relation."""
+    table = read_pair_table(path, encoding)
+    names = list(map(folded, table.columns))
+    if missing := [name for name in ("a", "b", "relation") if name not in names]:
+        raise ValueError(
+            f"{path} has no column {quoted(missing[0])}, only {quoted_list(table.columns)}. A pair file has the "
+            "header a, b, relation and optionally weight; the name of a file of rules ends in .rules"
+        )
+    relations = _relations(table)
+    answered = np.flatnonzero(relations != _UNANSWERED)
+    relations = relations[answered]
+    a, b = (_rows(table, column, answered, ids) for column in "ab")
+    if (wrong := (a == b) & (relations == _APART)).any():
+        pair = wrong.argmax()
+        raise ValueError(f"{table.place(answered[pair])}: {quoted(ids.name(a[pair]))} cannot be apart from itself")
+    weights = _weights(table, names, answered)
+    lines = answered if table.sheet.lines is None else table.sheet.lines[answered]
+    origins = []
+    for soft in False, True:
+        for relation, kind in (_TOGETHER, Together), (_APART, Apart):
+            if (chosen := (relations == relation) & (np.isnan(weights) != soft)).any():
+                formula = kind(a[chosen], b[chosen])
+                origins.append(Origin(Soft(formula, weights[chosen]) if soft else formula, str(path), lines[chosen]))
+    return origins, len(table) - len(answered)
+
+
+def _letters(word: str) -> str:
+    return re.sub(r"[\W_]", "", word.casefold())
+
+
+def _relations(table: Table) -> np.ndarray:
+    cells = table.column("relation").cells
+    words, known = pc.unique(cells), {_letters(word): relation for word, relation in _RELATIONS.items()}
+    codes, meanings = np.asarray(pc.index_in(cells, words)), []
+    for code, word in enumerate(words.to_pylist()):
+        if word and _letters(word) not in known:
+            raise ValueError(
+                f"{table.place(int(np.argmax(codes == code)))}, column {quoted(table.find('relation'))}: "
+                f"{quoted(word)} is not a relation"
+                f"{suggestion(word, list(_RELATIONS)) or '; write together or apart, or leave it blank'}"
+            )
+        meanings.append(known[_letters(word)] if word else _UNANSWERED)
+    return np.array(meanings, dtype=int)[codes]
+
+
+def _rows(table: Table, column: str, answered: np.ndarray, ids: Ids) -> np.ndarray:
+    names = table.column(column).cells.take(answered)
+    rows = ids.rows(names)
+    if (rows < 0).any():
+        pair = int(rows.argmin())
+        fault = ids.unknown(names[pair].as_py())
+        raise ValueError(f"{table.place(answered[pair])}, column {quoted(table.find(column))}: {fault}")
+    return rows
+
+
+def _weights(table: Table, names: list[str], answered: np.ndarray) -> np.ndarray:
+    """NaN for a hard pair."""
+    if "weight" not in names:
+        if alike := difflib.get_close_matches("weight", [name for name in names if name[:1] == "w"], 1, 0.7):
+            name = quoted(alike[0])
+            raise ValueError(f"{table.path} has a column {name}; call it 'weight', or every pair would be hard")
+        return np.full(len(answered), np.nan)
+    column = table.column("weight")
+    weights = column.numbers[answered].astype(float)
+    given = np.asarray(pc.not_equal(column.cells, ""), dtype=bool)[answered]
+    if (wrong := given & ~(np.isfinite(weights) & (weights >= 0))).any():
+        row = answered[wrong.argmax()]
+        raise ValueError(
+            f"{table.place(row)}, column {quoted(table.find('weight'))}: {quoted(column.cells[row].as_py())} is not a "
+            f"weight; write a number from 0 up, such as 2{column.mark}5, or leave it blank for a pair that must hold"
+        )
+    return weights

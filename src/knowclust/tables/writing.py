@@ -1,0 +1,113 @@
+"""Writing a table whole or not at all."""
+
+import csv
+import re
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from knowclust.atomic import atomic_path
+from knowclust.tables.limits import refuse_past
+from knowclust.tables.spelling import quoted
+from knowclust.wording import counted
+
+_LONGEST_CELL = 32_767
+_NOT_IN_WORKBOOK = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # nor in any XML
+# Text that a spreadsheet would run: not -5, +47 123 or @ann. Apostrophes count, so that adding one can be undone.
+FORMULA = re.compile(r"['\s]*(=|[-+@](?![\w .,]*\Z|[\d.]+[eE][-+]\d+\Z))")
+
+
+def write_table(path: str | Path, columns: Mapping[str, Iterable[Any]]) -> None:
+    """Write a table. A failure leaves an earlier file whole.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file is comma-separated UTF-8, unless this ends in .xlsx or .parquet.
+    columns : mapping of str to iterable
+        The cells of each column. Text never becomes a formula: in CSV, a cell such as ``=1+1`` gets an apostrophe
+        before it, with a warning, and `read_table` takes it off.
+
+    Examples
+    --------
+    >>> write_table("labels.csv", {"id": ["Ann", "Bo"], "cluster": [0, 1]})
+    >>> Path("labels.csv").read_text().split()
+    ['id,cluster', 'Ann,0', 'Bo,1']
+    """
+    path = Path(path)
+    lists = {name: cells.tolist() if isinstance(cells, np.ndarray) else list(cells) for name, cells in columns.items()}
+    lengths = {name: len(cells) for name, cells in lists.items()}
+    if len(set(lengths.values())) != 1:
+        raise ValueError(f"the columns for {path} have the lengths {lengths}; give them one length")
+    suffix = path.suffix.lower()
+    if suffix in (".npy", ".npz", ".xls", ".xlsm", ".ods"):
+        raise ValueError(f"{path}: {suffix} files are not written; end the name in .csv, .xlsx or .parquet")
+    if suffix == ".xlsx":
+        _refuse_unfit_for_workbook(path, lists)
+    try:
+        with atomic_path(path) as scratch:
+            {".xlsx": _workbook, ".parquet": _parquet}.get(suffix, _csv)(scratch, lists)
+    except OSError as error:
+        raise ValueError(f"{path} cannot be written: {error.strerror or error}") from error
+
+
+def _rows(columns: dict[str, list]) -> Iterable[Iterable[Any]]:
+    yield columns
+    yield from zip(*columns.values(), strict=True)
+
+
+def _csv(path: Path, columns: dict[str, list]) -> None:
+    formulas = []
+
+    def harmless(cell: Any) -> Any:
+        if isinstance(cell, str) and FORMULA.match(cell):
+            formulas.append(cell)
+            return f"'{cell}"
+        return cell
+
+    with path.open("w", encoding="utf-8", newline="") as file:
+        # csv quotes a carriage return only if its own line ending has one, so that ending is replaced afterwards.
+        lines = SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n"))
+        csv.writer(lines, lineterminator="\r\n").writerows(map(harmless, row) for row in _rows(columns))
+    if formulas:
+        warnings.warn(
+            f"wrote an apostrophe before {counted(len(formulas), 'cell')} that a spreadsheet would run as a formula, "
+            f"such as {quoted(formulas[0])}; knowclust reads them back without it, and .xlsx needs none",
+            stacklevel=3,
+        )
+
+
+def _parquet(path: Path, columns: dict[str, list]) -> None:
+    from pyarrow import parquet
+
+    parquet.write_table(pa.table(columns), path)
+
+
+def _refuse_unfit_for_workbook(path: Path, columns: dict[str, list]) -> None:
+    for line, row in enumerate(_rows(columns), start=1):
+        refuse_past("workbook rows", line, path, "write a .csv file")
+        for cell in row:
+            if isinstance(cell, str) and (len(cell) > _LONGEST_CELL or _NOT_IN_WORKBOOK.search(cell)):
+                raise ValueError(f"{path}: a workbook cannot hold the text {quoted(cell)}; write a .csv file")
+
+
+def _workbook(path: Path, columns: dict[str, list]) -> None:
+    import openpyxl
+
+    workbook = openpyxl.Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+
+    def text_cell(text: str) -> Any:
+        cell = openpyxl.cell.WriteOnlyCell(sheet, text)
+        cell.data_type, cell.number_format = "s", "@"
+        return cell
+
+    with path.open("wb") as file:
+        for row in _rows(columns):
+            sheet.append([text_cell(cell) if isinstance(cell, str) else cell for cell in row])
+        workbook.save(file)
