@@ -113,7 +113,7 @@ def test_a_contradiction_is_proven_with_its_chain(blobs):
         ({"max_iter": 0}, None, "max_iter"),
         ({"n_restarts": -1}, None, "n_restarts"),
         ({}, kc.Together(0, 60), "row 60"),
-        ({}, kc.Soft(kc.Apart(0, 1)), "not Soft. ConstrainedKMeans"),
+        ({}, kc.Soft(kc.Apart(0, 1)), r"not Soft\(Apart\). ConstrainedKMeans"),
     ],
 )
 def test_bad_input_is_named(blobs, settings, knowledge, message):

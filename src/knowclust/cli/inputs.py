@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -82,25 +82,21 @@ class SideData:
     """The table of `--data`, in the order of the scores or labels. Without it, the one with `label_column`."""
 
     def __init__(self, reading: Reading, main: Table, label_column: str | None = None) -> None:
-        self._settings = dict(reading.features)
+        self._settings, self.features = dict(reading.features), cache(self._encoded)
         self.table = None if reading.data is None else in_order_of(main, read_rows(reading, reading.data))
         if label_column is not None and self.table is None and len(main.columns) > 1:
             self.table = main
             if "columns" not in self._settings:
                 self._settings["exclude"] = [*self._settings.get("exclude", ()), main.find(label_column)]
 
-    def features(self) -> np.ndarray:
-        return self._features
-
     def features_for_map(self) -> np.ndarray | None:
         try:
-            return None if self.table is None else self._features
+            return None if self.table is None else self.features()
         except ValueError as error:
             warnings.warn(f"the report does not map --data: {error}", stacklevel=1)
             return None
 
-    @cached_property
-    def _features(self) -> np.ndarray:
+    def _encoded(self) -> np.ndarray:
         from knowclust.tables.features import TableEncoder  # scikit-learn is slow to load
 
         if self.table is None:

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
-from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm.auto import tqdm
 
 from knowclust.arguments import number, one_of, whole_number
@@ -121,9 +120,7 @@ class ConstrainedKMeans(CentreClusterer):
         X : array, DataFrame or sparse matrix of shape (n_samples, n_features)
             Rows with the columns seen in `fit`.
         """
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, accept_sparse="csr", dtype=np.float64)
-        return student_t(X, self.cluster_centers_, self.dof_, scale=self.scale_)
+        return student_t(self._new_rows(X), self.cluster_centers_, self.dof_, scale=self.scale_)
 
     def _start_from(self, X: Any, labels: np.ndarray) -> None:
         X = check_array(X, accept_sparse="csr", dtype=np.float64)

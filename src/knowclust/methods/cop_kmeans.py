@@ -1,19 +1,18 @@
 """COP-KMeans (Wagstaff, Cardie, Rogers and Schroedl 2001)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from knowclust.arguments import InvalidSettingError, whole_number
+from knowclust.arguments import whole_number
 from knowclust.compiled import njit
 from knowclust.constraints import Apart, Constraint, ConstraintSet, Together
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, moved_centres
 from knowclust.methods.kmeans.pair_closure import ClosureError, groups_and_rivals
-from knowclust.wording import counted, listing
+from knowclust.wording import counted
 
 
 class DeadEndError(RuntimeError):
@@ -54,14 +53,10 @@ class COPKMeans(CentreClusterer):
 
     n_restarts: int = 10
 
+    _takes = "Together and Apart"
+
     def _can_use(self, constraint: Constraint) -> bool:
         return isinstance(constraint, Together | Apart)
-
-    def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
-        kinds = listing(list(dict.fromkeys(type(constraint).__name__ for constraint in constraints)), "or")
-        raise InvalidSettingError(
-            f"COPKMeans takes only Together and Apart, not {kinds}. ConstrainedKMeans takes every kind"
-        )
 
     def _cluster(
         self, X: Any, constraints: list[Constraint], generator: np.random.Generator

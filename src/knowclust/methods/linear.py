@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from knowclust.arguments import InvalidSettingError, number, one_of, whole_number
 from knowclust.cardinality.bags import Bags, apportioned, gives_counts, read_bags
-from knowclust.cardinality.posterior import softmax
+from knowclust.cardinality.posterior import chunks, softmax
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Size
 from knowclust.methods.base import Clusterer, SoftClusterer
 from knowclust.methods.scaling import automatic_scaling
@@ -56,9 +56,11 @@ class LinearClusterer(Clusterer):
         rows, X = X, self._training_rows(X)
         bags, seed = self._bags(constraints, y, X.shape[0], rows), self._draw_seed()
         n_components = None if self.n_components is None else whole_number("n_components", self.n_components, 1)
-        features = features_of(X, n_components, one_of("scale", self.scale, ("auto", "none")) == "auto", seed)
-        weights = self._fit_weights(features.values, bags, np.random.default_rng(seed))
-        self.coef_, self.intercept_ = features.in_raw_units(weights)
+        scale_columns = one_of("scale", self.scale, ("auto", "none")) == "auto"
+        features, offset, projection = _features(X, n_components, scale_columns, seed)
+        weights = self._fit_weights(features, bags, np.random.default_rng(seed))
+        self.coef_ = (projection @ weights[:-1]).T
+        self.intercept_ = weights[-1] - offset @ self.coef_.T
         self.labels_ = self._scores(X).argmax(axis=1)
         if bags.counts.any(axis=0).all():
             self._warn_of_empty_clusters()
@@ -72,7 +74,7 @@ class LinearClusterer(Clusterer):
         """The weights, features x clusters. The last feature is the constant 1."""
 
     def _scores(self, X: Any) -> np.ndarray:
-        blocks = [X[start : start + 4096] @ self.coef_.T for start in range(0, X.shape[0], 4096)]  # no float64 copy
+        blocks = [X[rows] @ self.coef_.T for rows in chunks(X.shape[0])]  # no float64 copy
         return np.concatenate(blocks) + self.intercept_
 
     def _bags(self, knowledge: Knowledge, y: Any, n_points: int, rows: Any) -> Bags:
@@ -118,20 +120,11 @@ def kmeans_by_size(features: np.ndarray, counts: np.ndarray, n_init: int, genera
     return np.vstack([centres.T, -np.square(centres).sum(axis=1) / 2])
 
 
-class Features(NamedTuple):
-    """The data as the model sees it: centred, in few columns, and with a mean squared row length of 1."""
+def _features(X: Any, n_components: int | None, scale_columns: bool, seed: int) -> tuple[np.ndarray, np.ndarray, Any]:
+    """The data as the model sees it: centred, in few columns, and with a mean squared row length of 1.
 
-    values: np.ndarray  # (X - offset) @ projection, and a last column of ones
-    offset: np.ndarray
-    projection: Any
-
-    def in_raw_units(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The coefficients (clusters x columns) and intercepts that give on raw rows what `weights` give on these."""
-        coefficients = self.projection @ weights[:-1]
-        return coefficients.T, weights[-1] - self.offset @ coefficients
-
-
-def features_of(X: Any, n_components: int | None, scale_columns: bool, seed: int) -> Features:
+    That is `(X - offset) @ projection` and a last column of ones. The offset and the projection are returned too.
+    """
     offset, factor = automatic_scaling(X)
     factor = factor if scale_columns else (factor > 0).astype(float)
     projection = sparse.diags_array(factor)
@@ -147,7 +140,7 @@ def features_of(X: Any, n_components: int | None, scale_columns: bool, seed: int
         values, projection = pca.fit_transform(values), projection @ pca.components_.T
     values = values.astype(np.float64, copy=False)
     length = np.sqrt(np.vdot(values, values) / len(values)) or 1.0
-    return Features(np.column_stack([values / length, np.ones(len(values))]), offset, projection / length)
+    return np.column_stack([values / length, np.ones(len(values))]), offset, projection / length
 
 
 class Ascent(NamedTuple):

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NoReturn, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 
-from knowclust.arguments import InvalidSettingError, non_negative, number, whole_number
+from knowclust.arguments import non_negative, number, whole_number
 from knowclust.compiled import njit
 from knowclust.constraints import Apart, Constraint, Soft, Together
 from knowclust.constraints.partitions import linked_groups
@@ -17,7 +17,6 @@ from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, 
 from knowclust.methods.kmeans.pair_closure import closed_if_possible
 from knowclust.scores import distances
 from knowclust.scores.inputs import dense
-from knowclust.wording import listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,16 +127,10 @@ class PairwiseKMeans(CentreClusterer):
     weight: float = 1.0
 
     _geometry: ClassVar[type[Geometry]] = Geometry
+    _takes = "Together and Apart, hard or Soft"
 
     def _can_use(self, constraint: Constraint) -> bool:
         return isinstance(constraint.plain, Together | Apart)
-
-    def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
-        kinds = (f"Soft({type(c.plain).__name__})" if isinstance(c, Soft) else type(c).__name__ for c in constraints)
-        raise InvalidSettingError(
-            f"{type(self).__name__} takes only Together and Apart, hard or Soft, "
-            f"not {listing(list(dict.fromkeys(kinds)), 'or')}. ConstrainedKMeans takes every kind"
-        )
 
     def _cluster(
         self, X: Any, constraints: list[Constraint], generator: np.random.Generator

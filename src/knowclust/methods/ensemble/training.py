@@ -49,7 +49,7 @@ class Ensemble:
     """Each member is trained once for each fold, and last on all the answers."""
 
     def __init__(self, sample: SampledRows, answers: Answers, n_folds: int, default: Member) -> None:
-        self._views, self._answers, self.default = sample, answers, default
+        self._sample, self._answers, self.default = sample, answers, default
         self._generator = np.random.default_rng(sample.seed)
         n_rows, self._n_clusters = answers.barred.shape
         rows = self._generator.permutation(n_rows)
@@ -142,13 +142,13 @@ class Ensemble:
     def _start(self, name: str, answers: Answers) -> np.ndarray:
         if name == "random":
             return self._generator.dirichlet(np.ones(self._n_clusters), len(self._fold))
-        proba = np.eye(self._n_clusters)[self._views.k_means(name, self._n_clusters)]
+        proba = np.eye(self._n_clusters)[self._sample.k_means(name, self._n_clusters)]
         allowed = ~answers.barred / (~answers.barred).sum(axis=1, keepdims=True).clip(1)
         return proba[:, match_clusters(allowed, proba).second]
 
     def _self_train(self, member: Member, number: int, proba: np.ndarray, rounds: int) -> Trained:
         if member not in self._fits:
-            features, seed = self._views[member.space], self._views.seed
+            features, seed = self._sample[member.space], self._sample.seed
             self._fits[member] = [member.classifier(features, fold.answers.is_named, seed) for fold in self._folds]
         fold = self._folds[number]
         fold.restart()

@@ -1,18 +1,21 @@
 """What the estimators share whose model is one centre for each cluster, in the space of the data."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from scipy import sparse
 from sklearn.cluster import kmeans_plusplus
 
-from knowclust.constraints import Constraint, ConstraintSet
+from knowclust.arguments import InvalidSettingError
+from knowclust.constraints import Constraint, ConstraintSet, Soft
 from knowclust.methods.base import TransformingClusterer
 from knowclust.methods.prototypes import has_small_cluster
 from knowclust.scores import distances
 from knowclust.scores.inputs import cluster_sums
+from knowclust.wording import listing
 
 
 @dataclass(eq=False, repr=False)
@@ -40,6 +43,7 @@ class CentreClusterer(TransformingClusterer):
     random_state: int | np.random.RandomState | None = None
 
     _output_dtype = "float64"
+    _takes: ClassVar[str]  # the kinds of constraint, if not all
 
     def _fit(self, X: Any, constraints: ConstraintSet, seed: int) -> None:
         # Distances by matrix product lose their digits far from the origin. Sparse data has to stay where it is.
@@ -60,6 +64,13 @@ class CentreClusterer(TransformingClusterer):
 
     def _costs(self, X: Any) -> np.ndarray:
         return np.square(np.asarray(self.transform(X)))
+
+    def _refuse(self, constraints: Sequence[Constraint]) -> NoReturn:
+        kinds = (f"Soft({type(c.plain).__name__})" if isinstance(c, Soft) else type(c).__name__ for c in constraints)
+        raise InvalidSettingError(
+            f"{type(self).__name__} takes only {self._takes}, not {listing(list(dict.fromkeys(kinds)), 'or')}. "
+            "ConstrainedKMeans takes every kind"
+        )
 
     @abstractmethod
     def _cluster(

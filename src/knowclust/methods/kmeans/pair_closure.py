@@ -29,7 +29,7 @@ def groups_and_rivals(constraints: Sequence[Constraint], n_points: int) -> tuple
     return group, np.unique(np.sort(group[apart], axis=1), axis=0)
 
 
-def close_pairs(constraints: Sequence[Constraint], n_points: int, most: int = MOST_ENTAILED_PAIRS) -> list[Constraint]:
+def close_pairs(constraints: Sequence[Constraint], n_points: int) -> list[Constraint]:
     """Replace the hard pairs by all that they entail, each once. Other constraints follow unchanged.
 
     >>> close_pairs([Together([0, 1], [1, 2]), Apart(2, 3)], n_points=4)
@@ -40,8 +40,8 @@ def close_pairs(constraints: Sequence[Constraint], n_points: int, most: int = MO
     count = (sizes * (sizes - 1) // 2).sum() + sizes[rivals].prod(axis=1).sum()
     others = [constraint for constraint in constraints if not isinstance(constraint, Together | Apart)]
     given = sum(map(len, constraints)) - sum(map(len, others))
-    if count > given + most:
-        raise ClosureError(f"the {given:,} pairs entail {count:,}, and at most {most:,} may be added")
+    if count > given + MOST_ENTAILED_PAIRS:
+        raise ClosureError(f"the {given:,} pairs entail {count:,}, and at most {MOST_ENTAILED_PAIRS:,} may be added")
     inside = _member_pairs(group, sizes, np.flatnonzero(sizes > 1)[:, None].repeat(2, axis=1))
     closed = [Together(*inside[:, inside[0] < inside[1]]), Apart(*_member_pairs(group, sizes, rivals))]
     return [*(pairs for pairs in closed if len(pairs)), *others]
