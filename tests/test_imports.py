@@ -1,7 +1,10 @@
-"""Jobs that need no heavy library must not pay for importing one."""
+"""Jobs that need no heavy library must not pay for importing one, and no modules import each other."""
 
 import subprocess
 import sys
+from graphlib import TopologicalSorter
+
+import grimp
 
 SCRIPT = """
 import sys
@@ -23,3 +26,9 @@ loaded()
 def test_each_step_loads_only_what_it_needs():
     run = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, timeout=120)
     assert run.stdout.splitlines() == ["", "highspy", "highspy pulp"], run.stderr
+
+
+def test_imports_form_no_circle():
+    graph = grimp.build_graph("knowclust", exclude_type_checking_imports=True, cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert set(TopologicalSorter(imports).static_order()) == graph.modules  # a circle raises, and is named

@@ -113,10 +113,9 @@ def test_a_relaxing_solver_is_refused():
         refine([], cost=COST, solver=pulp.HiGHS(mip=False))
 
 
-def test_a_start_is_kept_without_time_and_improved_with_it():
+def test_a_start_is_improved():
     model = Problem.of(np.array([[0.0, 5], [0, 2]]), [Apart(0, 1)]).model()
     start = np.array([0.0, 1, 1, 0])
-    assert solve_program(highs.solve, model.program(), Deadline(0), 0, start).values.tolist() == [0, 1, 1, 0]
     assert highs.solve(model.program(), Deadline(), 1, start).values is not None
-    solution = solve_program(highs.solve, model.program(), Deadline(), 0, start)
+    solution = solve_program(highs.solve, model.program(start.reshape(2, 2) > 0), Deadline(), 0)
     assert (solution.values.tolist(), solution.bound) == ([1, 0, 0, 1], 2)

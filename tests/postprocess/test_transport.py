@@ -94,10 +94,15 @@ def test_huge_starting_prices_do_not_round_the_costs_away():
 
 def test_outcomes_tell_optimal_from_impossible_from_late():
     cost = np.array([[0.0, 5.0], [0.0, 2.0], [0.0, 3.0]])
-    outcome = transport.solve_problem(sized(cost, [0, 0], [1, np.inf]), Deadline())
+
+    def solved(high, deadline):
+        problem = sized(cost, [0, 0], high)
+        return transport.solve_problem(problem, transport.size_bounds(problem), deadline)
+
+    outcome = solved([1, np.inf], Deadline())
     assert (outcome.assignment.chosen.tolist(), outcome.bound) == ([0, 1, 1], 5.0)
-    assert transport.solve_problem(sized(cost, [0, 0], [1, 1]), Deadline()).infeasible
-    late = transport.solve_problem(sized(cost, [0, 0], [1, 3]), Deadline(0))
+    assert solved([1, 1], Deadline()).infeasible
+    late = solved([1, 3], Deadline(0))
     assert late.assignment is None and not late.infeasible
     with pytest.raises(TimeoutError):
         transport.solve(cost, np.zeros(2), np.array([1, 3]), deadline=Deadline(0))

@@ -59,16 +59,16 @@ def _numba() -> Any:
     return numba
 
 
-def njit(python_entries: float = 0, **options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Compile a function with numba's `options`, and keep the code on disk.
-
-    While numba is not loaded, it runs as Python for its first `python_entries` entries of argument 0.
-    """
-    return partial(_Kernel, python_entries=python_entries, options=options)
+def njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Compile a function with numba's `options`, and keep the code on disk."""
+    return partial(_Kernel, python_entries=0, options=options)
 
 
 def in_place(function: Callable[..., Any], python_entries: float = 0) -> Any:
-    """For a kernel whose caller makes all its arrays. With no references to count, it compiles and runs faster."""
+    """For a kernel whose caller makes all its arrays. With no references to count, it compiles and runs faster.
+
+    While numba is not loaded, it runs as Python for its first `python_entries` entries of argument 0.
+    """
     return _Kernel(function, python_entries, {"nogil": True, "error_model": "numpy", "_nrt": False})
 
 

@@ -10,9 +10,8 @@ from knowclust.arguments import number, numeric_array
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.ranges import figure, range_words, refuse_crossed
-from knowclust.constraints.rounding import EPSILON, LARGEST_EXACT, are_whole, rounding
+from knowclust.constraints.rounding import EPSILON, LARGEST_EXACT, are_small_and_whole, are_whole, rounding
 from knowclust.constraints.totals import Totals
-from knowclust.constraints.weighted_sum import are_small_and_whole
 from knowclust.wording import brief, listing
 
 

@@ -34,7 +34,7 @@ class LocalPart(Part):
 
     @abstractmethod
     def take(self, demands: np.ndarray) -> Self:
-        """The demands at these positions."""
+        """The demands at these positions. A part that is one demand is only ever asked for that one."""
 
     @abstractmethod
     def merged(self, node_of: np.ndarray, n_nodes: int) -> Sequence["LocalPart"]:

@@ -71,7 +71,7 @@ class Span(Constraint):
             return [Clauses(FALSE, np.zeros((1, 1), np.int64))] if self.min else []
         if self.min <= 1 and self.max >= n_clusters:
             return []
-        return [Spans((self.points,), np.array([self.min]), np.array([min(self.max, n_clusters)]))]
+        return [GroupSpan(self.points, self.min, int(min(self.max, n_clusters)))]
 
     def describe(self, name: RowNames = str) -> str:
         rows = [name(row) for row in self.points.tolist()]
@@ -95,33 +95,30 @@ class Span(Constraint):
 
 
 @dataclass(frozen=True, eq=False)
-class Spans(LocalPart):
-    """Demand d: the points of `groups[d]` touch between `low[d]` and `high[d]` clusters."""
+class GroupSpan(LocalPart):
+    """One demand: the points of `group` touch between `low` and `high` clusters."""
 
-    groups: tuple[np.ndarray, ...]
-    low: np.ndarray
-    high: np.ndarray
+    group: np.ndarray
+    low: int
+    high: int
 
     def broken(self, assignment: Assignment) -> np.ndarray:
-        touched = np.array([len(assignment.touched(group)) for group in self.groups], int)
-        return (touched < self.low) | (touched > self.high)
+        return np.array([not self.low <= len(assignment.touched(self.group)) <= self.high])
 
     def scopes(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.cumsum([0, *map(len, self.groups)]), np.concatenate([np.empty(0, np.int64), *self.groups])
+        return np.array([0, len(self.group)]), self.group
 
-    def take(self, demands: np.ndarray) -> "Spans":
-        groups = tuple(self.groups[demand] for demand in np.arange(len(self.groups))[demands])
-        return Spans(groups, self.low[demands], self.high[demands])
+    def take(self, demands: np.ndarray) -> "GroupSpan":
+        return self
 
-    def merged(self, node_of: np.ndarray, n_nodes: int) -> list["Spans"]:
-        return [replace(self, groups=tuple(np.unique(node_of[group]) for group in self.groups))]
+    def merged(self, node_of: np.ndarray, n_nodes: int) -> list["GroupSpan"]:
+        return [replace(self, group=np.unique(node_of[self.group]))]
 
     def add_rows(self, model: LinearModel) -> None:
-        for group, low, high in zip(self.groups, self.low, self.high, strict=True):
-            z = model.z[group]
-            touched = model.variables(z.shape[1])
-            if low > 1:
-                model.add(np.column_stack([z.T, touched]), [1] * len(group) + [-1], low=0)
-            if high < z.shape[1]:
-                model.add(np.stack(np.broadcast_arrays(z, touched), axis=-1), [1, -1], high=0)
-            model.add(touched[None], 1, low, high)
+        z = model.z[self.group]
+        touched = model.variables(z.shape[1])
+        if self.low > 1:
+            model.add(np.column_stack([z.T, touched]), [1] * len(z) + [-1], low=0)
+        if self.high < z.shape[1]:
+            model.add(np.stack(np.broadcast_arrays(z, touched), axis=-1), [1, -1], high=0)
+        model.add(touched[None], 1, self.low, self.high)

@@ -7,8 +7,7 @@ import numpy as np
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.parts import Part
-from knowclust.constraints.rounding import are_whole, group_sums, rounding
-from knowclust.constraints.weighted_sum import are_small_and_whole
+from knowclust.constraints.rounding import are_small_and_whole, are_whole, group_sums, rounding
 
 
 @dataclass(frozen=True, eq=False)

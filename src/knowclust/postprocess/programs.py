@@ -63,9 +63,7 @@ def solve_model(
     return Solution(values, bound)
 
 
-def solve_program(
-    backend: Backend, program: Program, deadline: Deadline, gap: float, start: np.ndarray | None = None
-) -> Solution:
+def solve_program(backend: Backend, program: Program, deadline: Deadline, gap: float) -> Solution:
     """Solve a program whose costs have any scale. The values returned are known to satisfy it.
 
     Solvers' tolerances are absolute, so costs are put in a unit that suits them, and huge ones are capped, which keeps
@@ -77,7 +75,7 @@ def solve_program(
         return Solution(np.empty(0), program.offset)
     sizes = np.abs(program.cost[program.cost != 0])
     typical = float(np.quantile(sizes, 0.5, method="lower")) if sizes.size else 1.0
-    best = Solution(_verified(program, start))
+    best = Solution(None)
     while not deadline.expired:
         unit = 2.0 ** max(math.floor(math.log2(typical) - math.log2(_TYPICAL_COST)), -1000)
         cap = _LARGEST_COST * unit

@@ -46,11 +46,8 @@ def size_bounds(problem: Problem) -> tuple[np.ndarray, np.ndarray] | None:
     return _whole(low, high, n_points)
 
 
-def solve_problem(problem: Problem, deadline: Deadline) -> SolverResult:
-    """Solve a problem that `size_bounds` recognises."""
-    bounds = size_bounds(problem)
-    if bounds is None:
-        raise ValueError("problem has more than bounds on cluster sizes; give it to a general solver")
+def solve_problem(problem: Problem, bounds: tuple[np.ndarray, np.ndarray], deadline: Deadline) -> SolverResult:
+    """Solve a problem whose `size_bounds` are these."""
     try:
         solution = solve(problem.cost, *bounds, deadline=deadline)
     except TimeoutError:

@@ -16,7 +16,7 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import APART, Clauses, batched
 from knowclust.constraints.neighbors import Support
 from knowclust.constraints.parts import LazyPart, Part, violations
-from knowclust.constraints.span import Spans
+from knowclust.constraints.span import GroupSpan
 from knowclust.constraints.totals import Totals
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.local_search import annealing
@@ -276,8 +276,8 @@ def _on_slots(parts: list[Part], n_points: int, n_slots: int) -> list[Part]:
 def _copies(part: Part, firsts: np.ndarray) -> Iterator[Part]:
     if isinstance(part, Totals):
         yield replace(part, weights=np.tile(part.weights, len(firsts)))
-    elif isinstance(part, Spans):
-        yield replace(part, groups=tuple((group + firsts[:, None]).ravel() for group in part.groups))
+    elif isinstance(part, GroupSpan):
+        yield replace(part, group=(part.group + firsts[:, None]).ravel())
     elif isinstance(part, Support):
         graph = sparse.csr_array(sparse.hstack([part.graph] * len(firsts)))
         yield from (Support(part.owners + first, graph, part.need) for first in firsts)

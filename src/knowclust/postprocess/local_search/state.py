@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knowclust.constraints.parts import LocalPart
-from knowclust.constraints.span import Spans
+from knowclust.constraints.span import GroupSpan
 from knowclust.constraints.totals import Totals
 from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, SUPPORT, Factors, flatten
 
@@ -111,8 +111,8 @@ def links_of(parts: Sequence[LocalPart], n_nodes: int, n_clusters: int) -> tuple
     factors, firsts = flatten(parts, n_clusters)
     counted = np.full((len(factors.kinds), 3), -1)
     for part, first in zip(parts, firsts, strict=False):
-        if isinstance(part, Spans):
-            counted[first : first + len(part.low), 1:] = np.column_stack([part.low, np.minimum(part.high, n_clusters)])
+        if isinstance(part, GroupSpan):
+            counted[first, 1:] = part.low, min(part.high, n_clusters)
     is_span = counted[:, 1] >= 0
     has_counts = is_span | (factors.kinds == SUPPORT)
     counted[has_counts, 0] = np.arange(has_counts.sum())

@@ -15,10 +15,10 @@ from knowclust.postprocess.structured.relaxation import PricedCost, Relaxation
 
 def solve(problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
     """For a problem without overlap or lazy parts."""
-    if spans.worth_branching(problem):
+    if spans.large_spans(problem):
         return spans.solve(problem, solve, deadline, gap)
-    if transport.size_bounds(problem) is not None:
-        return transport.solve_problem(problem, deadline)
+    if bounds := transport.size_bounds(problem):
+        return transport.solve_problem(problem, bounds, deadline)
     nodes = presolve(problem)
     outcome = _solve_nodes(nodes, deadline, gap)
     if outcome.assignment is None:

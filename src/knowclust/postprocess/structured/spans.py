@@ -6,8 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from knowclust.constraints.parts import Part
-from knowclust.constraints.span import Spans
+from knowclust.constraints.span import GroupSpan
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.problem import Problem, SolverResult
 
@@ -15,32 +14,30 @@ _FEWEST_ENTRIES = 10_000  # points x clusters of a group; HiGHS is quick below i
 _MOST_SETS = 1000
 
 
-def worth_branching(problem: Problem) -> bool:
-    return any(_is_large(part, problem.cost.shape[1]) for part in problem.parts)
-
-
-def _is_large(part: Part, n_clusters: int) -> bool:
-    return (
-        isinstance(part, Spans)
-        and len(part.groups) == 1
-        and part.low[0] <= 1 <= part.high[0]
-        and len(part.groups[0]) * n_clusters >= _FEWEST_ENTRIES
-        and math.comb(n_clusters, part.high[0]) <= _MOST_SETS
-    )
+def large_spans(problem: Problem) -> list[GroupSpan]:
+    """Those that are worth branching on."""
+    n_clusters = problem.cost.shape[1]
+    return [
+        part
+        for part in problem.parts
+        if isinstance(part, GroupSpan)
+        and part.low <= 1 <= part.high
+        and len(part.group) * n_clusters >= _FEWEST_ENTRIES
+        and math.comb(n_clusters, part.high) <= _MOST_SETS
+    ]
 
 
 def solve(
     problem: Problem, solve_rest: Callable[[Problem, Deadline, float], SolverResult], deadline: Deadline, gap: float
 ) -> SolverResult:
     """Depth first, cheapest set first. A branch is a cost table in which the other clusters are forbidden."""
-    n_clusters = problem.cost.shape[1]
-    large = [part for part in problem.parts if isinstance(part, Spans) and _is_large(part, n_clusters)]
+    n_clusters, large = problem.cost.shape[1], large_spans(problem)
     rest = [part for part in problem.parts if part not in large]
-    options = [np.array(list(itertools.combinations(range(n_clusters), part.high[0]))) for part in large]
+    options = [np.array(list(itertools.combinations(range(n_clusters), part.high))) for part in large]
     # For the bounds, a point counts in the first group that has it.
     owner = np.full(len(problem.cost), len(large))
     for depth in reversed(range(len(large))):
-        owner[large[depth].groups[0]] = depth
+        owner[large[depth].group] = depth
 
     def least_costs(rows: np.ndarray, depth: int) -> np.ndarray:
         return np.array([rows[:, clusters].min(axis=1).sum() for clusters in options[depth]])
@@ -57,7 +54,7 @@ def solve(
             break
         cost, depth = problem.cost.copy(), len(choices)
         for part, sets, choice in zip(large, options, choices, strict=False):
-            cost[np.ix_(part.groups[0], np.setdiff1d(np.arange(n_clusters), sets[choice]))] = np.inf
+            cost[np.ix_(part.group, np.setdiff1d(np.arange(n_clusters), sets[choice]))] = np.inf
         if depth < len(large):
             later = sum(least_costs(cost[owner == other], other).min() for other in range(depth + 1, len(large)))
             settled = cost[(owner < depth) | (owner == len(large))].min(axis=1).sum()

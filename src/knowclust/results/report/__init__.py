@@ -9,17 +9,17 @@ from knowclust.results.report.changes import moves, prices
 from knowclust.results.report.scatter import scatter
 from knowclust.results.report.states import MOST_LISTED, states
 from knowclust.results.report.subject import Subject
-from knowclust.results.summary import Summary
 from knowclust.results.templating import render
 from knowclust.wording import counted
 
 if TYPE_CHECKING:
     from knowclust.results.description.clusters import Description
+    from knowclust.results.summary import Summary
 
 MOST_PROFILES, MOST_LINES, MOST_MEMBERS = 60, 40, 600
 
 
-def render_report(summary: Summary, title: str) -> str:
+def render_report(summary: "Summary", title: str) -> str:
     """The page, as text. Its size is bounded: the map shows a sample of large data, and long lists are cut."""
     subject, doubtful = Subject(summary), summary.facts.get("doubtful", [])
     listed = [pair | {"source": pair["source"].replace("`", "")} for pair in doubtful[:MOST_LISTED]]

@@ -1,10 +1,11 @@
 """What the parts of a report share: the summary's labels and knowledge, with names cut to fit a page."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from knowclust.results.summary import Summary
+if TYPE_CHECKING:
+    from knowclust.results.summary import Summary
 
 _LONGEST_NAME = 80
 
@@ -12,7 +13,7 @@ _LONGEST_NAME = 80
 class Subject:
     """`before` holds the labels without the knowledge or, if `is_next_round`, the earlier ones. -1 is no label."""
 
-    def __init__(self, summary: Summary) -> None:
+    def __init__(self, summary: "Summary") -> None:
         self._summary, self.labels, self.n_clusters = summary, summary.labels, summary.n_clusters
         self.constraints, self.report, self.assignment = summary.knowledge, summary.checked, summary.checked.assignment
         self.starts = np.cumsum([0, *map(len, self.constraints)])  # of each constraint, among the single ones

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from knowclust.tables import Table
 from knowclust.tables.numerals import is_missing
+from knowclust.tables.table import Table
 from knowclust.wording import counted, listing
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from knowclust.tables import Table
+from knowclust.tables.table import Table
 from knowclust.tables.values import Values, key_of
 from knowclust.wording import counted, listing
 

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from knowclust.tables import Table
 from knowclust.tables.features.blanks import warn_of_filling
+from knowclust.tables.table import Table
 
 
 @dataclass(eq=False, repr=False)

@@ -8,9 +8,9 @@ from scipy.linalg import helmert
 from sklearn.base import BaseEstimator
 
 from knowclust.constraints.globe import off_the_globe, positions
-from knowclust.tables import Table
 from knowclust.tables.features.blanks import numbers_with_blanks, warn_of_filling
 from knowclust.tables.kinds import are_swapped
+from knowclust.tables.table import Table
 from knowclust.wording import option
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from knowclust.methods.scaling import are_alike, is_varying
-from knowclust.tables import Table
 from knowclust.tables.features.blanks import numbers_with_blanks, warn_of_filling
+from knowclust.tables.table import Table
 
 
 @dataclass(eq=False, repr=False)

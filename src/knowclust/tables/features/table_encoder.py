@@ -13,12 +13,13 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from knowclust.arguments import InvalidSettingError, number, one_of
-from knowclust.tables import Kind, Table
 from knowclust.tables.features.categories import CategoryEncoder, ListEncoder
 from knowclust.tables.features.dates import DateEncoder
 from knowclust.tables.features.location import LocationEncoder
 from knowclust.tables.features.numeric import NumericEncoder
 from knowclust.tables.features.text import TextEncoder
+from knowclust.tables.kinds import Kind
+from knowclust.tables.table import Table
 from knowclust.wording import counted, listing, option
 
 MOST_CATEGORIES_IF_NAMED = 1000

@@ -13,9 +13,9 @@ from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from knowclust.tables import Table
 from knowclust.tables.features.blanks import warn_of_filling
 from knowclust.tables.features.words import common_words, distinct_texts, word_counts
+from knowclust.tables.table import Table
 from knowclust.wording import option
 
 MOST_FEATURES = 32

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-from knowclust.tables import Table
 from knowclust.tables.numerals import is_missing
+from knowclust.tables.table import Table
 from knowclust.tables.words import plain, words_of
 
 MOST_WORDS = 5000
