@@ -90,7 +90,7 @@ paper:
       remark: >-
         A dashed line is our IDEC without constraints on the thesis's full schedule, from data/recorded/thesis/.
         SpherePair's numbers are published ones, from a GPU and with its authors' own pairs.
-  figure_beyond_time: {<<: *all_methods, script: accuracy_by_time, title: Accuracy against the time of a whole fit}
+  figure_beyond_time: {<<: *all_methods, script: accuracy_by_time, title: Accuracy and the time of a whole fit}
   figure_beyond_chosen:
     <<: *images
     script: chosen_pairs

@@ -40,7 +40,8 @@ layouts:
 #   sets      how many constraint sets it shows, if not all
 #   options   passed to the script; a `remark` goes under a table or into a caption; an `unpublished` table has only our numbers;
 #             `published_in` names the file of published numbers, if it is not the item's own, and `published_baseline`
-#             the one with a figure's level line
+#             the one with a figure's level line; `published_methods` are drawn even if we have not run them;
+#             `wording` replaces parts of the names of methods and knowledge
 paper:
   figure_4_2:
     script: student_scores
@@ -125,7 +126,14 @@ paper:
     title: Examples of implication constraints
     reads: []
     datasets: []
-    options: {n_clusters: 4, points: 6, steps: 4, seed: 0}
+    options:
+      rules: # in none does the conclusion follow from the premise, or contradict it
+        - {if: [a = b], then: [c = d]}
+        - {if: [a ≠ b, b ≠ c], then: [a = c]}
+        - {if: [a = b, c = d], then: [b ≠ c]}
+        - {if: [a = b, b ≠ c, c = d], then: [d = e]}
+        - {if: [a ≠ b, b ≠ c, a ≠ c], then: [c = d, d ≠ e]}
+        - {if: [a = b, b = c, d ≠ e], then: [c ≠ d, e = f, a ≠ f]}
   figure_5_6:
     script: count_curves
     title: Clustering quality against the number of pairwise constraints
@@ -134,11 +142,11 @@ paper:
     options:
       baseline: idec
       count_title: Pairs
-      published_in: table_a_5
       published_baseline: table_a_4
+      published_methods: &drawn [DCC, IDEC-LK-A, IDEC-LK-B]
       remark: >-
-        The published panels show Tables A.4 and A.5, which print two of the four counts. Where our runs depart from the
-        protocol, the y axes differ. The published runs seem to have used only the must-links among their pairs.
+        The published panels show the author's own results, and IDEC from Table A.4. The published runs seem to have used
+        only the must-links among their pairs.
   figure_5_7:
     script: count_curves
     title: Clustering quality against the number of triplets, on MNIST
@@ -149,7 +157,8 @@ paper:
       count_title: Triplets
       published_in: table_a_7
       published_baseline: table_a_4
-      remark: The published panels show Tables A.4 and A.7. Where our runs depart from the protocol, the y axes differ.
+      published_methods: *drawn
+      remark: The published panels show Tables A.4 and A.7.
   figure_5_8:
     script: count_curves
     title: Clustering quality against the number of triplets, on Reuters
@@ -158,8 +167,7 @@ paper:
     options:
       <<: *triplets
       remark: >-
-        The published panels show Tables A.4 and A.7. Where our runs depart from the protocol, the y axes differ.
-        The authors' script gives DCC 10 clusters for the 4 classes of Reuters.
+        The published panels show Tables A.4 and A.7. The authors' script gives DCC 10 clusters for the 4 classes of Reuters.
   table_5_2:
     script: rule_satisfaction
     title: Learning from implications
@@ -176,6 +184,7 @@ paper:
     datasets: [mnist, reuters_attribute]
     options: &compilation
       published_as: {reuters_attribute: reuters}
+      published_dash: timed out
       lengths: {implications: length 4, long_clauses: length 10}
       remark: >-
         A run is one clause. SDD size and Time include one vtree minimisation, as in the thesis; the library does
@@ -273,24 +282,30 @@ paper:
     options: *compilation
   figure_a_5:
     script: weight_curves
-    title: The effect of λe on IDEC-LK-A, on Fashion
-    reads: [weights_a]
+    title: The effect of λₑ on IDEC-LK-A, on Fashion
+    reads: [idec, weights_a]
     datasets: [fashion]
+    options: &weights
+      baseline: idec
+      remark: The dashed line is IDEC, which has no pairs, and so no score and no violations.
   figure_a_6:
     script: weight_curves
-    title: The effect of λe on IDEC-LK-B, on Fashion
-    reads: [weights_b]
+    title: The effect of λₑ on IDEC-LK-B, on Fashion
+    reads: [idec, weights_b]
     datasets: [fashion]
+    options: *weights
   figure_a_7:
     script: weight_curves
-    title: The effect of λe on IDEC-LK-A, on Reuters
-    reads: [weights_a]
+    title: The effect of λₑ on IDEC-LK-A, on Reuters
+    reads: [idec, weights_a]
     datasets: [reuters]
+    options: *weights
   figure_a_8:
     script: weight_curves
-    title: The effect of λe on IDEC-LK-B, on Reuters
-    reads: [weights_b]
+    title: The effect of λₑ on IDEC-LK-B, on Reuters
+    reads: [idec, weights_b]
     datasets: [reuters]
+    options: *weights
   table_faults:
     script: faults
     title: The faults of the published experiments, each beside its correction

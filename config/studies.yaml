@@ -87,7 +87,9 @@ paper:
     title: The constraint loss as a sum and as a mean, with m-cluster groups
     reads: [scale_groups]
     datasets: [mnist]
-    options: {remark: "IDEC-LK-B has the sum, with λe = 0.1. For the mean, λe is divided by the batch size, 256."}
+    options:
+      wording: {IDEC-LK-B: Sum, "IDEC-LK-B, mean": Mean}
+      remark: Both are IDEC-LK-B with λₑ = 0.1. The mean is the sum divided by the batch size, 256.
   figure_scale_groups: {<<: *groups, script: epoch_curves}
   table_scale_weights: &weights
     beyond: loss_scale
@@ -96,9 +98,12 @@ paper:
     reads: [scale_weights]
     datasets: [fashion]
     options:
+      wording:
+        {constraint_weight=: "λₑ = ", constraint_weight=7.8125e-05: λₑ = 0.01, constraint_weight=0.00078125: λₑ = 0.1,
+         constraint_weight=0.0078125: λₑ = 1}
       remark: >-
-        Sum has λe = 0.01, 0.1 and 1, and Mean those divided by the batch size, 128. Unsatisfied counts all drawn
-        pairs, also the cannot-links that a method was not shown.
+        The mean is the sum divided by the batch size, 128. Violations are counted among all drawn pairs, also the
+        cannot-links that a method was not shown.
   figure_scale_weights: {<<: *weights, script: epoch_curves}
   table_noise_dropping:
     beyond: proposals
@@ -108,11 +113,12 @@ paper:
     datasets: [mnist]
     options:
       baseline_method: lk_dropping-drop_share-0
-      remark: In wrong_N, N% of the answers are reversed. Unsatisfied counts the pairs as given, the wrong ones too.
+      wording: {drop_share=: "drops ", wrong_0: 0% wrong, wrong_5: 5% wrong, wrong_10: 10% wrong, wrong_20: 20% wrong}
+      remark: A method drops that share of the pairs. Unsatisfied counts the pairs as given, the wrong ones too.
   table_restriction:
     beyond: proposals
     script: method_table
     title: Scoring only the assignments that are at least as likely as epsilon
     reads: [restriction]
     datasets: [mnist]
-    options: {baseline_method: lk_restricted-epsilon-0}
+    options: {baseline_method: lk_restricted-epsilon-0, wording: {epsilon=: "epsilon "}}

@@ -1,5 +1,6 @@
 import runpy
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -90,6 +91,28 @@ def test_the_weight_sweep_is_one_curve_through_its_runs():
     (curve,), (points,) = axes.lines, axes.collections
     assert (curve.get_label(), list(curve.get_ydata())) == ("IDEC-LK-A", pytest.approx([0.3, 0.5]))
     assert sorted(points.get_offsets().tolist()) == [[0, 0.2], [0, 0.4], [1, 0.1], [1, 0.9]]
+    axes = plot("figure_a_5", {"weights_a": made, "idec": runs("IDEC", [0.25])}).axes[0]
+    assert [(line.get_label(), line.get_ydata()[0]) for line in axes.lines][1:] == [("IDEC", 0.25)]
+
+
+def test_every_example_of_an_implication_can_be_kept_and_broken_and_repeats_no_pair():
+    atom = runpy.run_path(str(SCRIPTS / "clause_graphs.py"))["atom"]
+    labels = np.array(list(product(range(4), repeat=6)))
+    for rule in SPECS["figure_5_5"]["options"]["rules"]:
+        sides = [list(map(atom, rule[side])) for side in ("if", "then")]
+        premise, conclusion = (np.all([(labels[:, a] == labels[:, b]) == same for a, b, same in s], 0) for s in sides)
+        assert set(conclusion[premise]) == {True, False}
+        assert len({frozenset(pair) for side in sides for *pair, _ in side}) == sum(map(len, sides))
+
+
+def test_a_published_time_out_has_its_row(tmp_path):
+    assert "| length 4 | published | | timed out | timed out |" in text(draw(tmp_path, "table_5_3", {})["md"])
+
+
+def test_the_wording_of_an_item_replaces_the_longest_part_of_a_name(tmp_path):
+    made = [*scored("Mean (constraint_weight=0.0078125)", [0.5], [1]), *scored("Sum (constraint_weight=1)", [0.5], [1])]
+    rows = read_csv(draw(tmp_path, "table_scale_weights", {"scale_weights": made})["csv"])
+    assert [row["method"] for row in rows] == ["Mean (λₑ = 1)", "Sum (λₑ = 1)"]
 
 
 def test_a_circuit_shows_every_element_with_children_below_parents():
@@ -148,11 +171,12 @@ SCORED = {
 def test_each_run_has_a_line_through_its_epochs_in_the_row_of_its_method():
     figure = plot("figure_scale_weights", SCORED)
     lines = {
-        (axes.get_title(), axes.get_ylabel()): {line.get_label(): list(line.get_ydata()) for line in axes.lines}
-        for axes in figure.axes
+        (left.get_title("left"), axes.get_ylabel()): {line.get_label(): list(line.get_ydata()) for line in axes.lines}
+        for left, right in zip(figure.axes[::2], figure.axes[1::2], strict=True)
+        for axes in (left, right)
     }
-    assert lines["Sum: Fashion", "Unsatisfied"] == {"weight=1": [90, 0, 40], "weight=2": [90, 50, 20]}
-    assert lines["Mean: Fashion", "ACC"] == {"weight=1": [0.5, 0.6, 0.7]}
+    assert lines["Sum, on Fashion", "Violated (log scale)"] == {"weight=1": [90, 0, 40], "weight=2": [90, 50, 20]}
+    assert lines["Mean, on Fashion", "ACC"] == {"weight=1": [0.5, 0.6, 0.7]}
     assert not plot("figure_scale_weights", {"scale_weights": runs("Sum", [0.5])}).axes[0].lines
 
 

@@ -1,8 +1,9 @@
 from dataclasses import replace
 
-from paper.made_up import CLAIMS, PUBLISHED, SCRIPTS, SPECS, read_csv, row_of, runs, text
+import pytest
+from paper.made_up import CLAIMS, PUBLISHED, SCRIPTS, SPECS, read_csv, runs, text
 
-from knowclust.experiments.paper.gallery import draw_gallery
+from knowclust.experiments.paper.gallery import best_runs, draw_gallery
 from knowclust.experiments.records import Start, write_records
 
 IDEC = runs("IDEC", [0.5], dataset="mnist")
@@ -69,20 +70,47 @@ def test_only_data_that_cannot_be_had_reads_not_available(tmp_path):
     assert "To supply HJA" not in page
 
 
-def test_a_larger_preset_that_is_run_in_part_is_drawn_apart(tmp_path):
-    scores = {"pilot": [0.1], "laptop": [0.2, 0.2], "thesis": [0.3]}
-    line = gallery(
-        tmp_path, "table_4_4", {f"{k}/size": runs("IDEC-Post", v, dataset="mnist") for k, v in scores.items()}
-    )
+def test_each_data_set_has_its_largest_preset_and_a_second_block_for_the_rows_that_it_lacks(tmp_path):
+    def sizes(nmi, methods, dataset="mnist", **fields):
+        return [run for name in methods for run in runs(name, [nmi], dataset=dataset, knowledge="size", **fields)]
 
-    def nmi(path):
-        return row_of(read_csv(path), dataset="mnist", method="IDEC-Post")["nmi_mean"]
+    both, short = ["IDEC-Post", "MSE-Kmeans"], {"notes": ["3 epochs"], "rows": 100}
+    recorded = {
+        "pilot/size": sizes(0.1, both),
+        "laptop/size": sizes(0.2, both, **short) + sizes(0.25, both, "fashion", **short),
+        "laptop/post_start": runs("IDEC", [0.15], dataset="mnist", **short),
+        "thesis/size": sizes(0.3, both[:1]),
+        "thesis/post_start": IDEC,
+    }
+    assert "| thesis, laptop |" in gallery(tmp_path, "table_4_4", recorded)
 
-    assert (nmi(tmp_path / "table_4_4.csv"), nmi(tmp_path / "thesis" / "table_4_4.csv")) == ("0.2", "0.3")
-    assert "(thesis/table_4_4.md)" in line
-    assert not (tmp_path / "pilot").exists()
+    def cells():
+        rows = read_csv(tmp_path / "table_4_4.csv")
+        return {(row["dataset"], row["preset"], row["method"]): row["nmi_mean"] for row in rows}
 
-    line = gallery(tmp_path, "table_4_4", {"thesis/size": runs("IDEC-Post", [0.3, 0.3], dataset="mnist")})
-    assert nmi(tmp_path / "table_4_4.csv") == "0.3"
-    assert "thesis/" not in line
-    assert not any((tmp_path / "thesis").iterdir())
+    assert cells() == {
+        ("mnist", "thesis", "IDEC"): "0.5",
+        ("mnist", "thesis", "IDEC-Post"): "0.3",
+        ("mnist", "thesis", "MSE-Kmeans"): "not run",
+        ("mnist", "laptop", "IDEC"): "0.15",
+        ("mnist", "laptop", "MSE-Kmeans"): "0.2",
+        ("fashion", "laptop", "IDEC"): "not run",
+        ("fashion", "laptop", "IDEC-Post"): "0.25",
+        ("fashion", "laptop", "MSE-Kmeans"): "0.25",
+    }
+    page = text(tmp_path / "table_4_4.md")
+    assert "| MNIST (shortened) | MSE-Kmeans | 1 | 0.2000 | 0.1000 | | |" in page
+    assert "MNIST: 1,500 rows, preset thesis. MNIST (shortened): 100 rows, preset laptop." in page
+    assert "on MNIST (shortened), Fashion (shortened): 3 epochs" in page
+
+    gallery(tmp_path, "table_4_4", {"thesis/size": sizes(0.3, both)})
+    assert {preset for dataset, preset, _ in cells() if dataset == "mnist"} == {"thesis"}
+
+
+@pytest.mark.parametrize(("counts", "preset"), [([10, 100], "laptop"), ([10, 100, 500], "thesis")])
+def test_a_figure_takes_a_larger_preset_once_that_has_most_of_its_points(counts, preset):
+    def curve(counts):
+        return {"triplets": [run for count in counts for run in runs("DCC", [0.5], dataset="mnist", count=count)]}
+
+    presets = {"laptop": curve([10, 100, 500, 1000]), "thesis": curve(counts)}
+    assert best_runs("figure_5_7", SPECS["figure_5_7"], presets, ["idec"])[0] == {"mnist": ("mnist", preset)}

@@ -21,7 +21,8 @@ def draw_all(folder, *, backwards=False):
 
 
 def run_python(code, folder):
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests"), "PYTHONHASHSEED": "7"}
+    paths = os.pathsep.join(str(ROOT / name) for name in ("src", "tests"))
+    environment = os.environ | {"PYTHONPATH": paths, "PYTHONHASHSEED": "7"}
     done = subprocess.run([sys.executable, "-c", code], cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout

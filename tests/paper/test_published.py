@@ -12,7 +12,7 @@ def test_every_table_of_results_is_present():
     numbered = {"4": range(2, 9), "5": range(1, 4), "a": range(1, 9), "dccc": ["mnist", "multiclass"]}
     numbered["beyond"] = ["pairs"]
     expected = {f"table_{part}_{number}" for part, numbers in numbered.items() for number in numbers}
-    assert {path.stem for path in PUBLISHED.glob("*.csv")} == expected | {"figure_5_11", "table_pccc"}
+    assert {path.stem for path in PUBLISHED.glob("*.csv")} == expected | {"figure_5_6", "figure_5_11", "table_pccc"}
 
 
 @pytest.mark.parametrize("table", sorted(path.stem for path in PUBLISHED.glob("*.csv")))
@@ -33,3 +33,12 @@ def test_our_averaging_of_the_printed_runs_gives_the_printed_average(table, metr
     *single, average = (number for number in read_published(PUBLISHED, table) if number.metric == metric)
     ours = mean_and_sd([float(number.mean) for number in single])
     assert ours == pytest.approx((float(average.mean), float(average.sd)), abs=1e-4)
+
+
+def test_the_authors_curves_agree_with_the_two_counts_that_the_thesis_prints():
+    curves, table = (
+        {(n.dataset, n.method, n.count, n.metric): (n.mean, n.sd) for n in read_published(PUBLISHED, name)}
+        for name in ("figure_5_6", "table_a_5")
+    )
+    assert len(shared := curves.keys() & table.keys()) == len(curves) // 2
+    assert all(curves[key] == table[key] for key in shared)

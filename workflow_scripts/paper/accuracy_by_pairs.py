@@ -17,7 +17,7 @@ from knowclust.experiments.paper.style import panels, shared_legend
 
 
 def draw(item: Item) -> Figure:
-    figure, grid = panels(1, len(item.scales), height=3.4)
+    figure, grid = panels(1, len(item.shown), height=3.4)
     runs, published, idec = few_pairs(item), item.published(), item.full_scale("idec")
     styles, levels = counted_styles(runs), idec[idec["dataset"].isin(item.scales)].groupby("dataset").size()
     for axes, dataset, own in dataset_panels(item, runs, grid):

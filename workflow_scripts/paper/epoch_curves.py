@@ -1,11 +1,15 @@
 """Accuracy and violations in every epoch: a row of panels for each method, and a line for each of its runs."""
 
+from dataclasses import replace
+
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from knowclust.experiments.paper.frames import ACC, UNSATISFIED, natural_order
 from knowclust.experiments.paper.item import Item
 from knowclust.experiments.paper.style import panels, series_styles, shared_legend, show_missing
+
+VIOLATED = replace(UNSATISFIED, title="Violated (log scale)")
 
 
 def draw(item: Item) -> Figure:
@@ -17,19 +21,22 @@ def draw(item: Item) -> Figure:
         return figure
     # The settings of a sweep share a row, and their label says in brackets what differs.
     labels = runs["method"].str.removesuffix(")").str.partition(" (")
-    sets = "set " + runs["constraint_set"].astype(str)
-    lines = (labels[2] + ", " + sets).str.removeprefix(", ") if sets.nunique() > 1 else labels[2].replace("", "set 0")
-    titles = labels[0] + ": " + runs["dataset"].map(lambda name: item.scales[name].title)
+    sets = "constraint set " + (runs["constraint_set"] + 1).astype(str)
+    lines = (
+        (labels[2] + ", " + sets).str.removeprefix(", ") if sets.nunique() > 1 else labels[2].replace("", sets.iloc[0])
+    )
+    titles = labels[0] + ", on " + runs["dataset"].map(lambda name: item.scales[name].title)
     ordered = runs.assign(line=lines, title=titles).sort_values("line", key=lambda column: column.map(natural_order))
     rows, styles = ordered.groupby("title"), series_styles(lines)
     figure, grid = panels(len(rows), 2, height=1.9)
     for pair, (title, own) in zip(grid, rows, strict=True):
-        for axes, top, metric in zip(pair, grid[0], (ACC, UNSATISFIED), strict=True):
+        pair[0].set_title(title, loc="left", parse_math=False)
+        for axes, top, metric in zip(pair, grid[0], (ACC, VIOLATED), strict=True):
             axes.sharey(top)
             for line, details in zip(own["line"], own["details"], strict=True):
                 scores = details["epochs"]
                 axes.plot(scores["epoch"], scores[metric.name], color=styles[line]["color"], linewidth=1, label=line)
-            axes.set(title=title, xlabel="Epoch", ylabel=metric.title)
+            axes.set(xlabel="Epoch", ylabel=metric.title)
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     grid[0, 1].set_yscale("symlog", linthresh=1, linscale=0.4)
     grid[0, 1].yaxis.set_major_formatter(ScalarFormatter())

@@ -12,7 +12,7 @@ from knowclust.experiments.paper.style import MUTED, panels, shared_legend
 
 
 def draw(item: Item) -> Figure:
-    figure, grid = panels(len(item.scales), 1, height=2.9)
+    figure, grid = panels(len(item.shown), 1, height=2.9)
     figure.set_figwidth(8.2)
     runs = item.runs()
     for axes, _, own in dataset_panels(item, runs[runs["seed"] == 0], grid):
@@ -25,5 +25,5 @@ def draw(item: Item) -> Figure:
         low, high = own["details"].iloc[0]["share_bounds"]
         axes.axhspan(low, high, color=MUTED, alpha=0.25, linewidth=0, zorder=0.8, label=f"Fair: {low:g} to {high:g}")
         axes.set(ylabel="Share of women", xlabel="Cluster (Fairlet's are unrelated to the others')")
-    shared_legend(figure, "Seed 0")
+    shared_legend(figure, "One run of each")
     return figure

@@ -30,7 +30,7 @@ def draw(item: Item) -> Figure:
     axes.set_xticks(places, ["before", "after"] * len(groups), minor=True, size=8)
     axes.set_xticks(range(len(groups)), [f"\nG({','.join(map(str, group['classes']))})" for group in groups])
     axes.tick_params(axis="x", which="both", length=0)
-    axes.set(ylabel="Test images", ylim=(0, 1.1 * (satisfied + violated).max()))
+    axes.set(xlabel="Group, by its two classes", ylabel="Test images", ylim=(0, 1.1 * (satisfied + violated).max()))
     before, after = violated.sum(axis=0)
     change = f" ({(after - before) / before:+.1%})" if before else ""
     # A run that has not even met its own constraints says little about generalising from them.

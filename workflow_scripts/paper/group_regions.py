@@ -1,17 +1,15 @@
-"""Two groups of made-up points, each confined to some clusters, with the sizes of their circuits (Figure 5.4)."""
+"""Two groups of made-up points, each confined to some clusters (Figure 5.4)."""
 
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.spatial import ConvexHull
 
-from knowclust.constraints import In
 from knowclust.experiments.paper.item import Item
 from knowclust.experiments.paper.style import COLOURS, MARKERS, panels
-from knowclust.logic import compile_formula
 from knowclust.wording import listing
 
 CENTRES = np.array([[1.1, 2.3], [3.3, 2.3], [0.0, 0.0], [2.2, 0.0], [4.4, 0.0]])
-GROUPS = [([0, 1], (2.2, 2.1), 3.3), ([2, 3, 4], (2.2, 0.05), -1.55)]  # clusters, middle, height of the caption
+GROUPS = [([0, 1], (2.2, 2.1), 3.3), ([2, 3, 4], (2.2, 0.05), -1.4)]  # clusters, middle, height of the caption
 
 
 def draw(item: Item) -> Figure:
@@ -24,9 +22,8 @@ def draw(item: Item) -> Figure:
         points = clouds[clusters].reshape(-1, 2)
         members = points[np.hypot(*((points - middle) / (1.15 * len(clusters) - 1, 0.5)).T) < 1]
         axes.fill(*members[ConvexHull(members).vertices].T, color=COLOURS[5], alpha=0.35, zorder=1)
-        a, b = (compile_formula(In(0, clusters), len(CENTRES), formulation).size for formulation in "AB")
         names = listing([str(cluster + 1) for cluster in clusters])
-        caption = f"{len(members)} points must lie in the clusters {names}.\nSDD size for each point: A {a}, B {b}"
+        caption = f"A {len(clusters)}-cluster group: the {len(members)} shaded points may use only clusters {names}"
         axes.text(middle[0], height, caption, ha="center", va="center")
     axes.set(aspect="equal", ylim=(-1.8, 3.6))
     axes.set_axis_off()

@@ -1,12 +1,14 @@
 """ARI on the PCCC benchmark: each collection's instances at its fewest pairs, and the means of several counts."""
 
+import re
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from knowclust.experiments.paper.item import Item
 from knowclust.experiments.paper.pccc import instance_results
-from knowclust.experiments.paper.style import series_styles, shared_legend, show_missing
+from knowclust.experiments.paper.style import note_not_run, series_styles, shared_legend, show_missing
 
 
 def draw(item: Item) -> Figure:
@@ -19,7 +21,7 @@ def draw(item: Item) -> Figure:
         style["label"] = method.replace("$", r"\$")
         if is_published:
             style["label"] += " (published)"
-        style |= {"mfc": "none", "markersize": 7, "linestyle": ":"} if is_published else {"zorder": 3}
+        style |= {"mfc": "none", "markersize": 6, "linestyle": ":"} if is_published else {"zorder": 3}
     figure = Figure(figsize=(10, 3.4 * len(item.scales)))
     grid = figure.add_gridspec(len(item.scales), 3)
     for place, (dataset, scale) in enumerate(item.scales.items()):
@@ -32,8 +34,9 @@ def draw(item: Item) -> Figure:
             axes.set_title(scale.title, parse_math=False)
             show_missing(axes, scale.missing)
         else:
-            axes.set_title(f"{scale.title}, at {own['count'].min()}%", parse_math=False)
+            axes.set_title(f"{scale.title}, each instance at {own['count'].min()}%", parse_math=False)
             _draw_instances(axes, own[own["count"] == own["count"].min()], styles)
+            note_not_run(axes, set(results["method"][~results["is_published"]]) - set(own["method"]))
     shared_legend(figure, "")
     return figure
 
@@ -46,9 +49,13 @@ def _draw_means(axes: Axes, results: pd.DataFrame, styles: dict[str, dict]) -> N
 
 def _draw_instances(axes: Axes, results: pd.DataFrame, styles: dict[str, dict]) -> None:
     names = list(dict.fromkeys(results["instance"]))
-    for method, own in results.groupby("method"):
+    methods = [method for method in styles if method in set(results["method"])]
+    for place, method in enumerate(methods):
+        own, shift = results[results["method"] == method], 0.7 * ((place + 0.5) / len(methods) - 0.5)
         style: dict = styles[method] | {"linestyle": "none"}
-        axes.plot(own["instance"].map(names.index), own["ari"], **style)
-    axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor", parse_math=False)
-    axes.grid(axis="x")
-    axes.set(ylabel="ARI", xlim=(-0.6, len(names) - 0.4))
+        axes.plot(own["instance"].map(names.index) + shift, own["ari"], **style)  # side by side, so that none hides
+    labels = [re.sub(r"^n(\d+)-k(\d+)$", r"n = \1, k = \2", name).replace("_", " ") for name in names]
+    axes.set_xticks(range(len(names)), labels, rotation=45, ha="right", rotation_mode="anchor", parse_math=False)
+    for place in range(0, len(names), 2):
+        axes.axvspan(place - 0.5, place + 0.5, color="#F2F2F2", linewidth=0, zorder=0)
+    axes.set(ylabel="ARI", xlim=(-0.5, len(names) - 0.5))

@@ -100,7 +100,11 @@ def compare(
             data[f"published_{name}_mean"], data[f"published_{name}_sd"] = own["mean"], own["sd"]
         else:
             data[f"published_{name}"] = own["mean"]
-        theirs[labels[name]] = [(f"{mean} ± {sd}" if sd else mean or NOT_PUBLISHED, "") for mean, sd in own.to_numpy()]
+        dashes = set(printed[printed["metric"].eq(name) & printed["mean"].eq("")][by].itertuples(index=False))
+        theirs[labels[name]] = [
+            (f"{mean} ± {sd}" if sd else mean or _unpublished(item, row, row in dashes), "")
+            for row, (mean, sd) in zip(order, own.to_numpy(), strict=True)
+        ]
     if sizes["gave_up"].any():
         data["gave_up"] = sizes["gave_up"].astype(object).replace(0, "")
         legend.append("A run that gave up has no result, so it counts only towards the time.")
@@ -108,6 +112,13 @@ def compare(
     columns, rows = _lay_out(item, keys, order, ours, theirs)
     legend += [*_legend(item, list(keys.values()), names, rows, is_published=bool(theirs)), *_what_methods_had(runs)]
     return PaperTable(data.reset_index(), columns, rows, legend)
+
+
+def _unpublished(item: Item, row: tuple, is_printed_dash: bool) -> str:
+    """The option `published_dash` says what the paper means by a dash. A data set's second block repeats nothing."""
+    if row[0] != item.scales[row[0]].dataset:
+        return ""
+    return item.options.get("published_dash", NOT_PUBLISHED) if is_printed_dash else NOT_PUBLISHED
 
 
 def _marked(p_value: str, is_above: bool, has_enough_runs: bool = True) -> str:
@@ -122,7 +133,9 @@ def _row_order(item: Item, ours: Sequence[tuple], printed: Sequence[tuple]) -> l
     """Numbers ascend; names come in the paper's order, and those that it lacks follow alphabetically."""
     own = sorted((value for row in ours for value in row if isinstance(value, str)), key=natural_order)
     names = list(dict.fromkeys([*item.scales, *(value for row in printed for value in row), *own]))
-    rows = [row for row in {*ours, *printed} if list(row[:-1]) in item.options.get("cases", [list(row[:-1])])]
+    rows = list({*ours, *printed})
+    if "cases" in item.options:
+        rows = [row for row in rows if [item.scales[row[0]].dataset, *row[1:-1]] in item.options["cases"]]
     return sorted(rows, key=lambda row: [names.index(value) if isinstance(value, str) else value for value in row])
 
 

@@ -13,13 +13,13 @@ from matplotlib.figure import Figure
 from knowclust.experiments.paper.frames import Metric, baseline_for, grouped, values_of
 from knowclust.experiments.paper.item import Item
 from knowclust.experiments.paper.statistics import mean_and_sd
-from knowclust.experiments.paper.style import MUTED, panels, series_styles, shared_legend, show_missing
+from knowclust.experiments.paper.style import MUTED, note_not_run, panels, series_styles, shared_legend, show_missing
 from knowclust.wording import counted
 
 
 def dataset_panels(item: Item, runs: pd.DataFrame, grid: np.ndarray) -> Iterator[tuple[Axes, str, pd.DataFrame]]:
     """Title a panel for each data set, and yield those that have runs."""
-    for axes, (dataset, scale) in zip(grid.flat, item.scales.items(), strict=True):
+    for axes, (dataset, scale) in zip(grid.flat, item.shown.items(), strict=True):
         axes.set_title(scale.title, parse_math=False)
         if len(own := runs[runs["dataset"] == dataset]):
             yield axes, dataset, own
@@ -33,42 +33,68 @@ def curves(
     """Plot mean ± sd, or the mean and each run, at evenly spaced values of `x`.
 
     The item's baseline makes a level line, unless it has knowledge too.
-    Published numbers get a panel beside each of ours. It has its own y axis unless ours followed the papers' protocol,
-    since the gap to a shortened run would flatten both sets of curves.
+    Published numbers get a panel beside each of ours.
     """
     sizes = [len(group) for group in grouped(runs, ["dataset", "method", x]).values()]
     printed = _published_runs(item, runs)
     runs = runs.assign(is_level=runs["run"].isin(item.baseline()["run"]) & runs["knowledge"].eq(""))
-    styles = series_styles(runs["method"][~runs["is_level"]])
-    shape = len(item.scales), len(metrics), 2 if len(printed) else 1
+    styles = series_styles(method for side in (runs, printed) for method in side["method"][~side["is_level"]])
+    shape = len(item.shown), len(metrics), 2 if len(printed) else 1
     columns = 1 if math.prod(shape) % 2 else 2
     figure, grid = panels(math.prod(shape) // columns, columns)
-    for block, (dataset, scale) in zip(grid.reshape(shape), item.scales.items(), strict=True):
+    for block, (dataset, scale) in zip(grid.reshape(shape), item.shown.items(), strict=True):
         sides = [side[side["dataset"] == dataset] for side in (runs, printed)]
         order = sorted({value for side in sides for value in side.get(x, side["count"])[~side["is_level"]]})
-        titles = [f"Ours: {scale.title}" if len(printed) else scale.title, f"Published: {scale.paper_title}"]
-        for pair, metric in zip(block, metrics, strict=True):
-            if len(pair) == 2 and len(sides[0]) and not scale.notes and not scale.stand_in:
-                pair[1].sharey(pair[0])
-            for axes, side, title, gap in zip(pair, sides, titles, [scale.missing, "not published"], strict=False):
+        if len(printed):
+            for axes, title in zip(block[0], [f"Ours: {scale.title}", f"Published: {scale.paper_title}"], strict=True):
                 axes.set_title(title, parse_math=False)
+        elif not item.title.endswith(scale.title):
+            block[0, 0].set_title(scale.title, loc="left", parse_math=False)
+        for pair, metric in zip(block, metrics, strict=True):
+            for axes, side, gap in zip(pair, sides, [scale.missing, "not published"], strict=False):
                 if not values_of(side, metric.name):
                     show_missing(axes, gap)
                     continue
                 own = side[~side["is_level"]]
                 _draw_points(axes, own, x, metric.name, order, styles, each_run)
                 draw_level(axes, baseline_for(side[side["is_level"]], dataset), metric)
-                axes.set(xlabel=x_title if len(own) else f"{x_title}: {gap}", ylabel=metric.title)
+                axes.set(xlabel=x_title + _spacing(order) if len(own) else f"{x_title}: {gap}", ylabel=metric.title)
+            if len(pair) == 2 and all(axes.lines for axes in pair):
+                _share_y(*pair, is_full_scale=scale.preset == "thesis" or not scale.notes)
+                ours, theirs = (set(side["method"][~side["is_level"]]) for side in sides)
+                note_not_run(pair[0], theirs - ours if ours else ())
     shown = "Mean, and each run" if each_run else "Mean ± sd"
     shared_legend(figure, f"{shown}\n(ours: {run_counts(sizes)})" if sizes else "")
     return figure
 
 
+def _spacing(values: Sequence[float]) -> str:
+    """What an axis must say if it gives these values equal steps.
+
+    >>> _spacing([1, 2, 3]), _spacing([0.01, 0.1, 1]), _spacing([10, 100, 500])
+    ('', ' (log scale)', ' (not to scale)')
+    """
+    if np.allclose(np.diff(values, 2), 0, atol=1e-12):
+        return ""
+    return " (log scale)" if min(values) > 0 and np.allclose(np.diff(np.log(values), 2), 0) else " (not to scale)"
+
+
+def _share_y(ours: Axes, theirs: Axes, *, is_full_scale: bool) -> None:
+    """Only shortened runs keep their own axis, and only if the gap to the published would flatten both."""
+    limits = np.array([ours.get_ylim(), theirs.get_ylim()])
+    if is_full_scale or np.ptp(limits) <= 2 * np.ptp(limits, axis=1).max():
+        theirs.sharey(ours)
+        ours.set_ylim(limits.min(), limits.max())
+    else:
+        theirs.set_ylabel(f"{theirs.get_ylabel()} (another range)")
+
+
 def _published_runs(item: Item, runs: pd.DataFrame) -> pd.DataFrame:
-    """Each published mean and sd of our methods, as the two runs that have just that mean and sd."""
+    """Each published mean and sd, as the two runs that have just that mean and sd."""
     level = item.options.get("published_baseline")
     numbers = pd.concat([item.published(), *([item.published(level)] if level else [])])
-    numbers = numbers[numbers["mean"].ne("") & numbers["method"].isin(set(runs["method"]))]
+    methods = {*runs["method"], *item.options.get("published_methods", [])} if len(runs) else set()
+    numbers = numbers[numbers["mean"].ne("") & numbers["method"].isin(methods) & numbers["dataset"].isin(item.shown)]
     rows = [
         {"dataset": n.dataset, "method": n.method, "knowledge": "", "count": n.count}
         | {n.metric: float(n.mean) + side * float(n.sd or 0)}
@@ -88,7 +114,7 @@ def _draw_points(axes: Axes, runs: pd.DataFrame, x: str, y: str, order: list, st
     if each_run and len(runs):
         palette = {method: style["color"] for method, style in styles.items()}
         sns.scatterplot(runs, x="place", y=y, hue="method", palette=palette, s=16, alpha=0.5, legend=False, ax=axes)
-    axes.set_xticks(range(len(order)), list(map("{:.10g}".format, order)))
+    axes.set_xticks(range(len(order)), list(map("{:,.10g}".format, order)))
     axes.set_xlim(-0.4, max(len(order), 1) - 0.6)
 
 
@@ -138,4 +164,4 @@ def pairs_axis(axes: Axes, counts: Sequence[int]) -> None:
     ticks = sorted({0, *counts})
     axes.set_xscale("function", functions=(lambda x: np.sign(x) * abs(x) ** 0.5, lambda x: x * abs(x)))
     axes.set_xticks(ticks, [f"{count:,}" for count in ticks])
-    axes.set(xlabel="Pairs", ylabel="ACC", xlim=(-0.002 * max(*ticks, 1), 1.1 * max(*ticks, 1)))
+    axes.set(xlabel="Pairs (square-root scale)", ylabel="ACC", xlim=(-0.002 * max(*ticks, 1), 1.1 * max(*ticks, 1)))

@@ -41,6 +41,7 @@ _LATEX_ESCAPES = str.maketrans(
         "≤": r"$\leq$",
         "≥": r"$\geq$",
         "λ": r"$\lambda$",
+        "ₑ": "$_e$",
     }
 )
 

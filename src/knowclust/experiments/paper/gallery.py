@@ -1,18 +1,20 @@
-"""The tracked figures/ folder: the ledger, and each item from the recorded preset with the most of its runs."""
+"""The tracked figures/ folder: the ledger, and each item from the best recorded runs of each data set."""
 
 import tempfile
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import product
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from knowclust.atomic import atomic_path, write_text
 from knowclust.experiments.paper.files import item_files, ledger_files
 from knowclust.experiments.paper.formats import escape_markdown
-from knowclust.experiments.paper.item import draw_item, heading, shows
+from knowclust.experiments.paper.item import Block, draw_item, heading, shows
 from knowclust.experiments.paper.ledger.writing import write_ledger
-from knowclust.experiments.paper.presets import REAL_PRESETS, best_covered, larger_than, read_presets
+from knowclust.experiments.paper.presets import REAL_PRESETS, read_presets
 from knowclust.experiments.records import Record
+
+Records = Mapping[str, Sequence[Record]]  # by experiment
 
 
 def draw_gallery(
@@ -28,72 +30,96 @@ def draw_gallery(
 ) -> None:
     """Redraw `folder`, with an index. It is left as it was unless every item can be drawn.
 
-    An item that a larger preset has run in part is also drawn from that, in a subfolder of the preset's name.
     `baselines` are the experiments without knowledge, and `unavailable` the data sets that cannot be had.
     """
     presets = read_presets(recorded)
-    headings = {name: escape_markdown(heading(name, spec["title"])) for name, spec in specs.items()}
     captions: list[str] = []
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
-
-        def draw(name: str, preset: str, into: Path) -> str:
-            spec, places = specs[name], {"tables": into, "figures": into}
-            obtainable = set(spec["datasets"]) - set(unavailable)
-            sources: dict[str, Any] = {"published": published, "preset": preset, "obtainable": obtainable}
-            part = draw_item(name, spec, presets[preset], scripts=scripts, **places, **sources)
-            headings[name] = escape_markdown(part["heading"])
-            if "table" not in part and spec["reads"]:
-                picture = _links({"png": item_files(name, **places)["png"]}, scratch)
-                captions.append(f"**{headings[name]}** ({picture}). {escape_markdown(' '.join(part['notes']))}")
-            return _links(item_files(name, **places), scratch)
-
+        places = {"tables": scratch, "figures": scratch}
         write_ledger(scratch, presets, claims=claims, published=published, unavailable=unavailable)
-        ledger = _links(ledger_files(scratch), scratch)
-        index = [f"| The papers' claims, each with its verdict | named in each row | {ledger} | |"]
+        index = [f"| The papers' claims, each with its verdict | named in each row | {_links(ledger_files(scratch))} |"]
         for name, spec in specs.items():
-            coverage = {preset: _coverage(spec, records, baselines) for preset, records in presets.items()}
-            preset = best_covered(coverage)
-            if spec["reads"] and not coverage[preset][0]:
-                index.append(f"| {headings[name]} | not recorded yet | | |")
+            blocks, records = best_runs(name, spec, presets, baselines)
+            if spec["reads"] and not blocks:
+                index.append(f"| {escape_markdown(heading(name, spec['title']))} | not recorded yet | |")
                 continue
-            begun = [larger for larger in larger_than(preset) if larger in coverage and coverage[larger][0]]
-            parts = "; ".join(f"{larger}: {draw(name, larger, scratch / larger)}" for larger in begun)
-            links = draw(name, preset, scratch)
-            index.append(f"| {headings[name]} | {preset if spec['reads'] else ''} | {links} | {parts} |")
+            obtainable = set(spec["datasets"]) - set(unavailable)
+            sources: dict[str, Any] = {"published": published, "preset": blocks, "obtainable": obtainable}
+            part = draw_item(name, {**spec, "datasets": list(blocks)}, records, scripts=scripts, **places, **sources)
+            title, files = escape_markdown(part["heading"]), item_files(name, **places)
+            used = dict.fromkeys(scale["preset"] for scale in part["scales"] if scale["source"])
+            index.append(f"| {title} | {', '.join(used)} | {_links(files)} |")
+            if "png" in files and spec["reads"]:
+                captions.append(f"**{title}** ([png]({files['png'].name})). {escape_markdown(' '.join(part['notes']))}")
         _replace(folder, scratch, specs)
-    introduction = "`make figures` draws these from `data/recorded/`. Each states its scale and any stand-in."
-    table = ["| Item | Preset | Files | In part, at a larger scale |", "|---|---|---|---|", *index]
+    introduction = (
+        "`make figures` draws these from `data/recorded/`, with each data set at the largest scale that was run. "
+        "Each states its scale and any stand-in."
+    )
+    table = ["| Item | Presets | Files |", "|---|---|---|", *index]
     paragraphs = ["# Tables and figures", introduction, "\n".join(table), *(["## Captions"] if captions else [])]
     write_text(folder / "README.md", "\n\n".join([*paragraphs, *captions]) + "\n")
 
 
+def best_runs(
+    name: str, spec: Mapping[str, Any], presets: Mapping[str, Records], baselines: Collection[str]
+) -> tuple[dict[str, Block], Records]:
+    """An item's blocks and their records; none if only its baselines were run.
+
+    Each data set comes from the largest preset that has begun it. A table adds the rows that this lacks from the next
+    preset, as a second block. A curve cannot be made of two scales, so a figure takes the largest preset with more
+    than half of the points.
+    """
+    own = [read for read in spec["reads"] if read not in baselines] or spec["reads"]
+
+    def runs(preset: str, reads: Sequence[str], dataset: str) -> list[Record]:
+        found = (run for read in reads for run in presets[preset].get(read, ()))
+        return [run for run in found if run.dataset == dataset and shows(spec, run)]
+
+    begun = [preset for preset in presets if any(runs(preset, own, dataset) for dataset in spec["datasets"])]
+    # The demo does not fill the gaps of real data.
+    candidates = [preset for preset in reversed(REAL_PRESETS) if preset in begun] or begun
+    blocks: dict[str, Block] = {}
+    records: dict[str, list[Record]] = {read: [] for read in spec["reads"]}
+    for dataset in spec["datasets"] if candidates else []:
+        cases = {preset: set(map(_case, runs(preset, own, dataset))) for preset in candidates}
+        too_few = max(map(len, cases.values())) / 2 if name.startswith("figure") else 0
+        ranked = [preset for preset in candidates if len(cases[preset]) > too_few]
+        first = next(iter(ranked or [p for p in candidates if runs(p, spec["reads"], dataset)] or candidates))
+        blocks[dataset] = Block(dataset, first)
+        for read in records:
+            records[read] += runs(first, [read], dataset)
+        second = next((preset for preset in ranked if cases[preset] - cases[first]), None)
+        if second and name.startswith("table"):
+            blocks[key := f"{dataset}/{second}"] = Block(dataset, second)
+            baseline = (spec.get("options") or {}).get("baseline_method")
+            for read in records:
+                records[read] += [
+                    replace(run, dataset=key, run=f"{second}/{run.run}")
+                    for run in runs(second, [read], dataset)
+                    if _case(run) not in cases[first] or not run.knowledge or run.method_name == baseline
+                ]
+    return blocks, records
+
+
+def _case(run: Record) -> tuple[str, str | None, int]:
+    """What a row of a table, or a point of a curve, averages over."""
+    return run.method_name, run.knowledge, run.count
+
+
 def _replace(folder: Path, drawn: Path, names: Collection[str]) -> None:
-    for place, name in product([folder, *(folder / preset for preset in REAL_PRESETS)], names):
-        for stale in item_files(name, tables=place, figures=place).values():
+    for name in names:
+        for stale in item_files(name, tables=folder, figures=folder).values():
             stale.unlink(missing_ok=True)
-    for path in filter(_is_shown, drawn.rglob("*.*")):
-        with atomic_path(folder / path.relative_to(drawn)) as copy:
+    for path in filter(_is_shown, drawn.iterdir()):
+        with atomic_path(folder / path.name) as copy:
             copy.write_bytes(path.read_bytes())
-
-
-def _coverage(
-    spec: Mapping[str, Any], records: Mapping[str, Sequence[Record]], baselines: Collection[str]
-) -> tuple[int, int]:
-    """How many of an item's own runs there are, and of all that it reads. Baselines are its own if it reads no more."""
-
-    def count(experiments: Iterable[str]) -> int:
-        # A run that was recorded from two starts counts once, since an item shows only one of them.
-        return len({(name, run.run) for name in experiments for run in records.get(name, ()) if shows(spec, run)})
-
-    return count([name for name in spec["reads"] if name not in baselines] or spec["reads"]), count(spec["reads"])
 
 
 def _is_shown(path: Path) -> bool:
     return path.suffix != ".json"
 
 
-def _links(files: Mapping[str, Path], folder: Path) -> str:
-    return " ".join(
-        f"[{kind}]({path.relative_to(folder).as_posix()})" for kind, path in files.items() if _is_shown(path)
-    )
+def _links(files: Mapping[str, Path]) -> str:
+    return " ".join(f"[{kind}]({path.name})" for kind, path in files.items() if _is_shown(path))

@@ -1,11 +1,12 @@
 """One entry of config/paper.yaml: all that its script is given, and writing the table or figure that it returns."""
 
 import json
+import re
 import runpy
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -15,8 +16,9 @@ from knowclust.experiments.configuration import ConfigError, shown_sets
 from knowclust.experiments.paper.files import PAGE_PART_FORMAT, item_files
 from knowclust.experiments.paper.formats import csv_text, to_latex, to_markdown
 from knowclust.experiments.paper.frames import frame_of, named_baseline
+from knowclust.experiments.paper.presets import REAL_PRESETS
 from knowclust.experiments.paper.published import PublishedNumber, read_published
-from knowclust.experiments.paper.scale import about_outside_code, distinct_notes, scale_of
+from knowclust.experiments.paper.scale import Scale, about_outside_code, distinct_notes, scale_of
 from knowclust.experiments.records import Record
 from knowclust.experiments.starts import with_one_start
 
@@ -37,11 +39,20 @@ def shows(spec: Mapping[str, Any], run: Record) -> bool:
     return run.dataset in spec["datasets"] and run.constraint_set < shown_sets(spec)
 
 
+class Block(NamedTuple):
+    """The runs of one preset on one data set, which may be compared with one another."""
+
+    dataset: str
+    preset: str
+
+
 class Item:
     """An entry with the runs that it shows, which are checked to be of one scale and one start for each data set.
 
     `records` holds each experiment's runs; an experiment that it lacks counts as not run. A data set without
     records reads "not available", unless it is among the `obtainable`.
+    `preset` is that of all records. Or it is the `Block` behind each of the entry's `datasets`: a data set then has a
+    second block if its records go by a second name.
     """
 
     def __init__(
@@ -51,10 +62,10 @@ class Item:
         records: Mapping[str, Sequence[Record]],
         *,
         published: Path,
-        preset: str,
+        preset: str | Mapping[str, Block],
         obtainable: Collection[str] = (),
     ) -> None:
-        self.name, self.preset, self._published = name, preset, published
+        self.name, self._published = name, published
         self.options: Mapping[str, Any] = spec.get("options") or {}
         self._reads = {read: {run.run for run in records.get(read, ())} for read in spec["reads"]}
         # Sorted, so that the outputs do not depend on the order in which jobs finished.
@@ -62,16 +73,27 @@ class Item:
         offered = [run for run in offered if shows(spec, run)]
         comparable = with_one_start(offered)
         kept = list({run.run: run for run in comparable}.values())  # experiments may share a run
-        self._runs = frame_of(kept)
-        self.scales = {own: replace(scale_of(own, kept), obtainable=own in obtainable) for own in spec["datasets"]}
+        self._runs = _reworded(frame_of(kept), self.options.get("wording", {}))
+        blocks = {own: Block(own, preset) for own in spec["datasets"]} if isinstance(preset, str) else preset
+        self.scales = _scales(blocks, kept, obtainable)
+        used = list(self.shown.values())
+        self.presets = [preset] if isinstance(preset, str) else list(dict.fromkeys(scale.preset for scale in used))
         self.title: str = spec["title"]
-        for scale in self.scales.values():
+        for scale in list(self.scales.values())[:1]:
             if self.title.endswith(f" on {scale.paper_title}"):
                 self.title = self.title.removesuffix(scale.paper_title) + scale.title
         self.heading = heading(name, self.title)
 
         # The paragraphs under a table, or in a figure's caption.
-        self.footnote = [f"Preset: {preset}." + "".join(f" {scale.description}." for scale in self.scales.values())]
+        if len(self.presets) == 1:
+            sentences = [f"Preset: {self.presets[0]}", *(scale.description for scale in self.scales.values())]
+        else:
+            sentences = [own.description + f", preset {own.preset}" * own.available for own in self.scales.values()]
+        self.footnote = [" ".join(f"{sentence}." for sentence in sentences)]
+        if any(own != scale.dataset for own, scale in self.scales.items()):
+            self.footnote[0] += (
+                " A data set's shortened block has the rows that its first block lacks. Compare only within a block."
+            )
         if notes := distinct_notes(list(self.scales.values())):
             self.footnote.append(f"Departures from the papers' protocol: {'; '.join(notes)}.")
         if outside := about_outside_code(kept):
@@ -83,12 +105,19 @@ class Item:
             )
 
     @property
+    def shown(self) -> dict[str, Scale]:
+        """The data sets that get panels: those with runs, or all if none has any. The caption names the others."""
+        return {own: scale for own, scale in self.scales.items() if scale.available} or self.scales
+
+    @property
     def scale_line(self) -> str:
         """The one line that a figure itself carries."""
         used = [scale for scale in self.scales.values() if scale.available]
+        if len(self.presets) > 1:
+            return " ".join(f"{scale.title}: {scale.rows:,} rows, preset {scale.preset}." for scale in used)
         protocol = ", shortened or changed from the papers' protocol" if any(scale.notes for scale in used) else ""
         data = "".join(f" {scale.title}: {scale.rows:,} rows." for scale in used)
-        return f"Preset {self.preset}{protocol}.{data}" if used else ""
+        return f"Preset {self.presets[0]}{protocol}.{data}" if used else ""
 
     def runs(self, experiment: str | None = None, *, without: str | None = None) -> pd.DataFrame:
         """The runs of one experiment, or of all that the item reads, or of all but one."""
@@ -119,6 +148,28 @@ class Item:
         return frame_of(with_one_start([run for run in recorded if not run.notes]))
 
 
+def _scales(blocks: Mapping[str, Block], runs: Sequence[Record], obtainable: Collection[str]) -> dict[str, Scale]:
+    scales = {
+        own: replace(scale_of(own, runs), dataset=dataset, preset=preset, obtainable=dataset in obtainable)
+        for own, (dataset, preset) in blocks.items()
+    }
+    used = {scale.preset for scale in scales.values() if scale.available}
+    smaller = [preset for preset in REAL_PRESETS if preset in used][:-1]
+    return {
+        own: replace(scale, shortened=scale.preset in smaller and (bool(scale.notes) or own != scale.dataset))
+        for own, scale in scales.items()
+    }
+
+
+def _reworded(runs: pd.DataFrame, wording: Mapping[str, str]) -> pd.DataFrame:
+    """The option `wording` maps parts of the names of methods and knowledge to what a reader sees."""
+    if wording and len(runs):
+        longest_first = "|".join(map(re.escape, sorted(wording, key=len, reverse=True)))
+        for column in ("method", "knowledge"):
+            runs[column] = [re.sub(longest_first, lambda part: wording[part[0]], name) for name in runs[column]]
+    return runs
+
+
 def draw_item(
     name: str,
     spec: Mapping[str, Any],
@@ -146,9 +197,10 @@ def draw_item(
     else:
         table = draw(item)
         notes[0] = " ".join([*table.legend, notes[0]]).strip()
-        rows = [
-            row | {"preset": item.preset} | item.scales[row["dataset"]].fields for row in table.data.to_dict("records")
-        ]
+        rows = table.data.to_dict("records")
+        for row in rows:
+            scale = item.scales[row["dataset"]]
+            row |= {"dataset": scale.dataset, "preset": scale.preset, **scale.fields}
         write_text(files["csv"], csv_text(list(rows[0]) if rows else [], rows))
         write_text(files["md"], to_markdown(table, item.heading, notes))
         write_text(files["tex"], to_latex(table, item.title, name, notes))

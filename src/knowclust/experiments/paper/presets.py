@@ -18,11 +18,6 @@ def read_presets(recorded: Path) -> dict[str, dict[str, list[Record]]]:
     return presets
 
 
-def larger_than(preset: str) -> list[str]:
-    """The presets that are closer to the papers' protocol."""
-    return REAL_PRESETS[REAL_PRESETS.index(preset) + 1 :] if preset in REAL_PRESETS else []
-
-
 def best_covered(coverage: Mapping[str, tuple[int, ...]]) -> str:
     """The preset that covers most; the first count must be positive to count at all. Real data beats the demo's."""
 

@@ -52,6 +52,8 @@ class Scale:
     obtainable: bool = False  # known to be at hand, even if it has no record
     gpu: bool = False  # some of the runs used one
     shared: str = ""  # "GPU" or "CPU", if some of the runs were side by side on one
+    preset: str = ""
+    shortened: bool = False  # it stands beside runs of a larger preset, so its name says so
 
     @property
     def available(self) -> bool:
@@ -69,7 +71,13 @@ class Scale:
     @property
     def title(self) -> str:
         """The name for table rows and panels."""
-        return f"{self.source_title} (for {self.paper_title})" if self.stand_in else self.paper_title
+        if self.stand_in:
+            return f"{self.source_title} (for {self.paper_title}{', shortened' * self.shortened})"
+        return self.footnote_title
+
+    @property
+    def footnote_title(self) -> str:
+        return self.paper_title + " (shortened)" * self.shortened
 
     @property
     def missing(self) -> str:
@@ -87,7 +95,7 @@ class Scale:
         if not self.available:
             return f"{self.paper_title}: {self.missing}"
         stand_in = f"replaced by {self.source_title}, " if self.stand_in else ""
-        return f"{self.paper_title}: {stand_in}{self.rows:,} rows{', networks on a GPU' if self.gpu else ''}"
+        return f"{self.footnote_title}: {stand_in}{self.rows:,} rows{', networks on a GPU' if self.gpu else ''}"
 
 
 def scale_of(dataset: str, records: Sequence[Record]) -> Scale:
@@ -158,11 +166,11 @@ def _notes_of(runs: Sequence[Record]) -> tuple[Note, ...]:
 
 def distinct_notes(scales: Sequence[Scale]) -> list[str]:
     """Each note once, naming its data sets unless it holds for all that were run."""
-    everywhere = {scale.paper_title for scale in scales if scale.available}
+    everywhere = {scale.footnote_title for scale in scales if scale.available}
     holders: dict[Note, dict[str, None]] = {}
     for scale in scales:
         for note in scale.notes:
-            holders.setdefault(note._replace(text=note.text.rstrip(".")), {})[scale.paper_title] = None
+            holders.setdefault(note._replace(text=note.text.rstrip(".")), {})[scale.footnote_title] = None
     groups: dict[tuple[str, ...], list[Note]] = {}
     for note, titles in holders.items():
         groups.setdefault(() if set(titles) == everywhere else tuple(titles), []).append(note)
@@ -183,4 +191,4 @@ def _joined(notes: Sequence[Note]) -> list[str]:
 
 
 def _limited(notes: Sequence[str], titles: str) -> str:
-    return f"{notes[0]} ({titles})" if len(notes) == 1 else f"on {titles}: {', '.join(notes)}"
+    return f"{notes[0]} ({titles})" if len(notes) == 1 and "(" not in titles else f"on {titles}: {', '.join(notes)}"

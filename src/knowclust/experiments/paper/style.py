@@ -76,6 +76,12 @@ def show_missing(axes: Axes, reason: str) -> None:
     axes.text(0.5, 0.5, reason, transform=axes.transAxes, ha="center", va="center", color=MUTED, style="italic")
 
 
+def note_not_run(axes: Axes, methods: Iterable[str]) -> None:
+    """Name the methods that the legend has and this panel lacks."""
+    if names := ", ".join(sorted(methods, key=natural_order)):
+        axes.set_xlabel(f"{axes.get_xlabel()}\nNot run: {names}".strip(), parse_math=False)
+
+
 def shared_legend(figure: Figure, title: str) -> None:
     """One legend, on the right, for all the panels; none if they are empty."""
     handles = {
