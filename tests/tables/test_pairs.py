@@ -72,3 +72,34 @@ def test_conflicts_are_told_in_ids_and_lines(saved):
     knowledge.insert(0, kc.Size(min=1))
     labels = ["Size(min=1)", "p.csv:2", "p.csv:5", "p.csv:3", "r.rules:2 `(apart(7, 007))`"]
     assert knowledge.labels() == [knowledge.label(single) for batch in knowledge for single in batch] == labels
+
+
+@pytest.mark.parametrize("blank", ["NA", "NaN", "n/a"])
+def test_blanks_as_programs_write_them(saved, blank):
+    content = CLEAN.replace(",\n", f",{blank}\n").replace(",,", f",{blank},")
+    knowledge = kc.read_constraints(saved("p.csv", content), ids=IDS)
+    assert (knowledge, knowledge.unanswered) == (MEANT, 1)
+
+
+def test_full_width_relations_and_weights(saved):
+    wide = {word: "".join(chr(ord(letter) + 0xFEE0) for letter in word) for word in ("apart", "2.5")}
+    content = CLEAN.replace("apart", wide["apart"]).replace("2.5", wide["2.5"])
+    assert kc.read_constraints(saved("p.csv", content), ids=IDS) == MEANT
+
+
+@pytest.mark.parametrize("ids", [None, range(3)])
+def test_whole_numbers_saved_as_floats_are_ids(saved, ids):
+    assert kc.read_constraints(saved("p.csv", "a,b,relation\n0.0,2.0,same\n"), ids=ids) == [kc.Together(0, 2)]
+    with pytest.raises(ValueError, match=r"no row has the id '2\.000'"):
+        kc.read_constraints(saved("p.csv", "a,b,relation\n0,2.000,same\n"), ids=ids)
+
+
+def test_a_point_counts_among_ids_that_have_one(saved):
+    with pytest.raises(ValueError, match=r"no row has the id '1\.0'"):
+        kc.read_constraints(saved("p.csv", "a,b,relation\n1.0,1.1,same\n"), ids=["1", "1.1"])
+
+
+@pytest.mark.parametrize("row", ["7;NA;apart", "7 NA Apart 2", "7,NA apart"])
+def test_a_row_with_another_separator_is_not_taken_for_unanswered(saved, row):
+    with pytest.raises(ValueError, match=r"line 6, column .* seems to hold the relation too"):
+        kc.read_constraints(saved("p.csv", f"{CLEAN}{row}\n"), ids=IDS)

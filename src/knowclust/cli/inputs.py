@@ -20,18 +20,19 @@ from knowclust.wording import counted
 
 
 def read_rows(reading: Reading, path: Path) -> Table:
-    return _read(reading, path, reading.id_column)
+    return _read(reading, path, reading.id_column, reading.id_column)
 
 
-def read_label_table(reading: Reading, path: Path) -> Table:
-    return with_label_ids(_read(reading, path, None), reading.id_column)
+def read_label_table(reading: Reading, path: Path, column: str | None = None) -> Table:
+    """The header and the sheet are found by `column`."""
+    return with_label_ids(_read(reading, path, None, column), reading.id_column)
 
 
-def _read(reading: Reading, path: Path, id_column: str | None) -> Table:
+def _read(reading: Reading, path: Path, id_column: str | None, expected: str | None) -> Table:
     layout = reading.layout
     if reading.data not in (None, path):  # labels and scores beside DATA are mostly written by programs
         layout = {"legacy_encoding": layout["encoding"], "hidden_rows": layout["hidden_rows"]}
-    return table_with_rows(path, ReadOptions(**layout, expected=id_column), id_column)
+    return table_with_rows(path, ReadOptions(**layout, expected=expected), id_column)
 
 
 def read_knowledge(
@@ -108,7 +109,7 @@ def read_labels(
     reading: Reading, path: Path, column: str | None, names: list[str] | None, n_clusters: int | None
 ) -> tuple[Labels, SideData, KnowledgeFiles]:
     """The labels with the data and the knowledge about them. `column` is given where they are to be changed."""
-    labels = labels_in(read_label_table(reading, path), column, names, n_clusters)
+    labels = labels_in(read_label_table(reading, path, column or "cluster"), column, names, n_clusters)
     side = SideData(reading, labels.table, column)
     knowledge = read_knowledge(reading, labels.table.ids, None, side.table, side.features, labels.names)
     if labels.names and not names:

@@ -30,7 +30,7 @@ _LARGE_BYTES = 2**26
 
 def read_delimited(path: Path, options: ReadOptions) -> Sheet:
     encoding = encoding_of(path, options.encoding, options.legacy_encoding)
-    with path.open(encoding=encoding) as file:
+    with path.open(encoding=encoding, newline="") as file:
         titles = sum(1 for _ in islice(file, (options.header_row or 1) - 1))  # not parsed, as they may hold anything
         sample = _first_lines(file)
 
@@ -43,20 +43,25 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
     header = find_header(path, sampled(delimiter), options)
 
     def read() -> Iterator[Block]:
-        with path.open(encoding=encoding) as file:
+        with path.open(encoding=encoding, newline="") as file:
             done = sum(1 for _ in islice(file, header.line - 1))
             while text := _next_rows(path, file, done, delimiter):
                 yield _body(header, *_parsed(path, text, done, delimiter, len(header.names)), options)
-                done += text.count("\n")
+                done += _line_ends(text)
 
     return sheet_of(header, read, options, "," if delimiter == ";" else ".", path.stat().st_size > _LARGE_BYTES)
+
+
+def _line_ends(text: str) -> int:
+    """They are not translated on reading, since one inside a quoted cell is part of its text."""
+    return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
 
 
 def _first_lines(file: Iterable[str]) -> str:
     lines, size, filled = [], 0, 0
     for line in file:
         lines.append(line)
-        size, filled = size + len(line), filled + bool(line.strip(_DELIMITERS + " \n"))
+        size, filled = size + len(line), filled + bool(line.strip(_DELIMITERS + " \r\n"))
         if filled >= SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and filled >= 10):
             break
     return "".join(lines)
@@ -86,7 +91,7 @@ def _next_rows(path: Path, file: TextIO, done: int, delimiter: str) -> str:
         if fault is None:
             return tidy
         if fault["close"] or not (more := file.read(len(text)) + file.readline()):
-            line = done + 1 + text.count("\n", 0, fault.start())
+            line = done + 1 + _line_ends(text[: fault.start()])
             raise ValueError(f"{path}, line {line}: a cell's quote is not closed right before the separator")
         text += more
 
@@ -94,18 +99,18 @@ def _next_rows(path: Path, file: TextIO, done: int, delimiter: str) -> str:
 def _tidied(text: str, delimiter: str) -> tuple[str, re.Match[str] | None]:
     """The text without spaces around its quoted cells, and the first quoted cell that does not end as it should."""
     mark, faults = f"\\x{ord(delimiter):02x}", []
-    cell = f'("([^"]|"")*"|[^"{mark}\\n]*)'
-    is_spaced = delimiter == " " and (text.startswith(" ") or "  " in text or "\n " in text)
-    if not is_spaced and ('"' not in text or matches(pa.array([text]), f"({cell}[{mark}\\n])*{cell}")[0]):
+    cell = f'("([^"]|"")*"|[^"{mark}\\r\\n]*)'
+    is_spaced = delimiter == " " and re.search(r"(?<![^ \r\n]) ", text)
+    if not is_spaced and ('"' not in text or matches(pa.array([text]), f"({cell}[{mark}\\r\\n])*{cell}")[0]):
         return text, None
 
     def tidy(found: re.Match[str]) -> str:
-        if found["cell"] and not (found["close"] and text[found.end() : found.end() + 1] in ("", "\n", delimiter)):
+        if found["cell"] and not (found["close"] and text[found.end() : found.end() + 1] in f"\r\n{delimiter}"):
             faults.append(found)
         return found["cell"] or ""
 
     quoted = '(?P<cell>"(?:[^"]++|"")*+(?P<close>"?))'
-    pattern = f"(?<![^ \\n])(?:{quoted}| +)" if delimiter == " " else f"(?<![^{mark}\\n]) *{quoted} *"
+    pattern = f"(?<![^ \\r\\n])(?:{quoted}| +)" if delimiter == " " else f"(?<![^{mark}\\r\\n]) *{quoted} *"
     return re.sub(pattern, tidy, text), next(iter(faults), None)
 
 
@@ -121,9 +126,9 @@ def _parsed(path: Path, text: str, done: int, delimiter: str, width: int) -> tup
     columns = _columns(text, delimiter, max(width, 1), set_aside)
     heights = np.ones(len(columns[0]) + len(others), np.int64)
     is_regular = ~np.isin(np.arange(len(heights)), list(others))
-    if len(heights) != text.count("\n"):
-        heights[is_regular] += sum(np.asarray(pc.count_substring(cells, "\n")) for cells in columns)
-        heights[list(others)] += np.array([row.text.count("\n") for row in others.values()], np.int64)
+    if len(heights) != _line_ends(text):
+        heights[is_regular] += sum(np.asarray(pc.count_substring_regex(cells, r"\r\n?|\n")) for cells in columns)
+        heights[list(others)] += np.array([_line_ends(row.text) for row in others.values()], np.int64)
     lines = done + 1 + np.cumsum(heights) - heights
     columns, records = _as_typed(columns, text), []
     by_width = defaultdict(list)
@@ -152,7 +157,7 @@ def _columns(text: str, delimiter: str, width: int, set_aside: Any) -> list[pa.A
 
 def _as_typed(columns: list[pa.Array], text: str) -> list[pa.Array]:
     """Trimmed, and without the apostrophe that `write_table` puts before a formula."""
-    if '"' in text or any(space in text for space in PADDING if space != "\n"):  # trimming is slow
+    if '"' in text or any(space in text for space in PADDING if space not in "\r\n"):  # trimming is slow
         columns = [pc.utf8_trim(cells, PADDING) for cells in columns]
     for position, cells in enumerate(columns if "'" in text else ()):
         if pc.any(pc.starts_with(cells, "'")).as_py():

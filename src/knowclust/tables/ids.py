@@ -1,5 +1,6 @@
 """Turning ids into row numbers."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from knowclust.tables.numerals import matches
 from knowclust.tables.spelling import as_seen, quoted, suggestion
 
 _ROW_NUMBER = "0|[1-9][0-9]{0,14}"
+_AS_FLOAT = r"\.00?$"  # a column of whole numbers with a gap is often saved as 7.0, while 7.000 may be thousands
 
 
 def refuse_repeats(ids: Sequence[str], place: Callable[[int], str]) -> None:
@@ -37,11 +39,14 @@ class Ids:
         """The row of this id, or -1."""
         if self.names is None:
             return int(self.rows(pa.array([name]))[0])
+        if self._are_whole_numbers:
+            name = re.sub(_AS_FLOAT, "", name)
         return self._exact[name] if name in self._exact else self._by_look.get(as_seen(name), -1)
 
     def rows(self, names: pa.Array) -> np.ndarray:
         """The row of each id. Where there are unknown ids, the first of them has -1."""
         if self.names is None:
+            names = pc.replace_substring_regex(names, _AS_FLOAT, "")
             return np.asarray(pc.if_else(matches(names, _ROW_NUMBER), names, "-1").cast(pa.int64()))
         rows = np.array(pc.fill_null(pc.index_in(names, pa.array(self.names, pa.string())), -1), dtype=np.int64)
         if len(self._exact) < len(self.names):
@@ -66,6 +71,10 @@ class Ids:
             )
         hint = suggestion(name, self.names) or f"; ids look like {quoted(self.names[0])}"
         return f"no row has the id {quoted(name)}{hint}"
+
+    @cached_property
+    def _are_whole_numbers(self) -> bool:
+        return all(map(str.isdecimal, self.names or ()))
 
     @cached_property
     def _exact(self) -> dict[str, int]:

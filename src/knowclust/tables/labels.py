@@ -1,5 +1,6 @@
 """Tables of labels and of scores, and the data beside them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -34,7 +35,7 @@ class Labels(NamedTuple):
         shown = self.memberships.shape[1]
         is_from_one = not self.names and n_clusters is None and self.numbers.max() > 0
         counts_clusters |= any(each.clusters_named() or not is_formula(each) for each in knowledge)
-        has_zero = self.memberships[:, 0].any() or _column(self.table, membership_column(0))
+        has_zero = self.memberships[:, 0].any() or _membership_columns(self.table)
         if is_from_one and counts_clusters and not has_zero:
             found = map(str, np.unique(self.numbers[self.numbers > 0]))
             raise ValueError(
@@ -58,9 +59,7 @@ def with_label_ids(table: Table, id_column: str | None, required: bool = True) -
 def labels_in(table: Table, column: str | None, given: list[str] | None, n_clusters: int | None) -> Labels:
     """The labels in `column`, by default "cluster". `given` has the clusters' names in order, if the user gave them."""
     column = table.columns[0] if column is None and len(table.columns) == 1 else table.find(column or "cluster")
-    flags: list[str] = []
-    while flag := _column(table, membership_column(len(flags))):
-        flags.append(flag)
+    flags = _membership_columns(table)
     if flags and n_clusters is not None and n_clusters < len(flags):
         raise ValueError(
             f"{table.path} has memberships of {len(flags)} clusters, not {option('n_clusters', n_clusters)}"
@@ -83,6 +82,15 @@ def labels_in(table: Table, column: str | None, given: list[str] | None, n_clust
         labels, shown = numbers[:, 0].astype(np.int64), max(int(numbers.max()) + 1, 1)
     memberships = _memberships(table, flags, labels) if flags else labels[:, None] == np.arange(shown)
     return Labels(table, labels, memberships, names or None)
+
+
+def _membership_columns(table: Table) -> list[str]:
+    """in_0, in_1 and so on, also if a program has rewritten the headings as "In 0"."""
+    found = {int(match[1]): name for name in table.columns if (match := re.fullmatch(r"(?i)in[\W_]?(\d+)", name))}
+    count = min(set(range(len(found) + 1)) - set(found))
+    if count and count + 1 in found:
+        raise ValueError(f"{table.path} has a column {found[count + 1]!r} but no {membership_column(count)!r}; add it")
+    return [found[cluster] for cluster in range(count)]
 
 
 def _names_in(table: Table, column: str) -> list[str]:

@@ -12,6 +12,7 @@ _GAP = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK S
 _EXPONENT = r"([eE][+-]?\d+)?"
 _LEAD = r"[1-9]\d{0,2}"
 _PLAIN = rf"[+-]?((\d+\.?\d*|\.\d+){_EXPONENT}|(?i:inf|infinity))"
+_FULL_WIDTH = "[\uff0b-\uff19+-9]+"  # digits and signs as East Asian keyboards type them
 _UNITS = "%$€£¥"
 _CURRENCY = f"([$€£¥]{_GAP}?)?"
 # Anything meant as a quantity, whether or not it can be read as one.
@@ -57,7 +58,9 @@ def parsed(cells: pa.Array, mark: str, mark_is_stated: bool = False) -> np.ndarr
     if mark == "." and (numbers := _cast(cells)) is not None:
         return numbers
     other = "," if mark == "." else "."
-    cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
+        cells = pc.if_else(matches(cells, _FULL_WIDTH), pc.utf8_normalize(cells, "NFKC"), cells)
     grouped = rf"[+-]?{_LEAD}(({_GAP}|[{other}])\d{{3}})+([{mark}]\d+)?"
     if (is_grouped := matches(cells, grouped)).any():
         ambiguous = matches(cells, rf"[+-]?{_LEAD}[{other}]\d{{3}}") & (not mark_is_stated)

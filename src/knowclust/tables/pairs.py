@@ -2,13 +2,16 @@
 
 import difflib
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from knowclust.constraints import Apart, Soft, Together
 from knowclust.tables.ids import Ids
+from knowclust.tables.numerals import matches
 from knowclust.tables.options import ReadOptions
 from knowclust.tables.origin import Origin
 from knowclust.tables.spelling import folded, quoted, quoted_list, suggestion
@@ -19,6 +22,7 @@ _RELATIONS = {
     **dict.fromkeys(["together", "must-link", "ML", "same"], _TOGETHER),
     **dict.fromkeys(["apart", "cannot-link", "can't-link", "CL", "different", "separate"], _APART),
 }
+_BLANKS = ["", "na", "n/a", "nan", "null"]  # as R and other programs write them; "-" or "?" may mean something
 
 
 def read_pair_table(path: Path, encoding: str | None) -> Table:
@@ -35,6 +39,7 @@ def read_pairs(path: Path, ids: Ids, encoding: str | None) -> tuple[list[Origin]
             "header a, b, relation and optionally weight; the name of a file of rules ends in .rules"
         )
     relations = _relations(table)
+    _refuse_merged_cells(table, np.flatnonzero(relations == _UNANSWERED), ids)
     answered = np.flatnonzero(relations != _UNANSWERED)
     relations = relations[answered]
     a, b = (_rows(table, column, answered, ids) for column in "ab")
@@ -53,7 +58,7 @@ def read_pairs(path: Path, ids: Ids, encoding: str | None) -> tuple[list[Origin]
 
 
 def _letters(word: str) -> str:
-    return re.sub(r"[\W_]", "", word.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", word).casefold())
 
 
 def _relations(table: Table) -> np.ndarray:
@@ -61,14 +66,26 @@ def _relations(table: Table) -> np.ndarray:
     words, known = pc.unique(cells), {_letters(word): relation for word, relation in _RELATIONS.items()}
     codes, meanings = np.asarray(pc.index_in(cells, words)), []
     for code, word in enumerate(words.to_pylist()):
-        if word and _letters(word) not in known:
+        if word.lower() not in _BLANKS and _letters(word) not in known:
             raise ValueError(
                 f"{table.place(int(np.argmax(codes == code)))}, column {quoted(table.find('relation'))}: "
                 f"{quoted(word)} is not a relation"
                 f"{suggestion(word, list(_RELATIONS)) or '; write together or apart, or leave it blank'}"
             )
-        meanings.append(known[_letters(word)] if word else _UNANSWERED)
+        meanings.append(known.get(_letters(word), _UNANSWERED))
     return np.array(meanings, dtype=int)[codes]
+
+
+def _refuse_merged_cells(table: Table, unanswered: np.ndarray, ids: Ids) -> None:
+    """A row that was typed with another separator would pass for a question without an answer."""
+    for column in "ab":
+        cells = table.column(column).cells.take(unanswered)
+        for position in np.flatnonzero(matches(cells, rf"(?i).*[\s,;|]({'|'.join(_RELATIONS)})\b.*")):
+            if ids.row(cell := cells[position].as_py()) < 0:
+                raise ValueError(
+                    f"{table.place(unanswered[position])}, column {quoted(table.find(column))}: {quoted(cell)} seems "
+                    "to hold the relation too; separate the cells as in the other rows"
+                )
 
 
 def _rows(table: Table, column: str, answered: np.ndarray, ids: Ids) -> np.ndarray:
@@ -90,7 +107,7 @@ def _weights(table: Table, names: list[str], answered: np.ndarray) -> np.ndarray
         return np.full(len(answered), np.nan)
     column = table.column("weight")
     weights = column.numbers[answered].astype(float)
-    given = np.asarray(pc.not_equal(column.cells, ""), dtype=bool)[answered]
+    given = ~np.asarray(pc.is_in(pc.utf8_lower(column.cells), pa.array(_BLANKS)), dtype=bool)[answered]
     if (wrong := given & ~(np.isfinite(weights) & (weights >= 0))).any():
         row = answered[wrong.argmax()]
         raise ValueError(

@@ -149,4 +149,5 @@ def _shown(cell: Any) -> str:
     if isinstance(value, int) or (isinstance(value, float) and value.is_integer() and abs(value) < 2**53):
         zeros = cell.number_format  # 7 in the format 000 is seen as 007
         return str(int(value)).zfill(len(zeros) if set(zeros) == {"0"} else 0)
-    return trimmed(value)
+    # openpyxl leaves Excel's codes for a carriage return and an underscore in the text.
+    return trimmed(re.sub("_x(000D|005F)_", lambda code: chr(int(code[1], 16)), str(value)))

@@ -92,8 +92,13 @@ def _refuse_unfit_for_workbook(path: Path, columns: dict[str, list]) -> None:
     for line, row in enumerate(_rows(columns), start=1):
         refuse_past("workbook rows", line, path, "write a .csv file")
         for cell in row:
-            if isinstance(cell, str) and (len(cell) > _LONGEST_CELL or _NOT_IN_WORKBOOK.search(cell)):
+            if isinstance(cell, str) and (len(_escaped(cell)) > _LONGEST_CELL or _NOT_IN_WORKBOOK.search(cell)):
                 raise ValueError(f"{path}: a workbook cannot hold the text {quoted(cell)}; write a .csv file")
+
+
+def _escaped(text: str) -> str:
+    """As Excel stores a carriage return, which XML would turn into a line feed, and text that looks like its code."""
+    return re.sub(r"\r|_(?=x[0-9A-Fa-f]{4}[_\r])", lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def _workbook(path: Path, columns: dict[str, list]) -> None:
@@ -103,7 +108,7 @@ def _workbook(path: Path, columns: dict[str, list]) -> None:
     sheet = workbook.create_sheet()
 
     def text_cell(text: str) -> Any:
-        cell = openpyxl.cell.WriteOnlyCell(sheet, text)
+        cell = openpyxl.cell.WriteOnlyCell(sheet, _escaped(text))
         cell.data_type, cell.number_format = "s", "@"
         return cell
 
