@@ -35,7 +35,7 @@ def test_the_truth_is_found(shell, case, flags, rules):
 
 
 def test_a_form_is_read_from_its_workbook(shell):
-    workbook = Path(__file__).parents[1] / "files" / "inputs" / "form-responses.xlsx"
+    workbook = Path(__file__).parents[1] / "tables" / "inputs" / "form-responses.xlsx"
     shell.write("job.rules", PARTNERS)
     shell.run(f"fit '{workbook}' --id 'Your name' --group-size 4 --mix --constraints job.rules -o out.csv")
     assert adjusted_rand_score(pd.read_csv("form-responses-truth.csv").cluster, pd.read_csv("out.csv").cluster) == 1

@@ -168,7 +168,7 @@ def test_the_rules_on_whole_clusters_are_read_again_for_other_rows(read):
 @pytest.mark.parametrize(("name", "sheet"), [("form-responses.csv", None), ("form-responses.xlsx", "Form Responses 1")])
 def test_a_form_is_read_without_retyping(saved, name, sheet):
     tests = Path(__file__).parents[1]
-    table = kc.read_table(tests / "files" / "inputs" / name, "Your name", sheet=sheet)
+    table = kc.read_table(tests / "tables" / "inputs" / name, "Your name", sheet=sheet)
     rules = (
         'together with "Who would you like to work with?*"\napart from "Who, if anyone, should not be in your team?"'
     )

@@ -15,7 +15,7 @@ from knowclust.constraints.constraint_set import is_formula
 from knowclust.tables import KnowledgeFiles, Table, read_constraints
 from knowclust.tables.labels import Labels, in_order_of, labels_in, with_label_ids
 from knowclust.tables.options import ReadOptions
-from knowclust.tables.table import table_with_rows
+from knowclust.tables.reading import table_with_rows
 from knowclust.wording import counted
 
 

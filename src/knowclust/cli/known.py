@@ -61,7 +61,7 @@ class Known:
 def _from_file(reading: Reading, known: str, table: Table) -> list[str]:
     if table.id_column is None:
         raise ValueError(f"--known {known} is a file, whose rows are found by their ids; add --id COLUMN")
-    earlier = read_label_table(reading, Path(known))
+    earlier = read_label_table(reading, Path(known), "cluster")
     labels = dict(zip(earlier.ids, earlier.values("cluster").cells(), strict=True))
     if gone := np.setdiff1d(earlier.ids, table.ids).tolist():
         absent = f"{counted(len(gone), 'row')} that {table.path} lacks"

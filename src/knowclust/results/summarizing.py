@@ -16,11 +16,13 @@ from knowclust.postprocess import RefineResult
 from knowclust.preferences import AssignResult
 from knowclust.results import notes
 from knowclust.results.summary import Summary
-from knowclust.tables import KnowledgeFiles, Table, read_table
+from knowclust.tables import KnowledgeFiles, Table
 from knowclust.tables.features import TableEncoder
 from knowclust.tables.features.table_encoder import as_table, is_table
 from knowclust.tables.ids import Ids
 from knowclust.tables.labels import Labels, labels_in, with_label_ids
+from knowclust.tables.options import ReadOptions
+from knowclust.tables.reading import table_with_rows
 from knowclust.tables.spelling import folded, trimmed
 from knowclust.tables.typed import read_frame
 
@@ -136,7 +138,8 @@ def _read(argument: str, given: Any, X: Any, table: Table, names: list[str] | No
     if isinstance(given, str) and (_own_column(given, table) or not Path(given).suffix):
         return labels_in(table, table.find(given), names, n_clusters)
     if isinstance(given, str | PathLike):
-        written = with_label_ids(read_table(Path(given)), table.id_column, required=False)
+        written = table_with_rows(given, ReadOptions(expected="cluster"))
+        written = with_label_ids(written, table.id_column, required=False)
         if written.id_column:
             written = written.aligned_to(table.ids)
         elif len(written) != len(table):

@@ -16,8 +16,9 @@ from knowclust.tables.ids import Ids, refuse_repeats
 from knowclust.tables.options import ReadOptions
 from knowclust.tables.origin import Origin
 from knowclust.tables.pairs import read_pairs
+from knowclust.tables.reading import table_with_rows
 from knowclust.tables.spelling import trimmed
-from knowclust.tables.table import Table, table_with_rows
+from knowclust.tables.table import Table
 
 if TYPE_CHECKING:
     from knowclust.tables.rules import RuleContext

@@ -14,8 +14,9 @@ from knowclust.tables.ids import Ids
 from knowclust.tables.numerals import matches
 from knowclust.tables.options import ReadOptions
 from knowclust.tables.origin import Origin
+from knowclust.tables.reading import read_sheet
 from knowclust.tables.spelling import folded, quoted, quoted_list, suggestion
-from knowclust.tables.table import Table, read_sheet
+from knowclust.tables.table import Table
 
 _UNANSWERED, _TOGETHER, _APART = range(3)
 _RELATIONS = {

@@ -12,7 +12,7 @@ import pandas as pd
 from knowclust.experiments.datasets.dataset import Dataset
 from knowclust.tables.numerals import MISSING_WORDS
 from knowclust.tables.options import ReadOptions
-from knowclust.tables.table import table_with_rows
+from knowclust.tables.reading import table_with_rows
 from knowclust.tables.typed import load_arrays
 
 SCALES = ("standard", "minmax", "none")

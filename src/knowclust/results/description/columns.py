@@ -9,7 +9,9 @@ from sklearn.base import clone
 
 from knowclust.tables import Kind, Table
 from knowclust.tables.features import TableEncoder
-from knowclust.tables.features.table_encoder import column_weights, side_by_side, weights_of_features
+from knowclust.tables.features.choice import encoders_for
+from knowclust.tables.features.table_encoder import side_by_side
+from knowclust.tables.features.weights import column_weights, weights_of_features
 from knowclust.tables.features.words import common_words, word_counts
 from knowclust.tables.numerals import is_missing
 
@@ -27,7 +29,7 @@ def column_encoders(table: Table, encoder: TableEncoder | None, exclude: str | l
         return encoder.encoders_
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # they advise on fitting
-        return encoder.column_encoders(table)
+        return encoders_for(table, encoder)
 
 
 def encoded(table: Table, encoder: Any, encoders: list[Any], rows: np.ndarray) -> np.ndarray:

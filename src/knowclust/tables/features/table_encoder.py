@@ -1,7 +1,7 @@
-"""Choosing the columns to cluster on, and an encoder for each."""
+"""The transformer that turns a whole table into features."""
 
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
@@ -12,17 +12,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from knowclust.arguments import InvalidSettingError, number, one_of
-from knowclust.tables.features.categories import CategoryEncoder, ListEncoder
-from knowclust.tables.features.dates import DateEncoder
-from knowclust.tables.features.location import LocationEncoder
+from knowclust.tables.features.choice import encoders_for
 from knowclust.tables.features.numeric import NumericEncoder
-from knowclust.tables.features.text import TextEncoder
-from knowclust.tables.kinds import Kind
-from knowclust.tables.table import Table
-from knowclust.wording import counted, listing, option
-
-MOST_CATEGORIES_IF_NAMED = 1000
+from knowclust.tables.features.weights import column_weights, weights_of_features
+from knowclust.tables.table import Table, entries_of
+from knowclust.wording import counted, listing
 
 
 class EncodedOnce(Table):
@@ -153,7 +147,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             self._set_fitted(table.encoders, table.columns)
             self.weights_ = column_weights(table, self.weights, self.encoders_)
             return table.features
-        self._set_fitted(self.column_encoders(table), table.columns)
+        self._set_fitted(encoders_for(table, self), table.columns)
         self.weights_ = column_weights(table, self.weights, self.encoders_)
         return self._features(table, [encoder.fit_transform(table) for encoder in self.encoders_], self.get_params())
 
@@ -192,7 +186,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             Their names.
         """
         if columns:
-            self.exclude = [*_entries(self.exclude), *columns]
+            self.exclude = [*entries_of(self.exclude), *columns]
 
     def for_next_round(self, table: Table) -> "TableEncoder":
         """Give an unfitted encoder with these settings, for rows that may lack the columns that were left out.
@@ -203,7 +197,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             The next round's rows.
         """
         excluded = []
-        for entry in _entries(self.exclude):
+        for entry in entries_of(self.exclude):
             for word in [entry] if entry in table.columns else str(entry).split(","):
                 with suppress(ValueError):
                     excluded += sorted(table.named(word, "exclude"))
@@ -245,68 +239,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             table.settings, table.encoders, table.features = settings, self.encoders_, features
         return features
 
-    def column_encoders(self, table: Table) -> list[Any]:
-        """Choose an encoder for each column in use, without fitting it.
-
-        Parameters
-        ----------
-        table : Table
-            The rows.
-        """
-        scale = one_of("scale", self.scale, ("auto", "standard", "none"))
-        table = table.declared(self.categories, self.numbers)
-        named, excluded = table.named(self.columns, "columns"), table.named(self.exclude, "exclude")
-        declared = self._declared_encoders(table, excluded)
-        excluded.update(name for encoder in declared for name in encoder.columns)
-        names = [name for name in table.columns if name not in excluded and (name in named or not named)]
-        places = [pair for pair in table.locations if set(pair) <= set(names) - (table.sheet.hidden - named)]
-        numeric, others = [], list[Any]()
-        for name in names:
-            reading = table.reading(name)
-            if reading.kind == Kind.EMPTY or (reading.left_out and name not in named):
-                _leave_out(table, name)
-            elif reading.kind in (Kind.NUMBER, Kind.PLACE) or (reading.kind == Kind.ID and table.is_numeric(name)):
-                table.refuse_doubt(name)
-                if not any(name in pair for pair in places):
-                    numeric.append(name)
-            else:
-                others.append(self._encoder_of(table, name))
-        others += [LocationEncoder(*pair, scale) for pair in places] + declared
-        numbers = NumericEncoder(numeric, scale, [name for name in numeric if table.reading(name).is_stepped])
-        return [numbers, *others] if numeric or not others else others
-
-    def _encoder_of(self, table: Table, name: str) -> Any:
-        reading = table.reading(name)
-        if reading.kind == Kind.DATE:
-            return DateEncoder(name, self.scale)
-        if reading.kind == Kind.TEXT:
-            return TextEncoder(name, None if self.text_model is None else str(self.text_model))
-        encoder = ListEncoder(name, reading.separator) if reading.kind == Kind.LIST else CategoryEncoder(name)
-        if (count := len(encoder.entries(table)[0].keys)) > MOST_CATEGORIES_IF_NAMED:
-            raise ValueError(
-                f"column {name!r} has {count:,} distinct values, and a category may have "
-                f"{MOST_CATEGORIES_IF_NAMED:,}; leave it out, or give {option('text', name)}"
-            )
-        return encoder
-
-    def _declared_encoders(self, table: Table, excluded: set[str]) -> list[Any]:
-        texts = table.named(self.text, "text")
-        if self.text_model is not None and not texts:
-            raise ValueError(f"{option('text_model')} has no column to read; name one with {option('text')}")
-        model = None if self.text_model is None else str(self.text_model)
-        encoders: list[Any] = [LocationEncoder(*pair, self.scale) for pair in _pairs(table, self.location)]
-        encoders += [TextEncoder(name, model) for name in table.sheet.columns if name in texts]
-        uses = Counter([*excluded, *(name for encoder in encoders for name in encoder.columns)])
-        if twice := [name for name in uses if uses[name] > 1]:
-            settings = listing([option("location"), option("text"), option("exclude")])
-            raise ValueError(f"column {twice[0]!r} is named twice among {settings}; name it once")
-        for setting in "categories", "numbers":
-            if both := table.named(getattr(self, setting), setting) & uses.keys() - excluded:
-                name = min(both)
-                other = option("text" if name in texts else "location")
-                raise ValueError(f"column {name!r} is in both {option(setting)} and {other}; choose")
-        return encoders
-
     def _named(self, X: Any) -> pd.DataFrame:
         """An array under the fitted names. It might hold other columns, or encoded rows, so a guess is never silent."""
         advice = f"pass a DataFrame or Table with the columns {listing(self.columns_)}"
@@ -341,57 +273,3 @@ def as_table(X: Any) -> Table:
 
 def side_by_side(blocks: list[np.ndarray]) -> np.ndarray:
     return np.asarray(blocks[0], float) if len(blocks) == 1 else np.hstack(blocks, dtype=float)
-
-
-def column_weights(table: Table, weights: Any, encoders: list[Any]) -> dict[str, float]:
-    """The setting `weights`, under the table's own names."""
-    if not isinstance(weights, Mapping | None):
-        raise InvalidSettingError(f"weights must be a dict such as {{'maths': 3}}, not {weights!r}")
-    found: dict[str, float] = {}
-    for typed, weight in (weights or {}).items():
-        if not 0 < number(f"the weight of {typed!r}", weight, -np.inf) < np.inf:
-            raise InvalidSettingError(f"the weight of {typed!r} must be above 0 and finite, not {weight}")
-        found |= dict.fromkeys(sorted(table.named(typed, "weights")), float(weight))
-    if unused := found.keys() - {name for encoder in encoders for name in encoder.columns}:
-        raise ValueError(f"{option('weights')} names {min(unused)!r}, which is left out; add it to {option('columns')}")
-    for encoder in encoders:
-        if isinstance(encoder, LocationEncoder) and len({found.get(name) for name in encoder.columns} - {None}) > 1:
-            raise ValueError(f"{listing(encoder.columns)} are one location; give them one weight")
-    return found
-
-
-def weights_of_features(encoders: list[Any], weights: Mapping[str, float]) -> np.ndarray:
-    found: list[float] = []
-    for encoder in encoders:
-        if isinstance(encoder, NumericEncoder):
-            found += [weights.get(name, 1) for name in encoder.columns]
-        else:
-            weight = next((weights[name] for name in encoder.columns if name in weights), 1)
-            found += [weight] * len(encoder.get_feature_names_out())
-    return np.array(found, float)
-
-
-def _entries(setting: Any) -> list[Any]:
-    return [] if setting is None else [setting] if np.isscalar(setting) else list(setting)
-
-
-def _pairs(table: Table, location: Any) -> list[tuple[str, str]]:
-    """The columns of each location. A lone pair needs no list around it."""
-    entries = _entries(location)
-    if len(entries) == 2 and all(np.isscalar(entry) and "," not in str(entry) for entry in entries):
-        entries = [entries]
-    pairs: list[Any] = [str(entry).split(",") if np.ndim(entry) == 0 else list(entry) for entry in entries]
-    if any(len(pair) != 2 for pair in pairs):
-        example = option("location", [("lat", "lon")])
-        raise ValueError(f"a location is two columns, as in {example}, not {location!r}")
-    return [(table.find(latitude), table.find(longitude)) for latitude, longitude in pairs]
-
-
-def _leave_out(table: Table, name: str) -> None:
-    reading = table.reading(name)
-    advice = f"{option('columns')} or {option('exclude')} settles it"
-    if reading.kind == Kind.ID and table.is_numeric(name):
-        advice = f"{option('numbers', name)} or {option('categories', name)} uses it"
-    elif reading.kind in (Kind.ID, Kind.TEXT):
-        advice += f", and {option('text', name)} reads its words"
-    warnings.warn(f"column {name!r} is left out, as {reading.left_out}; {advice}", stacklevel=1)
