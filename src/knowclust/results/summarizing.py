@@ -138,7 +138,7 @@ def _read(argument: str, given: Any, X: Any, table: Table, names: list[str] | No
     if isinstance(given, str) and (_own_column(given, table) or not Path(given).suffix):
         return labels_in(table, table.find(given), names, n_clusters)
     if isinstance(given, str | PathLike):
-        written = table_with_rows(given, ReadOptions(expected="cluster"))
+        written = table_with_rows(Path(given), ReadOptions(expected="cluster"))
         written = with_label_ids(written, table.id_column, required=False)
         if written.id_column:
             written = written.aligned_to(table.ids)
