@@ -15,7 +15,6 @@ from knowclust.experiments.configuration import load_config, load_protocol
 from knowclust.experiments.paper.ledger.writing import write_ledger
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.records import Record
-from knowclust.experiments.steps import Departure
 
 CONTENT = yaml.safe_load(CLAIMS.read_bytes())
 A, B = "IDEC-LK-A", "IDEC-LK-B"
@@ -64,7 +63,7 @@ def judged(folder, name, records):
 
 def outcome(folder, name, records):
     entry = judged(folder, name, records)
-    return entry["reason"] or entry["verdict"]
+    return entry["reason"] or entry["verdict_of_runs"]
 
 
 def around(mean, step=0.001):
@@ -77,10 +76,6 @@ def quality(nmi, acc):
 
 def each(metric, values):
     return {key: {metric: value} for key, value in values.items()}
-
-
-def shares(*female):
-    return {"details": {"female_shares": [*female, None], "share_bounds": [0.3215, 0.3415]}}
 
 
 def clauses(metric, first):
@@ -103,6 +98,7 @@ def satisfied(score, violated):
 POST, STARTS, WEIGHTS = "post_start post_kmeans post_pairs", "autoencoder idec post_start", "weights_a weights_b"
 IMPROVED = {"IDEC": 0.7, "IDEC-Post": 0.71, "Kmeans": 0.8, "Kmeans-Post": 0.81, "DCC": 0.9, "DCC-Post": 0.91}
 RISING = at_weights(satisfied(0.7, 30), satisfied(0.8, 20), satisfied(0.9, 10))
+LIKE_DCC = {"DCC": around(0.878, 0.0001), A: 0.877, B: 0.879}
 TABLE_4_7 = {"IDEC": quality(0.5279, 0.7452), 5: quality(0.5253, 0.7474), 10: quality(0.5219, 0.7499)}
 TABLE_4_8 = {"Most-vote": 9072, "Post-Ind.": 9065, "Fairlet": 9587, "Post-Group": 8582, "Post-Combine": 9176}
 TABLE_5_2 = {"mnist": (13.6, 12.4), "fashion": (24.8, 23.2), "reuters": (17.8, 17.0)}
@@ -119,21 +115,27 @@ CASES = {
     "post_beats_mcm": (POST, {"IDEC-Post": 0.8, "IDEC-MCM": 0.79}, {("IDEC-MCM", "fashion"): 0.81}),
     "post_beats_cop_kmeans": (POST, {"IDEC-Post": 0.8, "COP-Kmeans": 0.7}, {("COP-Kmeans", 30000): 0.81}),
     "post_matches_dcc": (POST, {"IDEC-Post": 0.8, "DCC": 0.81}, {("DCC", 60000): 0.9}),
-    "post_is_fast": (
+    "post_is_faster_than_cop_kmeans": (
         POST,
-        each("seconds", {"IDEC-Post": 2, "COP-Kmeans": 21, "DCC": 1001}),
-        each("seconds", {"COP-Kmeans": 19, "DCC": 999}),
+        each("seconds", {"IDEC-Post": 2, "COP-Kmeans": 21}),
+        each("seconds", {"COP-Kmeans": 19}),
     ),
+    "post_is_faster_than_dcc": (POST, each("seconds", {"IDEC-Post": 2, "DCC": 1001}), each("seconds", {"DCC": 999})),
     "post_matches_mse_kmeans": ("size", {"IDEC-Post": 0.8, "MSE-Kmeans": 0.81}, {("MSE-Kmeans", "mnist"): 0.85}),
-    "sizes_help_mnist_only": (
+    "sizes_help_mnist": (  # the sets differ far more than the bounds help, so only pairing shows it
         "combination",
-        {"post_pairs": 0.7, ("pairs_and_size", "mnist"): 0.75, ("pairs_and_size", "fashion"): 0.65},
-        {("pairs_and_size", "mnist"): 0.65, ("pairs_and_size", "fashion"): 0.75},
+        {"post_pairs": around(0.7, 0.01), "pairs_and_size": around(0.701, 0.01)},
+        {("pairs_and_size", "mnist"): 0.65},
+    ),
+    "sizes_do_not_help_fashion": (
+        "combination",
+        {"post_pairs": 0.7, "pairs_and_size": 0.65},
+        {("pairs_and_size", "fashion"): 0.75},
     ),
     "groups_trade_nmi_for_acc": (
         "author_start author_attribute",
         TABLE_4_7,
-        {10: quality(0.5218, 0.7499), "IDEC": quality(0.52, 0.7452)},
+        {10: quality(0.5219, 0.74), "IDEC": quality(0.52, 0.7452)},
     ),
     "both_kinds_of_fairness": (
         "fairness",
@@ -143,7 +145,7 @@ CASES = {
     "fairness_has_a_price": (
         "fairness",
         each("wcs", {"K-means": 8477} | TABLE_4_8),
-        each("wcs", {"Post-Group": 8480, "Post-Ind.": 9500, "Fairlet": 8600}),  # all are still rises
+        each("wcs", {"Post-Group": 8400, "Fairlet": 8400}),
     ),
     "post_beats_most_vote": ("fairness", each("wcs", TABLE_4_8), each("wcs", {"Most-vote": 9060})),
     "group_fairness_harms_individuals": (
@@ -153,8 +155,13 @@ CASES = {
     ),
     "individual_fairness_harms_groups": (
         "fairness",
-        {"K-means": shares(0.43, 0.3), "Post-Ind.": shares(0.35, 0.2), "Most-vote": shares(0.5, 0.3)},
-        {"Post-Ind.": shares(0.4, 0.25), "Most-vote": shares(0.33)},
+        each("unfair_clusters", {"K-means": 4, "Post-Ind.": 5}),
+        each("unfair_clusters", {"Post-Ind.": 3}),
+    ),
+    "one_fairness_is_not_the_other": (
+        "fairness",
+        {"adult": {"unfair_clusters": 4, "unfair_instances": 5000}},
+        {"Post-Ind.": {"unfair_clusters": 0}, "Fairlet": {"unfair_instances": 0}},
     ),
     "starting_models": (
         STARTS,
@@ -167,14 +174,11 @@ CASES = {
         {("SDAE+Kmeans", "fashion"): {"nmi": 0.55}, ("IDEC", "fashion"): {"acc": 0.58}},
     ),
     "pairs_improve_idec": ("idec pairs", {"IDEC": around(0.6), 100: 0.5, 1000: 0.62}, {(B, "reuters"): 0.59}),
-    "lk_matches_dcc": (
-        "idec pairs triplets",
-        {"IDEC": 0.868, "DCC": around(0.878, 0.0001), A: 0.877, B: 0.879},
-        {(B, "pairs", "mnist"): 0.868, (A, "triplets", "fashion"): 0.868},  # as if it ignored the constraints
-    ),
+    "lk_matches_dcc": ("pairs", LIKE_DCC, {(B, "mnist"): 0.85, (A, "fashion"): 0.9}),
+    "lk_matches_dcc_with_triplets": ("triplets", LIKE_DCC, {(B, "mnist"): 0.85, (A, "fashion"): 0.9}),
     "a_is_best_on_reuters": ("pairs", {"pairs": 0.6, (A, "reuters"): 0.63}, {B: 0.64, "DCC": 0.64}),
     "lk_beats_dcc_with_triplets": ("triplets", {"triplets": 0.6, ("DCC", "reuters"): 0.5}, {A: 0.4, B: 0.4}),
-    "triplets_help_less": ("pairs triplets", {"pairs": around(0.65), "triplets": 0.6}, {("triplets", B): 0.7}),
+    "triplets_help_less": ("pairs triplets", {"pairs": around(0.65), "triplets": 0.6}, {("triplets", 1000): 0.7}),
     "seeds_vary_less_than_sets": (
         "pairs stability",
         {"pairs": around(0.6, 0.01), "stability": around(0.7, 0.001)},
@@ -182,13 +186,11 @@ CASES = {
     ),
     "implications_are_learnt": (
         "implications",
-        {"IDEC": {"mean_score": 0.8, "held_out_violated": 30}, B: {"mean_score": 0.81, "held_out_violated": 29}}
+        each("mean_score", {"IDEC": 0.8, B: 0.81})
         | each("unsatisfied", {(name, "IDEC"): before for name, (before, _) in TABLE_5_2.items()})
         | each("unsatisfied", {(name, B): after for name, (_, after) in TABLE_5_2.items()}),
         {
-            ("mnist", B): {"unsatisfied": 0.2},
-            ("reuters", B): {"unsatisfied": 17.8},
-            (B, 100): {"held_out_violated": 31},
+            ("reuters", B): {"unsatisfied": 18},
             ("IDEC", 100): {"mean_score": 0.9},
         },
     ),
@@ -208,6 +210,7 @@ CASES = {
         {A: clauses("seconds", 2), B: clauses("seconds", 1)},
         {(B, "short_clauses"): clauses("seconds", 3), (B, "long_clauses"): clauses("seconds", 3)},
     ),
+    "a_runs_out_of_time": ("short_clauses", {A: {"gave_up": 0.01}}, {"mnist": {"gave_up": 0}}),
     "larger_weight_satisfies_more": (
         WEIGHTS,
         RISING | {"reuters": satisfied(0.5, 50)},
@@ -229,10 +232,12 @@ CASES = {
         {A: 0.66, f"{B} (λe 1)": 0.66},
     ),
     "gaussian_matches_exact": ("digit_pairs", {"DCCC-D": 0.9, "DCCC-G": 0.895}, {("DCCC-G", "digits_5v6"): 0.85}),
-    "counts_beat_kmeans": (
+    "counts_beat_kmeans": ("digit_pairs", {"DCCC-G": 0.9, "K-means": 0.7}, {("K-means", "digits_9v0"): 0.91}),
+    "dccc_beats_rim": ("digit_pairs", {"DCCC-G": 0.9, "RIM": 0.87}, {("RIM", "digits_3v4"): 0.91}),
+    "rim_matches_dccc": (
         "digit_pairs",
-        {"DCCC-G": 0.9, "K-means": 0.7, "RIM": 0.87, ("RIM", "digits_1v2"): 0.93, ("RIM", "digits_9v0"): 0.9},
-        {"K-means": 0.91, ("RIM", "digits_3v4"): 0.91, ("RIM", "digits_1v2"): 0.8, ("RIM", "digits_9v0"): 0.8},
+        {"DCCC-G": 0.9, "RIM": 0.9},
+        {("RIM", "digits_1v2"): 0.8, ("RIM", "digits_9v0"): 0.8},
     ),
     "dccc_is_best_on_many_classes": (
         "multiclass",
@@ -250,20 +255,31 @@ def holding(name, change=None, **fields):
 
 @pytest.mark.parametrize("name", CONTENT["claims"])
 def test_a_claim_can_hold(tmp_path, name):
-    assert outcome(tmp_path, name, holding(name)) == "holds"
+    assert outcome(tmp_path, name, holding(name)) == "agrees"
 
 
 @pytest.mark.parametrize("name", CONTENT["claims"])
 def test_a_claim_can_fail(tmp_path, name):
     changes = CASES[name][2]
     outcomes = {key: outcome(tmp_path, name, holding(name, {key: result})) for key, result in changes.items()}
-    assert set(outcomes.values()) == {"does not hold"}, outcomes
+    assert set(outcomes.values()) == {"disagrees with the paper"}, outcomes
 
 
-def test_printed_means_with_a_wide_spread_are_reproduced_but_not_significant(tmp_path):
+def test_the_tables_contradict_three_claims_without_any_run(tmp_path):
+    write_ledger(tmp_path, {"thesis": {}}, claims=CLAIMS, published=PUBLISHED, unavailable=())
+    entries = json.loads(text(tmp_path / "ledger.json"))["claims"]
+    assert {entry["name"]: entry["example"]["published"] for entry in entries if entry["verdict"] != "not run"} == {
+        "post_improves_its_start_on_fashion": "0.6293 vs 0.6320",
+        "post_matches_dcc": "0.8602 vs 0.9407",
+        "individual_fairness_harms_groups": "4.00 vs 5.00",
+    }
+
+
+def test_the_ledger_says_when_our_means_are_the_printed_ones(tmp_path):
     name = "groups_trade_nmi_for_acc"
-    for nmi, expected in [(0.5253, "reproduced, not significant"), (0.5254, "does not hold")]:
-        assert outcome(tmp_path, name, holding(name, {5: quality(around(nmi, 0.01), 0.7474)})) == expected
+    for nmi, equal in [(0.5253, True), (0.5254, False)]:
+        entry = judged(tmp_path, name, holding(name, {5: quality(around(nmi, 0.01), 0.7474)}))
+        assert entry["tally"].endswith("our means equal the printed ones") == equal
 
 
 def test_runs_that_share_too_few_sets_are_compared_unpaired(tmp_path):
@@ -271,26 +287,23 @@ def test_runs_that_share_too_few_sets_are_compared_unpaired(tmp_path):
     kept = {"DCC": (0, 2, 3), B: (0, 1, 3, 4), A: range(5)}
     records["pairs"] = [run for run in records["pairs"] if run.constraint_set in kept.get(run.method, ())]
     entry = judged(tmp_path, "lk_matches_dcc", records)
-    assert (entry["verdict"], {row["runs"] for row in entry["rows"]}) == ("holds", {"3 vs 3", "4 vs 3", "5 vs 5"})
+    assert (entry["verdict"], {row["runs"] for row in entry["rows"]}) == ("agrees", {"3 paired", "4 vs 3"})
 
 
 @pytest.mark.parametrize("name", ["b_compiles_smaller", "b_compiles_faster"])
 def test_compiling_is_judged_at_any_scale(tmp_path, name):
     records = holding(name, source="other", notes=["3 epochs"])
-    assert outcome(tmp_path, name, records) == "holds"
+    assert outcome(tmp_path, name, records) == "agrees"
     swapped = [replace(run, method={A: B, B: A}[run.method]) for run in records["long_clauses"]]
-    assert outcome(tmp_path, name, records | {"long_clauses": swapped}) == "does not hold"
+    assert outcome(tmp_path, name, records | {"long_clauses": swapped}) == "disagrees with the paper"
 
 
-@pytest.mark.parametrize(
-    ("cap", "epochs", "expected"), [(10, 10, "stopped before convergence"), (10, 7, "holds"), (300, 300, "holds")]
-)
-def test_the_weights_are_judged_at_convergence(tmp_path, cap, epochs, expected):
-    name, departures = "larger_weight_satisfies_more", [Departure("max_epochs", str(cap), "200")]
-    records = holding(name, {"fashion": {"epochs": epochs}}, departures=departures, notes=["fewer rows"])
-    assert outcome(tmp_path, name, records) == expected
+def test_shortened_runs_decide_only_what_training_cannot_affect(tmp_path):
+    outcomes = {name: outcome(tmp_path, name, holding(name, notes=["3 epochs"])) for name in CONTENT["claims"]}
+    decided = {name for name, result in outcomes.items() if result != "shortened runs"}
+    assert decided == {"post_satisfies_pairs", "b_compiles_smaller", "b_compiles_faster"}
 
 
 def test_no_violations_at_any_weight_refute_nothing(tmp_path):
     name = "larger_weight_satisfies_more"
-    assert outcome(tmp_path, name, holding(name, {"fashion": {"unsatisfied": 0}})) == "nothing to lower"
+    assert outcome(tmp_path, name, holding(name, {"fashion": {"unsatisfied": 0}})) == "agrees where decided"

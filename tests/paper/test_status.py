@@ -5,6 +5,7 @@ import pytest
 from paper.made_up import CLAIMS, PUBLISHED, ROOT, read_csv, row_of, text
 
 from knowclust.experiments.configuration import load_config, load_protocol
+from knowclust.experiments.datasets.dataset import OTHER_MSRCV2
 from knowclust.experiments.paper.ledger.writing import write_ledger
 from knowclust.experiments.paper.presets import read_presets
 from knowclust.experiments.paper.status import write_status
@@ -69,6 +70,11 @@ def test_an_item_with_unpublished_data_is_never_full(tmp_path, plan):
     assert row_of(read_csv(tmp_path / "status.csv"), item="table_4_8")["scale"] == "not run"
 
 
+def test_msrcv2_with_other_classes_than_the_slides_is_a_stand_in(tmp_path, plan):
+    change = last("msrcv2", notes=[f"{OTHER_MSRCV2}: 23 classes, the slides' 19"])
+    assert status(tmp_path, plan, "table_dccc_multiclass", ["multiclass"], change) == ("part", "stand-in")
+
+
 def test_the_authors_inputs_are_the_papers_reuters(tmp_path, plan):
     assert status(tmp_path, plan, "table_4_7", ["author_start", "author_attribute"], list) == ("full", "original")
 
@@ -86,6 +92,9 @@ def test_the_readme_counts_the_verdicts_of_the_records(tmp_path):
     write_ledger(tmp_path, read_presets(RECORDED), claims=CLAIMS, published=PUBLISHED, unavailable=["voc12"])
     rows = read_csv(tmp_path / "ledger.csv")
     verdicts = list({row["name"]: row["verdict"] for row in rows if row["section"] == "claims"}.values())
-    kinds = ["holds", "reproduced, not significant", "does not hold", "not testable at this scale"]
-    said = re.search(r"(\d+) claims: (\d+) hold, (\d+) \w+ reproduced.*?(\d+) do not hold, and (\d+) cannot", README)
-    assert list(map(int, said.groups())) == [len(verdicts), *map(verdicts.count, kinds)]
+    said = dict(
+        re.findall(r"\| ([A-Z][\w' ]+) \| (\d+) \|", README.partition("How far the papers")[2].partition("## ")[0])
+    )
+    assert said == {verdict.capitalize(): str(verdicts.count(verdict)) for verdict in verdicts}
+    assert f"tests {len(verdicts)} claims" in README
+    assert "our means equal the printed ones" in text(tmp_path / "ledger.md")  # on the author's inputs of Table 4.7

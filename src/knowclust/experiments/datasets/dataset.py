@@ -14,6 +14,8 @@ FORMAT = 1
 _ARRAYS = {"X": np.float32, "y": np.int64, "X_test": np.float32, "y_test": np.int64}
 _PREFIXES = {"columns": "column_", "pairs": "pairs_"}
 
+OTHER_MSRCV2 = "MSRCv2 is the partial-label benchmark's"  # how the note begins by which its records count as stand-ins
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:

@@ -7,7 +7,7 @@ from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 from scipy.sparse import csr_array
 
-from knowclust.experiments.datasets.dataset import Dataset
+from knowclust.experiments.datasets.dataset import OTHER_MSRCV2, Dataset
 from knowclust.experiments.datasets.table import scaled
 
 SLIDES_CLASSES = 19
@@ -27,5 +27,5 @@ def load(files: Mapping[str, Path], scale: str = "none") -> Dataset:
         raise ValueError(f"{path}: `target` must have a column for each row of `data`, which marks exactly one class")
     notes = []
     if len(target) != SLIDES_CLASSES:
-        notes.append(f"MSRCv2 is the partial-label benchmark's: {len(target)} classes, the slides' {SLIDES_CLASSES}")
+        notes.append(f"{OTHER_MSRCV2}: {len(target)} classes, the slides' {SLIDES_CLASSES}")
     return Dataset(scaled(path, X, scale), target.argmax(axis=0), n_clusters=len(target), notes=notes)

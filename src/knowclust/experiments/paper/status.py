@@ -8,6 +8,7 @@ from typing import Any
 from knowclust.atomic import write_text
 from knowclust.experiments.archive import Records, read_preset
 from knowclust.experiments.configuration import load_config, load_protocol, shown_sets
+from knowclust.experiments.paper.ledger.evidence import is_on_other_data
 from knowclust.experiments.plan import Plan
 from knowclust.experiments.records import Record, are_alike
 from knowclust.experiments.starts import with_one_start
@@ -50,7 +51,7 @@ def _status(spec: Mapping[str, Any], plan: Plan, presets: Mapping[str, Records])
     if not lacking:
         return "full", "original"
     instead = [record for each in product(presets, lacking) for records in read(*each).values() for record in records]
-    data = "stand-in" if any(record.source != record.dataset for record in instead) else "original"
+    data = "stand-in" if any(map(is_on_other_data, instead)) else "original"
     return "part" if len(lacking) < len(datasets) else "shortened" if instead else "not run", data
 
 

@@ -8,15 +8,18 @@ from typing import Any
 
 from knowclust.experiments.configuration import read_yaml
 
-_WITH_MARGIN = ("close", "no_worse", "equal", "changed_as_printed")
-RELATIONS = ("above", "below", "zero", "steadier", *_WITH_MARGIN)
+WITH_MARGIN = ("close", "no_worse")
+ONE_SIDED = ("zero", "positive")
+RELATIONS = ("above", "below", "steadier", *WITH_MARGIN, *ONE_SIDED)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
     confidence: float
     fewest_runs: int
+    printed_runs: int = 5  # behind a published mean and deviation
     margins: Mapping[str, float]  # by metric
+    same_sets: Mapping[str, str] = field(default_factory=dict)  # knowledge -> that whose constraint sets it contains
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,14 +49,11 @@ class Comparison:
     tables: tuple[str, ...]
     factor: float = 1  # `this` is multiplied by it
     margin: float = 0
-    effect_over: Side | None = None  # the margin is then half of the larger distance from these runs
-    absolute: bool = False
-    converged: bool = False
     any_scale: bool = False
 
     @property
-    def sides(self) -> tuple[Side, Side | None, Side | None]:
-        return self.this, self.that, self.effect_over
+    def sides(self) -> tuple[Side, Side | None]:
+        return self.this, self.that
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +62,7 @@ class Claim:
     says: str
     where: str
     reading: str = ""  # how we took a text that allows several tests
+    usually: bool = False  # a general remark, which most of its comparisons decide
     comparisons: tuple[Comparison, ...]
 
 
@@ -109,15 +110,11 @@ def _comparisons(test: dict[str, Any], rules: Rules, is_fault: bool) -> Iterator
         raise ValueError(f"`is` must be one of {', '.join(RELATIONS)}, not {relation!r}")
     grid = {key: values if isinstance(values, list) else [values] for key, values in test.pop("for").items()}
     tables, margins = tuple(test.pop("published")), {**rules.margins, **test.pop("margins", {})}
-    own_keys = {
-        "this": test.pop("this", {}),
-        "that": None if relation == "zero" else test.pop("that"),
-        "effect_over": test.pop("effect_over", None),
-    }
+    own_keys = {"this": test.pop("this", {}), "that": None if relation in ONE_SIDED else test.pop("that")}
     for values in itertools.product(*grid.values()):
         point = dict(zip(grid, values, strict=True))
         sides: dict[str, Any] = {name: None if own is None else Side(**point | own) for name, own in own_keys.items()}
         metric = sides["this"].metric
-        if relation in _WITH_MARGIN and metric not in margins and not sides["effect_over"]:
+        if relation in WITH_MARGIN and metric not in margins:
             raise ValueError(f"the test's margins or rules.margins needs {metric!r}")
         yield Comparison(**sides, relation=relation, tables=tables, margin=margins.get(metric, 0), **test)

@@ -3,29 +3,43 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import astuple, dataclass
-from statistics import fmean, mean, variance
+from dataclasses import dataclass
+from decimal import Decimal
+from statistics import mean, variance
 
-from knowclust.experiments.paper.ledger.claims import Comparison, Rules, Side
-from knowclust.experiments.paper.ledger.evidence import Evidence, Sample
+from knowclust.experiments.paper.ledger.claims import ONE_SIDED, WITH_MARGIN, Claim, Comparison, Rules, Side
+from knowclust.experiments.paper.ledger.evidence import Evidence, Sample, as_printed, is_on_other_data
 from knowclust.experiments.records import Record
 
+# What runs show of one comparison.
 HOLDS = "holds"
 FAILS = "does not hold"
-REPRODUCED = "reproduced, not significant"
-NOT_TESTABLE = "not testable at this scale"
+NO_EFFECT = "no detectable effect"
+TOO_NOISY = "too noisy to tell"
 
-# Why a comparison is not testable.
-NO_DATA = "data not available"
+# Why they do not decide it.
 NOT_RUN = "not run"
+NO_DATA = "data not available"
 NO_RESULT = "the runs gave no result"
 MIXED_SCALES = "runs at different scales"
 STAND_IN = "stand-in data"
-SHORTENED = "needs the full protocol"
-UNFINISHED = "stopped before convergence"
+SHORTENED = "shortened runs"
+SHARED_DEVICE = "timed on a shared device"
 TOO_FEW = "too few runs"
-AT_ZERO = "nothing to lower"
-NOISE = "within the noise"
+
+AGREES = "agrees"
+IN_PART = "agrees where decided"
+DISAGREES = "disagrees with the paper"
+CONTRADICTED = "the paper's tables contradict its text"
+VERDICTS = {
+    AGREES: "all hold in our runs",
+    IN_PART: "some hold, none fails, and the others are not decided",
+    DISAGREES: "one fails in our runs, though the paper's tables do not contradict the claim",
+    CONTRADICTED: "one fails on the printed numbers, whatever our runs show",
+    NO_EFFECT: "none holds or fails: our runs cannot tell the claimed difference from zero",
+    TOO_NOISY: "none holds or fails: our runs cannot tell whether two results are as close as claimed",
+    NOT_RUN: "none has enough runs of the full protocol on the papers' data",
+}
 
 
 @dataclass(frozen=True)
@@ -39,55 +53,95 @@ class Difference:
 class Finding:
     comparison: Comparison
     evidence: Evidence
-    outcome: str  # HOLDS, FAILS or a reason; empty for a fault that was measured in full
+    result: str = ""  # what the runs show, even if they may not decide; empty for a fault
+    obstacle: str = ""  # why they do not decide
     difference: Difference | None = None
-    limits: tuple[float, float] = (-math.inf, math.inf)  # between which the claim puts the difference
+    fails_as_printed: bool = False
+
+    @property
+    def outcome(self) -> str:
+        return self.obstacle or self.result
 
 
 def explain(rules: Rules) -> list[str]:
-    margins = ", ".join(f"{margin:g} in {metric}" for metric, margin in rules.margins.items())
+    margins = " and ".join(f"{margin:g} in {metric.upper()}" for metric, margin in rules.margins.items())
     return [
-        "A claim does not hold if one of its comparisons fails, and holds if all of them hold. It is reproduced, not "
-        "significant, if our means equal the printed ones and the rest is within the noise. Otherwise it is not "
-        "testable at this scale, for the commonest reason among its comparisons.",
         f"A comparison holds if the {rules.confidence:.0%} t interval of the difference lies wholly within the claimed "
-        "limits, and fails if it lies wholly outside; otherwise it is within the noise. Spreads are compared by the F "
-        f"interval of their ratio. “About as good” allows {margins}, unless its row gives other limits. “Zero” must "
-        "hold in every run.",
+        "limits, and fails if it lies wholly outside. Spreads are compared by the F interval of their ratio. "
+        f"“About as good” allows {margins}, unless its row gives other limits. “= 0” and “> 0” must hold in every run.",
         f"Each side needs {rules.fewest_runs} runs, unless the protocol has only one, which then counts as exact. "
-        f"Runs with the same constraints and seed are paired, if that gives {rules.fewest_runs} pairs.",
-        "Only the papers' own data decides anything, and times and absolute numbers need the full protocol; compiling "
-        "is exempt from both. Other comparisons are judged at the largest scale that has enough runs, so a verdict on "
-        "a shortened run may differ from one at the papers' scale.",
+        f"Runs with the same constraint set and seed are paired, if that gives {rules.fewest_runs} pairs.",
+        "Only runs of the full protocol on the papers' data decide. Shortened runs and stand-ins are shown, with the "
+        "number of comparisons that they put for and against the claim. The exceptions are the claims that training "
+        "cannot affect, which say so.",
+        "A claim that says it is a general remark needs more than half of its comparisons to agree. To be refuted, "
+        "half of them must have been run, and half of those must fail.",
+        "The printed numbers get the same test, unpaired, with their printed deviations taken as those of "
+        f"{rules.printed_runs} runs, and with the interval widened by their rounding.",
     ]
 
 
 def judge(comparison: Comparison, evidence: Evidence, rules: Rules, unavailable: Collection[str]) -> Finding:
-    relation, ours = comparison.relation, _our_sides(comparison, evidence)
-    if not all(sample.runs for _, sample in ours):
-        return Finding(comparison, evidence, NO_DATA if comparison.this.dataset in unavailable else NOT_RUN)
-    if not all(sample.values for _, sample in ours):
-        return Finding(comparison, evidence, NO_RESULT)
-    obstacle = scale_obstacle(comparison, evidence.runs)
-    if obstacle == MIXED_SCALES:
-        return Finding(comparison, evidence, obstacle)
-    if relation == "zero" and any(evidence.this.values):
-        return Finding(comparison, evidence, obstacle or FAILS)  # one run is enough for that
-    if not _has_enough_runs(comparison, evidence, rules):
-        return Finding(comparison, evidence, obstacle or TOO_FEW)
-    if relation == "zero":
-        return Finding(comparison, evidence, obstacle or HOLDS)
-    difference = _difference(comparison, evidence, rules.confidence)
-    if difference is None:
-        return Finding(comparison, evidence, obstacle or AT_ZERO)
-    if not relation:
-        return Finding(comparison, evidence, obstacle, difference)
-    floor, ceiling = limits = _limits(comparison, evidence)
-    if floor < difference.low and difference.high < ceiling:
-        outcome = HOLDS
+    ours = [sample for _, sample in _our_sides(comparison, evidence)]
+    result, difference = "", None
+    if not all(sample.runs for sample in ours):
+        obstacle = NO_DATA if comparison.this.dataset in unavailable else NOT_RUN
+    elif not all(sample.values for sample in ours):
+        obstacle = NO_RESULT
+    elif (obstacle := scale_obstacle(comparison, evidence.runs)) != MIXED_SCALES:
+        if _has_enough_runs(comparison, evidence, rules):
+            result, difference = _test(comparison, evidence, rules.confidence)
+        elif comparison.relation in ONE_SIDED and _test(comparison, evidence, rules.confidence)[0] == FAILS:
+            result = FAILS  # one run is enough for that
+        else:
+            obstacle = obstacle or TOO_FEW
+    return Finding(comparison, evidence, result, obstacle, difference, _fails_as_printed(comparison, evidence, rules))
+
+
+def _fails_as_printed(comparison: Comparison, evidence: Evidence, rules: Rules) -> bool:
+    printed = as_printed(evidence, rules.printed_runs)
+    samples = printed.samples if comparison.that else [printed.this]
+    if not all(sample.values for sample in samples) or (comparison.that and comparison.that.published):
+        return False
+    if comparison.relation in ONE_SIDED:
+        means = Sample(values=[float(number.mean) for number in printed.this.printed])
+        return _test(comparison, Evidence(means, Sample(), paired=False), rules.confidence)[0] == FAILS
+    if comparison.relation == "steadier":  # a deviation that is absent or rounded to zero gives no ratio
+        spread = all(len(set(sample.values)) > 1 for sample in samples)
+        return spread and _test(comparison, printed, rules.confidence)[0] == FAILS
+    this, that = (max(rounding_of(number.mean) for number in sample.printed) for sample in samples)
+    return _test(comparison, printed, rules.confidence, comparison.factor * this + that)[0] == FAILS
+
+
+def rounding_of(printed: str) -> float:
+    """How far a number may lie from these digits.
+
+    >>> rounding_of("0.88"), rounding_of("5")
+    (0.005, 0.5)
+    """
+    return float(Decimal("0.5").scaleb(-len(printed.partition(".")[2])))
+
+
+def _test(
+    comparison: Comparison, evidence: Evidence, confidence: float, rounding: float = 0
+) -> tuple[str, Difference | None]:
+    relation, that = comparison.relation, evidence.that.values
+    this = [comparison.factor * value for value in evidence.this.values]
+    if relation in ONE_SIDED:
+        return HOLDS if all(value == 0 if relation == "zero" else value > 0 for value in this) else FAILS, None
+    if relation == "steadier":
+        found = spread_ratio(this, that, confidence=confidence)
     else:
-        outcome = FAILS if difference.high <= floor or difference.low >= ceiling else NOISE
-    return Finding(comparison, evidence, obstacle or outcome, difference, limits)
+        found = difference_of(this, that, paired=evidence.paired, confidence=confidence)
+    if not relation:
+        return "", found
+    floor, ceiling = limits_of(comparison)
+    low, high = found.low - rounding, found.high + rounding
+    if floor < low and high < ceiling:
+        return HOLDS, found
+    if high < floor or low > ceiling:
+        return FAILS, found
+    return TOO_NOISY if relation in WITH_MARGIN else NO_EFFECT, found
 
 
 def fitness(comparison: Comparison, evidence: Evidence, rules: Rules) -> tuple[bool, bool, bool]:
@@ -116,38 +170,20 @@ def scale_obstacle(comparison: Comparison, runs: Sequence[Record]) -> str:
         return MIXED_SCALES
     if comparison.any_scale:
         return ""
-    if any(run.source != run.dataset for run in runs):
+    if any(map(is_on_other_data, runs)):
         return STAND_IN
-    if comparison.converged and any(map(_was_cut_short, runs)):
-        return UNFINISHED
-    printed = comparison.relation == "changed_as_printed" or (comparison.that and comparison.that.published)
-    absolute = comparison.absolute or printed or comparison.this.metric == "seconds"
-    return SHORTENED if absolute and any(run.notes for run in runs) else ""
-
-
-def _was_cut_short(run: Record) -> bool:
-    """Whether a lower cap than the papers' ended the training, and not its stopping rule."""
-    caps = [cap for cap in run.departures if cap.setting == "max_epochs" and cap.value.isdigit() and cap.usual]
-    return any(run.metrics.get("epochs") == int(cap.value) < int(cap.usual) for cap in caps)
-
-
-def _difference(comparison: Comparison, evidence: Evidence, confidence: float) -> Difference | None:
-    """What the relation sets limits to; None if the second side is already zero, so that nothing can be lower."""
-    this, that = [comparison.factor * value for value in evidence.this.values], evidence.that.values
-    if comparison.relation == "steadier":
-        return spread_ratio(this, that, confidence=confidence) if variance(that) else None
-    if comparison.relation == "equal":
-        this = [fmean(this)]
-    found = difference_of(this, that, paired=evidence.paired, confidence=confidence)
-    if comparison.relation == "changed_as_printed":
-        return Difference(*(100 * end / fmean(that) for end in astuple(found))) if any(that) else None
-    return None if comparison.relation == "below" and not any([*this, *that]) else found
+    if any(run.notes for run in runs):
+        return SHORTENED
+    shared = any(run.side_by_side > 1 or run.device == "cuda" for run in runs)
+    return SHARED_DEVICE if shared and comparison.this.metric == "seconds" else ""
 
 
 def spread_ratio(this: Sequence[float], that: Sequence[float], *, confidence: float) -> Difference:
     """The ratio of the standard deviations, with its F interval."""
     from scipy.special import fdtri
 
+    if not variance(that):
+        return Difference(*[math.inf if variance(this) else 1.0] * 3)
     quantiles = fdtri(len(this) - 1, len(that) - 1, [(1 + confidence) / 2, (1 - confidence) / 2])
     return Difference(*(math.sqrt(variance(this) / variance(that) / quantile) for quantile in (1, *quantiles)))
 
@@ -167,28 +203,35 @@ def difference_of(this: Sequence[float], that: Sequence[float], *, paired: bool,
     return Difference(centre, centre - half, centre + half)
 
 
-def _limits(comparison: Comparison, evidence: Evidence) -> tuple[float, float]:
-    this, that, effect_over = evidence.samples
-    centre, margin = 0.0, comparison.margin
-    if comparison.effect_over:
-        margin = max(abs(fmean(side.values) - fmean(effect_over.values)) for side in (this, that)) / 2
-    if comparison.relation == "changed_as_printed":
-        centre = 100 * (float(this.printed) / float(that.printed) - 1)
-    one_sided = {
+def limits_of(comparison: Comparison) -> tuple[float, float]:
+    """Between which the claim puts the difference, or the ratio of the spreads."""
+    return {
         "above": (0, math.inf),
         "below": (-math.inf, 0),
-        "no_worse": (-margin, math.inf),
+        "close": (-comparison.margin, comparison.margin),
+        "no_worse": (-comparison.margin, math.inf),
         "steadier": (-math.inf, 1),
-    }
-    return one_sided.get(comparison.relation, (centre - margin, centre + margin))
+    }.get(comparison.relation, (-math.inf, math.inf))
 
 
-def verdict(findings: Sequence[Finding]) -> tuple[str, str]:
-    """A claim's verdict, and the reason if it is not testable."""
-    outcomes = Counter(finding.outcome for finding in findings)
-    if FAILS in outcomes:
-        return FAILS, ""
-    del outcomes[HOLDS]
-    if set(outcomes) == {NOISE} and any(finding.comparison.relation == "equal" for finding in findings):
-        return REPRODUCED, ""
-    return (NOT_TESTABLE, outcomes.most_common(1)[0][0]) if outcomes else (HOLDS, "")
+def verdict(claim: Claim, findings: Sequence[Finding]) -> str:
+    """The verdict of the paper's tables if they contradict the claim, and otherwise that of our runs."""
+    contradicted = _refutes(claim, sum(finding.fails_as_printed for finding in findings), n_run=len(findings))
+    return CONTRADICTED if contradicted else verdict_of_runs(claim, findings)
+
+
+def verdict_of_runs(claim: Claim, findings: Sequence[Finding]) -> str:
+    results = Counter(finding.result for finding in findings if not finding.obstacle)
+    if _refutes(claim, results[FAILS], n_run=results.total()):
+        return DISAGREES
+    if results[HOLDS] == len(findings) or (claim.usually and 2 * results[HOLDS] > len(findings)):
+        return AGREES
+    if results[HOLDS] > results[FAILS]:
+        return IN_PART
+    if results[FAILS]:  # too few to refute a general remark
+        return NO_EFFECT if 2 * results.total() >= len(findings) else NOT_RUN
+    return results.most_common(1)[0][0] if results else NOT_RUN
+
+
+def _refutes(claim: Claim, n_failed: int, *, n_run: int) -> bool:
+    return 2 * n_failed >= n_run >= len(claim.comparisons) / 2 if claim.usually else n_failed > 0

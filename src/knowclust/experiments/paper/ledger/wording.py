@@ -2,40 +2,106 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean, pstdev
 from typing import Any
 
 from knowclust.experiments.paper.ledger.claims import Claim, Comparison, Side
 from knowclust.experiments.paper.ledger.evidence import Sample
-from knowclust.experiments.paper.ledger.verdicts import FAILS, HOLDS, Finding, verdict
+from knowclust.experiments.paper.ledger.verdicts import (
+    AGREES,
+    CONTRADICTED,
+    DISAGREES,
+    FAILS,
+    HOLDS,
+    IN_PART,
+    NOT_RUN,
+    Finding,
+    limits_of,
+    rounding_of,
+    verdict,
+    verdict_of_runs,
+)
 from knowclust.experiments.paper.scale import Scale, about_outside_code, about_times, distinct_notes, scale_of
 from knowclust.experiments.records import Record
 
 NOT_PUBLISHED = "\N{EN DASH}"
-_SIGNS = {"above": ">", "below": "<", "close": "≈", "no_worse": "≳", "zero": "=", "equal": "=", "": "vs"}
-_SIGNS |= {"steadier": "varies less than", "changed_as_printed": "differs as printed from"}
-_METRICS = {"nmi": "NMI", "acc": "ACC", "wcs": "WCS", "sdd_size": "SDD size"}
-_DECIMALS = {"nmi": 4, "acc": 4, "mean_score": 4, "seconds": 3, "largest_share_gap": 3}
+_SIGNS = {"above": ">", "below": "<", "close": "≈", "no_worse": "≳", "zero": "=", "positive": ">", "": "vs"}
+_SIGNS |= {"steadier": "varies less than"}
+_METRICS = {"nmi": "NMI", "acc": "ACC", "wcs": "WCS", "sdd_size": "SDD size", "gave_up": "share out of time"}
+_METRICS |= {"test_before_corrected": "test violations before", "test_after_corrected": "test violations after"}
+_DECIMALS = {"nmi": 4, "acc": 4, "mean_score": 4, "seconds": 3, "gave_up": 2}
 
 
 def claim_entry(claim: Claim, chosen: Sequence[tuple[str, Finding]]) -> dict[str, Any]:
     findings = [finding for _, finding in chosen]
-    result, reason = verdict(findings)
-    # The first that fails; else the first that we have numbers for, an open one before one that holds.
-    preset, example = min(chosen, key=lambda c: (c[1].outcome != FAILS, not _measured(c[1]), c[1].outcome == HOLDS))
-    outcomes = Counter(finding.outcome for finding in findings).most_common()
-    shown = _row(preset, example)
-    if len(_runs_by_preset(chosen)) > 1:
-        shown["comparison"] += f" ({preset})"
-    if example.outcome not in (HOLDS, FAILS):
-        shown["ours"] = f"{shown['ours']} ({example.outcome})" if shown["ours"] else example.outcome
+    result, ours = verdict(claim, findings), verdict_of_runs(claim, findings)
+    outcomes = Counter(finding.outcome for finding in findings)
+    obstacles = Counter(finding.obstacle for finding in findings if finding.obstacle)
+    reason = obstacles.most_common(1)[0][0] if ours == NOT_RUN else ""
+    example = _example(findings, result, ours)
+    decimals = _DECIMALS.get(example.comparison.this.metric, 1)
+    brief = " vs ".join(f"{_shown(example)(sample.values):.{decimals}f}" for sample in _ours(example))
+    counts = {
+        IN_PART: outcomes[HOLDS],
+        CONTRADICTED: sum(finding.fails_as_printed for finding in findings),
+        DISAGREES: outcomes[FAILS],
+    }
+    tally = "; ".join(f"{outcome}: {n} of {len(findings)}" for outcome, n in outcomes.most_common())
+    if all(map(_equals_printed, findings)):
+        tally += "; our means equal the printed ones"
     return fault_entry(claim, chosen) | {
         "verdict": result,
+        "verdict_of_runs": ours,
         "reason": reason,
-        "tally": "; ".join(f"{outcome}: {n} of {len(findings)}" for outcome, n in outcomes),
-        "example": shown,
+        "extent": f"{counts[result]} of {len(findings)}" if result in counts and len(findings) > 1 else "",
+        "tally": tally,
+        "example": {
+            "place": findings.index(example),
+            "measure": _measure(example.comparison),
+            "ours": _undecided(findings, example.obstacle) if example.obstacle else brief,
+            "published": _published(example),
+        },
     }
+
+
+def _example(findings: Sequence[Finding], result: str, ours: str) -> Finding:
+    """The first comparison that shows why the claim has its verdict."""
+    telling = {AGREES: HOLDS, IN_PART: HOLDS, DISAGREES: FAILS}.get(ours, ours)
+    common = Counter(finding.obstacle for finding in findings)
+    return max(
+        findings,
+        key=lambda one: (
+            result == CONTRADICTED and one.fails_as_printed,
+            not one.obstacle,
+            not one.obstacle and one.result == telling,
+            common[one.obstacle],
+        ),
+    )
+
+
+def _undecided(findings: Sequence[Finding], obstacle: str) -> str:
+    """Such as "shortened runs: 2 for, 5 against, 1 open"."""
+    results = [finding.result for finding in findings if finding.obstacle == obstacle and finding.result]
+    counts = {"for": results.count(HOLDS), "against": results.count(FAILS)}
+    counts["open"] = len(results) - sum(counts.values())
+    return ": ".join(filter(None, [obstacle, ", ".join(f"{n} {word}" for word, n in counts.items() if n)]))
+
+
+def _equals_printed(finding: Finding) -> bool:
+    return finding.comparison.that is not None and all(
+        sample.runs
+        and len(sample.printed) == 1
+        and abs(fmean(sample.values or [math.inf]) - float(sample.printed[0].mean))
+        <= rounding_of(sample.printed[0].mean)
+        for sample in finding.evidence.samples
+    )
+
+
+def _measure(comparison: Comparison) -> str:
+    words = _words(comparison.this)
+    metric = words["metric"].removesuffix(" after")
+    return f"{words['dataset']}, {'deviation of ' * (comparison.relation == 'steadier')}{metric}"
 
 
 def fault_entry(claim: Claim, chosen: Sequence[tuple[str, Finding]]) -> dict[str, Any]:
@@ -82,22 +148,38 @@ def _measured(finding: Finding) -> bool:
     return bool(finding.evidence.this.values and (finding.evidence.that.values or not finding.comparison.that))
 
 
-def _row(preset: str, finding: Finding) -> dict[str, str]:
-    comparison, evidence = finding.comparison, finding.evidence
-    decimals = _DECIMALS.get(comparison.this.metric, 1)
-    has_two = comparison.that is not None and not comparison.that.published
-    ours = [evidence.this, evidence.that][: 1 + has_two] if _measured(finding) else []
+def _ours(finding: Finding) -> Sequence[Sample]:
+    that = finding.comparison.that
+    return finding.evidence.samples[: 1 if that is None or that.published else 2] if _measured(finding) else []
+
+
+def _shown(finding: Finding) -> Callable[[Sequence[float]], float]:
+    return pstdev if finding.comparison.relation == "steadier" else fmean
+
+
+def _published(finding: Finding) -> str:
+    comparison = finding.comparison
+    printed = []
+    for sample in finding.evidence.samples:
+        digits = [number.sd if comparison.relation == "steadier" else number.mean for number in sample.printed]
+        printed.append(f"{fmean(map(float, digits)):.2f}" if len(digits) > 1 else "".join(digits))
     # The papers have no corrected runs, so a fault has one published number.
-    printed = [evidence.this.printed, evidence.that.printed]
-    printed = printed if has_two and comparison.relation else [printed[0] or printed[1]]
+    if comparison.that is None or comparison.that.published or not comparison.relation:
+        printed = [printed[0] or printed[1]]
+    return " vs ".join(number or NOT_PUBLISHED for number in printed) if any(printed) else NOT_PUBLISHED
+
+
+def _row(preset: str, finding: Finding) -> dict[str, str]:
+    decimals, ours = _DECIMALS.get(finding.comparison.this.metric, 1), _ours(finding)
+    sizes = [str(len(sample.values)) for sample in ours]
     return {
-        "comparison": _statement(comparison),
+        "comparison": _statement(finding.comparison),
         "ours": " vs ".join(_mean(sample, decimals) for sample in ours),
         "preset": preset if ours else "",
-        "runs": " vs ".join(str(len(sample.values)) for sample in ours),
+        "runs": f"{sizes[0]} paired" if finding.evidence.paired else " vs ".join(sizes),
         "difference": _interval(finding, decimals),
-        "published": " vs ".join(mean or NOT_PUBLISHED for mean in printed) if any(printed) else NOT_PUBLISHED,
-        "outcome": finding.outcome,
+        "published": _published(finding) + (f" ({FAILS})" if finding.fails_as_printed else ""),
+        "outcome": f"{finding.obstacle} ({finding.result})" if finding.obstacle and finding.result else finding.outcome,
     }
 
 
@@ -109,13 +191,13 @@ def _mean(sample: Sample, decimals: int) -> str:
 def _interval(finding: Finding, decimals: int) -> str:
     if not (difference := finding.difference):
         return ""
-    forms = {"steadier": "{:.2f}", "changed_as_printed": "{:+.1f}%", "equal": f"{{:+.{decimals + 1}f}}"}
-    shown = forms.get(finding.comparison.relation, f"{{:+.{decimals}f}}").format
-    text = ("ratio " if finding.comparison.relation == "steadier" else "") + shown(difference.mean)
+    is_ratio, limits = finding.comparison.relation == "steadier", limits_of(finding.comparison)
+    shown = ("{:.2f}" if is_ratio else f"{{:+.{decimals}f}}").format
+    text = ("ratio " if is_ratio else "") + shown(difference.mean)
     if difference.low < difference.high:
         text += f" [{shown(difference.low)}, {shown(difference.high)}]"
-    if all(map(math.isfinite, finding.limits)):
-        text += f"; limits {' to '.join(map(shown, finding.limits))}"
+    if all(map(math.isfinite, limits)):
+        text += f"; limits {' to '.join(map(shown, limits))}"
     return text
 
 

@@ -11,17 +11,7 @@ from knowclust.experiments.paper.files import PAGE_PART_FORMAT, ledger_files
 from knowclust.experiments.paper.formats import csv_text, escape_markdown
 from knowclust.experiments.paper.ledger.claims import Claim, read_claims
 from knowclust.experiments.paper.ledger.evidence import Records, gather, was_run
-from knowclust.experiments.paper.ledger.verdicts import (
-    FAILS,
-    HOLDS,
-    NOT_RUN,
-    NOT_TESTABLE,
-    REPRODUCED,
-    Finding,
-    explain,
-    fitness,
-    judge,
-)
+from knowclust.experiments.paper.ledger.verdicts import NOT_RUN, VERDICTS, Finding, explain, fitness, judge
 from knowclust.experiments.paper.ledger.wording import claim_entry, fault_entry
 from knowclust.experiments.paper.presets import REAL_PRESETS, best_covered
 
@@ -30,6 +20,10 @@ _COLUMNS = {
     "claims": {"comparison": "Comparison", "ours": "Ours", **_SHARED, "outcome": "Outcome"},
     "faults": {"comparison": "Comparison", "ours": "Ours, faulty vs corrected", **_SHARED, "outcome": "Caveat"},
 }
+_GUIDE = (
+    "Each claim is tested as one or more comparisons, and a count in brackets says how many give the verdict. The "
+    "numbers are those of one comparison, which is bold in the claim's own table."
+)
 
 
 def write_ledger(
@@ -51,6 +45,8 @@ def write_ledger(
     ledger = {
         "format": PAGE_PART_FORMAT,
         "summary": _summary(entries),
+        "guide": _GUIDE,
+        "verdicts": VERDICTS,
         "rules": explain(listed.rules),
         "columns": _COLUMNS,
         "claims": entries,
@@ -71,14 +67,12 @@ def _candidates(claim: Claim, presets: Mapping[str, Records]) -> list[str]:
 
 def _summary(entries: Sequence[Mapping[str, Any]]) -> str:
     verdicts = Counter(entry["verdict"] for entry in entries)
-    reasons = Counter(entry["reason"] for entry in entries if entry["reason"])
-    why = f" ({'; '.join(f'{reason}: {n}' for reason, n in reasons.most_common())})" if reasons else ""
-    counts = ". ".join(f"{name.capitalize()}: {verdicts[name]}" for name in (HOLDS, REPRODUCED, FAILS, NOT_TESTABLE))
-    return f"{len(entries)} claims. {counts}{why}."
+    counts = ". ".join(f"{name.capitalize()}: {verdicts[name]}" for name in VERDICTS if verdicts[name])
+    return f"{len(entries)} claims. {counts}."
 
 
 def _csv(ledger: Mapping[str, Any]) -> str:
-    shared = ["name", "says", "where", "verdict", "reason", "scale", "departures"]
+    shared = ["name", "says", "where", "verdict", "verdict_of_runs", "reason", "scale", "departures"]
     rows = [
         {"section": section, **{name: entry.get(name, "") for name in shared}, **row}
         for section in _COLUMNS
@@ -92,30 +86,29 @@ def _markdown(ledger: Mapping[str, Any]) -> str:
     overview = [
         [
             f"[{number}](#claim-{number})",
-            escape_markdown(f"{entry['says']} ({entry['where']})"),
-            f"{NOT_TESTABLE}: **{entry['reason']}**" if entry["reason"] else f"**{entry['verdict']}**",
-            entry["tally"],
-            escape_markdown(entry["example"]["comparison"]),
-            entry["example"]["ours"],
-            entry["example"]["published"],
-            escape_markdown(entry["scale"]),
+            escape_markdown(entry["says"]),
+            f"**{entry['verdict']}**" + (f" ({entry['extent']})" if entry["extent"] else ""),
+            *(escape_markdown(entry["example"][name]) for name in ("measure", "ours", "published")),
         ]
         for number, entry in enumerate(ledger["claims"], start=1)
     ]
     parts = [
         "# The papers' claims",
         ledger["summary"],
-        _table(["No.", "Claim", "Verdict", "Comparisons", "One of them", "Ours", "Published", "Scale"], overview),
+        ledger["guide"],
+        _table(["No.", "Claim", "Verdict", "Measure", "Ours", "Published"], overview),
         "## How verdicts are reached",
+        _table(["Verdict", "Of the claim's comparisons"], ledger["verdicts"].items()),
         "\n".join(f"- {escape_markdown(rule)}" for rule in ledger["rules"]),
-        "## The effect of each published fault",
+        "## Every comparison",
     ]
+    for number, entry in enumerate(ledger["claims"], start=1):
+        result = f"**{entry['verdict'].capitalize()}.** In our runs, {entry['tally']}."
+        text, *rest = _details(entry, _COLUMNS["claims"])
+        parts += [f"### Claim {number}", text, result, *rest]
+    parts.append("## The effect of each published fault")
     for fault in ledger["faults"]:
         parts += [f"### `{fault['name']}`", *_details(fault, _COLUMNS["faults"])]
-    parts.append("## Every comparison")
-    for number, entry in enumerate(ledger["claims"], start=1):
-        result = f"**{entry['verdict'].capitalize()}** ({entry['tally']})."
-        parts += [f"### Claim {number}", result, *_details(entry, _COLUMNS["claims"])]
     return "\n\n".join(parts) + "\n"
 
 
@@ -123,6 +116,9 @@ def _details(entry: Mapping[str, Any], columns: Mapping[str, str]) -> list[str]:
     scale = f"Scale: {entry['scale']}." if entry["scale"] else f"{NOT_RUN.capitalize()}."
     departures = f" Departures: {entry['departures']}." if entry["departures"] else ""
     rows = [[escape_markdown(row[name]) for name in columns] for row in entry["rows"]]
+    if "example" in entry:
+        example = rows[entry["example"]["place"]]
+        example[0] = f"**{example[0]}**"
     return [
         escape_markdown(f"{entry['says']} ({entry['where']}) {entry['reading']}".strip()),
         _table([escape_markdown(title) for title in columns.values()], rows),
