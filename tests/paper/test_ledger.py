@@ -153,7 +153,7 @@ def test_one_failure_decides_a_claim_but_one_success_does_not(tmp_path):
     grid = {"dataset": ["mnist", "fashion"]}
     entry = judged(tmp_path, both(shifted(0.1)), grid=grid)
     assert (entry["verdict"], entry["extent"]) == ("agrees where decided", "1 of 2")
-    assert entry["tally"] == "not run: 1 of 2; holds: 1 of 2"
+    assert entry["tally"] == "not run (1 of 2); holds (1 of 2)"
     entry = judged(tmp_path, both(shifted(0.1), dataset="mnist") + both(shifted(-0.1)), grid=grid)
     assert (entry["verdict"], entry["example"]["ours"]) == (DISAGREES, "0.4100 vs 0.5100")
 

@@ -71,9 +71,8 @@ def explain(rules: Rules) -> list[str]:
         f"“About as good” allows {margins}, unless its row gives other limits. “= 0” and “> 0” must hold in every run.",
         f"Each side needs {rules.fewest_runs} runs, unless the protocol has only one, which then counts as exact. "
         f"Runs with the same constraint set and seed are paired, if that gives {rules.fewest_runs} pairs.",
-        "Only runs of the full protocol on the papers' data decide. Shortened runs and stand-ins are shown, with the "
-        "number of comparisons that they put for and against the claim. The exceptions are the claims that training "
-        "cannot affect, which say so.",
+        "Only runs of the full protocol on the papers' data decide. The exceptions are the claims that training "
+        "cannot affect, which say so. The outcome of other runs is shown in brackets.",
         "A claim that says it is a general remark needs more than half of its comparisons to agree. To be refuted, "
         "half of them must have been run, and half of those must fail.",
         "The printed numbers get the same test, unpaired, with their printed deviations taken as those of "

@@ -47,7 +47,7 @@ def claim_entry(claim: Claim, chosen: Sequence[tuple[str, Finding]]) -> dict[str
         CONTRADICTED: sum(finding.fails_as_printed for finding in findings),
         DISAGREES: outcomes[FAILS],
     }
-    tally = "; ".join(f"{outcome}: {n} of {len(findings)}" for outcome, n in outcomes.most_common())
+    tally = "; ".join(f"{outcome} ({n} of {len(findings)})" for outcome, n in outcomes.most_common())
     if all(map(_equals_printed, findings)):
         tally += "; our means equal the printed ones"
     return fault_entry(claim, chosen) | {

@@ -22,7 +22,8 @@ _COLUMNS = {
 }
 _GUIDE = (
     "Each claim is tested as one or more comparisons, and a count in brackets says how many give the verdict. The "
-    "numbers are those of one comparison, which is bold in the claim's own table."
+    "numbers are those of one comparison, which is bold in the claim's own table; the claim's subject comes first. "
+    "Where our runs may not decide, we count the comparisons that they put for the claim, against it, or leave open."
 )
 
 
@@ -103,7 +104,7 @@ def _markdown(ledger: Mapping[str, Any]) -> str:
         "## Every comparison",
     ]
     for number, entry in enumerate(ledger["claims"], start=1):
-        result = f"**{entry['verdict'].capitalize()}.** In our runs, {entry['tally']}."
+        result = f"**{entry['verdict'].capitalize()}.** Our outcomes: {entry['tally']}."
         text, *rest = _details(entry, _COLUMNS["claims"])
         parts += [f"### Claim {number}", text, result, *rest]
     parts.append("## The effect of each published fault")
