@@ -71,7 +71,8 @@ def plot(name, records, **changes):
 def page(folder, *names):
     """The report of items that are already drawn."""
     path = folder / "report.html"
-    write_ledger(folder, {"trial": {}}, claims=CLAIMS, published=PUBLISHED, unavailable=())
+    if not ledger_files(folder)["json"].exists():
+        write_ledger(folder, {"trial": {}}, claims=CLAIMS, published=PUBLISHED, unavailable=())
     specs = {name: SPECS[name] for name in names}
     write_report(path, specs, preset="trial", ledger=ledger_files(folder)["json"], tables=folder, figures=folder)
     return text(path)

@@ -283,7 +283,7 @@ def test_a_published_number_that_a_test_needs_must_exist(tmp_path):
 
 def test_knowledge_that_is_paired_draws_the_same_pairs():
     plan = Plan(load_config(ROOT / "config", {"preset": "thesis"}), load_protocol(ROOT / "config"))
-    settings = {run.draw.knowledge: run.draw.settings for run in plan.experiments["combination"]}
+    settings = {run.draw.knowledge: run.draw.options for run in plan.experiments["combination"]}
     for name, other in LISTED.rules.same_sets.items():
         assert settings[name] == settings[other] != {}
 

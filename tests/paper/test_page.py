@@ -48,7 +48,9 @@ def test_the_page_needs_no_other_file(drawn):
     found = tags(html)
     assert not {tag for tag, _ in found} & {"script", "link", "iframe", "object"}
     assert not re.search(r"url\(|@import", html)
-    assert [attributes["href"] for _, attributes in found if "href" in attributes] == [f"#{name}" for name in NAMES]
+    links = [attributes["href"] for _, attributes in found if "href" in attributes]
+    claims = [attributes["id"] for tag, attributes in found if tag == "p" and "id" in attributes]
+    assert links == [f"#{name}" for name in [*claims, *NAMES]]
     assert [attributes["id"] for tag, attributes in found if tag == "section"] == ["ledger", *NAMES]
     picture = base64.b64encode((drawn / "figure_5_6.png").read_bytes()).decode()
     assert [attributes["src"] for _, attributes in found if "src" in attributes] == [f"data:image/png;base64,{picture}"]
@@ -98,6 +100,7 @@ def test_a_redraw_has_the_same_bytes_in_another_process_order_and_matplotlibrc(d
 
 
 def test_tables_and_the_page_load_no_matplotlib_and_only_a_ks_test_loads_scipy(tmp_path):
+    page(tmp_path)  # writes the ledger, whose tests of the printed numbers need SciPy
     code = """
 import sys
 from pathlib import Path
