@@ -5,6 +5,7 @@ WITHOUT ?=
 ARGS ?=
 PROFILE ?=
 PART ?=
+ITEMS ?=
 WHOLE_DEMO ?=
 PYTEST_ARGS ?=
 
@@ -68,7 +69,7 @@ store-starts: $(READY)
 	$(SNAKEMAKE) --nolock --forcerun store_starts $(CONFIG) -- store_starts
 
 figures: $(READY)
-	$(SNAKEMAKE) --nolock --forcerun figures -- figures
+	$(SNAKEMAKE) --nolock --forcerun figures $(if $(ITEMS),--config items="$(ITEMS)") -- figures
 
 setup: $(READY)
 

@@ -9,6 +9,8 @@ only: []        # if not empty, the experiments to run
 also: {}        # experiment -> further data sets for it, and for the tables and figures that read it
 stand_ins: {}   # the papers' data set -> the one to read in its place
 starts: null    # a folder of trained models to go on from, such as data/starts/thesis; without it all are trained
+items: []       # if not empty, what the target `figures` redraws
+style: {titles: true, rc: {}}
 device: auto
 downloads: {attempts: 3, pause: 1.0}
 

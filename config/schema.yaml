@@ -18,6 +18,15 @@ properties:
   default_experiment:
     {$ref: "#/properties/experiments/additionalProperties",
      description: "The experiment that gets an estimator which no other names."}
+  items: {$ref: "#/$defs/names", description: "What the target figures redraws: tables, figures, ledger or document."}
+  style:
+    description: "How figures look."
+    type: object
+    additionalProperties: false
+    properties:
+      titles: {type: boolean, description: "Whether a figure carries its heading."}
+      footnotes: {type: boolean, description: "Whether it carries the line about its scale; by default, as titles."}
+      rc: {type: object, description: "Settings of matplotlib, such as font.family, font.size and figure.figsize."}
   device: {enum: [auto, cpu, cuda], description: "Where networks train: auto, cpu or cuda."}
   downloads:
     description: "How files are fetched."

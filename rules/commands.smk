@@ -45,6 +45,8 @@ rule figures:
         **resources_of("paper"),
     params:
         specs=SETTINGS["paper"],
+        chosen=SETTINGS["items"],
+        style=SETTINGS["style"],
         recorded=RECORDED,
         folder=Path("figures"),
         home=HOME,

@@ -1,3 +1,6 @@
+import shutil
+
+
 rule statistics:
     localrule: True
     input:
@@ -73,6 +76,7 @@ for batch in item_batches(SETTINGS["paper"]):
         params:
             **reading(runs_of(batch)),
             specs={name: SETTINGS["paper"][name] for name in batch},
+            style=SETTINGS["style"],
             code=source_hash("experiments/paper"),
             preset=PRESET,
             home=untracked(lambda _: HOME),
@@ -101,6 +105,46 @@ rule report:
         code=source_hash("experiments/paper"),
     script:
         "../workflow_scripts/write_report.py"
+
+
+rule write_document:
+    localrule: True
+    input:
+        files_of(PAPER_ITEMS),
+        ledger=str(ledger_files(ROOT)["json"]),
+    output:
+        str(ROOT / "document.tex"),
+    log:
+        str(LOGS / "write_document.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **resources_of("paper"),
+    params:
+        names=list(PAPER_ITEMS),
+        preset=PRESET,
+        code=source_hash("experiments/paper"),
+    script:
+        "../workflow_scripts/write_document.py"
+
+
+# A rule of its own, so that the LaTeX file stays if it cannot be compiled.
+rule document:
+    localrule: True
+    input:
+        rules.write_document.output,
+    output:
+        [str(ROOT / "document.pdf")] if shutil.which("pdflatex") else [],
+    log:
+        str(LOGS / "document.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **resources_of("paper"),
+    script:
+        "../workflow_scripts/compile_document.py"
 
 
 for target in sorted({"beyond", *marked_beyond("paper").values(), *marked_beyond("experiments").values()}):

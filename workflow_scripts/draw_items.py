@@ -18,6 +18,7 @@ with logged(snakemake.log[0]):
             scripts=params.home / "workflow_scripts" / "paper",
             published=params.home / "data" / "published",
             preset=params.preset,
+            style=params.style,
             tables=params.layout.root / "tables",
             figures=params.layout.root / "figures",
         )

@@ -18,5 +18,8 @@ with logged(snakemake.log[0]):
         claims=params.claims,
         baselines=params.baselines,
         unavailable=params.unavailable,
+        items=params.chosen,
+        style=params.style,
     )
-    write_status(params.folder / "status.csv", params.recorded, config=params.home / "config")
+    if not params.chosen or {"ledger", "document"} & set(params.chosen):
+        write_status(params.folder / "status.csv", params.recorded, config=params.home / "config")

@@ -68,7 +68,7 @@ def draw_diagram(diagram: Diagram, letter: str, points: Sequence[str]) -> Figure
             axes.annotate("", places[child], (x, below), arrowprops=arrow)
         else:
             axes.text(x, y, _label(diagram, child, letter, points), ha="center", va="center")
-    axes.text(0, bottom, f"Size {diagram.size}. {_KEY}", ha="center", va="bottom", color=MUTED, size=8)
+    axes.text(0, bottom, f"Size {diagram.size}. {_KEY}", ha="center", va="bottom", color=MUTED, size="small")
     return figure
 
 

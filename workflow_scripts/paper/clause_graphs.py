@@ -25,9 +25,9 @@ def draw(item: Item) -> Figure:
     figure = Figure(figsize=(7, 5.4))
     for axes, rule in zip(figure.subplots(2, 3).flat, item.options["rules"], strict=True):
         premise, conclusion = (", ".join(rule[side]) for side in ("if", "then"))
-        axes.set_title(f"If {premise},\nthen {conclusion}", size=9)
+        axes.set_title(f"If {premise},\nthen {conclusion}")
         _draw_graph(axes, [list(map(atom, rule[side])) for side in ("if", "then")])
-    figure.supxlabel(_KEY, size=8, color=MUTED)
+    figure.supxlabel(_KEY, size="small", color=MUTED)
     return figure
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from knowclust.experiments.paper.comparison import compare
 from knowclust.experiments.paper.formats import PaperTable
-from knowclust.experiments.paper.frames import NMI, SECONDS, grouped
+from knowclust.experiments.paper.frames import NMI, SECONDS, grouped, run_names
 from knowclust.experiments.paper.item import Item
 
 
@@ -12,7 +12,7 @@ def draw(item: Item) -> PaperTable:
     runs = item.runs()
     repetitions = grouped(runs.assign(knowledge=""), ["dataset", "method", "constraint_set", "seed"]).values()
     means = [
-        own[:1].assign(knowledge="Mean", **own[[NMI.name, SECONDS.name]].mean())
+        own[:1].assign(knowledge="Mean", run=run_names(own["run"]), **own[[NMI.name, SECONDS.name]].mean())
         for own in repetitions
         if len(own) == runs["knowledge"].nunique()
     ]

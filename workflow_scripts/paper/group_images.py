@@ -34,7 +34,9 @@ def draw(item: Item) -> Figure:
         extent = (x - 0.38, x + 0.38, y + 0.76, y)
         axes.imshow(images[place], extent=extent, cmap="gray_r", vmin=0, vmax=1, interpolation="none")
         colour, weight = OUTCOMES[outcome], "normal" if outcome == satisfied else "bold"
-        axes.text(x, y + 0.8, f"{truth} {before} {after}", ha="center", va="top", size=8, color=colour, weight=weight)
+        axes.text(
+            x, y + 0.8, f"{truth} {before} {after}", ha="center", va="top", size="small", color=colour, weight=weight
+        )
     axes.set(xlim=(-0.5, COLUMNS - 0.5), ylim=(math.ceil(len(images) / COLUMNS) * ROW_HEIGHT, 0))
     axes.set_axis_off()
     axes.set_title(

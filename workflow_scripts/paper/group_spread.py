@@ -27,7 +27,7 @@ def draw(item: Item) -> Figure:
         bars = bars.melt(ignore_index=False).reset_index()
         sns.barplot(bars, x="index", y="value", hue="variable", saturation=1, gap=0.1, ax=axes)
         for container in cast(list[BarContainer], axes.containers):
-            axes.bar_label(container, size=8)
+            axes.bar_label(container, size="small")
         has_words = not re.match(r"(set|feature) \d", name)  # data without a vocabulary only numbers its groups
         words = f"\nThey have the words {listing(name.split(' + '))}" if has_words else ""
         axes.set_xlabel(f"Cluster{words}", parse_math=False)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from knowclust.experiments.paper.comparison import NOT_PUBLISHED, STAND_IN_WARNING
 from knowclust.experiments.paper.formats import KEYS, OURS, PUBLISHED, RESULTS, PaperTable, Row
+from knowclust.experiments.paper.frames import run_names
 from knowclust.experiments.paper.item import Item
 from knowclust.experiments.paper.pccc import INSTANCE, instance_results
 
@@ -27,6 +28,7 @@ def _means(item: Item, results: pd.DataFrame) -> PaperTable:
         ari_mean=("ari", "mean"),
         seconds_mean=("seconds", "mean"),
         seconds_max=("seconds", "max"),
+        run_names=("run", lambda names: run_names(names.dropna())),
     ).reset_index()
     rows = []
     for (dataset, percent), block in data.groupby(["dataset", "count"]):
@@ -63,9 +65,8 @@ def _by_instance(item: Item, results: pd.DataFrame) -> PaperTable:
     columns = [(KEYS, title) for title in TITLES.values()]
     columns += [(PUBLISHED if method.is_published else OURS, method.method) for method in methods.itertuples()]
     columns += [("Chosen by", name) for name in choosers]
-    return PaperTable(
-        results, columns, rows, ["ARI, and seconds in brackets. A dash: no published number is kept here."]
-    )
+    legend = ["ARI, and seconds in brackets. A dash: no published number is kept here."]
+    return PaperTable(results.rename(columns={"run": "run_names"}), columns, rows, legend)
 
 
 def _name(row: Any) -> str:

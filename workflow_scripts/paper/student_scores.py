@@ -20,7 +20,7 @@ def draw(item: Item) -> Figure:
         plane.scatter(*cloud.T, s=10, color=COLOURS[cluster], marker=MARKERS[cluster], alpha=0.6, linewidths=0)
         left = scores[:, :cluster].sum(axis=1)
         parts = bars.barh(list(SCORED), share, left=left, color=COLOURS[cluster], label=f"Cluster {cluster + 1}")
-        bars.bar_label(parts, [f"{value:.0%}" for value in share], label_type="center", color="white", size=7.5)
+        bars.bar_label(parts, [f"{value:.0%}" for value in share], label_type="center", color="white", size="small")
     plane.scatter(*CENTRES.T, color="black", marker="+", s=60, label="Centre")
     plane.scatter(*scored.T, color="black", marker="*", s=70, label="Scored point")
     for name, point in SCORED.items():

@@ -41,7 +41,7 @@ def load_config(folder: Path, overrides: Mapping[str, Any]) -> Config:
     if preset not in presets:
         raise ConfigError(f"preset must be one of {', '.join(presets)}, not {preset!r}")
     config = merged(merged(protocol, read_yaml(folder / "presets" / f"{preset}.yaml")), _typed(dict(overrides)))
-    for key in ("without", "only"):
+    for key in ("without", "only", "items"):
         if isinstance(config[key], str):
             config[key] = config[key].replace(",", " ").split()
     error = best_match(Draft202012Validator(read_yaml(folder / "schema.yaml")).iter_errors(config))

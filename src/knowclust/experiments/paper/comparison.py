@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from knowclust.experiments.paper.formats import KEYS, OURS, PUBLISHED, RESULTS, PaperTable, Row
-from knowclust.experiments.paper.frames import SECONDS, Metric, natural_order
+from knowclust.experiments.paper.frames import SECONDS, Metric, natural_order, run_names
 from knowclust.experiments.paper.item import Item
 from knowclust.experiments.paper.scale import about_times
 from knowclust.experiments.paper.statistics import SIGNIFICANCE, SUMMARY, ks_test, summarise
@@ -109,9 +109,25 @@ def compare(
         data["gave_up"] = sizes["gave_up"].astype(object).replace(0, "")
         legend.append("A run that gave up has no result, so it counts only towards the time.")
 
+    data = data.join(_runs_behind(runs, summary, names))
     columns, rows = _lay_out(item, keys, order, ours, theirs)
     legend += [*_legend(item, list(keys.values()), names, rows, is_published=bool(theirs)), *_what_methods_had(runs)]
     return PaperTable(data.reset_index(), columns, rows, legend)
+
+
+def _runs_behind(runs: pd.DataFrame, summary: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
+    """Each row's `run_names`. A metric that only some of them have names its own, and so does each test."""
+    rows = runs.groupby(list(summary.index.names))
+    behind = rows["run"].agg(run_names).reindex(summary.index).to_frame("run_names")
+    for metric in metrics:
+        if (own := summary[metric, "run_names"]).dropna().ne(behind["run_names"][own.notna()]).any():
+            behind[f"{metric}_run_names"] = own
+        for test in ("baseline", "paired"):
+            if (own := summary[metric, f"{test}_run_names"]).notna().any():
+                behind[f"{metric}_{test}_run_names"] = own
+    if "timed_with" in runs:
+        behind["seconds_added_run_names"] = rows["timed_with"].agg(lambda names: run_names(names.dropna()))
+    return behind
 
 
 def _unpublished(item: Item, row: tuple, is_printed_dash: bool) -> str:

@@ -40,6 +40,9 @@ _LATEX_ESCAPES = str.maketrans(
         "↓": r"$\downarrow$",
         "≤": r"$\leq$",
         "≥": r"$\geq$",
+        "≠": r"$\neq$",
+        "≈": r"$\approx$",
+        "\N{MINUS SIGN}": "$-$",
         "λ": r"$\lambda$",
         "ₑ": "$_e$",
     }

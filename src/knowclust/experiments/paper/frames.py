@@ -75,6 +75,11 @@ def values_of(runs: pd.DataFrame, metric: str) -> list[float]:
     return runs[metric].dropna().tolist() if metric in runs else []
 
 
+def run_names(names: Iterable[str]) -> str:
+    """For a cell of a CSV file."""
+    return "; ".join(sorted(set(names), key=natural_order))
+
+
 def untimed_starts(runs: pd.DataFrame) -> pd.DataFrame:
     """For a table of post-processing times, where the training time of the starting model would mislead."""
     return runs.assign(seconds=runs["seconds"].mask(runs["knowledge"] == ""))

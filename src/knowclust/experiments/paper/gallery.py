@@ -1,5 +1,6 @@
 """The tracked figures/ folder: the ledger, and each item from the best recorded runs of each data set."""
 
+import shutil
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from knowclust.atomic import atomic_path, write_text
+from knowclust.experiments.paper.document import compile_document, write_document
 from knowclust.experiments.paper.files import item_files, ledger_files
 from knowclust.experiments.paper.formats import escape_markdown
 from knowclust.experiments.paper.item import Block, draw_item, heading, shows
@@ -27,39 +29,69 @@ def draw_gallery(
     claims: Path,
     baselines: Collection[str],
     unavailable: Collection[str],
+    items: Collection[str] = (),
+    style: Mapping[str, Any] | None = None,
 ) -> None:
-    """Redraw `folder`, with an index. It is left as it was unless every item can be drawn.
+    """Redraw `folder`, or only its `items`, with an index. It is left as it was unless they can all be drawn.
 
     `baselines` are the experiments without knowledge, and `unavailable` the data sets that cannot be had.
+    Two items are not in `specs`: "ledger", and "document", which redraws all and gathers it in one LaTeX file.
     """
     presets = read_presets(recorded)
-    captions: list[str] = []
+    chosen = ["ledger", *specs] if not items or "document" in items else items
+    readme = folder / "README.md"
+    earlier = readme.read_text(encoding="utf-8").splitlines() if readme.exists() else []
+    lines: list[str] = []  # of the index and of the captions
+    drawn: list[str] = []
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         places = {"tables": scratch, "figures": scratch}
-        write_ledger(scratch, presets, claims=claims, published=published, unavailable=unavailable)
-        index = [f"| The papers' claims, each with its verdict | named in each row | {_links(ledger_files(scratch))} |"]
-        for name, spec in specs.items():
-            blocks, records = best_runs(name, spec, presets, baselines)
+
+        def draw(name: str) -> list[str]:
+            if name == "ledger":
+                write_ledger(scratch, presets, claims=claims, published=published, unavailable=unavailable)
+                links = _links(ledger_files(scratch))
+                return [f"| The papers' claims, each with its verdict | named in each row | {links} |"]
+            blocks, records = best_runs(name, spec := specs[name], presets, baselines)
             if spec["reads"] and not blocks:
-                index.append(f"| {escape_markdown(heading(name, spec['title']))} | not recorded yet | |")
-                continue
+                if name in items:
+                    raise ValueError(f"{recorded} has no runs for {name}; run it, then `make record PRESET=<name>`")
+                return [_not_recorded(name, spec)]
             obtainable = set(spec["datasets"]) - set(unavailable)
             sources: dict[str, Any] = {"published": published, "preset": blocks, "obtainable": obtainable}
-            part = draw_item(name, {**spec, "datasets": list(blocks)}, records, scripts=scripts, **places, **sources)
+            spec = {**spec, "datasets": list(blocks)}
+            part = draw_item(name, spec, records, scripts=scripts, style=style, **places, **sources)
+            drawn.append(name)
             title, files = escape_markdown(part["heading"]), item_files(name, **places)
             used = dict.fromkeys(scale["preset"] for scale in part["scales"] if scale["source"])
-            index.append(f"| {title} | {', '.join(used)} | {_links(files)} |")
-            if "png" in files and spec["reads"]:
-                captions.append(f"**{title}** ([png]({files['png'].name})). {escape_markdown(' '.join(part['notes']))}")
-        _replace(folder, scratch, specs)
+            caption = f"**{title}** ([png]({name}.png)). {escape_markdown(' '.join(part['notes']))}"
+            return [f"| {title} | {', '.join(used)} | {_links(files)} |", *[caption] * ("png" in files and bool(used))]
+
+        for name in ["ledger", *specs]:
+            if name in chosen:
+                lines += draw(name)
+            else:
+                unrecorded = name in specs and _not_recorded(name, specs[name])
+                lines += [line for line in earlier if f"]({name}." in line or line == unrecorded]
+        if "document" in items:
+            source = "From the recorded runs, with each data set at the largest scale that was run."
+            ledger = ledger_files(scratch)["json"]
+            write_document(scratch / "document.tex", drawn, source=source, ledger=ledger, **places)
+        _replace(folder, scratch, [name for name in specs if name in chosen])
+    index, captions = ([line for line in lines if line.startswith(start)] for start in ("|", "**"))
     introduction = (
         "`make figures` draws these from `data/recorded/`, with each data set at the largest scale that was run. "
         "Each states its scale and any stand-in."
     )
     table = ["| Item | Presets | Files |", "|---|---|---|", *index]
     paragraphs = ["# Tables and figures", introduction, "\n".join(table), *(["## Captions"] if captions else [])]
-    write_text(folder / "README.md", "\n\n".join([*paragraphs, *captions]) + "\n")
+    write_text(readme, "\n\n".join([*paragraphs, *captions]) + "\n")
+    if "document" in items and shutil.which("pdflatex"):
+        compile_document(folder / "document.tex")
+
+
+def _not_recorded(name: str, spec: Mapping[str, Any]) -> str:
+    return f"| {escape_markdown(heading(name, spec['title']))} | not recorded yet | |"
 
 
 def best_runs(
@@ -96,7 +128,7 @@ def best_runs(
             baseline = (spec.get("options") or {}).get("baseline_method")
             for read in records:
                 records[read] += [
-                    replace(run, dataset=key, run=f"{second}/{run.run}")
+                    replace(run, dataset=key)
                     for run in runs(second, [read], dataset)
                     if _case(run) not in cases[first] or not run.knowledge or run.method_name == baseline
                 ]

@@ -13,7 +13,7 @@ import pandas as pd
 from knowclust.atomic import write_text
 from knowclust.experiments.archive import read_preset
 from knowclust.experiments.configuration import ConfigError, shown_sets
-from knowclust.experiments.paper.files import PAGE_PART_FORMAT, item_files
+from knowclust.experiments.paper.files import PAGE_PART_FORMAT, item_files, number_of
 from knowclust.experiments.paper.formats import csv_text, to_latex, to_markdown
 from knowclust.experiments.paper.frames import frame_of, named_baseline
 from knowclust.experiments.paper.presets import REAL_PRESETS
@@ -29,9 +29,9 @@ def heading(name: str, title: str) -> str:
     >>> heading("table_a_5", "Pairs"), heading("figure_dccc_crispness", "Crispness")
     ('Table A.5: Pairs', 'Figure (DCCC): Crispness')
     """
-    kind, part, *rest = name.split("_")
-    if len(part) == len(rest) == 1 and rest[0].isdigit():
-        return f"{kind.capitalize()} {part.upper()}.{rest[0]}: {title}"
+    kind, part, *_ = name.split("_")
+    if number := number_of(name):
+        return f"{kind.capitalize()} {number}: {title}"
     return f"{kind.capitalize()}{' (DCCC)' if part == 'dccc' else ''}: {title}"
 
 
@@ -72,7 +72,7 @@ class Item:
         offered = [run for read in self._reads for run in sorted(records.get(read, ()), key=lambda run: run.run)]
         offered = [run for run in offered if shows(spec, run)]
         comparable = with_one_start(offered)
-        kept = list({run.run: run for run in comparable}.values())  # experiments may share a run
+        kept = list({(run.dataset, run.run): run for run in comparable}.values())  # experiments may share a run
         self._runs = _reworded(frame_of(kept), self.options.get("wording", {}))
         blocks = {own: Block(own, preset) for own in spec["datasets"]} if isinstance(preset, str) else preset
         self.scales = _scales(blocks, kept, obtainable)
@@ -178,11 +178,12 @@ def draw_item(
     scripts: Path,
     tables: Path,
     figures: Path,
+    style: Mapping[str, Any] | None = None,
     **sources: Any,
 ) -> dict[str, Any]:
     """Write what `draw(item)` of the entry's script returns, and return the item's part of the report page.
 
-    `sources` are the keyword arguments of `Item`.
+    `style` is the configuration's, for a figure. `sources` are the keyword arguments of `Item`.
     """
     files, item = item_files(name, tables=tables, figures=figures), Item(name, spec, records, **sources)
     draw = runpy.run_path(str(scripts / f"{spec['script']}.py"))["draw"]
@@ -192,8 +193,11 @@ def draw_item(
     if "png" in files:
         from knowclust.experiments.paper.style import plot_style, save_figure  # late: tables load no matplotlib
 
-        with plot_style():
-            save_figure(draw(item), item.heading, item.scale_line, pdf=files["pdf"], png=files["png"])
+        style = style or {}
+        has_title = style.get("titles", True)
+        lines = item.heading * has_title, item.scale_line * style.get("footnotes", has_title)
+        with plot_style(style.get("rc")):
+            part |= {"title": item.title} | save_figure(draw(item), *lines, pdf=files["pdf"], png=files["png"])
     else:
         table = draw(item)
         notes[0] = " ".join([*table.legend, notes[0]]).strip()

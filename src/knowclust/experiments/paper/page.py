@@ -1,13 +1,12 @@
 """The report: one self-contained HTML page made from the files that `draw_item` wrote."""
 
 import base64
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from knowclust.atomic import write_text
-from knowclust.experiments.paper.files import PAGE_PART_FORMAT, item_files
+from knowclust.experiments.paper.files import item_files, read_part
 from knowclust.experiments.paper.scale import Note, Scale, distinct_notes
 from knowclust.results.templating import render
 
@@ -26,7 +25,7 @@ def write_report(
         "knowclust.experiments.paper",
         "report.html",
         preset=preset,
-        ledger=_read_part(ledger),
+        ledger=read_part(ledger),
         sections=sections,
         scales=_distinct_scales(scales),
         notes=distinct_notes(scales),
@@ -35,17 +34,10 @@ def write_report(
 
 
 def _section(name: str, files: Mapping[str, Path]) -> dict[str, Any]:
-    section = {"name": name, **_read_part(files["json"])}
+    section = {"name": name, **read_part(files["json"])}
     if "png" in files:
         section["png"] = base64.b64encode(files["png"].read_bytes()).decode("ascii")
     return section
-
-
-def _read_part(path: Path) -> dict[str, Any]:
-    part = json.loads(path.read_bytes())
-    if part.get("format") != PAGE_PART_FORMAT:
-        raise ValueError(f"{path} has the unknown format {part.get('format')!r}; draw {path.stem} again")
-    return part
 
 
 def _distinct_scales(scales: list[Scale]) -> list[Scale]:

@@ -24,6 +24,6 @@ def instance_results(item: Item) -> pd.DataFrame:
     is_shown = [row in were_run or row[0] not in real for row in theirs[INSTANCE].itertuples(index=False)]
     theirs = theirs.loc[is_shown].assign(chosen="", is_published=True)
 
-    columns = [*INSTANCE, "method", "is_published", "chosen", ARI.name, SECONDS.name]
+    columns = [*INSTANCE, "method", "is_published", "chosen", ARI.name, SECONDS.name, "run"]
     parts = [part.reindex(columns=columns) for part in (ours, theirs)]
     return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)

@@ -127,7 +127,7 @@ def about_times(scales: Sequence[Scale]) -> str:
 
 def about_outside_code(runs: Sequence[Record]) -> str:
     """Which of the runs, and of the models behind them, used code that the repository lacks; empty if none did."""
-    runs = list({run.run: run for run in runs}.values())
+    runs = list({(run.dataset, run.run): run for run in runs}.values())
     models = [model for run in runs for model in [*run.starts, *run.constraints_from]]
     sentences = []
     for code in sorted(({run.outside_code for run in runs} | {model.outside_code for model in models}) - {""}):

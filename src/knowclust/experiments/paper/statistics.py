@@ -13,7 +13,15 @@ import pandas as pd
 
 from knowclust.atomic import write_text
 from knowclust.experiments.paper.formats import csv_text
-from knowclust.experiments.paper.frames import FIELDS, baseline_for, frame_of, grouped, named_baseline, values_of
+from knowclust.experiments.paper.frames import (
+    FIELDS,
+    baseline_for,
+    frame_of,
+    grouped,
+    named_baseline,
+    run_names,
+    values_of,
+)
 from knowclust.experiments.paper.scale import scale_of
 from knowclust.experiments.records import Record
 from knowclust.experiments.steps import Baseline
@@ -21,10 +29,11 @@ from knowclust.experiments.steps import Baseline
 SIGNIFICANCE = 0.05
 SUMMARY = [
     *("values", "runs", "mean", "sd", "start", "is_baseline", "baseline_runs", "ks_p", "ks_enough_runs", "ks_above"),
-    *("paired_with", "paired_holm_p", "paired_above"),
+    *("paired_with", "paired_holm_p", "paired_above", "run_names", "baseline_run_names", "paired_run_names"),
 ]
 
 _KEYS = ["dataset", "method", "knowledge", "count"]
+_SET = ["knowledge", "count", "constraint_set"]
 _COLUMNS = [
     *("experiment", *_KEYS, "metric", "runs", "mean", "sd"),
     *("baseline", "baseline_runs", "ks_p", "ks_enough_runs", "source", "source_title", "rows", "notes"),
@@ -61,7 +70,7 @@ def paired_test(metric: str, runs: pd.DataFrame, others: pd.DataFrame) -> float 
 
     Runs on one set are not independent, so each set counts once, with its mean over the seeds.
     """
-    ours, theirs = (side.groupby(["knowledge", "count", "constraint_set"])[metric].mean() for side in (runs, others))
+    ours, theirs = (side.groupby(_SET)[metric].mean() for side in (runs, others))
     differences = (ours - theirs).dropna().tolist()
     if len(differences) < 2:
         return None
@@ -114,13 +123,17 @@ def summarise(
             mean, sd = mean_and_sd(values)
             row = rows[*key, metric] = {"values": values, "runs": len(values), "mean": mean, "sd": sd}
             row |= {"start": max(own["start"]), "is_baseline": is_baseline}
-            if metric in tested and not is_baseline and (theirs := _independent(others, metric)):
-                test = ks_test(ours := _independent(own, metric), theirs)
+            row["run_names"] = run_names(own["run"][own[metric].notna()])
+            if metric in tested and not is_baseline and (theirs := values_of(_independent(others), metric)):
+                test = ks_test(ours := values_of(_independent(own), metric), theirs)
                 row |= {"baseline_runs": len(theirs), "ks_p": test.p, "ks_enough_runs": test.enough_runs}
+                row["baseline_run_names"] = run_names(_independent(others).dropna(subset=metric)["run"])
                 row["ks_above"] = statistics.mean(ours) > statistics.mean(theirs)
             if metric in paired and metric in partner and (p := paired_test(metric, own, partner)) is not None:
                 families[key[0], metric][*key, metric] = p
                 row["paired_with"] = partner["method"].iloc[0]
+                shared = partner.dropna(subset=metric).merge(own.dropna(subset=metric)[_SET])
+                row["paired_run_names"] = run_names(shared["run"])
                 row["paired_above"] = mean > statistics.mean(values_of(baseline_for(partner, *setting), metric))
     for family in families.values():
         for key, p in holm(family).items():
@@ -130,9 +143,9 @@ def summarise(
     return pd.DataFrame(labelled, columns=[*labels, *SUMMARY], dtype=object)
 
 
-def _independent(runs: pd.DataFrame, metric: str) -> list[float]:
+def _independent(runs: pd.DataFrame) -> pd.DataFrame:
     """A method that was not shown the constraints made one fit for each seed, however many sets it was scored on."""
-    return values_of(runs[runs["saw_knowledge"] | ~runs["seed"].duplicated(keep="last")], metric) if len(runs) else []
+    return runs[runs["saw_knowledge"] | ~runs["seed"].duplicated(keep="last")] if len(runs) else runs
 
 
 def write_statistics(

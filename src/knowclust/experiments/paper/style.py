@@ -1,6 +1,6 @@
 """The look that all figures share, and how they are saved."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from itertools import cycle
 from pathlib import Path
@@ -8,14 +8,17 @@ from typing import Any
 
 import matplotlib.style
 import numpy as np
+from matplotlib import RcParams, rcParams, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
 from PIL import Image
 
 from knowclust.atomic import atomic_path
+from knowclust.experiments.configuration import ConfigError, not_among
 from knowclust.experiments.paper.frames import natural_order
 
 # Okabe and Ito's colour-blind safe palette, less its yellow, which is faint on white.
@@ -26,11 +29,12 @@ MUTED = "#555555"
 # These keep their colour and marker from figure to figure.
 _RECURRING = {"IDEC-LK-A": 0, "IDEC-LK-B": 1, "DCC": 2, "PCK-means": 3, "MPCK-means": 4}
 _RECURRING |= {"GraphLK": 0, "GraphLK, chosen pairs": 1, "IDEC-LK": 3, "SCAN-LK (PCA)": 4, "SDAE+Kmeans": 5}
-_FOOTNOTE_POINTS = 7.5
 _SETTINGS = {
     "figure.dpi": 130,
     "font.size": 9,
-    "axes.titlesize": 10,
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
+    "figure.titlesize": "large",
+    "axes.titlesize": "medium",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -46,9 +50,27 @@ _SETTINGS = {
 }
 
 
-def plot_style() -> AbstractContextManager[None]:
-    """Our settings over matplotlib's defaults, so that a user's matplotlibrc changes no tracked figure."""
-    return matplotlib.style.context(_SETTINGS, after_reset=True)
+def plot_style(rc: Mapping[str, Any] | None = None) -> AbstractContextManager[None]:
+    """`rc` over our settings, over matplotlib's defaults, so that a user's matplotlibrc changes no tracked figure."""
+    own = RcParams()
+    for key, value in (rc or {}).items():
+        if key not in rcParamsDefault:
+            raise not_among(key, "settings of matplotlib, for style.rc", rcParamsDefault)
+        try:
+            own[key] = value
+        except (ValueError, TypeError) as error:
+            raise ConfigError(f"style.rc: {error}") from None
+    settings = _SETTINGS | dict(own)
+    if any(key.startswith("font.") for key in own):
+        with matplotlib.style.context(settings, after_reset=True):
+            families = rcParams["font.family"]
+            try:
+                findfont(FontProperties(family=families), fallback_to_default=False)
+            except ValueError:
+                raise ConfigError(f"style.rc: no font of the family {', '.join(families)} is installed") from None
+        settings["font.family"] = [*families, "DejaVu Sans"]  # for the signs that their font lacks
+        settings.setdefault("mathtext.fontset", "dejavuserif" if families[0] == "serif" else "dejavusans")
+    return matplotlib.style.context(settings, after_reset=True)
 
 
 def series_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
@@ -96,22 +118,33 @@ def shared_legend(figure: Figure, title: str) -> None:
         figure.legend(handles.values(), handles.keys(), loc="outside right center", title=title, alignment="left")
 
 
-def save_figure(figure: Figure, heading: str, scale_line: str, *, pdf: Path, png: Path) -> None:
-    """Add the heading and the line about the scale, lay the figure out, and write it."""
-    footnote_height = 0.2 if scale_line else 0
-    width = max(figure.get_figwidth(), len(scale_line) * 0.54 * _FOOTNOTE_POINTS / 72 + 0.2)
-    height = figure.get_figheight() + footnote_height
-    figure.set_size_inches(width, height)
-    figure.suptitle(heading, fontsize=10.5, parse_math=False, wrap=True)
-    figure.text(0.1 / width, 0.07 / height, scale_line, size=_FOOTNOTE_POINTS, color=MUTED, parse_math=False)
+def save_figure(figure: Figure, heading: str, scale_line: str, *, pdf: Path, png: Path) -> dict[str, Any]:
+    """Add the heading and the line about the scale, either of which may be empty, lay the figure out, and write it.
 
+    Returns its `width`, and the `margins` that the line and the heading take, in points.
+    """
     canvas = FigureCanvasAgg(figure)
+    if rcParams["savefig.dpi"] != "figure":
+        figure.set_dpi(rcParams["savefig.dpi"])
+    is_fixed = list(rcParams["figure.figsize"]) != list(rcParamsDefault["figure.figsize"])
+    if is_fixed:
+        figure.set_size_inches(rcParams["figure.figsize"])
+    title = figure.suptitle(heading, parse_math=False, wrap=True) if heading else None
+    line = figure.text(0.1, 0.07, scale_line, size="small", color=MUTED, parse_math=False, va="bottom", wrap=True)
+    line.set_transform(figure.dpi_scale_trans)
+    below = line.get_window_extent().y1 / figure.dpi + 0.02 if scale_line else 0
+    if not is_fixed:
+        figure.set_figheight(figure.get_figheight() + below)
+    width, height = figure.get_size_inches()
+
     # Laid out once by hand: an engine left on the figure would run again for each format.
-    above_footnote = (0, footnote_height / height, 1, 1 - footnote_height / height)
+    above_footnote = (0, below / height, 1, 1 - below / height)
     ConstrainedLayoutEngine(rect=above_footnote, h_pad=0.08, w_pad=0.08).execute(figure)
     canvas.draw()
+    above = height - title.get_window_extent().y0 / figure.dpi + 0.03 if title else 0
     picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     with atomic_path(png) as scratch:
         picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(scratch)
     with atomic_path(pdf) as scratch:
         figure.savefig(scratch, metadata={"CreationDate": None, "Creator": None, "Producer": None})
+    return {"width": round(72 * width), "margins": [round(72 * below), round(72 * above)]}

@@ -18,6 +18,9 @@ from knowclust.experiments.trial import Trial, sample
 
 def check_references(config: Config, plan: Plan, home: Path) -> None:
     """The checks that need no imports and no data."""
+    for name in config["items"]:
+        if name not in (items := [*config["paper"], "ledger", "document"]):
+            raise not_among(name, "items", items)
     scripts = sorted(path.stem for path in (home / "workflow_scripts" / "paper").glob("*.py"))
     for name, spec in config["paper"].items():
         options = spec.get("options", {})
@@ -63,6 +66,10 @@ def _check_comparable(reader: str, runs: Mapping[str, Run]) -> None:
 
 def try_changes(config: Config, plan: Plan, home: Path, files_of: Callable[[str], Mapping[str, Path]]) -> None:
     """Try every data set, step, table and figure that is not as its preset has it. The tests cover the presets."""
+    if config["style"]["rc"]:
+        from knowclust.experiments.paper.style import plot_style  # late: it loads matplotlib
+
+        plot_style(config["style"]["rc"])
     preset_config = load_config(home / "config", {"preset": config["preset"]})
     tested = set(map(_recipe, Plan(preset_config, load_protocol(home / "config"), beyond=True).steps.values()))
     stand_ins = load_config(home / "config", {"preset": "demo"})["stand_ins"]
