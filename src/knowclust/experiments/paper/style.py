@@ -1,5 +1,6 @@
 """The look that all figures share, and how they are saved."""
 
+import textwrap
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from itertools import cycle
@@ -52,7 +53,7 @@ _SETTINGS = {
 
 def plot_style(rc: Mapping[str, Any] | None = None) -> AbstractContextManager[None]:
     """`rc` over our settings, over matplotlib's defaults, so that a user's matplotlibrc changes no tracked figure."""
-    own = RcParams()
+    own: Any = RcParams()
     for key, value in (rc or {}).items():
         if key not in rcParamsDefault:
             raise not_among(key, "settings of matplotlib, for style.rc", rcParamsDefault)
@@ -129,9 +130,13 @@ def save_figure(figure: Figure, heading: str, scale_line: str, *, pdf: Path, png
     is_fixed = list(rcParams["figure.figsize"]) != list(rcParamsDefault["figure.figsize"])
     if is_fixed:
         figure.set_size_inches(rcParams["figure.figsize"])
-    title = figure.suptitle(heading, parse_math=False, wrap=True) if heading else None
-    line = figure.text(0.1, 0.07, scale_line, size="small", color=MUTED, parse_math=False, va="bottom", wrap=True)
+    title = figure.suptitle(heading, parse_math=False) if heading else None
+    line = figure.text(0.1, 0.07, scale_line, size="small", color=MUTED, parse_math=False, va="bottom")
     line.set_transform(figure.dpi_scale_trans)
+    for text in filter(None, (title, line)):
+        # Matplotlib's own wrapping would read a dollar sign as mathematics.
+        if (room := (figure.bbox.width - 0.2 * figure.dpi) / max(text.get_window_extent().width, 1)) < 1:
+            text.set_text(textwrap.fill(text.get_text(), max(int(0.92 * room * len(text.get_text())), 1)))
     below = line.get_window_extent().y1 / figure.dpi + 0.02 if scale_line else 0
     if not is_fixed:
         figure.set_figheight(figure.get_figheight() + below)
