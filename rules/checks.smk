@@ -6,6 +6,8 @@ from knowclust.experiments.locks import sign_in
 from knowclust.experiments.paper.validation import check_references, try_changes
 
 TRIED = Path(".snakemake") / "tried"
+# A workflow that uses this one as a module may rename the rules.
+TRAINING_RULES = {workflow.modifier.modify_rulename(stage): stage for stage in PLAN.jobs if stage != "constraints"}
 
 
 def validate():
@@ -22,8 +24,8 @@ def forget_forced_runs():
     """A job that the user forces must train again, not take up its finished runs."""
     for job in workflow.dag.needrun_jobs():
         forced = job.rule in workflow.dag.forcerules or not workflow.dag.forcefiles.isdisjoint(job.output)
-        if forced and job.rule.name in PLAN.jobs and job.rule.name != "constraints":
-            for run in PLAN.job(job.rule.name, job.wildcards.job):
+        if forced and job.rule.name in TRAINING_RULES:
+            for run in PLAN.job(TRAINING_RULES[job.rule.name], job.wildcards.job):
                 shutil.rmtree(LAYOUT.checkpoints(run), ignore_errors=True)
 
 

@@ -2,6 +2,7 @@
 
 
 rule record:
+    """Copy the finished runs' records into data/recorded/."""
     localrule: True
     log:
         str(LOGS / "record.log"),
@@ -18,6 +19,7 @@ rule record:
 
 
 rule store_starts:
+    """Copy the networks that other runs start from into data/starts/."""
     localrule: True
     log:
         str(LOGS / "store_starts.log"),
@@ -29,15 +31,16 @@ rule store_starts:
     params:
         starts=untracked(lambda _: [step.start for step in PLAN.steps.values() if step.start and not step.start.draw]),
         layout=untracked(lambda _: LAYOUT),
-        folder=Path("data") / "starts" / PRESET,
+        folder=placed(f"data/starts/{PRESET}"),
     script:
         "../workflow_scripts/store_starts.py"
 
 
 rule figures:
+    """Redraw figures/ from data/recorded/."""
     localrule: True
     log:
-        str(Path("results") / "figures.log"),
+        str(placed("results") / "figures.log"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -48,7 +51,7 @@ rule figures:
         chosen=SETTINGS["items"],
         style=SETTINGS["style"],
         recorded=RECORDED,
-        folder=Path("figures"),
+        folder=placed("figures"),
         home=HOME,
         claims=CLAIMS,
         baselines=[name for name, spec in SETTINGS["experiments"].items() if not {"knowledge", "beyond"} & set(spec)],
@@ -58,6 +61,7 @@ rule figures:
 
 
 rule estimate:
+    """Print what the preset costs."""
     localrule: True
     log:
         str(LOGS / "estimate.log"),

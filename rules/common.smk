@@ -13,7 +13,6 @@ from knowclust.experiments.steps import Layout, Run
 from knowclust.experiments.paper.files import PAGE_TEMPLATES, item_files, ledger_files
 from knowclust.experiments.paper.ledger.claims import read_claims
 
-HOME = Path(workflow.basedir)  # a checkout, or the installed wheel
 # The user's modules and tables may lie beside their configuration file.
 FOLDERS = dict.fromkeys([*user_folders(), *(Path(path).resolve().parent for path in workflow.configfiles)])
 os.environ.update({FOLDERS_VARIABLE: os.pathsep.join(map(str, FOLDERS))})
@@ -28,11 +27,12 @@ except ValueError as error:
 SETTINGS["paper"] = COMPARISONS | SETTINGS["paper"]
 PRESET = SETTINGS["preset"]
 PAPER_ITEMS = {name: spec for name, spec in SETTINGS["paper"].items() if not spec.get("beyond")}
-ROOT = Path("results") / PRESET
+ROOT = placed(f"results/{PRESET}")
 LAYOUT = Layout(ROOT)
 LOGS = ROOT / "logs"
-DOWNLOADS = Path("results") / "downloads"
-RECORDED = Path("data") / "recorded"
+BENCHMARKS = ROOT / "benchmarks"
+DOWNLOADS = placed("results/downloads")
+RECORDED = placed("data/recorded")
 PUBLISHED = HOME / "data" / "published"
 CLAIMS = HOME / "config" / "claims.yaml"
 PAPER_SCRIPTS = HOME / "workflow_scripts" / "paper"

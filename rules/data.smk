@@ -3,7 +3,7 @@ rule download_file:
     output:
         str(DOWNLOADS / "{file}"),
     log:
-        str(Path("results") / "download_logs" / "{file}.log"),
+        str(placed("results/download_logs") / "{file}.log"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -22,7 +22,7 @@ rule download_model:
     output:
         directory(str(DOWNLOADS / "models" / "{model}")),
     log:
-        str(Path("results") / "download_logs" / "models" / "{model}.log"),
+        str(placed("results/download_logs") / "models" / "{model}.log"),
     wildcard_constraints:
         model=r"[^/]+",
     conda:
@@ -47,6 +47,8 @@ rule prepare_data:
         str(LAYOUT.data("{source}")),
     log:
         str(LOGS / "data" / "{source}.log"),
+    benchmark:
+        str(BENCHMARKS / "data" / "{source}.tsv")
     conda:
         ENVIRONMENT
     threads: 1

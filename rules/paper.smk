@@ -2,6 +2,7 @@ import shutil
 
 
 rule statistics:
+    """The significance tests of the papers' experiments."""
     localrule: True
     input:
         record_files(PAPERS_PLAN.experiments),
@@ -30,6 +31,7 @@ except ValueError as error:
 
 
 rule ledger:
+    """The papers' claims, tested against the runs."""
     localrule: True
     input:
         record_files(CLAIMED_RUNS),
@@ -55,7 +57,7 @@ rule ledger:
 
 
 # Drawing takes seconds, less than a place in a cluster's queue costs, so these rules are local.
-for batch in item_batches(SETTINGS["paper"]):
+for batch in [] if LISTS_TARGETS else item_batches(SETTINGS["paper"]):
 
     rule:
         name:
@@ -85,6 +87,7 @@ for batch in item_batches(SETTINGS["paper"]):
 
 
 rule report:
+    """The papers' tables and figures on one web page."""
     localrule: True
     input:
         files_of(PAPER_ITEMS),
@@ -150,6 +153,7 @@ rule document:
 for target in sorted({"beyond", *marked_beyond("paper").values(), *marked_beyond("experiments").values()}):
 
     rule:
+        """Experiments that `all` leaves out."""
         name:
             target
         input:

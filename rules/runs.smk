@@ -5,6 +5,8 @@ rule constraints:
         directory(str(LAYOUT.states("constraints", "{job}"))),
     log:
         str(LOGS / "constraints" / "{job}.log"),
+    benchmark:
+        str(BENCHMARKS / "constraints" / "{job}.tsv")
     conda:
         ENVIRONMENT
     threads: 1
@@ -28,6 +30,8 @@ for stage in ("pretrain", "train", "postprocess", "cardinality"):
             states=directory(str(LAYOUT.states(stage, "{job}"))),
         log:
             str(LOGS / stage / "{job}.log"),
+        benchmark:
+            str(BENCHMARKS / stage / "{job}.tsv")
         conda:
             ENVIRONMENT
         threads: threads_of(stage)
@@ -59,6 +63,7 @@ rule one_run:
 
 
 rule list_runs:
+    """Print the target of each single run."""
     localrule: True
     log:
         str(LOGS / "list_runs.log"),

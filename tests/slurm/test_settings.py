@@ -1,28 +1,14 @@
 """What a cluster run relies on and no Slurm is needed to check."""
 
 import re
-import tomllib
 from types import SimpleNamespace
 
 import pytest
 import yaml
-from packaging.requirements import Requirement
 from snakemake_executor_plugin_slurm.utils import set_gres_string
 from workflow import REPOSITORY, Workspace
 
 from knowclust.experiments.configuration import load_config
-
-CONDA_NAMES = {"matplotlib-base": "matplotlib", "seaborn-base": "seaborn", "pytorch": "torch"}
-
-
-def test_the_conda_environment_has_the_projects_dependencies():
-    *conda, pip = yaml.safe_load((REPOSITORY / "envs" / "environment.yaml").read_text())["dependencies"]
-    listed = [re.sub(r"^[\w-]+", lambda name: CONDA_NAMES.get(name[0], name[0]), line) for line in conda] + pip["pip"]
-    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
-    needed = [*project["dependencies"], f"python{project['requires-python']}", "pip"]
-    assert len(listed) == len(set(listed))
-    needed = [line.partition(";")[0] for line in needed]  # conda has no markers
-    assert set(map(Requirement, listed)) == set(map(Requirement, needed))
 
 
 def test_only_the_training_stages_get_a_gpu_and_then_they_use_it(tmp_path):

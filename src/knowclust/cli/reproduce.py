@@ -18,7 +18,8 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser = commands.add_parser(
         "reproduce",
         help="regenerate the papers' tables and figures",
-        description="Regenerate the papers' tables and figures. Only compiled code is kept outside --out. "
+        description="Regenerate the papers' tables and figures. "
+        "Only compiled code and the caches of model hubs are kept outside --out. "
         "KNOWCLUST_DATA may name a folder of data sets, which is read before the network.",
         epilog="example: knowclust reproduce --out run -- table_4_8 --cores 4",
     )
@@ -82,6 +83,8 @@ def _environment(out: Path) -> dict[str, str]:
     cache = out / ".cache"
     folders = {"XDG_CACHE_HOME": "", "TMPDIR": "tmp", "MPLCONFIGDIR": "matplotlib"}
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "KNOWCLUST_FOLDERS": str(Path.cwd())}
+    # Only Snakemake's own cache moves: rules/places.smk gives the jobs this one back, with its models and tokens.
+    environment["KNOWCLUST_USER_CACHE"] = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     for variable, name in folders.items():
         (cache / name).mkdir(parents=True, exist_ok=True)
         environment[variable] = str(cache / name)
