@@ -14,8 +14,8 @@ style: {titles: true, rc: {}}
 device: auto
 downloads: {attempts: 3, pause: 1.0}
 
-# A run is repeated when its settings, its inputs or a revision behind it change, and never for an edit of the code.
-# So when an edit changes results, raise the `revision` (1 if absent) of the method, knowledge or data set.
+# A run is repeated when its settings, its inputs, the user's code or a revision behind it change. An edit of knowclust
+# repeats none, so when one changes results, raise the `revision` (1 if absent) of the method, knowledge or data set.
 measure_revisions: {}
 
 # The experiment `comparison`, for the user's estimators that no other experiment names.

@@ -120,7 +120,7 @@ properties:
            description: "An importable class, one of ours such as GraphLK, or a function that returns an estimator or a Pipeline."}
         revision:
           {$ref: "#/$defs/revision",
-           description: "Raise it when an edit of the code changes results. It also reaches the entries that extend this one."}
+           description: "Raise it to run the method again, as after an edit of knowclust. It also reaches the entries that extend this one."}
         sweep:
           {type: object, propertyNames: {$ref: "#/$defs/name"}, additionalProperties: {type: array, minItems: 1},
            description: "For each parameter, the values to try. Every combination gets a row."}
@@ -135,7 +135,9 @@ properties:
            description: "What the starting run has in common with this one: knowledge, seed or both."}
         init_from: {type: [string, "null"], description: "An array of its start, such as centres, that the estimator gets as init."}
         keep: {type: boolean, description: "Store the model and its outputs, for others to start from."}
-        measures: {$ref: "#/$defs/names", description: "Modules of knowclust.experiments.measures."}
+        measures:
+          {$ref: "#/$defs/functions",
+           description: "Your functions, such as my_module.purity, or modules of knowclust.experiments.measures."}
         settings: {type: object, description: "The estimator's arguments."}
         settings_for:
           {type: object, additionalProperties: {type: object},
@@ -148,12 +150,14 @@ properties:
       additionalProperties: false
       properties:
         extends: {$ref: "#/$defs/name", description: "Another entry, whose keys this one inherits."}
-        generator: {$ref: "#/$defs/name", description: "A module of knowclust.experiments.generators."}
+        generator:
+          {$ref: "#/$defs/function",
+           description: "Your function, such as my_module.pairs, or a module of knowclust.experiments.generators."}
         job: {$ref: "#/$defs/name", description: "Entries that name the same job share one process."}
         start: {type: [string, "null"], description: "The method whose run the generator may look at."}
         revision: {$ref: "#/$defs/revision", description: "Raise it when an edit of the generator changes the sets."}
         fixed: {type: boolean, description: "There is one set only."}
-        measures: {$ref: "#/$defs/names", description: "What to measure in the runs that get it."}
+        measures: {$ref: "#/$defs/functions", description: "What to measure in the runs that get it."}
         settings: {type: object, description: "The generator's arguments."}
         settings_for:
           {type: object, additionalProperties: {type: object},
@@ -211,6 +215,8 @@ $defs:
   # Names become parts of file names, which dots separate.
   name: {type: string, pattern: "^[A-Za-z][A-Za-z0-9_]*$"}
   names: {type: array, items: {$ref: "#/$defs/name"}}
+  function: {type: string, pattern: '^\w+(\.\w+)*$'}
+  functions: {type: array, items: {$ref: "#/$defs/function"}}
   method: {type: string, pattern: "^[A-Za-z][A-Za-z0-9_-]*$"} # may pick one setting of a sweep
   beyond: {anyOf: [{type: boolean}, {$ref: "#/$defs/name"}]} # a name is that of a target of its own
   revision: {type: integer, minimum: 0}

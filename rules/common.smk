@@ -3,10 +3,10 @@ from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
+from knowclust.experiments.code_identity import FOLDERS_VARIABLE, user_folders
 from knowclust.experiments.configuration import ConfigError, load_config, load_protocol, shown_sets
 from knowclust.experiments.datasets import locate
 from knowclust.experiments.datasets.pretrained import locate_model
-from knowclust.experiments.estimators import FOLDERS_VARIABLE, user_folders
 from knowclust.experiments.fingerprints import fingerprint, source_hash
 from knowclust.experiments.plan import Plan, comparison_items
 from knowclust.experiments.steps import Layout, Run

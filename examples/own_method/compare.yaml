@@ -1,7 +1,6 @@
 methods:
   whitened:
     estimator: my_method.WhitenedKMeans
-    revision: 1 # raise it after changing my_method.py, to run the method again
     sweep: {shrink: [0.1, 0.5, 0.9]}
   pck: {estimator: PCKMeans, label: PCK-means}
 

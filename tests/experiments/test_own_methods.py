@@ -1,22 +1,25 @@
 """Other people's estimators: how they are planned, called and checked."""
 
+import csv
 import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from paper.made_up import PUBLISHED, SCRIPTS
 from tiny import write_table
 from workflow import REPOSITORY
 
-from knowclust.experiments.archive import read_experiment
+from knowclust.experiments.archive import add_records, read_experiment
 from knowclust.experiments.configuration import load_config, load_protocol, merged
 from knowclust.experiments.datasets import locate, prepare
 from knowclust.experiments.origin import Origin
+from knowclust.experiments.paper.item import Item, draw_item
 from knowclust.experiments.paper.validation import check_references, try_changes
 from knowclust.experiments.plan import Plan, comparison_items
 from knowclust.experiments.recording import finished, keep
-from knowclust.experiments.records import write_records
-from knowclust.experiments.running import run_all
+from knowclust.experiments.records import Record, write_records
+from knowclust.experiments.running import planned_fields, run_all
 from knowclust.experiments.sampling import draw_all, load_drawn
 from knowclust.experiments.steps import Baseline, Layout
 from knowclust.experiments.tasks import State
@@ -57,6 +60,35 @@ def pipeline():
 
 class NoFit:
     pass
+
+class Torch:
+    def __init__(self):
+        import torch
+        self.shift = int(torch.randint(1000, ()))
+
+    def fit(self, X):
+        import torch
+        SEEN.append((self.shift, torch.rand(()).item()))
+        self.labels_ = np.arange(len(X)) % 3
+
+def chain(X, y, count, random_state, step=3):
+    import knowclust as kc
+    X[:] = 0
+    return (kc.Together(row, row + step) for row in range(random_state, random_state + count))
+
+def sizes(X, y, labels, constraints):
+    largest = np.bincount(labels).max()
+    labels[:] = 0
+    return {"largest & co": largest, "given": len(constraints), "spread": X.std()}
+
+def nothing(X, y, count, random_state): pass
+def tuples(X, y, count, random_state): return [(0, 1)]
+def beyond(X, y, count, random_state): return chain(X, y, 1, len(X))
+def number(X, y, labels, constraints): return 1
+def taken(X, y, labels, constraints): return {"acc": 1}
+def words(X, y, labels, constraints): return {"a": "1"}
+def undefined(X, y, labels, constraints): return {"a": np.nan}
+def typo(X, y, labels, constraints): return lables
 """
 
 
@@ -234,6 +266,13 @@ def item(**changes):
     }
 
 
+def generated(function, **keys):
+    return {
+        "knowledge": {"near": {"generator": f"my_module.{function}", **keys}},
+        "experiments": {"own": {"knowledge": {"near": [5]}}},
+    }
+
+
 PLAIN = {"estimator": "my_module.Plain"}
 OTHER = {"datasets": ["mine"], "methods": ["other"], "knowledge": {"pairs": [20]}}
 
@@ -267,6 +306,15 @@ OTHER = {"datasets": ["mine"], "methods": ["other"], "knowledge": {"pairs": [20]
             "not Triplet",
         ),
         ({"estimator": "my_module.Pairs"}, {"experiments": {"own": {"knowledge": {"size": [0]}}}}, "takes only pairs"),
+        (PLAIN, generated("nothing"), "returned None"),
+        (PLAIN, generated("tuples"), "must return constraints"),
+        (PLAIN, generated("chian"), "did you mean chain"),
+        (PLAIN, generated("chain", settings={"stp": 1}), r"must take \(X, y, count, random_state, stp=...\)"),
+        (PLAIN | {"measures": ["sizes"]}, {}, "as in my_module.sizes"),
+        (PLAIN | {"measures": ["my_module.number"]}, {}, "must return a dict"),
+        (PLAIN | {"measures": ["my_module.taken"]}, {}, "'acc', which is taken"),
+        (PLAIN | {"measures": ["my_module.words"]}, {}, "one number for 'a'"),
+        (PLAIN | {"measures": ["my_module.typo"]}, {}, "NameError: name 'lables'"),
         (PLAIN, {"knowledge": {"pairs": {"settings": {"frist_seed": 1}}}}, "frist_seed"),
         (PLAIN, {"datasets": {"mine": {"path": "gone.csv"}}}, "gone.csv is not there"),
         (PLAIN, {"datasets": {"mine": {"options": {"label": "klass"}}}}, "klass"),
@@ -316,3 +364,127 @@ def test_a_mistake_is_found_before_anything_runs(mine, changes, message):
 def test_a_new_table_needs_no_published_numbers_and_checking_fits_no_strangers_estimator(script):
     validated(PLAIN, **item(script=script))
     assert sys.modules["my_module"].SEEN == []
+
+
+def test_torch_is_seeded_for_the_constructor_and_for_the_fit(tmp_path):
+    import torch
+
+    executed(tmp_path, {"estimator": "my_module.Torch"})
+    fresh = [[torch.Generator().manual_seed(seed) for _ in range(2)] for seed in (0, 1)]
+    expected = [(int(torch.randint(1000, (), generator=a)), torch.rand((), generator=b).item()) for a, b in fresh]
+    assert expected == sys.modules["my_module"].SEEN
+
+
+def test_an_edit_changes_the_runs_that_rest_on_it_and_no_others(tmp_path):
+    for name in ("knows", "scores", "shared"):
+        (tmp_path / f"{name}.py").write_text("import shared" if name == "knows" else "")
+    changes = {
+        "knowledge": {"near": {"generator": "knows.f"}},
+        "methods": {
+            "after": {"extends": "post", "label": "P", "start": "mine"},
+            "pck_means": {"measures": ["scores.f"]},
+        },
+        "experiments": {"own": {"methods": ["after", "pck_means", "plain_kmeans"], "knowledge": {"near": [5]}}},
+    }
+
+    def changed_by(module):
+        before = planned(PLAIN | {"keep": True}, **changes)[1].experiments["own"]
+        with (tmp_path / f"{module}.py").open("a") as file:
+            file.write("\nx = 1")
+        after = planned(PLAIN | {"keep": True}, **changes)[1].experiments["own"]
+        return {(a.method, a.draw.knowledge) for a, b in zip(before, after, strict=True) if a != b}
+
+    assert changed_by("my_module") == {("after", "near"), ("after", "pairs")}
+    assert changed_by("scores") == {("pck_means", "near"), ("pck_means", "pairs")}
+    assert changed_by("shared") == {("after", "near"), ("pck_means", "near"), ("plain_kmeans", "near")}
+    assert changed_by("broken") == set()
+
+
+def test_a_run_does_not_finish_if_its_code_changes_meanwhile(tmp_path):
+    edit = "class Edits(Pairs):\n    def fit(self, X):\n        super().fit(X); open(__file__, 'a').write('#')\n"
+    (tmp_path / "my_module.py").write_text(MODULE + edit)
+    with pytest.raises(RuntimeError, match=r"my_module\.py changed while the pipeline was running"):
+        executed(tmp_path, {"estimator": "my_module.Edits"})
+    assert not list(tmp_path.glob("results/checkpoints/*/*/record.jsonl"))
+
+
+def made_up(runs):
+    metrics = {"nmi": 0.5, "acc": 0.5, "ari": 0.5, "unsatisfied": 0}
+    return [Record(**planned_fields(run), rows=90, metrics=metrics) for run in runs]
+
+
+def test_recorded_runs_of_old_code_are_never_read_with_those_of_new_code(tmp_path):
+    wider = {"experiments": {"own": {"datasets": ["mine", "digits"], "methods": ["mine", "plain_kmeans"]}}}
+    config, plan = planned(PLAIN, **wider)
+    old = made_up(plan.experiments["own"])
+    for record in old:  # so that one data set's files get higher numbers than the new one's would
+        add_records([record], plan.experiments, tmp_path / "recorded")
+    (tmp_path / "my_module.py").write_text(MODULE + "x = 1")
+    plan = planned(PLAIN, **wider)[1]
+    new = made_up(plan.experiments["own"])
+    for first in (new[0], old[4], new[0]):
+        experiments = {"own": [replace(run, fingerprint=first.fingerprint) for run in plan.experiments["own"]]}
+        add_records([replace(first, date="2030")], experiments, tmp_path / "recorded")
+        read = read_experiment(tmp_path / "recorded/own")
+        assert ([record.run for record in read if record.code], len(read)) == ([first.run], 5)
+    spec = config["paper"]["table_own"] | {"reads": ["own", "two"]}
+    with pytest.raises(ValueError, match="different versions of my_module"):
+        Item("table_own", spec, {"own": old[:2], "two": new[2:]}, published=PUBLISHED, preset="demo")
+
+
+def test_a_generator_and_a_measure_reach_the_table(tmp_path):
+    mine, changes = {"estimator": "my_module.Pairs"}, generated("chain", settings={"step": 6})
+    changes["knowledge"]["near"]["measures"] = ["my_module.sizes"]
+    validated(mine, **changes | item(script="table", options={"rows": ["count"], "metrics": ["given"]}))
+    records, plan, layout = executed(tmp_path, mine, **changes)
+    drawn = load_drawn(plan.alone("mine.near.5.set1"), layout).constraints
+    assert [each.points.tolist() for each in drawn] == [[[row, row + 6]] for row in range(1, 6)]
+    places = {"scripts": SCRIPTS, "published": PUBLISHED, "tables": tmp_path, "figures": tmp_path}
+    draw_item("table_own", planned(mine, **changes)[0]["paper"]["table_own"], {"own": records}, preset="demo", **places)
+    near, pairs = csv.DictReader((tmp_path / "table_own.csv").read_text("utf-8-sig").splitlines())
+    assert [float(near[f"{name}_mean"]) for name in ("largest & co", "given", "spread")] == pytest.approx([45, 5, 1])
+    assert pairs["given_mean"] == "" and r"largest \& co" in (tmp_path / "table_own.tex").read_text()
+
+
+@pytest.mark.parametrize(
+    ("mine", "changes", "message"),
+    [(PLAIN, generated("beyond"), "does not fit"), (PLAIN | {"measures": ["my_module.undefined"]}, {}, "gave nan")],
+)
+def test_what_depends_on_the_rows_is_refused_by_the_run_and_not_by_the_trial(tmp_path, mine, changes, message):
+    validated(mine, **changes)
+    with pytest.raises(ValueError, match=message):
+        executed(tmp_path, mine, **changes)
+
+
+def test_the_default_experiment_takes_a_generator_that_no_other_names():
+    changes = generated("chain") | {"experiments": {"own": {"methods": []}}, "only": ["comparison"]}
+    assert {run.draw.knowledge for run in planned(PLAIN, **changes)[1].experiments["comparison"]} == {"near"}
+
+
+@pytest.mark.parametrize("preset", ["demo", "laptop"])
+@pytest.mark.parametrize("beyond", [False, True])
+def test_the_jobs_of_a_comparison_hold_only_what_it_needs(preset, beyond):
+    own = {"datasets": ["mnist"], "methods": ["lk_b", "mine"], "baseline": "idec", "beyond": beyond}
+    config, plan = planned({"extends": "dcc"}, preset=preset, only=[], experiments={"own": own})
+    spec = config["paper"]["table_own"]
+    needed, jobs = set(), set()
+    waiting = [run for runs in plan.runs(spec["reads"], spec["datasets"]).values() for run in runs]
+    for step in waiting:
+        needed.add(step.name)
+        jobs.add((step.stage, step.job))
+        waiting += filter(None, [step.start, getattr(step, "draw", None)])
+    assert {step.name for job in jobs for step in plan.job(*job)} == needed
+    papers = Plan(config, load_protocol(REPOSITORY / "config"))
+    assert all(step == plan.steps[name] for name, step in papers.steps.items())
+
+
+@pytest.mark.parametrize(
+    ("preset", "epochs", "ending"),
+    [("demo", 500, "(shortened baseline: IDEC)"), ("thesis", 20, "(shortened baseline: IDEC)"), ("thesis", 500, "own")],
+)
+def test_the_heading_names_a_shortened_baseline(preset, epochs, ending):
+    changes = {"experiments": {"own": {"baseline": "idec"}}, "methods": {"idec": {"settings": {"max_epochs": epochs}}}}
+    config, plan = planned(PLAIN, preset=preset, **changes)
+    records = {"own": made_up(plan.experiments["own"])}
+    shown = Item("table_own", config["paper"]["table_own"], records, published=PUBLISHED, preset=preset)
+    assert shown.heading.endswith(ending) and shown.title.endswith(ending)

@@ -47,6 +47,18 @@ def test_table_options(tmp_path):
     assert table(tmp_path / "t.csv", scale="minmax", **options).X.tolist() == [[0, 0], [1, 0], [0.25, 0]]
 
 
+def test_categories_become_features_and_the_notes_say_what_was_left_out_or_filled(tmp_path):
+    content = "id,colour,x,floor,label\n1,red,0,1,a\n2,Red,,2,a\n3,blue,4,1,b\n4,blue,8,2,b\n"
+    with pytest.warns(UserWarning):
+        dataset = table(tmp_path / "t.csv", content, categories="floor", weights={"x": 4}, scale="minmax")
+    assert dataset.X.tolist() == [[0, 0, 1, 1, 0], [1, 0, 1, 0, 1], [1, 1, 0, 1, 0], [2, 1, 0, 0, 1]]
+    assert dataset.notes == [
+        "column 'id' is left out, as it looks like an id",
+        "1 blank number filled with the column's mean: 1 in 'x'",
+    ]
+    assert table(tmp_path / "t.csv", features=["floor", "id"], scale="none").X[1:3].tolist() == [[2, 2], [1, 3]]
+
+
 def test_a_table_is_found_in_the_data_folder_or_the_working_directory(tmp_path):
     spec = {"path": "mine/t.csv"}
     assert str(locate(spec, tmp_path, "cache")["mine/t.csv"]) == "mine/t.csv"
@@ -58,7 +70,8 @@ def test_a_table_is_found_in_the_data_folder_or_the_working_directory(tmp_path):
     ("content", "options", "message"),
     [
         ("Title\n\n" + CLEAN.replace("1000", "heavy"), {}, "line 5, column 'weight': 'heavy' is not a finite number"),
-        (CLEAN.replace("1000", ""), {}, "line 3, column 'weight': the value is missing; fill it in"),
+        ("x,name,label\n" + "1.5,oak,0\n2.5,elm,1\n" * 10, {}, "'name' repeats the classes of 'label'"),
+        (CLEAN, {"text": "label"}, "leak"),
         (CLEAN.replace("1000", "inf"), {}, "line 3, column 'weight': 'inf'"),
         (CLEAN.replace("1000", '"1,000"'), {}, "line 3, column 'weight': '1,000' .* thousands"),
         ("x;label\n1,5;a\n1.000;a\n2;b\n", {}, "line 3, column 'x': '1.000' .* decimal mark"),
@@ -92,7 +105,7 @@ def test_table_errors_name_the_place_and_the_fix(tmp_path, content, options, mes
     [
         (CLEAN + "5,6,Oak\n", "'Oak' and 'oak' count as different"),
         (CLEAN + "5,6,N/A\n", "'N/A' counts as a value"),
-        ("id,x,label\n1,5,a\n2,3,a\n3,9,b\n", "'id' only counts the rows"),
+        ("n,x,label\n1,5,a\n2,3,a\n3,9,b\n", "'n' only counts the rows"),
     ],
 )
 def test_doubtful_tables_warn(tmp_path, content, message):

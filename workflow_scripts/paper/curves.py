@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from knowclust.experiments.paper.curves import curves
-from knowclust.experiments.paper.frames import named_metrics
+from knowclust.experiments.paper.frames import named_metrics, own_metrics
 from knowclust.experiments.paper.item import Item
 
 
@@ -11,5 +11,5 @@ def draw(item: Item) -> Figure:
     runs = item.runs()
     if len(set(runs["knowledge"]) - {""}) > 1:
         runs["method"] = runs["method"].mask(runs["knowledge"] != "", runs["method"] + ", " + runs["knowledge"])
-    metrics = named_metrics(item.options.get("metrics", ["nmi", "acc"]))
+    metrics = named_metrics(item.options.get("metrics", ["nmi", "acc"]), own_metrics(runs))
     return curves(item, runs, "count", item.options.get("count_title", "Constraints"), metrics)

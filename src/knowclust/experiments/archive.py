@@ -78,7 +78,9 @@ def add_records(records: Iterable[Record], experiments: Mapping[str, Sequence[Ru
         new = [record for record in own if not any(_is_recorded_as(record, old) for old in earlier)]
         for dataset in sorted({record.dataset for record in new}):
             added = sorted((record for record in new if record.dataset == dataset), key=lambda record: record.run)
-            number = 1 + max(map(_number, (folder / experiment).glob(f"{dataset}.*jsonl")), default=0)
+            # New code outdates the records of every data set, so its file must come after all of theirs.
+            rivals = "*.jsonl" if any(record.code for record in added) else f"{dataset}.*jsonl"
+            number = 1 + max(map(_number, (folder / experiment).glob(rivals)), default=0)
             name = f"{dataset}.{number}-{fingerprint(list(map(asdict, added)))[:8]}.jsonl"
             write_records(folder / experiment / name, added)
             written.append(folder / experiment / name)
@@ -102,7 +104,7 @@ def by_experiment(experiments: Mapping[str, Sequence[Run]], records: Mapping[str
     """Labels and titles are today's, since changing one runs nothing again."""
     return {
         name: [
-            replace(records[run.name], method=run.label, source_title=run.source_title)
+            replace(records[run.name], method=run.label, own_method=run.is_own, source_title=run.source_title)
             for run in runs
             if run.name in records
         ]
@@ -124,8 +126,11 @@ def _is_recorded_as(new: Record, old: Record) -> bool:
 
 def _replaces(new: Record, old: Record) -> bool:
     """A run from another start stays beside the new one, as other records may rest on that start too."""
+    if old.has_other_code(new):
+        return True
     if old.dataset != new.dataset:
         return False
     alike = (old.method_name, old.knowledge) == (new.method_name, new.knowledge)
     changed = alike and not (are_alike(old.settings, new.settings) and old.revision == new.revision)
+    changed |= alike and old.code != new.code
     return old.has_other_data(new) or changed or (old.run == new.run and not have_different_starts(old, new))

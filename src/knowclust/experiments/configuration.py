@@ -104,7 +104,7 @@ def _filled(value: Any, fields: Config) -> Any:
 
 
 def _add_default_experiment(config: Config, protocol: Config) -> None:
-    """Compare the user's estimators that nothing else names, on the user's data sets if there are any."""
+    """Compare the user's estimators that nothing else names, on the user's own data sets and generators, if any."""
     named = {
         name.partition("-")[0]
         for spec in config["experiments"].values()
@@ -117,6 +117,11 @@ def _add_default_experiment(config: Config, protocol: Config) -> None:
         default = config["default_experiment"]
         datasets = [name for name in config["datasets"] if name not in protocol["datasets"]] or default["datasets"]
         experiment = default | {"datasets": datasets, "methods": [*default["methods"], *unused]}
+        named |= {kind for spec in config["experiments"].values() for kind in spec.get("knowledge", {})}
+        generated = [name for name, spec in config["knowledge"].items() if "." in spec.get("generator", "")]
+        if kinds := [name for name in generated if name not in named]:
+            counts = next(iter(default.get("knowledge", {}).values()), [0])
+            experiment["knowledge"] = dict.fromkeys(kinds, counts)
         config["experiments"] = {"comparison": experiment} | config["experiments"]
 
 

@@ -1,22 +1,12 @@
 """Finding the estimator that a method names, which may be ours or anybody's."""
 
 import inspect
-import os
-import sys
 from collections.abc import Callable, Mapping
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import knowclust
 from knowclust.experiments.configuration import ConfigError, not_among
-
-# The Snakefile and `knowclust reproduce` list the user's folders here, so that every job finds their modules.
-FOLDERS_VARIABLE = "KNOWCLUST_FOLDERS"
-
-
-def user_folders() -> list[Path]:
-    return [Path.cwd(), *map(Path, filter(None, os.environ.get(FOLDERS_VARIABLE, "").split(os.pathsep)))]
+from knowclust.experiments.user_code import find
 
 
 def short_name(path: str) -> str:
@@ -31,20 +21,7 @@ def find_estimator(path: str) -> Callable[..., Any]:
         raise ConfigError(
             f"the estimator {path} is not one of knowclust's; name its module too, as in my_module.{path}"
         )
-    sys.path += [str(folder) for folder in user_folders() if str(folder) not in sys.path]
-    try:
-        home = import_module(module or "knowclust")
-    except Exception as error:  # the user's module may fail in any way
-        folders = ", ".join(dict.fromkeys(map(str, user_folders())))
-        raise ConfigError(
-            f"the estimator {path} cannot be imported: {type(error).__name__}: {error}. "
-            f"Modules are looked for among the installed packages and in {folders}"
-        ) from error
-    if not callable(getattr(home, name, None)):
-        raise not_among(
-            name, f"classes of {home.__name__}", [key for key, _ in inspect.getmembers(home, inspect.isclass)]
-        )
-    return getattr(home, name)
+    return find(short_name(path), "estimator")
 
 
 def build(path: str, offered: Mapping[str, Any], settings: Mapping[str, Any]) -> Any:

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from knowclust.experiments.code_identity import Code, code_of
 from knowclust.experiments.configuration import Config, ConfigError, entry, not_among, revision
 from knowclust.experiments.datasets.sources import is_supplied
 from knowclust.experiments.estimators import short_name
@@ -17,8 +18,10 @@ from knowclust.experiments.fingerprints import fingerprint
 from knowclust.experiments.method_specs import distinct_labels, one_variant, variants
 from knowclust.experiments.starts import stored_model
 from knowclust.experiments.steps import Baseline, Departure, Draw, Run, Step, View, departure
+from knowclust.experiments.user_code import is_users
 
 ALONE = "only-"  # before a step's name, a job that has no other step
+OWN = "own-"  # before a job's name, its part that the user's comparisons need
 
 
 class Plan:
@@ -29,8 +32,13 @@ class Plan:
         # The papers' settings, under which the user's own entries show what they inherit from a preset.
         self._protocol = {section: config[section] | protocol[section] for section in ("methods", "knowledge")}
         self._paper_experiments, self._paper_methods = set(protocol["experiments"]), set(protocol["methods"])
+        swept = [name for name in self._paper_methods if "sweep" in entry(self._protocol, "methods", name)]
+        self._known_methods = self._paper_methods | {
+            each["name"] for name in swept for each in variants(self._protocol, name)
+        }
         self.steps: dict[str, Any] = {}
         self._unfinished: list[str] = []
+        self._modules: dict[str, Code] = {}
         for name in config["only"]:
             entry(config, "experiments", name)
         for name in [*config["without"], *config["stand_ins"], *config["stand_ins"].values()]:
@@ -38,6 +46,7 @@ class Plan:
         names = [name for name, spec in config["experiments"].items() if beyond or not spec.get("beyond")]
         self.baselines = {name: baseline for name in names if (baseline := self._baseline(name))}
         self.experiments = {name: list(self._experiment(name)) for name in names}
+        self._set_comparisons_apart()
         self.jobs: dict[str, dict[str, list[Step]]] = defaultdict(dict)
         for step in self.steps.values():
             self.jobs[step.stage].setdefault(step.job, []).append(step)
@@ -73,18 +82,57 @@ class Plan:
 
     def own_experiments(self) -> list[str]:
         """Those that the papers lack, or that have a method which the papers lack."""
-        swept = [name for name in self._paper_methods if "sweep" in entry(self._protocol, "methods", name)]
-        known = self._paper_methods | {each["name"] for name in swept for each in variants(self._protocol, name)}
-        return [
-            name
-            for name, runs in self.experiments.items()
-            if any(name not in self._paper_experiments or run.method not in known for run in runs)
-        ]
+        return [name for name, runs in self.experiments.items() if runs and self._is_own(name)]
+
+    def compared(self, experiment: str) -> list[str]:
+        """The experiments that the comparison of this one reads."""
+        baseline = self._baseline(experiment)
+        return list(dict.fromkeys([baseline.experiment if baseline else experiment, experiment]))
 
     def data_fingerprint(self, source: str) -> str:
         spec = entry(self._config, "datasets", source)
         content = [spec["loader"], spec.get("options") or {}, spec.get("path")]
         return fingerprint(source, content, revision(self._config, "datasets", source))
+
+    def _set_comparisons_apart(self) -> None:
+        """Give the steps behind the user's comparisons jobs of their own, so that `compare` makes no other run.
+
+        Those that are marked as beyond count too, so that every plan of one configuration has the same jobs.
+        """
+        planned = list(self.steps)
+        moved: dict[str, Any] = {}
+
+        def move(step: Step) -> Any:
+            if step.name not in moved:
+                earlier = {field: move(other) for field in ("start", "draw") if (other := getattr(step, field, None))}
+                family = isinstance(step, Run) and step.is_own and step.method.partition("-")[0]
+                job = step.job if family in step.job.split(".") else OWN + step.job
+                moved[step.name] = replace(step, job=job, **earlier)
+            return moved[step.name]
+
+        for name in filter(self._is_own, self._config["experiments"]):
+            datasets = {run.view.dataset for run in self._experiment(name)}
+            for read in self.compared(name):
+                for run in self._experiment(read):
+                    if run.view.dataset in datasets:
+                        move(self.steps[run.name])
+
+        def placed(step: Any) -> Any:
+            if step.name in moved:
+                return moved[step.name]
+            earlier = {field: placed(other) for field in ("start", "draw") if (other := getattr(step, field, None))}
+            return replace(step, **earlier)
+
+        self.steps = {name: placed(self.steps[name]) if moved else self.steps[name] for name in planned}
+        for runs in self.experiments.values() if moved else []:
+            runs[:] = [replace(self.steps[run.name], label=run.label) for run in runs]
+
+    def _is_own(self, experiment: str) -> bool:
+        if experiment not in self._paper_experiments:
+            return True
+        baseline = self._baseline(experiment)
+        names = [*self._config["experiments"][experiment]["methods"], *filter(None, [baseline and baseline.method])]
+        return any(each["name"] not in self._known_methods for name in names for each in variants(self._config, name))
 
     def _baseline(self, name: str) -> Baseline | None:
         """`baseline` names a method or another experiment. A new experiment without one gets its first known method."""
@@ -109,7 +157,7 @@ class Plan:
         if self._config["only"] and name not in self._config["only"]:
             return
         spec = entry(self._config, "experiments", name)
-        baseline = self.baselines.get(name)
+        baseline = self._baseline(name)
         names = [*spec["methods"], *([baseline.method] if baseline and baseline.method else [])]
         methods = {method["name"]: method for each in names for method in variants(self._config, each)}
         labels = distinct_labels(list(methods.values()))
@@ -160,6 +208,8 @@ class Plan:
         start = self._start(spec, view, 0, None)
         options, departures = self._settings(spec, entry(self._protocol, "knowledge", knowledge), view)
         recipe = [_module("generators", spec["generator"]), revision(self._config, "knowledge", knowledge), options]
+        if code := self._code([spec["generator"]], [start]):
+            recipe.append({module: each.identity for module, each in code.items()})
         draw = Draw(
             **self._placed("constraints", fields, spec, always="knowledge"),
             view=view,
@@ -167,6 +217,7 @@ class Plan:
             departures=[*(start.departures if start else []), *departures],
             fingerprint=fingerprint(fields, recipe, self.data_fingerprint(view.source), start and start.fingerprint),
             revision=[*revision(self._config, "knowledge", knowledge), *(start.revision if start else [])],
+            code=code,
             knowledge=knowledge,
             count=count,
             constraint_set=constraint_set,
@@ -204,6 +255,8 @@ class Plan:
         if init_from := spec.get("init_from"):
             recipe.append(init_from)
         earlier = [step for step in (start, draw) if step]
+        if code := self._code([estimator or "", *measures], earlier):
+            recipe.append({module: each.identity for module, each in code.items()})
         run = Run(
             **self._placed(spec["stage"], fields, spec, always="method"),
             view=view,
@@ -214,6 +267,8 @@ class Plan:
             ),
             method=spec["name"],
             label=spec["label"],
+            is_own=spec["family"] not in self._paper_methods,
+            code=code,
             source_title=self._config["datasets"][view.source]["title"],
             revision=[
                 *spec["revision"],
@@ -233,6 +288,14 @@ class Plan:
         if self._config["starts"] and (stored := stored_model(Path(self._config["starts"]), run)):
             run = replace(run, stored=stored, start=None)
         return self.steps.setdefault(run.name, run)
+
+    def _code(self, paths: Iterable[str], earlier: Iterable[Step | None]) -> dict[str, Code]:
+        """The user's modules that these names lie in, and those behind the earlier steps."""
+        modules = [path.rpartition(".")[0] for path in paths if is_users(path)]
+        for module in set(modules) - set(self._modules):
+            self._modules[module] = code_of(module)
+        inherited = {module: code for step in earlier if step for module, code in step.code.items()}
+        return inherited | {module: self._modules[module] for module in modules}
 
     def _start(self, spec: Config, view: View, seed: int, draw: Draw | None) -> Run | None:
         """The run that a step starts from: seed 0 without knowledge, unless the step shares its own."""
@@ -271,10 +334,14 @@ def _name(fields: Mapping[str, Any]) -> str:
 
 @cache
 def _module(package: str, name: str) -> str:
-    """`name`, if that package of `experiments` has such a module."""
+    """`name`, if it is the user's function or that package of `experiments` has such a module."""
+    if is_users(name):
+        return name
     known = sorted(path.stem for path in Path(__file__).with_name(package).glob("[!_]*.py"))
     if name not in known:
-        raise not_among(name, package, known)
+        error = not_among(name, package, known)
+        hint = "" if package == "runners" else f" (your own needs its module, as in my_module.{name})"
+        raise ConfigError(error.args[0] + hint)
     return name
 
 
@@ -293,7 +360,7 @@ def comparison_items(plan: Plan, config: Config, protocol: Config) -> dict[str, 
             items[name] = config["paper"].get(name) or {
                 "script": script,
                 "title": spec.get("title", f"The methods of the experiment {experiment}"),
-                "reads": list(dict.fromkeys([baseline.experiment if baseline else experiment, experiment])),
+                "reads": plan.compared(experiment),
                 "datasets": list(dict.fromkeys(run.view.dataset for run in plan.experiments[experiment])),
                 "beyond": spec.get("beyond", False),
                 "options": options,

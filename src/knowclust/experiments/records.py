@@ -60,6 +60,8 @@ class Record:
     seed: int = 0
     settings: dict[str, Any] = field(default_factory=dict)
     revision: list[int] = field(default_factory=list)  # all the raised ones behind the run
+    code: dict[str, str] = field(default_factory=dict)  # a hash or a version for each user's module behind the run
+    own_method: bool = False  # true if the papers lack the method
     saw_knowledge: bool = True  # false if the constraints were only measured
     metrics: dict[str, float] = field(default_factory=dict)
     seconds: float | None = 0.0  # None if the time is not knowclust's
@@ -69,7 +71,7 @@ class Record:
     versions: dict[str, str] = field(default_factory=dict)
     device: str = "cpu"
     precision: str = ""  # of a network's matrix products in training
-    fingerprint: str = ""  # of the settings and revisions behind the run and all that it started from
+    fingerprint: str = ""  # of the settings, revisions and `code` behind the run and all that it started from
     commit: str = ""
     source_changed: bool | None = None  # whether the source differed from the commit's; None if that is unknown
     outside_code: str = ""  # what the run used that is not in the repository, such as "a matrix product"
@@ -87,6 +89,10 @@ class Record:
     def instance(self) -> str:
         """The table of a collection that the run saw, which `rows` then counts; empty for other data sets."""
         return self.details.get("instance", "")
+
+    def has_other_code(self, other: "Record") -> bool:
+        """Whether two runs rest on different versions of one of the user's modules."""
+        return any(other.code.get(module, identity) != identity for module, identity in self.code.items())
 
     def has_other_data(self, other: "Record") -> bool:
         """Whether two runs on one data set read different sources, or different numbers of the same rows."""

@@ -22,6 +22,7 @@ import knowclust
 from knowclust import metrics
 from knowclust.atomic import atomic_path
 from knowclust.constraints import check
+from knowclust.experiments import user_code
 from knowclust.experiments.fingerprints import arrays_hash, fingerprint
 from knowclust.experiments.origin import Origin, gpu_name, own_origin, processor
 from knowclust.experiments.records import Record, Start, read_records, write_records
@@ -110,6 +111,7 @@ def _run(task: Task, state: State) -> None:
         changed.touch()
     elif changed.exists() and task.checkpoint.exists():
         task = replace(task, origin=replace(task.origin, source_changed=True))
+    run.refuse_edits()
     runner = find_runner(run)
     try:
         result = runner(task)
@@ -132,7 +134,11 @@ def finish(task: Task, result: Result, state: State) -> None:
     """Score a result, and write whatever later runs start from. Its record comes last, and marks it as finished."""
     result.metrics = {**_scores(task, result), **result.metrics}
     for name in task.run.measures:
-        import_module(f"knowclust.experiments.measures.{name}").measure(task, result)
+        if user_code.is_users(name):
+            user_code.measure(name, task, result)
+        else:
+            import_module(f"knowclust.experiments.measures.{name}").measure(task, result)
+    task.run.refuse_edits()
     record = _record(task, result)
     if task.run.keep:
         record = replace(record, model_hash=_keep(result, state))
@@ -189,6 +195,8 @@ def planned_fields(run: Run) -> dict[str, Any]:
         "seed": run.seed,
         "settings": json.loads(json.dumps(run.settings, default=str), parse_constant=str),  # JSON has no infinity
         "revision": run.revision,
+        "code": {module: code.identity for module, code in run.code.items()},
+        "own_method": run.is_own,
         "departures": run.departures,
         "fingerprint": run.fingerprint,
     }

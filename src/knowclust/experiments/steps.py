@@ -1,12 +1,17 @@
 """The units of the pipeline's work, and where their files lie."""
 
 import pickle
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from knowclust.experiments.code_identity import Code
+
+_EFFORT = re.compile(r".*epochs|max_iter|n_init|n_heads|hidden_layers")
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,12 @@ class Departure:
     @property
     def change(self) -> str:
         return f"{self.setting.replace('_', ' ')} {self.value}"
+
+    @property
+    def shortens(self) -> bool:
+        """Whether it gives fewer epochs, starts or units than the papers do, or a limit where they have none."""
+        ours, usual = (sum(map(int, re.findall(r"\d+", text))) for text in (self.value, self.usual))
+        return bool(_EFFORT.fullmatch(self.setting)) and self.value != "none" and (ours < usual or not usual)
 
     def __str__(self) -> str:
         return f"{self.change} instead of {self.usual}" if self.usual else self.change
@@ -57,11 +68,16 @@ class Step:
     start: "Run | None"
     departures: list[Departure]
     revision: list[int]  # all the raised ones behind the step
+    code: dict[str, Code]  # all the user's modules behind the step, by the names that the configuration has
     fingerprint: str
 
     @property
     def notes(self) -> list[str]:
         return list(map(str, self.departures))
+
+    def refuse_edits(self) -> None:
+        for code in self.code.values():
+            code.refuse_edits()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +97,7 @@ class Run(Step):
 
     method: str  # its name in the configuration
     label: str
+    is_own: bool  # the papers lack the method
     source_title: str
     runner: str
     estimator: str | None

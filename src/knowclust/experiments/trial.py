@@ -1,13 +1,12 @@
 """Finding mistakes in the configuration before anything is trained, by trying the changed steps on a small sample.
 
 Our own methods run for one epoch. Other people's estimators are imported and built but not fitted, since we cannot
-know what their fit costs or touches.
+know what their fit costs or touches. Their generators and measures are called.
 """
 
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,10 @@ from knowclust.experiments.configuration import Config, ConfigError
 from knowclust.experiments.datasets import Dataset, prepare
 from knowclust.experiments.records import Record
 from knowclust.experiments.running import find_runner, finish, planned_fields
+from knowclust.experiments.sampling import generate
 from knowclust.experiments.steps import Draw, Run, Step
 from knowclust.experiments.tasks import Drawn, Result, State, Task
+from knowclust.experiments.user_code import UserCodeError
 
 _ROWS, _CONSTRAINTS = 300, 10
 _EFFORT = re.compile(r".*_epochs|max_iter|n_init")
@@ -43,6 +44,8 @@ class Trial:
             }
             try:
                 self._outcomes[kind] = self._try(step, earlier)
+            except UserCodeError:
+                pass  # a sample, with a few constraints and made-up labels, may not suit the user's function
             except (ValueError, TypeError, KeyError, ArithmeticError) as error:
                 # TypeError covers every setting that is out of range. Others may only mean that the sample is small.
                 if isinstance(error, ConfigError | TypeError | KeyError) or len(self._sample_of(step).y) < _ROWS:
@@ -63,12 +66,8 @@ class Trial:
     def _try(self, step: Step, earlier: Mapping[str, Any]) -> Any:
         data, start = self._sample_of(step), earlier.get("start")
         if isinstance(step, Draw):
-            generate = import_module(f"knowclust.experiments.generators.{step.generator}").generate
-            return (
-                generate(data, min(step.count, _CONSTRAINTS), 0, start, **step.options)
-                if all(earlier.values())
-                else None
-            )
+            few = replace(step, count=min(step.count, _CONSTRAINTS), constraint_set=0)
+            return generate(few, data, start) if all(earlier.values()) else None
         assert isinstance(step, Run)
         drawn = earlier.get("draw") or Drawn([])
         state = State(self._folder / step.name)

@@ -1,8 +1,10 @@
 """A user's own labelled data, from any file that `knowclust.tables` reads."""
 
+import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,12 @@ import numpy as np
 import pandas as pd
 
 from knowclust.experiments.datasets.dataset import Dataset
+from knowclust.tables.features.table_encoder import TableEncoder
+from knowclust.tables.kinds import Kind
 from knowclust.tables.numerals import MISSING_WORDS
 from knowclust.tables.options import ReadOptions
 from knowclust.tables.reading import table_with_rows
+from knowclust.tables.table import Table
 from knowclust.tables.typed import load_arrays
 
 SCALES = ("standard", "minmax", "none")
@@ -34,9 +39,16 @@ def load(
     header_row: int | None = None,
     skip_rows: Sequence[int] = (),
     sheet: str | None = None,
+    date_order: str | None = None,
+    categories: str | Sequence[str] | None = None,
+    numbers: str | Sequence[str] | None = None,
+    weights: Mapping[str, float] | None = None,
+    text: str | Sequence[str] | None = None,
+    location: Sequence[Sequence[str]] | None = None,
 ) -> Dataset:
     """Read a table with true classes. The parameters are the keys of the data set's ``options``.
 
+    `knowclust.TableEncoder` makes the features, and the notes under every table say what it left out or filled in.
     Rows keep their order, and a shortened run takes the first ones, so shuffle a table that is sorted by class. Labels
     that differ only in case, labels such as ``N/A``, and a feature that only counts the rows each get a warning.
 
@@ -45,31 +57,42 @@ def load(
     label : str, optional
         The column of true classes, which are numbered in sorted order. By default "label", or "y" in an npz file.
     features : str or list of str, optional
-        The numeric columns to cluster by; by default every other. In an npz file, one array, by default "X".
+        The columns to cluster by; by default every other but ids and free text.
+        In an npz file, one array, by default "X".
     ignore : str or list of str, optional
         Columns that are not features.
     scale : {"standard", "minmax", "none"}
-        Each feature to mean 0 and variance 1, which is the default; to [0, 1]; or as it is.
+        Each number to mean 0 and variance 1, which is the default; to [0, 1]; or as it is.
     columns : dict, optional
         Facts about each row for constraints. Each is a column, whose text becomes codes, or a mask such as
         ``{column: sex, equals: F}``. The fairness experiment reads ``female``, ``group`` and ``age``.
     n_clusters : int, optional
         By default, the number of classes.
-    decimal, encoding, sep, header_row, skip_rows, sheet
+    decimal, encoding, sep, header_row, skip_rows, sheet, date_order
         As for `knowclust.read_table`.
+    categories, numbers, weights, text, location
+        As for `knowclust.TableEncoder`.
     """
     if len(files) != 1:
         raise ValueError(f"the table loader reads one file, not {len(files)}; name it under `path`")
     (path,) = files.values()
-    options = ReadOptions(encoding, sep, decimal, header_row, skip_rows or (), sheet)
+    options = ReadOptions(encoding, sep, decimal, header_row, skip_rows or (), sheet, date_order)
+    kinds: dict[str, Any] = {"categories": categories, "numbers": numbers, "text": text, "location": location}
+    notes: list[str] = []
     if path.suffix.lower() == ".npz":
-        if ignore or options != ReadOptions():
+        if ignore or weights or any(kinds.values()) or options != ReadOptions():
             raise ValueError(f"`ignore` and options such as `encoding` are for text files; remove them for {path}")
         label = "y" if label is None else label
         X, column = _read_arrays(path, _as_list(features or "X"))
+        X = scaled(path, X, scale)
     else:
         label = "label" if label is None else str(label)
-        X, column = _read_columns(path, label, _as_list(features or ()), _as_list(ignore), options)
+        table = table_with_rows(path, replace(options, expected=label))
+        encoder = TableEncoder(scale="standard" if scale == "standard" else "none", weights=weights, **kinds)
+        _choose_columns(table, encoder, label, _as_list(features or ()), _as_list(ignore))
+        (X, notes), column = _encoded(table, encoder, scale), partial(_column, table)
+        if not features:
+            _refuse_second_label(table, encoder.columns_, label)
 
     y = _codes(column(label), f"{path}, column {label!r}")
     if not y.any():
@@ -77,35 +100,72 @@ def load(
     if y.max() + 1 == len(y):
         raise ValueError(f"{path}, column {label!r}: no two rows share a class; set `label` to the true classes")
     facts = {name: _fact(path, name, source, column) for name, source in (columns or {}).items()}
-    return Dataset(scaled(path, X, scale), y, int(y.max()) + 1 if n_clusters is None else n_clusters, columns=facts)
+    return Dataset(X, y, int(y.max()) + 1 if n_clusters is None else n_clusters, notes=notes, columns=facts)
 
 
-def _read_columns(
-    path: Path, label: str, features: list[str], ignore: list[str], options: ReadOptions
-) -> tuple[np.ndarray, ColumnReader]:
-    table = table_with_rows(path, replace(options, expected=label))
-    chosen = [table.find(name) for name in features]
-    if table.find(label) in chosen:
-        raise ValueError(f"`features` lists the label column {label!r}; remove it, or the classes leak into the data")
-    left_out = {table.find(name) for name in [label, *ignore]}
-    names = [name for name in chosen or table.columns if name not in left_out]
-    if not names:
-        raise ValueError(f"{path} has no column left to cluster by; shorten `ignore`")
-    X = table.numbers(names)
-    for name, counts_rows in zip(names, (np.diff(X, axis=0) == 1).all(axis=0), strict=True):
-        if counts_rows and not chosen:
-            warnings.warn(f"{path}, column {name!r} only counts the rows; list it under `ignore`", stacklevel=2)
+def _choose_columns(table: Table, encoder: TableEncoder, label: str, features: list[str], ignore: list[str]) -> None:
+    label, chosen = table.find(label), table.named(features, "features")
+    for setting, names in {"features": features, "text": _as_list(encoder.text or ())}.items():
+        if label in table.named([name for name in names if "*" not in name], setting):
+            raise ValueError(
+                f"`{setting}` lists the label column {label!r}; remove it, or the classes leak into the data"
+            )
+    left_out = {label, *table.named(ignore, "ignore")}
+    if not (chosen or set(table.columns)) - left_out:
+        raise ValueError(f"{table.path} has no column left to cluster by; shorten `ignore`")
+    encoder.set_params(columns=features or None, exclude=sorted(left_out))
 
-    def column(name: str) -> np.ndarray:
-        """Numbers if every cell is one, and text otherwise."""
-        if np.isfinite(table.column(name).numbers).all():
-            return table.numbers(str(name))
-        cells = table.text(name)
-        if len(blank := np.flatnonzero(cells == "")):
-            raise table.not_a_number(blank[0], name)
-        return cells.astype(str)
 
-    return X, column
+def _encoded(table: Table, encoder: TableEncoder, scale: str) -> tuple[np.ndarray, list[str]]:
+    """The features, and notes on what the encoder warned of, which would otherwise only reach a log."""
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            X = encoder.fit_transform(table)
+    except ValueError as error:
+        raise ValueError(_with_our_options(error)) from error
+    for warning in caught:
+        warnings.warn(f"{table.path}: {_with_our_options(warning.message)}", warning.category, stacklevel=2)
+    if not X.shape[1]:
+        raise ValueError(f"{table.path} has no column left to cluster by; name some under `features`")
+    names, is_number = encoder.get_feature_names_out().tolist(), encoder.kinds() == "number"
+    numeric = [name for name in names if name in table.columns and table.is_numeric(name)]
+    _refuse_unscalable(table.path, np.nan_to_num([table.column(name).numbers for name in numeric]), scale)
+    for name in [] if encoder.columns else numeric:
+        if (np.diff(table.column(name).numbers) == 1).all():
+            warnings.warn(f"{table.path}, column {name!r} only counts the rows; list it under `ignore`", stacklevel=2)
+    if scale == "minmax" and is_number.any():
+        X[:, is_number] = scaled(Path(table.path), X[:, is_number], scale) * encoder.feature_weights()[is_number] ** 0.5
+    if sorted(listed := _as_list(encoder.columns or ())) == sorted(names):
+        X = X[:, [names.index(name) for name in listed]]
+    told = [str(warning.message) for warning in caught if issubclass(warning.category, UserWarning)]
+    return X, [message.partition(";")[0] for message in told]
+
+
+def _refuse_second_label(table: Table, used: list[str], label: str) -> None:
+    """Tables often hold both the class's number and its name. In a few rows, two columns may agree by chance."""
+    classes = table.values(label).codes
+    for name in used if len(table) >= 20 else []:
+        if table.kind(name) == Kind.CATEGORY:
+            codes = table.values(name).codes
+            if len(set(zip(codes, classes, strict=True))) == len(set(codes)) == len(set(classes)) > 1:
+                raise ValueError(
+                    f"{table.path}, column {name!r} repeats the classes of {label!r}; list it under `ignore`"
+                )
+
+
+def _with_our_options(message: object) -> str:
+    return re.sub(r"\bcolumns=", "features=", re.sub(r"\bexclude=", "ignore=", str(message)))
+
+
+def _column(table: Table, name: str) -> np.ndarray:
+    """Numbers if every cell is one, and text otherwise."""
+    if np.isfinite(table.column(name).numbers).all():
+        return table.numbers(str(name))
+    cells = table.text(name)
+    if len(blank := np.flatnonzero(cells == "")):
+        raise table.not_a_number(blank[0], name)
+    return cells.astype(str)
 
 
 def _read_arrays(path: Path, features: list[str]) -> tuple[np.ndarray, ColumnReader]:
@@ -174,10 +234,7 @@ def _fact(path: Path, name: str, source: str | Mapping[str, Any], column: Column
 
 
 def scaled(path: Path, X: np.ndarray, scale: str) -> np.ndarray:
-    if scale not in SCALES:
-        raise ValueError(f"scale={scale!r} is unknown; choose one of {', '.join(SCALES)}")
-    if (largest := np.abs(X).max()) > np.finfo(np.float32).max:
-        raise ValueError(f"{path} holds {largest:g}, too large for 32-bit floats; rescale its column")
+    _refuse_unscalable(path, X, scale)
     if scale == "none":
         return X
     X = X.astype(np.float64)
@@ -186,6 +243,13 @@ def scaled(path: Path, X: np.ndarray, scale: str) -> np.ndarray:
         X -= X.mean(axis=0)
     spread = X.std(axis=0) if scale == "standard" else X.max(axis=0)
     return X / np.where(spread > 0, spread, 1)
+
+
+def _refuse_unscalable(path: Path | str, X: np.ndarray, scale: str) -> None:
+    if scale not in SCALES:
+        raise ValueError(f"scale={scale!r} is unknown; choose one of {', '.join(SCALES)}")
+    if (largest := np.abs(X).max(initial=0)) > np.finfo(np.float32).max:
+        raise ValueError(f"{path} holds {largest:g}, too large for 32-bit floats; rescale its column")
 
 
 def _as_list(names: str | Sequence[str]) -> list[str]:

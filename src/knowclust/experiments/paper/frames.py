@@ -40,9 +40,15 @@ SOLVER_SECONDS = Metric("seconds", "Time (s)", decimals=3)
 CHANGES = Metric("changes", "Changes", decimals=1)
 
 
-def named_metrics(entries: Iterable[str | Mapping[str, Any]]) -> list[Metric]:
-    """From an item's options, where each is the name of one of those above or has the fields of a `Metric`."""
-    known = {metric.name: metric for metric in (NMI, ACC, ARI, UNSATISFIED, MEAN_SCORE, SECONDS, CHANGES)}
+def own_metrics(runs: pd.DataFrame) -> list[Metric]:
+    """Those that the user's measures gave."""
+    names = dict.fromkeys(name for details in runs["details"] for name in details.get("measures", []))
+    return [Metric(name, name) for name in names]
+
+
+def named_metrics(entries: Iterable[str | Mapping[str, Any]], own: Iterable[Metric] = ()) -> list[Metric]:
+    """From an item's options, where each names one of those above or of `own`, or has the fields of a `Metric`."""
+    known = {metric.name: metric for metric in (NMI, ACC, ARI, UNSATISFIED, MEAN_SCORE, SECONDS, CHANGES, *own)}
     metrics = []
     for entry in entries:
         if isinstance(entry, str) and entry not in known:

@@ -18,7 +18,7 @@ from knowclust.experiments.paper.formats import csv_text, to_latex, to_markdown
 from knowclust.experiments.paper.frames import frame_of, named_baseline
 from knowclust.experiments.paper.presets import REAL_PRESETS
 from knowclust.experiments.paper.published import PublishedNumber, read_published
-from knowclust.experiments.paper.scale import Scale, about_outside_code, distinct_notes, scale_of
+from knowclust.experiments.paper.scale import Scale, about_outside_code, distinct_notes, scale_of, shortened_rivals
 from knowclust.experiments.records import Record
 from knowclust.experiments.starts import with_one_start
 
@@ -73,6 +73,7 @@ class Item:
         offered = [run for run in offered if shows(spec, run)]
         comparable = with_one_start(offered)
         kept = list({(run.dataset, run.run): run for run in comparable}.values())  # experiments may share a run
+        _refuse_mixed_code(name, offered)
         self._runs = _reworded(frame_of(kept), self.options.get("wording", {}))
         blocks = {own: Block(own, preset) for own in spec["datasets"]} if isinstance(preset, str) else preset
         self.scales = _scales(blocks, kept, obtainable)
@@ -82,6 +83,8 @@ class Item:
         for scale in list(self.scales.values())[:1]:
             if self.title.endswith(f" on {scale.paper_title}"):
                 self.title = self.title.removesuffix(scale.paper_title) + scale.title
+        if shortened := shortened_rivals(kept, self.options.get("baseline_method")):
+            self.title += f" (shortened {'baseline' if len(shortened) == 1 else 'baselines'}: {', '.join(shortened)})"
         self.heading = heading(name, self.title)
 
         # The paragraphs under a table, or in a figure's caption.
@@ -146,6 +149,18 @@ class Item:
         """The repository's recorded runs of the papers' protocol, whatever the preset; a wheel has none."""
         recorded = read_preset(self._published.parent / "recorded" / "thesis").get(experiment, [])
         return frame_of(with_one_start([run for run in recorded if not run.notes]))
+
+
+def _refuse_mixed_code(name: str, runs: Sequence[Record]) -> None:
+    """An experiment's records agree with each other, but two experiments may have been recorded at different times."""
+    firsts: dict[str, Record] = {}
+    for run in runs:
+        for module, identity in run.code.items():
+            if (first := firsts.setdefault(module, run)).code[module] != identity:
+                raise ValueError(
+                    f"{name} would show {first.run} and {run.run}, which rest on different versions of {module}; "
+                    "run and record all the experiments that it reads again"
+                )
 
 
 def _scales(blocks: Mapping[str, Block], runs: Sequence[Record], obtainable: Collection[str]) -> dict[str, Scale]:

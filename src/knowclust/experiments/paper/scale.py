@@ -125,6 +125,13 @@ def about_times(scales: Sequence[Scale]) -> str:
     return ""
 
 
+def shortened_rivals(runs: Sequence[Record], baseline: str | None) -> list[str]:
+    """The methods that a user's is set against, if they or their starts did less work than in the papers."""
+    own = {run.method_name for run in runs if run.own_method} - {baseline}
+    rivals = [run for run in runs if run.method_name not in own] if own else []
+    return sorted({run.method for run in rivals if any(departure.shortens for departure in run.departures)})
+
+
 def about_outside_code(runs: Sequence[Record]) -> str:
     """Which of the runs, and of the models behind them, used code that the repository lacks; empty if none did."""
     runs = list({(run.dataset, run.run): run for run in runs}.values())

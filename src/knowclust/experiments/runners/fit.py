@@ -6,7 +6,6 @@ many principal components. Its time includes finding them.
 """
 
 import inspect
-import random
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -24,6 +23,7 @@ from knowclust.experiments.estimators import build, find_estimator
 from knowclust.experiments.records import read_records
 from knowclust.experiments.tasks import Result, Task
 from knowclust.experiments.timing import timed
+from knowclust.experiments.user_code import is_users, seed_everything
 from knowclust.methods.base import Clusterer
 from knowclust.methods.cop_kmeans import COPKMeans, DeadEndError
 from knowclust.metrics import accuracy
@@ -55,6 +55,7 @@ def make_estimator(task: Task, **settings: Any) -> Any:
         offered["n_components"] = task.data.n_clusters
     if is_ours(factory):
         offered |= {"device": task.device, "checkpoint": task.checkpoint, "verbose": True}
+    seed_everything(str(task.run.estimator), task.run.seed)  # a constructor may draw a network's weights
     return build(str(task.run.estimator), offered, settings)
 
 
@@ -86,8 +87,6 @@ def prepare_fit(task: Task) -> tuple[Any, np.ndarray, dict[str, Any]]:
 def run(task: Task) -> Result:
     model, X, knowledge = prepare_fit(task)
     last = _last_step(model)[1]
-    random.seed(task.run.seed)  # for an estimator that has no random_state
-    np.random.seed(task.run.seed)
     is_scored = task.drawn.constraints and hasattr(model, "scoring_epochs")
     score = partial(_epoch_scores, task, model, knowledge.get("constraints", []))
     with model.scoring_epochs(score) if is_scored else nullcontext([]) as epochs:
@@ -97,7 +96,7 @@ def run(task: Task) -> Result:
         result.metrics["gave_up"] = result.labels is None
     if result.labels is None:
         return result
-    if task.run.keep or (task.run.measures and result.model is None):
+    if task.run.keep or (result.model is None and not all(map(is_users, task.run.measures))):
         result.arrays = outputs(model, X)
     if isinstance(getattr(last, "n_iter_", None), int | np.integer):
         result.metrics["steps" if task.run.stage == "cardinality" else "epochs"] = last.n_iter_
@@ -110,6 +109,7 @@ def run(task: Task) -> Result:
 
 
 def _fit(task: Task, model: Any, X: np.ndarray, knowledge: dict[str, Any]) -> Result:
+    seed_everything(str(task.run.estimator), task.run.seed)  # here, since a short fit may be made twice
     try:
         model.fit(X, **knowledge)
     except DeadEndError:
