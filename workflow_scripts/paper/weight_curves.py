@@ -13,7 +13,7 @@ METRICS = [NMI, ACC, replace(MEAN_SCORE, title="Mean score (WMC)"), replace(UNSA
 
 def draw(item: Item) -> Figure:
     runs = item.runs()
-    weighted = runs[~runs["run"].isin(item.baseline()["run"])]
+    weighted = item.runs(without=item.options["baseline"])
     runs.loc[weighted.index, "method"] = [f"IDEC-LK-{settings['formulation']}" for settings in weighted["settings"]]
     runs["weight"] = [settings.get("constraint_weight", 0) for settings in runs["settings"]]
     pairs = " and ".join(f"{count:,}" for count in sorted(set(weighted["count"])))
