@@ -128,11 +128,18 @@ class Plan:
             runs[:] = [replace(self.steps[run.name], label=run.label) for run in runs]
 
     def _is_own(self, experiment: str) -> bool:
+        if self._config["only"] and experiment not in self._config["only"]:
+            return False
         if experiment not in self._paper_experiments:
             return True
+        return not self._methods(experiment).keys() <= self._known_methods
+
+    def _methods(self, experiment: str) -> dict[str, Config]:
+        """An experiment's methods and its baseline, by name, with one for each setting of a sweep."""
         baseline = self._baseline(experiment)
-        names = [*self._config["experiments"][experiment]["methods"], *filter(None, [baseline and baseline.method])]
-        return any(each["name"] not in self._known_methods for name in names for each in variants(self._config, name))
+        names = [*self._config["experiments"][experiment]["methods"]]
+        names += [baseline.method] if baseline and baseline.method else []
+        return {method["name"]: method for each in names for method in variants(self._config, each)}
 
     def _baseline(self, name: str) -> Baseline | None:
         """`baseline` names a method or another experiment. A new experiment without one gets its first known method."""
@@ -157,9 +164,7 @@ class Plan:
         if self._config["only"] and name not in self._config["only"]:
             return
         spec = entry(self._config, "experiments", name)
-        baseline = self._baseline(name)
-        names = [*spec["methods"], *([baseline.method] if baseline and baseline.method else [])]
-        methods = {method["name"]: method for each in names for method in variants(self._config, each)}
+        methods = self._methods(name)
         labels = distinct_labels(list(methods.values()))
         for dataset in dict.fromkeys(spec["datasets"]):
             entry(self._config, "datasets", dataset)
