@@ -13,7 +13,7 @@ TRAINING_RULES = {workflow.modifier.modify_rulename(stage): stage for stage in P
 def validate():
     check_references(SETTINGS, PLAN, HOME)
     # Trying takes seconds, so it is done once for each configuration that changes more than which parts to run.
-    modules = {module: code.identity for step in PLAN.steps.values() for module, code in step.code.items()}
+    modules = {path: code.identity for step in PLAN.steps.values() for path, code in step.code.items()}
     passed = TRIED / fingerprint(SETTINGS, modules, [table_version(source) for source in PLAN.sources])
     if set(config) - {"preset", "only", "without", "items", "device", "starts", "stages"} and not passed.exists():
         try_changes(SETTINGS, PLAN, HOME, raw_files)

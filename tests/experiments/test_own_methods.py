@@ -432,6 +432,13 @@ def test_recorded_runs_of_old_code_are_never_read_with_those_of_new_code(tmp_pat
         Item("table_own", spec, {"own": old[:2], "two": new[2:]}, published=PUBLISHED, preset="demo")
 
 
+def test_recorded_runs_give_way_to_those_of_another_class_in_the_same_module(tmp_path):
+    for name, count in [("Plain", 2), ("Pairs", 1)]:
+        plan = planned({"estimator": f"my_module.{name}"})[1]
+        add_records(made_up(plan.experiments["own"][:count]), plan.experiments, tmp_path / "recorded")
+    assert [list(record.code) for record in read_experiment(tmp_path / "recorded/own")] == [["my_module.Pairs"]]
+
+
 def test_a_generator_and_a_measure_reach_the_table(tmp_path):
     mine, changes = {"estimator": "my_module.Pairs"}, generated("chain", settings={"step": 6})
     changes["knowledge"]["near"]["measures"] = ["my_module.sizes"]

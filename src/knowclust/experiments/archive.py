@@ -126,11 +126,10 @@ def _is_recorded_as(new: Record, old: Record) -> bool:
 
 def _replaces(new: Record, old: Record) -> bool:
     """A run from another start stays beside the new one, as other records may rest on that start too."""
-    if old.has_other_code(new):
+    alike = (old.method_name, old.knowledge) == (new.method_name, new.knowledge)
+    if old.has_other_code(new) or (alike and old.code != new.code):
         return True
     if old.dataset != new.dataset:
         return False
-    alike = (old.method_name, old.knowledge) == (new.method_name, new.knowledge)
     changed = alike and not (are_alike(old.settings, new.settings) and old.revision == new.revision)
-    changed |= alike and old.code != new.code
     return old.has_other_data(new) or changed or (old.run == new.run and not have_different_starts(old, new))

@@ -214,7 +214,7 @@ class Plan:
         options, departures = self._settings(spec, entry(self._protocol, "knowledge", knowledge), view)
         recipe = [_module("generators", spec["generator"]), revision(self._config, "knowledge", knowledge), options]
         if code := self._code([spec["generator"]], [start]):
-            recipe.append({module: each.identity for module, each in code.items()})
+            recipe.append({path: each.identity for path, each in code.items()})
         draw = Draw(
             **self._placed("constraints", fields, spec, always="knowledge"),
             view=view,
@@ -261,7 +261,7 @@ class Plan:
             recipe.append(init_from)
         earlier = [step for step in (start, draw) if step]
         if code := self._code([estimator or "", *measures], earlier):
-            recipe.append({module: each.identity for module, each in code.items()})
+            recipe.append({path: each.identity for path, each in code.items()})
         run = Run(
             **self._placed(spec["stage"], fields, spec, always="method"),
             view=view,
@@ -295,12 +295,12 @@ class Plan:
         return self.steps.setdefault(run.name, run)
 
     def _code(self, paths: Iterable[str], earlier: Iterable[Step | None]) -> dict[str, Code]:
-        """The user's modules that these names lie in, and those behind the earlier steps."""
-        modules = [path.rpartition(".")[0] for path in paths if is_users(path)]
-        for module in set(modules) - set(self._modules):
+        """What the user's among these names rest on, and the same for the earlier steps."""
+        modules = {path: path.rpartition(".")[0] for path in paths if is_users(path)}
+        for module in set(modules.values()) - set(self._modules):
             self._modules[module] = code_of(module)
-        inherited = {module: code for step in earlier if step for module, code in step.code.items()}
-        return inherited | {module: self._modules[module] for module in modules}
+        inherited = {path: code for step in earlier if step for path, code in step.code.items()}
+        return inherited | {path: self._modules[module] for path, module in modules.items()}
 
     def _start(self, spec: Config, view: View, seed: int, draw: Draw | None) -> Run | None:
         """The run that a step starts from: seed 0 without knowledge, unless the step shares its own."""

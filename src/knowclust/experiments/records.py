@@ -60,7 +60,9 @@ class Record:
     seed: int = 0
     settings: dict[str, Any] = field(default_factory=dict)
     revision: list[int] = field(default_factory=list)  # all the raised ones behind the run
-    code: dict[str, str] = field(default_factory=dict)  # a hash or a version for each user's module behind the run
+    code: dict[str, str] = field(
+        default_factory=dict
+    )  # a hash or a version for each user's class or function behind it
     own_method: bool = False  # true if the papers lack the method
     saw_knowledge: bool = True  # false if the constraints were only measured
     metrics: dict[str, float] = field(default_factory=dict)
@@ -90,9 +92,13 @@ class Record:
         """The table of a collection that the run saw, which `rows` then counts; empty for other data sets."""
         return self.details.get("instance", "")
 
+    @property
+    def modules(self) -> dict[str, str]:
+        return {path.rpartition(".")[0]: identity for path, identity in self.code.items()}
+
     def has_other_code(self, other: "Record") -> bool:
         """Whether two runs rest on different versions of one of the user's modules."""
-        return any(other.code.get(module, identity) != identity for module, identity in self.code.items())
+        return any(other.modules.get(module, identity) != identity for module, identity in self.modules.items())
 
     def has_other_data(self, other: "Record") -> bool:
         """Whether two runs on one data set read different sources, or different numbers of the same rows."""

@@ -195,7 +195,7 @@ def planned_fields(run: Run) -> dict[str, Any]:
         "seed": run.seed,
         "settings": json.loads(json.dumps(run.settings, default=str), parse_constant=str),  # JSON has no infinity
         "revision": run.revision,
-        "code": {module: code.identity for module, code in run.code.items()},
+        "code": {path: code.identity for path, code in run.code.items()},
         "own_method": run.is_own,
         "departures": run.departures,
         "fingerprint": run.fingerprint,

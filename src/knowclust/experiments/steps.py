@@ -68,7 +68,7 @@ class Step:
     start: "Run | None"
     departures: list[Departure]
     revision: list[int]  # all the raised ones behind the step
-    code: dict[str, Code]  # all the user's modules behind the step, by the names that the configuration has
+    code: dict[str, Code]  # for each of the user's classes and functions behind the step
     fingerprint: str
 
     @property

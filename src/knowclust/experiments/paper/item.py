@@ -155,8 +155,8 @@ def _refuse_mixed_code(name: str, runs: Sequence[Record]) -> None:
     """An experiment's records agree with each other, but two experiments may have been recorded at different times."""
     firsts: dict[str, Record] = {}
     for run in runs:
-        for module, identity in run.code.items():
-            if (first := firsts.setdefault(module, run)).code[module] != identity:
+        for module, identity in run.modules.items():
+            if (first := firsts.setdefault(module, run)).modules[module] != identity:
                 raise ValueError(
                     f"{name} would show {first.run} and {run.run}, which rest on different versions of {module}; "
                     "run and record all the experiments that it reads again"
