@@ -28,8 +28,9 @@ default_experiment:
 
 # Steps of one method, or of one kind of knowledge, share a job unless they differ in a field of job_for_each.
 # Methods, or kinds of knowledge, that name the same `job` count as one.
-# runtime is in minutes, and grows with each attempt. On a cluster, set longest_runtime to the partition's limit.
+# runtime is in minutes. It and mem_mb grow with each attempt, up to these two; on a cluster, set the partition's limits.
 longest_runtime: 1440
+largest_memory: 32000
 stages:
   download:
     resources: {mem_mb: 500, runtime: 60}

@@ -37,6 +37,7 @@ properties:
         {$ref: "#/$defs/positive",
          description: "The rounds over a file's URLs. One that refuses for good, as by a 404, is dropped."}
       pause: {type: number, minimum: 0, description: "Seconds before the second round; the wait then doubles."}
+  largest_memory: {$ref: "#/$defs/positive", description: "The most megabytes that a retried job asks for."}
   longest_runtime: {$ref: "#/$defs/positive", description: "The most minutes that a retried job gets on a cluster."}
   stages:
     description: "The pipeline's rules, by name."
@@ -134,6 +135,9 @@ properties:
           {type: array, items: {enum: [knowledge, seed]},
            description: "What the starting run has in common with this one: knowledge, seed or both."}
         init_from: {type: [string, "null"], description: "An array of its start, such as centres, that the estimator gets as init."}
+        time_limit:
+          {type: [number, "null"], exclusiveMinimum: 0,
+           description: "The seconds after which one of its runs is stopped and counts as failed. Changing it repeats no finished run."}
         keep: {type: boolean, description: "Store the model and its outputs, for others to start from."}
         measures:
           {$ref: "#/$defs/functions",

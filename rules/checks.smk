@@ -40,3 +40,4 @@ if workflow.is_main_process:
 onstart:
     if workflow.is_main_process:
         forget_forced_runs()
+        show_progress()

@@ -73,6 +73,7 @@ rule estimate:
     params:
         plan=untracked(lambda _: PAPERS_PLAN),
         settings=untracked(lambda _: SETTINGS),
+        layout=untracked(lambda _: LAYOUT),
         n_paper_jobs=len(item_batches(PAPER_ITEMS)) + 3,  # the ledger, the report and the statistics
     script:
         "../workflow_scripts/estimate.py"

@@ -7,6 +7,7 @@ from knowclust.experiments.code_identity import FOLDERS_VARIABLE, user_folders
 from knowclust.experiments.configuration import ConfigError, load_config, load_protocol, shown_sets
 from knowclust.experiments.datasets import locate
 from knowclust.experiments.datasets.pretrained import locate_model
+from knowclust.experiments.failures import History, read_histories
 from knowclust.experiments.fingerprints import fingerprint, source_hash
 from knowclust.experiments.plan import Plan, comparison_items
 from knowclust.experiments.steps import Layout, Run
@@ -29,6 +30,7 @@ PRESET = SETTINGS["preset"]
 PAPER_ITEMS = {name: spec for name, spec in SETTINGS["paper"].items() if not spec.get("beyond")}
 ROOT = placed(f"results/{PRESET}")
 LAYOUT = Layout(ROOT)
+HISTORIES = read_histories(LAYOUT)  # before any job adds to them
 LOGS = ROOT / "logs"
 BENCHMARKS = ROOT / "benchmarks"
 DOWNLOADS = placed("results/downloads")
@@ -121,10 +123,24 @@ def inputs_of(stage):
 
 
 def resources_of(stage):
-    """A stage's resources. Attempt n gets n times the runtime, as far as `longest_runtime` allows."""
-    resources = SETTINGS["stages"][stage]["resources"]
-    first = resources["runtime"]
-    return {**resources, "runtime": lambda wildcards, attempt: min(attempt * first, SETTINGS["longest_runtime"])}
+    """A stage's resources. Attempt n gets n times the runtime and memory, as a scheduler may not say which ran out.
+
+    The memory also doubles for each earlier command in which a run of the job ran out of it.
+    """
+    first = SETTINGS["stages"][stage]["resources"]
+
+    def memory(wildcards, attempt):
+        wanted = first["mem_mb"] * attempt * 2 ** history_of(stage, wildcards).out_of_memory
+        return max(first["mem_mb"], min(wanted, SETTINGS["largest_memory"]))
+
+    def runtime(wildcards, attempt):
+        return min(attempt * first["runtime"], SETTINGS["longest_runtime"])
+
+    return first | {"runtime": runtime} | ({"mem_mb": memory} if isinstance(first.get("mem_mb"), int) else {})
+
+
+def history_of(stage, wildcards):
+    return HISTORIES.get((stage, wildcards.get("job")), History())
 
 
 def threads_of(stage):

@@ -1,3 +1,47 @@
+from snakemake.logging import logger
+
+from knowclust.experiments.failures import about_failures
+from knowclust.experiments.progress import Progress
+
+
+def retrying_job_of(stage):
+    """A job with a failed run succeeds, so that the tables are drawn. Its changed parameter then makes it run again."""
+    params = job_of(stage)
+
+    def marked(wildcards):
+        failed = history_of(stage, wildcards).failed
+        return params["fingerprint"](wildcards) + (f" after {failed} failed" if failed else "")
+
+    return params | {"fingerprint": marked}
+
+
+def jobs_with_runs(jobs):
+    return [job for job in jobs if job.output.get("records") and job.params.get("layout") == LAYOUT]
+
+
+def show_progress():
+    def names(jobs):
+        return {run.name for job in jobs_with_runs(jobs) for run in job.params.steps}
+
+    if pending := names(workflow.dag.needrun_jobs()):
+        Progress(LAYOUT, names(workflow.dag.jobs), pending).show(logger.info)
+
+
+def failures_of_targets():
+    return about_failures((Path(job.output.records), Path(job.log[0])) for job in jobs_with_runs(workflow.dag.jobs))
+
+
+onsuccess:
+    if workflow.is_main_process and (message := failures_of_targets()):
+        logger.error(message)
+        raise SystemExit(1)
+
+
+onerror:
+    if workflow.is_main_process and (message := failures_of_targets()):
+        logger.error(message)
+
+
 rule constraints:
     input:
         inputs_of("constraints"),
@@ -38,7 +82,7 @@ for stage in ("pretrain", "train", "postprocess", "cardinality"):
         resources:
             **resources_of(stage),
         params:
-            **job_of(stage),
+            **retrying_job_of(stage),
         script:
             "../workflow_scripts/run_methods.py"
 

@@ -2,6 +2,7 @@ import os
 from typing import TYPE_CHECKING
 
 from knowclust.experiments.joblog import logged
+from knowclust.experiments.supervising import run_job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -9,6 +10,4 @@ if TYPE_CHECKING:
 os.environ["NUMBA_NUM_THREADS"] = str(snakemake.threads)
 params = snakemake.params
 with logged(snakemake.log[0]):
-    from knowclust.experiments.running import run_all  # late: numba reads its variable on import
-
-    run_all(params.steps, params.layout, params.device)
+    run_job(params.steps, params.layout, params.device)

@@ -5,7 +5,7 @@ from torch import nn
 from workflow import REPOSITORY, Workspace, plan
 
 from knowclust.experiments.configuration import load_config
-from knowclust.experiments.estimate import job_costs, measured_rate, step_cost, summary, thinned_network
+from knowclust.experiments.estimate import job_costs, measured_rate, remaining, step_cost, summary, thinned_network
 from knowclust.methods.deep.network import Autoencoder
 
 
@@ -70,6 +70,20 @@ def test_a_job_that_may_outlast_its_runtime_is_pointed_out(seconds, warned):
     assert ("a pretrain job may outlast its 600 minutes" in summary(jobs, config(preset="pilot"))) == warned
 
 
+def test_finished_runs_are_no_part_of_what_remains():
+    planned, settings = plan(preset="pilot"), config(preset="pilot")
+
+    def row(stage, finished):
+        text = remaining(planned, settings, finished, lambda *_: 1.0)
+        return [float(cell.replace(",", "")) for cell in re.search(rf"^{stage} runs (.*)", text, re.M)[1].split()]
+
+    hours = 60_000 * (2 + 20) / 3600
+    before, after = row("all", []), row("all", ["mnist.sdae.seed0"])
+    assert [new - old for old, new in zip(before, after, strict=True)] == pytest.approx([0, 1, -1, -hours], abs=0.01)
+    assert row("train", []) == row("train", ["mnist.sdae.seed0"])
+    assert row("all", planned.steps) == [before[0], before[0], 0, 0]
+
+
 def test_the_estimate_counts_the_jobs_that_snakemake_would_run_and_needs_no_data(tmp_path):
     workspace = Workspace(tmp_path)
     printed = workspace.snakemake("estimate", "--quiet", "all", config={"preset": "pilot"})
@@ -81,4 +95,5 @@ def test_the_estimate_counts_the_jobs_that_snakemake_would_run_and_needs_no_data
     for stage, rule in {"download": "download_file", "data": "prepare_data", "train": "train"}.items():
         assert jobs(stage, printed) == jobs(rule, planned)
     assert jobs("total", printed) == jobs("total", planned) - 1  # the target `all` is no work
+    assert re.search(r"^all runs +(\d+) +0 +\1 ", printed, re.MULTILINE)
     assert not (workspace.work / "results" / "downloads").exists()

@@ -43,8 +43,8 @@ def test_the_records_are_those_of_a_local_run_so_the_overrides_reached_the_jobs(
     assert ours == local
 
 
-def test_a_killed_job_is_retried_with_more_runtime_and_keeps_its_work(runs):
+def test_a_killed_job_is_retried_with_more_runtime_and_memory_and_keeps_its_work(runs):
     attempts = [(job["state"], job["limit"], job["memory"]) for job in runs.jobs if "rule_pretrain" in job["comment"]]
-    assert attempts == [("FAILED", "10:00", "1000M"), ("COMPLETED", "20:00", "1000M")]
+    assert attempts == [("FAILED", "10:00", "1000M"), ("COMPLETED", "20:00", "2000M")]
     assert "autoencoder" in (runs.cluster.work / "first_attempt.log").read_text()  # the progress bar of training
     assert "autoencoder" not in (runs.cluster.results / "logs" / "pretrain" / "sdae.log").read_text()

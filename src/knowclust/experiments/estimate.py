@@ -1,4 +1,4 @@
-"""What a plan will cost in jobs, core time and disk, without its data.
+"""What a plan will cost in jobs, core time and disk, without its data, and how much of that remains.
 
 It prices a run from nothing on one core of this machine, and does not price GPUs.
 
@@ -19,7 +19,7 @@ demo's, where the constraints' losses and the set-up cost more than the layers.
 
 import statistics
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, pairwise
@@ -166,3 +166,15 @@ def summary(jobs: Mapping[str, Sequence[Cost]], config: Config) -> str:
         if stage in jobs and longest > (limit := config["stages"][stage]["resources"]["runtime"]):
             warnings.append(f"Without a GPU, a {stage} job may outlast its {limit} minutes and need another attempt.")
     return "\n".join([*lines, *warnings])
+
+
+def remaining(plan: Plan, config: Config, finished: Collection[str], rate: Rate = measured_rate) -> str:
+    """The runs that are not among the `finished`. One that has failed or is under way counts in full."""
+    stages = {stage: list(chain(*plan.jobs[stage].values())) for stage in STAGES if stage in plan.jobs}
+    stages.pop("constraints", None)
+    lines = ["What remains:", "", f"{'':<20}{'runs':>8}{'finished':>10}{'left':>8}{'core-hours left':>17}"]
+    for stage, runs in {**stages, "all": list(chain(*stages.values()))}.items():
+        left = [run for run in runs if run.name not in finished]
+        hours = sum(step_cost(run, config["costs"], rate).seconds for run in left) / 3600
+        lines.append(f"{f'{stage} runs':<20}{len(runs):>8,}{len(runs) - len(left):>10,}{len(left):>8,}{hours:>17,.2f}")
+    return "\n".join(lines)

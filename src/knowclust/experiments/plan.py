@@ -287,6 +287,7 @@ class Plan:
             init_from=init_from,
             measures=list(measures),
             keep=spec.get("keep", False),
+            time_limit=spec.get("time_limit"),
             seed=seed,
             draw=draw,
         )

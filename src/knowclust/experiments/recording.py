@@ -1,10 +1,11 @@
 """Reading the records of finished runs, and keeping them in data/recorded/."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from knowclust.experiments.archive import Records, add_records, by_experiment
-from knowclust.experiments.records import read_records
+from knowclust.experiments.records import Failure, read_failures, read_records
 from knowclust.experiments.running import state_of
 from knowclust.experiments.steps import Layout, Run
 from knowclust.experiments.tasks import State
@@ -31,16 +32,31 @@ def finished(experiments: Mapping[str, Sequence[Run]], layout: Layout) -> Record
 
 
 def complete(experiments: Mapping[str, Sequence[Run]], layout: Layout) -> Records:
-    """The records of all these runs from their jobs' files, for an output that must not rest on fewer."""
-    files = {layout.records(run.stage, run.job) for runs in experiments.values() for run in runs}
-    found = {record.fingerprint: record for path in files if path.exists() for record in read_records(path)}
+    """The records of all these runs from their jobs' files. Only those that `failed` may be missing."""
+    files = _job_files(experiments, layout)
+    found = {record.fingerprint: record for path in files for record in read_records(path)}
+    ended = found.keys() | {failure.fingerprint for path in files for failure in read_failures(path)}
     for name, runs in experiments.items():
-        if missing := [run for run in runs if run.fingerprint not in found]:
+        if missing := [run for run in runs if run.fingerprint not in ended]:
             raise ValueError(
                 f"the experiment {name} lacks {len(missing)} of its {len(runs)} runs, such as {missing[0].name}; "
                 f"delete {layout.records(missing[0].stage, missing[0].job)} and run again"
             )
     return by_experiment(experiments, {record.run: record for record in found.values()})
+
+
+def failed(experiments: Mapping[str, Sequence[Run]], layout: Layout) -> dict[str, list[Failure]]:
+    """Those of these runs that failed in their job's last attempt, by experiment and with today's labels."""
+    found = {each.fingerprint: each for path in _job_files(experiments, layout) for each in read_failures(path)}
+    return {
+        name: [replace(found[run.fingerprint], method=run.label) for run in runs if run.fingerprint in found]
+        for name, runs in experiments.items()
+    }
+
+
+def _job_files(experiments: Mapping[str, Sequence[Run]], layout: Layout) -> list[Path]:
+    files = {layout.records(run.stage, run.job) for runs in experiments.values() for run in runs}
+    return sorted(filter(Path.exists, files))
 
 
 def keep(experiments: Mapping[str, Sequence[Run]], layout: Layout, folder: Path) -> tuple[int, int]:

@@ -20,6 +20,8 @@ experiments add more:
 ``seconds`` leaves out compilation, and the time spent waiting for a core, but not for a GPU. A job makes the first
 short run of each of our methods twice, so that imports are left out too. If ``side_by_side`` is above 1, it is the
 wall-clock time of a run that shared its device. A run with ``outside_code`` has no ``seconds``.
+
+A job's file in ``results/`` also has a line for each run that ``failed``, with the reason. That is no record.
 """
 
 import json
@@ -105,19 +107,51 @@ class Record:
         return self.source != other.source or (self.instance == other.instance and self.rows != other.rows)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """A run that has no result. The fields that a `Record` has too mean the same."""
+
+    run: str
+    method: str
+    method_name: str
+    dataset: str
+    knowledge: str  # empty if it had none
+    count: int
+    constraint_set: int
+    seed: int
+    fingerprint: str
+    reason: str
+    out_of_memory: bool
+
+    @property
+    def needs_new_process(self) -> bool:
+        """Whether later runs in the same process could fail because of this one."""
+        return self.out_of_memory or "CUDA" in self.reason
+
+
 def are_alike(settings: dict[str, Any], others: dict[str, Any]) -> bool:
     """Whether two runs' settings make the same method. The precision, like the processor, only rounds differently."""
     return settings | {"precision": None} == others | {"precision": None}
 
 
-def write_records(path: str | Path, records: Iterable[Record]) -> None:
-    lines = (json.dumps({"format": FORMAT, **asdict(record)}, allow_nan=False) + "\n" for record in records)
-    write_text(path, "".join(lines))
+def write_records(path: str | Path, records: Iterable[Record | Failure]) -> None:
+    lines = ({"failed": asdict(record)} if isinstance(record, Failure) else asdict(record) for record in records)
+    write_text(path, "".join(json.dumps({"format": FORMAT, **line}, allow_nan=False) + "\n" for line in lines))
 
 
 def read_records(path: str | Path) -> list[Record]:
-    """Read a records file; a damaged one raises a ValueError that names the line."""
-    records = []
+    """Read a file's finished runs; a damaged one raises a ValueError that names the line."""
+    return [line for line in _read(path) if isinstance(line, Record)]
+
+
+def read_failures(path: str | Path) -> list[Failure]:
+    if b'"failed"' not in Path(path).read_bytes():  # most files have none, and some are large
+        return []
+    return [line for line in _read(path) if isinstance(line, Failure)]
+
+
+def _read(path: str | Path) -> list[Record | Failure]:
+    records: list[Record | Failure] = []
     for number, line in enumerate(Path(path).read_bytes().splitlines(), start=1):
         if not line.strip():
             continue
@@ -125,7 +159,7 @@ def read_records(path: str | Path) -> list[Record]:
             fields = json.loads(line)
             version = fields.pop("format")
             if reader := _READERS.get(version):
-                records.append(reader(fields))
+                records.append(Failure(**fields["failed"]) if "failed" in fields else reader(fields))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{path}, line {number}: not a whole run record ({error})") from error
         if reader is None:

@@ -23,12 +23,14 @@ from knowclust import metrics
 from knowclust.atomic import atomic_path
 from knowclust.constraints import check
 from knowclust.experiments import user_code
+from knowclust.experiments.estimators import find_estimator
 from knowclust.experiments.fingerprints import arrays_hash, fingerprint
 from knowclust.experiments.origin import Origin, gpu_name, own_origin, processor
-from knowclust.experiments.records import Record, Start, read_records, write_records
+from knowclust.experiments.records import Failure, Record, Start, read_records, write_records
 from knowclust.experiments.sampling import load_drawn, load_view
 from knowclust.experiments.steps import Layout, Run, naming_damage
 from knowclust.experiments.tasks import Result, State, Task
+from knowclust.experiments.timing import begin
 from knowclust.methods.base import ForeignCheckpointError
 
 _DISTRIBUTIONS = ("knowclust", "numpy", "scipy", "scikit-learn", "torch", "pysdd", "highspy", "pulp", "numba")
@@ -39,18 +41,23 @@ _OF_TRAINING = (
 )
 
 
-def run_all(runs: Sequence[Run], layout: Layout, device: str) -> None:
-    """Run a job and write its outputs."""
+def run_all(
+    runs: Sequence[Run],
+    layout: Layout,
+    device: str,
+    attempt: Callable[[Run, Layout, str], State | Failure] | None = None,
+) -> None:
+    """Run a job in this process and write its outputs. An error ends it, unless `attempt` stands in for `run_one`."""
     stage, job = runs[0].stage, runs[0].job
-    states = [run_one(run, layout, device) for run in runs]
+    states = [(attempt or run_one)(run, layout, device) for run in runs]
     outputs = layout.states(stage, job)
     with FileLock(outputs.with_name(f".{job}.lock")):
         shutil.rmtree(outputs, ignore_errors=True)
         outputs.mkdir(parents=True)
         for run, state in zip(runs, states, strict=True):
-            if run.keep:
+            if run.keep and isinstance(state, State):
                 shutil.copytree(state.folder, layout.state(run), copy_function=_link)
-        write_records(layout.records(stage, job), [state.record for state in states])
+        write_records(layout.records(stage, job), [each.record if isinstance(each, State) else each for each in states])
     print("Libraries loaded:", *(name for name in ("sklearn", *_DISTRIBUTIONS) if name in sys.modules))
 
 
@@ -113,6 +120,9 @@ def _run(task: Task, state: State) -> None:
         task = replace(task, origin=replace(task.origin, source_changed=True))
     run.refuse_edits()
     runner = find_runner(run)
+    if run.estimator and run.time_limit:
+        find_estimator(run.estimator)  # so that importing it takes none of the time
+    begin(run)
     try:
         result = runner(task)
     except ForeignCheckpointError:  # the folder is this run's own, so the file is nobody else's

@@ -107,6 +107,7 @@ class Run(Step):
     keep: bool
     seed: int
     draw: Draw | None
+    time_limit: float | None = None  # seconds; it changes no result, so the fingerprint leaves it out
     stored: Path | None = None  # a trained model to take in place of running
 
 

@@ -5,10 +5,18 @@ import time
 from collections.abc import Callable
 
 from knowclust.compiled import clock
+from knowclust.experiments.steps import Run
 from knowclust.experiments.tasks import Result, Task
 
 _SHORT_SECONDS = 10  # in a longer run, imports do not matter
 _warm: set[object] = set()
+on_beginning: list[Callable[[Run], None]] = []  # how a job's worker learns that a time limit starts
+
+
+def begin(run: Run) -> None:
+    """The run's `time_limit` counts from now. Only a job enforces it, as that takes a second process."""
+    for listener in on_beginning:
+        listener(run)
 
 
 def timed(task: Task, method: Callable[[], Result], *, may_repeat: bool = True) -> Result:
@@ -26,6 +34,7 @@ def timed(task: Task, method: Callable[[], Result], *, may_repeat: bool = True) 
         is_first = kind not in _warm
         _warm.add(kind)
         if is_first and may_repeat and result.seconds < _SHORT_SECONDS:
+            begin(run)
             return timed(task, method)
     # CPU time is too coarse for a short run.
     if (elapsed := time.monotonic() - wall) > 1 and result.device == "cpu":

@@ -1,5 +1,6 @@
 """The one mechanism behind the result tables: a pivot of our runs' summary, beside the published numbers."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
@@ -7,8 +8,9 @@ import pandas as pd
 from knowclust.experiments.paper.formats import KEYS, OURS, PUBLISHED, RESULTS, PaperTable, Row
 from knowclust.experiments.paper.frames import SECONDS, Metric, natural_order, run_names
 from knowclust.experiments.paper.item import Item
-from knowclust.experiments.paper.scale import about_times
+from knowclust.experiments.paper.scale import FAILED, about_times
 from knowclust.experiments.paper.statistics import SIGNIFICANCE, SUMMARY, ks_test, summarise
+from knowclust.wording import counted
 
 NOT_PUBLISHED = "\N{EN DASH}"
 ABOVE = " ↑"
@@ -41,15 +43,18 @@ def compare(
     sizes = runs.assign(gave_up=runs.get("gave_up", 0)).groupby(by)
     sizes = sizes.agg(runs=("run", "size"), start=("start", "max"), gave_up=("gave_up", "sum"))
     printed_rows = [tuple(row[key] for key in by) for row in printed.to_dict("records")]
-    order = pd.MultiIndex.from_tuples(_row_order(item, list(sizes.index), printed_rows), names=by)
+    failed = _failed_in_rows(item, runs, by)
+    order = pd.MultiIndex.from_tuples(_row_order(item, [*sizes.index, *failed], printed_rows), names=by)
     sizes = sizes.reindex(order).fillna({"runs": 0, "gave_up": 0}).astype({"runs": int, "gave_up": int})
     summary = _pivot(summarise(runs, by, names, baseline, to_test, to_test), order, names, SUMMARY)
-    missing = pd.Series([item.scales[row[0]].missing for row in order], order, object)
+    missing = pd.Series([FAILED if failed[row] else item.scales[row[0]].missing for row in order], order, object)
     # Blank where a metric does not apply, as to a run without constraints.
     gap = missing.where(sizes["runs"] == 0, "")
 
     data = sizes[["runs", "start"]].copy()
-    counts = [f"{n} ({gave_up} gave up)" if gave_up else str(n) for n, _, gave_up in sizes.to_numpy()]
+    if failed:
+        data["failed"] = [failed[row] for row in order]
+    counts = [_count(n, failed[row], gave_up) for row, (n, _, gave_up) in zip(order, sizes.to_numpy(), strict=True)]
     ours: Columns = {(OURS, "Runs"): [(count, "") for count in counts]}
     for metric in metrics:
         own, digits = summary[metric.name], metric.decimals
@@ -135,6 +140,33 @@ def _unpublished(item: Item, row: tuple, is_printed_dash: bool) -> str:
     if row[0] != item.scales[row[0]].dataset:
         return ""
     return item.options.get("published_dash", NOT_PUBLISHED) if is_printed_dash else NOT_PUBLISHED
+
+
+def _failed_in_rows(item: Item, runs: pd.DataFrame, by: Sequence[str]) -> Counter[tuple]:
+    """A script may select runs and add keys, so a failed run goes to the row of the finished runs of its kind.
+
+    If there are none, it goes by its own keys, where these tell that it belongs in the table. The footnote has all.
+    """
+    if item.failures.empty:
+        return Counter()
+    kind = ["dataset", "method_name", "knowledge", "count", *({"constraint_set", "seed"} & set(by))]
+    rows = {key: set(own[list(by)].itertuples(index=False, name=None)) for key, own in runs.groupby(kind)}
+    finished = set(item.runs()[kind].itertuples(index=False, name=None))
+    shown = set(zip(runs["method_name"], runs["knowledge"], strict=True))
+    found: Counter[tuple] = Counter()
+    for failure in item.failures.to_dict("records"):
+        key = tuple(failure[field] for field in kind)
+        belongs = "method" in by or (failure["method_name"], failure["knowledge"]) in shown
+        if key in rows:
+            found.update(rows[key])
+        elif key not in finished and belongs and set(by) <= failure.keys():
+            found[tuple(failure[field] for field in by)] += 1
+    return found
+
+
+def _count(n_runs: int, n_failed: int, n_gave_up: int) -> str:
+    text = f"{n_runs} of {counted(n_runs + n_failed, 'run')}; {n_failed} failed" if n_failed else str(n_runs)
+    return f"{text} ({n_gave_up} gave up)" if n_gave_up else text
 
 
 def _marked(p_value: str, is_above: bool, has_enough_runs: bool = True) -> str:

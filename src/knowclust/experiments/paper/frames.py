@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import pandas as pd
 
 from knowclust.experiments.configuration import ConfigError, not_among
-from knowclust.experiments.records import Record
+from knowclust.experiments.records import Failure, Record
 from knowclust.wording import listing
 
 FIELDS = [
@@ -64,11 +64,15 @@ def metrics_of(run: Record) -> dict[str, float]:
 
 def frame_of(records: Sequence[Record]) -> pd.DataFrame:
     """`start` is the method whose model a run began from. It and `knowledge` are empty text where there is none."""
-    fields = [
+    rows = [
         vars(run) | {"knowledge": run.knowledge or "", "start": run.starts[0].method if run.starts else ""}
         for run in records
     ]
-    return with_metrics(pd.DataFrame(fields, columns=FIELDS), list(map(metrics_of, records)))
+    return with_metrics(pd.DataFrame(rows, columns=FIELDS), list(map(metrics_of, records)))
+
+
+def frame_of_failures(failures: Iterable[Failure]) -> pd.DataFrame:
+    return pd.DataFrame(list(map(vars, failures)), columns=[field.name for field in fields(Failure)])
 
 
 def with_metrics(runs: pd.DataFrame, metrics: Sequence[Mapping[str, float]]) -> pd.DataFrame:

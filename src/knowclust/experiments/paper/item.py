@@ -15,12 +15,13 @@ from knowclust.experiments.archive import read_preset
 from knowclust.experiments.configuration import ConfigError, shown_sets
 from knowclust.experiments.paper.files import PAGE_PART_FORMAT, item_files, number_of
 from knowclust.experiments.paper.formats import csv_text, to_latex, to_markdown
-from knowclust.experiments.paper.frames import frame_of, named_baseline
+from knowclust.experiments.paper.frames import frame_of, frame_of_failures, named_baseline
 from knowclust.experiments.paper.presets import REAL_PRESETS
 from knowclust.experiments.paper.published import PublishedNumber, read_published
 from knowclust.experiments.paper.scale import Scale, about_outside_code, distinct_notes, scale_of, shortened_rivals
-from knowclust.experiments.records import Record
+from knowclust.experiments.records import Failure, Record
 from knowclust.experiments.starts import with_one_start
+from knowclust.wording import listing
 
 
 def heading(name: str, title: str) -> str:
@@ -35,7 +36,7 @@ def heading(name: str, title: str) -> str:
     return f"{kind.capitalize()}{' (DCCC)' if part == 'dccc' else ''}: {title}"
 
 
-def shows(spec: Mapping[str, Any], run: Record) -> bool:
+def shows(spec: Mapping[str, Any], run: Record | Failure) -> bool:
     return run.dataset in spec["datasets"] and run.constraint_set < shown_sets(spec)
 
 
@@ -64,6 +65,7 @@ class Item:
         published: Path,
         preset: str | Mapping[str, Block],
         obtainable: Collection[str] = (),
+        failed: Mapping[str, Sequence[Failure]] | None = None,
     ) -> None:
         self.name, self._published = name, published
         self.options: Mapping[str, Any] = spec.get("options") or {}
@@ -77,6 +79,11 @@ class Item:
         self._runs = _reworded(frame_of(kept), self.options.get("wording", {}))
         blocks = {own: Block(own, preset) for own in spec["datasets"]} if isinstance(preset, str) else preset
         self.scales = _scales(blocks, kept, obtainable)
+        lost = {run.run: run for read in self._reads for run in (failed or {}).get(read, ()) if shows(spec, run)}
+        self.failures = _reworded(frame_of_failures(lost.values()), self.options.get("wording", {}))
+        for own in set(self.failures["dataset"]):
+            self.scales[own] = replace(self.scales[own], all_failed=not self.scales[own].available)
+        self._tally = f"{len(kept):,} of {len(kept) + len(lost):,} runs; {len(lost):,} failed" if lost else ""
         used = list(self.shown.values())
         self.presets = [preset] if isinstance(preset, str) else list(dict.fromkeys(scale.preset for scale in used))
         self.title: str = spec["title"]
@@ -97,6 +104,8 @@ class Item:
             self.footnote[0] += (
                 " A data set's shortened block has the rows that its first block lacks. Compare only within a block."
             )
+        if lost:
+            self.footnote.append(f"This shows {self._tally}: {listing(sorted(lost))}.")
         if notes := distinct_notes(list(self.scales.values())):
             self.footnote.append(f"Departures from the papers' protocol: {'; '.join(notes)}.")
         if outside := about_outside_code(kept):
@@ -120,6 +129,8 @@ class Item:
             return " ".join(f"{scale.title}: {scale.rows:,} rows, preset {scale.preset}." for scale in used)
         protocol = ", shortened or changed from the papers' protocol" if any(scale.notes for scale in used) else ""
         data = "".join(f" {scale.title}: {scale.rows:,} rows." for scale in used)
+        if self._tally:
+            data += f" {self._tally}."
         return f"Preset {self.presets[0]}{protocol}.{data}" if used else ""
 
     def runs(self, experiment: str | None = None, *, without: str | None = None) -> pd.DataFrame:
@@ -205,6 +216,8 @@ def draw_item(
     notes = [item.options.get("remark", ""), *item.footnote]
     scales = [asdict(scale) for scale in item.scales.values()]
     part: dict[str, Any] = {"format": PAGE_PART_FORMAT, "heading": item.heading, "scales": scales}
+    if len(item.failures):
+        part["failed"] = dict(zip(item.failures["run"], item.failures["reason"], strict=True))
     if "png" in files:
         from knowclust.experiments.paper.style import plot_style, save_figure  # late: tables load no matplotlib
 

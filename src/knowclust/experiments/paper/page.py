@@ -27,6 +27,7 @@ def write_report(
         preset=preset,
         ledger=read_part(ledger),
         sections=sections,
+        failed={run: reason for section in sections for run, reason in section.get("failed", {}).items()},
         scales=_distinct_scales(scales),
         notes=distinct_notes(scales),
     )

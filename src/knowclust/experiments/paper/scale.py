@@ -10,6 +10,7 @@ from knowclust.experiments.steps import Departure, shown
 
 NOT_AVAILABLE = "not available"
 NOT_RUN = "not run"
+FAILED = "failed"
 
 DATASET_TITLES = {
     "mnist": "MNIST",
@@ -54,6 +55,7 @@ class Scale:
     shared: str = ""  # "GPU" or "CPU", if some of the runs were side by side on one
     preset: str = ""
     shortened: bool = False  # it stands beside runs of a larger preset, so its name says so
+    all_failed: bool = False  # it has no record, though runs were tried
 
     @property
     def available(self) -> bool:
@@ -82,6 +84,8 @@ class Scale:
     @property
     def missing(self) -> str:
         """What stands in place of a value that we did not compute."""
+        if self.all_failed:
+            return FAILED
         return NOT_RUN if self.available or self.obtainable else NOT_AVAILABLE
 
     @property

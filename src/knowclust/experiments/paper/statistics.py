@@ -3,7 +3,7 @@
 import math
 import statistics
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -23,7 +23,7 @@ from knowclust.experiments.paper.frames import (
     values_of,
 )
 from knowclust.experiments.paper.scale import scale_of
-from knowclust.experiments.records import Record
+from knowclust.experiments.records import Failure, Record
 from knowclust.experiments.steps import Baseline
 
 SIGNIFICANCE = 0.05
@@ -37,7 +37,7 @@ _SET = ["knowledge", "count", "constraint_set"]
 _COLUMNS = [
     *("experiment", *_KEYS, "metric", "runs", "mean", "sd"),
     *("baseline", "baseline_runs", "ks_p", "ks_enough_runs", "source", "source_title", "rows", "notes"),
-    *("start", "paired_with", "paired_holm_p"),
+    *("start", "paired_with", "paired_holm_p", "failed"),
 ]
 
 
@@ -70,8 +70,7 @@ def paired_test(metric: str, runs: pd.DataFrame, others: pd.DataFrame) -> float 
 
     Runs on one set are not independent, so each set counts once, with its mean over the seeds.
     """
-    ours, theirs = (side.groupby(_SET)[metric].mean() for side in (runs, others))
-    differences = (ours - theirs).dropna().tolist()
+    differences = _differences(metric, runs, others)
     if len(differences) < 2:
         return None
     if statistics.pstdev(differences) < 1e-12:
@@ -79,6 +78,11 @@ def paired_test(metric: str, runs: pd.DataFrame, others: pd.DataFrame) -> float 
     from scipy.stats import ttest_1samp
 
     return float(ttest_1samp(differences, 0).pvalue)
+
+
+def _differences(metric: str, runs: pd.DataFrame, others: pd.DataFrame) -> list[float]:
+    ours, theirs = (side.groupby(_SET)[metric].mean() for side in (runs, others))
+    return (ours - theirs).dropna().tolist()
 
 
 def holm(p_values: Mapping[tuple, float]) -> dict[tuple, float]:
@@ -134,7 +138,7 @@ def summarise(
                 row["paired_with"] = partner["method"].iloc[0]
                 shared = partner.dropna(subset=metric).merge(own.dropna(subset=metric)[_SET])
                 row["paired_run_names"] = run_names(shared["run"])
-                row["paired_above"] = mean > statistics.mean(values_of(baseline_for(partner, *setting), metric))
+                row["paired_above"] = statistics.mean(_differences(metric, own, partner)) > 0
     for family in families.values():
         for key, p in holm(family).items():
             rows[key]["paired_holm_p"] = p
@@ -149,9 +153,12 @@ def _independent(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_statistics(
-    path: str | Path, records: Mapping[str, Sequence[Record]], baselines: Mapping[str, Baseline]
+    path: str | Path,
+    records: Mapping[str, Sequence[Record]],
+    baselines: Mapping[str, Baseline],
+    failed: Mapping[str, Sequence[Failure]] | None = None,
 ) -> None:
-    """Write a row for each experiment, data set, method, knowledge, count and metric."""
+    """Write a row for each experiment, data set, method, knowledge, count and metric, or one if all runs failed."""
     rows = []
     for experiment, own in sorted(records.items()):
         baseline = baselines.get(experiment, Baseline(""))
@@ -163,8 +170,13 @@ def write_statistics(
             key: scale_of(key[0], [own[place] for place in places]).fields
             for key, places in runs.groupby(_KEYS).indices.items()
         }
+        lost = Counter(tuple(getattr(run, key) for key in _KEYS) for run in (failed or {}).get(experiment, ()))
         metrics = runs.columns.difference(FIELDS)
         for row in summarise(runs, _KEYS, metrics, reference, set(metrics), {"nmi", "acc", "ari"}).to_dict("records"):
             row |= {"experiment": experiment, "baseline": name, **scales[tuple(row[key] for key in _KEYS)]}
+            row["failed"] = lost[tuple(row[key] for key in _KEYS)]
             rows.append({column: row[column] for column in _COLUMNS})
+        for key in sorted(lost.keys() - scales.keys()):
+            known = dict(zip(_KEYS, key, strict=True)) | {"experiment": experiment, "runs": 0, "failed": lost[key]}
+            rows.append(dict.fromkeys(_COLUMNS, "") | known)
     write_text(path, csv_text(_COLUMNS, rows))
