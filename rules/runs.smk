@@ -31,10 +31,18 @@ def failures_of_targets():
     return about_failures((Path(job.output.records), Path(job.log[0])) for job in jobs_with_runs(workflow.dag.jobs))
 
 
-onsuccess:
+def exit_if_runs_failed():
     if workflow.is_main_process and (message := failures_of_targets()):
         logger.error(message)
         raise SystemExit(1)
+
+
+onsuccess:
+    exit_if_runs_failed()
+
+
+if not workflow.modifier.is_main_snakefile():  # Snakemake does not call a module's handlers
+    workflow._onsuccess = lambda log, callers=workflow._onsuccess: (exit_if_runs_failed(), callers(log))
 
 
 onerror:
