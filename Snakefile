@@ -13,6 +13,7 @@ LISTS_TARGETS = not {"--list-target-rules", "--lt"}.isdisjoint(sys.argv)
 
 include: "rules/places.smk"
 include: "rules/common.smk"
+include: "rules/outcomes.smk"
 include: "rules/checks.smk"
 include: "rules/data.smk"
 include: "rules/runs.smk"

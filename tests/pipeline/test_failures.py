@@ -16,9 +16,10 @@ from tiny import configuration, write_table
 from workflow import plan
 
 from knowclust.experiments.datasets import prepare
-from knowclust.experiments.failures import History, read_histories
+from knowclust.experiments.failures import History, failed_start, failure_of, read_histories
 from knowclust.experiments.progress import Progress
 from knowclust.experiments.recording import complete, failed, finished
+from knowclust.experiments.records import write_records
 from knowclust.experiments.steps import Layout
 from knowclust.experiments.supervising import run_job
 
@@ -130,6 +131,15 @@ def test_each_kind_of_failure_costs_one_run_which_is_tried_again(tmp_path, monke
         path.unlink()
     assert attempt(planned_job(tmp_path, 9)[0]) == (list(range(9)), [])  # the time limit is no part of a run
     assert (tmp_path / "fits").read_text().split() == list("1234567")
+
+
+def test_a_run_whose_constraints_a_failed_run_was_to_choose_is_not_tried(tmp_path):
+    config = configuration(knowledge={"pairs": {"start": "sdae"}}, experiments={"pairs": {"methods": ["pck_means"]}})
+    run, layout = plan(**config).experiments["pairs"][0], Layout(tmp_path)
+    chooser = run.draw.start
+    assert failed_start(run, layout) is None
+    write_records(layout.records(chooser.stage, chooser.job), [failure_of(chooser, "no luck")])
+    assert failed_start(run, layout) == failed_start(run.draw, layout) == chooser
 
 
 @pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])

@@ -50,11 +50,11 @@ def study(workspace):
     return workspace
 
 
-def caller(workspace, placing, results, *arguments):
+def caller(workspace, placing, results, *arguments, status=0):
     (workspace.work / "Snakefile").write_text(CALLER.format(config=CONFIG, placing=placing, results=results))
     command = [sys.executable, "-m", "snakemake", "--cores", "1", *arguments]
     done = subprocess.run(command, cwd=workspace.work, env=workspace.environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-6000:]
+    assert done.returncode == status, done.stderr[-6000:]
     return done.stdout + done.stderr
 
 
@@ -75,6 +75,13 @@ def test_a_module_writes_under_its_prefix_reads_the_callers_table_and_can_be_for
     before = len(fits(study))
     caller(study, *place, "--forcerun", f"kc_{benchmark.parent.name}")
     assert len(fits(study)) > before
+
+
+@pytest.mark.slow
+def test_a_modules_failed_run_fails_the_callers_command(study):
+    study.environment["FITS"] = str(study.work / "no folder" / "fits.txt")
+    assert "iris.mine.seed0: FileNotFoundError" in caller(study, 'prefix: "kc"', "kc/results", status=1)
+    assert pd.read_csv(study.work / "copy.csv")["failed"].item() == 1
 
 
 @pytest.mark.parametrize(("placing", "results"), [("", "results"), ('replace_prefix: {"results/": "out/"}', "out")])
