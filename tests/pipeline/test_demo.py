@@ -1,4 +1,5 @@
 import csv
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -88,3 +89,11 @@ def test_recorded_runs_redraw_without_training(demo):
     for name in ("table_a_5.csv", "figure_5_6.png"):
         assert (demo.work / "figures" / name).read_bytes() == next(demo.results.glob(f"*/{name}")).read_bytes()
     assert "| demo |" in (demo.work / "figures" / "README.md").read_text()
+
+
+@pytest.mark.slow
+def test_the_document_gathers_the_demos_items(demo):
+    assert "rule train" not in demo.snakemake("document")
+    document = (demo.results / "document.tex").read_text(encoding="utf-8")
+    assert r"\label{table_a_5}" in document and "{figures/figure_5_6.pdf}" in document
+    assert (demo.results / "document.pdf").exists() == bool(shutil.which("pdflatex"))

@@ -16,12 +16,16 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=2cm]{geometry}
 % Without Latin Modern, the T1 encoding could bring in Type 3 fonts.
 \IfFileExists{lmodern.sty}{\usepackage[T1]{fontenc}\usepackage{lmodern}}{}
-\usepackage{array,booktabs,float,graphicx,longtable,xcolor}
+\usepackage{amssymb,array,booktabs,float,graphicx,longtable,xcolor}
 \usepackage[hidelinks,hypertexnames=false]{hyperref}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{3pt}
 \raggedbottom
 \newcolumntype{L}[1]{>{\raggedright\arraybackslash}p{\dimexpr#1\linewidth-2\tabcolsep}}
+\newcommand{\keeptogether}{\par\ifdim\dimexpr\pagegoal-\pagetotal<11\baselineskip\newpage\fi}
+\ifdefined\DeclareUnicodeCharacter
+  \DeclareUnicodeCharacter{2272}{\ensuremath{\lesssim}}\DeclareUnicodeCharacter{2273}{\ensuremath{\gtrsim}}
+\fi
 % A character that LaTeX does not know is printed as its code.
 \newcommand{\unknown}[2]{\ifdefined\DeclareUnicodeCharacter\ifcsname u8:\detokenize{#1}\endcsname\else
   \DeclareUnicodeCharacter{#2}{[U+#2]}\fi\fi}"""
@@ -42,7 +46,7 @@ def write_document(path: Path, names: Iterable[str], *, source: str, ledger: Pat
         else:
             picture = Path(os.path.relpath(files["pdf"], path.parent)).as_posix()
             body.append(_figure(name, picture, read_part(files["json"])))
-    body += [r"\clearpage", *_comparisons(judged)]
+    body += _comparisons(judged)
     text = "\n\n".join(body)
     unknown = [rf"\unknown{{{letter}}}{{{ord(letter):04X}}}" for letter in sorted(set(text)) if not letter.isascii()]
     write_text(path, "\n".join([_PREAMBLE, *unknown, r"\begin{document}", text, r"\end{document}", ""]))
@@ -67,7 +71,7 @@ def compile_document(path: Path) -> None:
 def _figure(name: str, picture: str, part: Mapping[str, Any]) -> str:
     """The caption takes the place of the figure's own heading and footnote."""
     trim = "trim=0 {}bp 0 {}bp".format(*part["margins"])
-    size = rf"width={part['width']}bp" if part["width"] < 480 else r"width=\linewidth"
+    size = f"width={min(round(0.72 * part['width']), 480)}bp"  # letters of the notes' size, within the line
     return "\n".join(
         [
             r"\begin{figure}[H]\centering",
@@ -100,14 +104,14 @@ def _overview(ledger: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _comparisons(ledger: Mapping[str, Any]) -> Iterator[str]:
-    widths = {"comparison": 7, "preset": 1.4, "runs": 1.5}
+    widths = {"comparison": 7, "ours": 4.2, "preset": 1.6, "runs": 1.7, "published": 3.8, "outcome": 3.5}
     for section, title in [("claims", "Every comparison"), ("faults", "The effect of each published fault")]:
-        yield rf"\section{{{title}}}"
+        yield rf"\clearpage\section{{{title}}}"
         columns = ledger["columns"][section]
         for number, entry in enumerate(ledger[section], start=1):
             is_claim = section == "claims"
             heading = f"Claim {number}: {entry['verdict']}" if is_claim else entry["name"].replace("_", " ")
-            yield rf"\subsection*{{{escape_latex(heading[0].upper() + heading[1:])}}}"
+            yield rf"\keeptogether\subsection*{{{escape_latex(heading[0].upper() + heading[1:])}}}"
             tally = f" In our runs, {entry['tally']}." if is_claim else ""
             yield escape_latex(f"{entry['says']} ({entry['where']}){tally} {entry['reading']}")
             rows = [[row[name] for name in columns] for row in entry["rows"]]

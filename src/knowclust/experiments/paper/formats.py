@@ -113,7 +113,8 @@ def to_latex(table: PaperTable, title: str, label: str, notes: Sequence[str]) ->
     lines = [r"% Needs \usepackage{booktabs,graphicx,xcolor}"]
     for part in parts:
         first = rf"\caption{{{escape_latex(title)}}}\label{{{label}}}"
-        later = rf"\addtocounter{{table}}{{-1}}\caption[]{{{escape_latex(title)} (continued)}}"
+        unlisted = r"\addtocounter{table}{-1}\renewcommand{\addcontentsline}[3]{}"
+        later = rf"{unlisted}\caption{{{escape_latex(title)} (continued)}}"
         lines += [
             r"\begin{table}[htbp]",
             first if part is parts[0] else later,

@@ -76,7 +76,9 @@ class Item:
         comparable = with_one_start(offered)
         kept = list({(run.dataset, run.run): run for run in comparable}.values())  # experiments may share a run
         _refuse_mixed_code(name, offered)
-        self._runs = _reworded(frame_of(kept), self.options.get("wording", {}))
+        if wording := self.options.get("wording"):
+            kept = [_reworded(run, wording) for run in kept]
+        self._runs = frame_of(kept)
         blocks = {own: Block(own, preset) for own in spec["datasets"]} if isinstance(preset, str) else preset
         self.scales = _scales(blocks, kept, obtainable)
         lost = {run.run: run for read in self._reads for run in (failed or {}).get(read, ()) if shows(spec, run)}
@@ -187,13 +189,13 @@ def _scales(blocks: Mapping[str, Block], runs: Sequence[Record], obtainable: Col
     }
 
 
-def _reworded(runs: pd.DataFrame, wording: Mapping[str, str]) -> pd.DataFrame:
+def _reworded(run: Record, wording: Mapping[str, str]) -> Record:
     """The option `wording` maps parts of the names of methods and knowledge to what a reader sees."""
-    if wording and len(runs):
-        longest_first = "|".join(map(re.escape, sorted(wording, key=len, reverse=True)))
-        for column in ("method", "knowledge"):
-            runs[column] = [re.sub(longest_first, lambda part: wording[part[0]], name) for name in runs[column]]
-    return runs
+    longest_first = "|".join(map(re.escape, sorted(wording, key=len, reverse=True)))
+    method, knowledge = (
+        re.sub(longest_first, lambda part: wording[part[0]], name) for name in (run.method, run.knowledge or "")
+    )
+    return replace(run, method=method, knowledge=knowledge or None)
 
 
 def draw_item(

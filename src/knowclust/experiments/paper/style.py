@@ -137,7 +137,7 @@ def save_figure(figure: Figure, heading: str, scale_line: str, *, pdf: Path, png
         # Matplotlib's own wrapping would read a dollar sign as mathematics.
         if (room := (figure.bbox.width - 0.2 * figure.dpi) / max(text.get_window_extent().width, 1)) < 1:
             text.set_text(textwrap.fill(text.get_text(), max(int(0.92 * room * len(text.get_text())), 1)))
-    below = line.get_window_extent().y1 / figure.dpi + 0.02 if scale_line else 0
+    below = line.get_window_extent().y1 / figure.dpi + 0.05 if scale_line else 0
     if not is_fixed:
         figure.set_figheight(figure.get_figheight() + below)
     width, height = figure.get_size_inches()
