@@ -6,7 +6,7 @@ import runpy
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 
@@ -22,6 +22,8 @@ from knowclust.experiments.paper.scale import Scale, about_outside_code, distinc
 from knowclust.experiments.records import Failure, Record
 from knowclust.experiments.starts import with_one_start
 from knowclust.wording import listing
+
+_Run = TypeVar("_Run", Record, Failure)
 
 
 def heading(name: str, title: str) -> str:
@@ -76,13 +78,13 @@ class Item:
         comparable = with_one_start(offered)
         kept = list({(run.dataset, run.run): run for run in comparable}.values())  # experiments may share a run
         _refuse_mixed_code(name, offered)
-        if wording := self.options.get("wording"):
-            kept = [_reworded(run, wording) for run in kept]
+        wording = self.options.get("wording", {})
+        kept = [_reworded(run, wording) for run in kept]
         self._runs = frame_of(kept)
         blocks = {own: Block(own, preset) for own in spec["datasets"]} if isinstance(preset, str) else preset
         self.scales = _scales(blocks, kept, obtainable)
         lost = {run.run: run for read in self._reads for run in (failed or {}).get(read, ()) if shows(spec, run)}
-        self.failures = _reworded(frame_of_failures(lost.values()), self.options.get("wording", {}))
+        self.failures = frame_of_failures(_reworded(run, wording) for run in lost.values())
         for own in set(self.failures["dataset"]):
             self.scales[own] = replace(self.scales[own], all_failed=not self.scales[own].available)
         self._tally = f"{len(kept):,} of {len(kept) + len(lost):,} runs; {len(lost):,} failed" if lost else ""
@@ -189,13 +191,17 @@ def _scales(blocks: Mapping[str, Block], runs: Sequence[Record], obtainable: Col
     }
 
 
-def _reworded(run: Record, wording: Mapping[str, str]) -> Record:
+def _reworded(run: _Run, wording: Mapping[str, str]) -> _Run:
     """The option `wording` maps parts of the names of methods and knowledge to what a reader sees."""
+    if not wording:
+        return run
     longest_first = "|".join(map(re.escape, sorted(wording, key=len, reverse=True)))
-    method, knowledge = (
-        re.sub(longest_first, lambda part: wording[part[0]], name) for name in (run.method, run.knowledge or "")
-    )
-    return replace(run, method=method, knowledge=knowledge or None)
+    worded: dict[str, Any] = {
+        field: re.sub(longest_first, lambda part: wording[part[0]], name)
+        for field in ("method", "knowledge")
+        if (name := getattr(run, field))
+    }
+    return replace(run, **worded)
 
 
 def draw_item(
