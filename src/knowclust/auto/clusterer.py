@@ -15,8 +15,9 @@ import knowclust
 from knowclust.arguments import number, one_of, whole_number
 from knowclust.auto import feedback
 from knowclust.auto.base import Progress, TableClusterer, no_progress
+from knowclust.auto.cluster_count import allowed_counts, scored_counts
 from knowclust.auto.mixed_groups import bounds_sizes, even_sizes, group_count
-from knowclust.auto.selection import K_MEANS, Choice, allowed_counts, choose, floats, scored_counts
+from knowclust.auto.selection import K_MEANS, Choice, choose, floats
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.base import (

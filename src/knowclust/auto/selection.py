@@ -1,12 +1,10 @@
-"""How many clusters AutoClusterer makes, with which method, and why."""
+"""Which method AutoClusterer takes, and why."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import silhouette_score
 from sklearn.utils import check_array
 
 from knowclust.cardinality.bags import gives_counts
@@ -17,16 +15,12 @@ from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, Answers, atom_of
 from knowclust.methods.ensemble.members import GRAPH, MANY_ROWS, MEMBERS, SampledRows, structure_in, structure_of
 from knowclust.methods.ensemble.training import BLEND, Ensemble
 from knowclust.methods.pair_ensemble import PairEnsemble
-from knowclust.postprocess.conflicts import InfeasibleError, precheck
 from knowclust.postprocess.deadline import Deadline
-from knowclust.wording import counted, listing, option
+from knowclust.wording import counted, listing
 
 K_MEANS = "ConstrainedKMeans"
 _FEWEST_ROWS, _FEWEST_RULES = 30, 20
-_ROWS_FOR_COUNTS, _ROWS_FOR_METHODS = 1000, 2000  # in a trial
-_MOST_COUNTS, _PATIENCE = 20, 4
-_SILHOUETTE_WEIGHT = 20  # in log likelihood, so that it decides only where the answers do not
-_NEARLY_EMPTY, _UNUSED_CLUSTER = 0.05, 2.0  # a share of the mean size, and what such a cluster costs
+_ROWS_FOR_METHODS = 2000  # in a trial
 # GraphLK is made for many rows and columns. Past the upper limit its graphs take minutes and gigabytes.
 _GRAPH_ROWS, _GRAPH_COLUMNS, _TRIED_ROWS = range(500, MANY_ROWS + 1), 16, 10_000
 # In log likelihood: above chance, and above k-means where bounds on the clusters suggest that they should be compact.
@@ -77,44 +71,6 @@ class _Trial:
         if ensemble.is_validated:
             ensemble.train(MEMBERS[:n_members], deadline)
         return ensemble
-
-
-def allowed_counts(wanted: Iterable[int] | None, n_rows: int, constraints: ConstraintSet) -> list[int]:
-    """The first 20 of `wanted`, or of all from 2, that show no conflict. If there is none, the last one's is raised."""
-    counts: list[int] = []
-    error: Exception = ValueError(f"{option('n_clusters')} offers no number from 1 to the {n_rows} rows")
-    for count in range(2, max(min(n_rows - 1, 1000), 2) + 1) if wanted is None else wanted:
-        if count > n_rows or (wanted is None and (len(counts) == _MOST_COUNTS or (counts and count > counts[-1] + 10))):
-            break
-        try:
-            precheck(constraints.validated(n_rows, count), np.zeros((n_rows, count)))
-            counts.append(count)
-        except (InfeasibleError, ValueError) as found:
-            error = found
-    if not counts:
-        raise error
-    return counts
-
-
-def scored_counts(
-    X: Any, counts: list[int], constraints: ConstraintSet, seed: int, deadline: Deadline, stops_early: bool
-) -> dict[int, float]:
-    """A score for each number, or only until several in a row have brought no gain."""
-    trial = _Trial(X, constraints, counts, _ROWS_FOR_COUNTS, seed)
-    scores: dict[int, float] = {}
-    for count in counts:
-        ensemble = trial.run(count, 4, deadline)
-        if ensemble.is_validated:
-            labels, scores[count] = ensemble.scores().argmax(axis=1), ensemble.blend.evidence
-        else:
-            labels, scores[count] = trial.sample.k_means(ensemble.default.space, count), 0.0
-        n_used = int((np.bincount(labels) > _NEARLY_EMPTY * len(labels) / count).sum())
-        if n_used > 1 and len(np.unique(labels)) < len(labels):
-            scores[count] += _SILHOUETTE_WEIGHT * silhouette_score(trial.sample[ensemble.default.space], labels)
-        scores[count] -= _UNUSED_CLUSTER * (count - n_used)
-        if deadline.expired or (stops_early and len(scores) - np.argmax(list(scores.values())) > _PATIENCE):
-            break
-    return scores
 
 
 def choose(
