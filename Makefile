@@ -8,6 +8,7 @@ PART ?=
 ITEMS ?=
 WHOLE_DEMO ?=
 PYTEST_ARGS ?=
+TORCH_INDEX ?=
 
 VENV := .venv
 READY := $(VENV)/.installed
@@ -18,7 +19,7 @@ CONFIG = --config preset=$(PRESET) $(if $(WITHOUT),without="$(WITHOUT)")
 PART_CONFIG = --configfile config/parts/$(PART).yaml --config preset=thesis $(if $(WITHOUT),without="$(WITHOUT)") \
 	$(addprefix starts=,$(wildcard data/starts/thesis))
 
-.PHONY: run part download estimate test test-slow test-slurm lint docs record store-starts figures setup
+.PHONY: run part download estimate test test-slow test-slurm test-conda lint docs record store-starts figures setup pins
 
 run: $(READY)
 	@$(UNLOCK)
@@ -49,6 +50,10 @@ test-slow: $(READY)
 test-slurm: $(READY)
 	KNOWCLUST_SLURM_WHOLE_DEMO=$(WHOLE_DEMO) $(VENV)/bin/pytest -m slurm -rs tests/slurm
 
+# Needs conda 24.7.1 or newer.
+test-conda: $(READY)
+	$(VENV)/bin/pytest -m conda -rs tests/pipeline/test_environments.py
+
 lint: $(READY)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
@@ -73,8 +78,14 @@ figures: $(READY)
 
 setup: $(READY)
 
+# Pins what is installed. To try a newer release, install it with pip first.
+pins:
+	$(VENV)/bin/pip install --quiet --editable '.[dev]'
+	$(VENV)/bin/python envs/pin.py
+
 $(READY): pyproject.toml envs/constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "knowclust needs Python 3.11 or newer: make PYTHON=...")'
 	$(PYTHON) -m venv $(VENV)
+	$(if $(TORCH_INDEX),$(VENV)/bin/pip install --quiet --constraint envs/constraints.txt --no-deps --index-url "$(TORCH_INDEX)" torch)
 	$(VENV)/bin/pip install --quiet --constraint envs/constraints.txt --editable '.[dev]'
 	touch $@
