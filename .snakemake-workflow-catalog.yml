@@ -5,7 +5,7 @@ usage:
       Snakefile imports it. Choose a preset: demo runs offline in minutes; pilot, laptop and thesis use the real data.
     flags: --config preset=demo
   software-stack-deployment:
-    conda: false # the jobs run in the environment that has knowclust
+    conda: true
     apptainer: false
     apptainer+conda: false
   report: true

@@ -12,7 +12,7 @@ from packaging.version import Version
 HERE = Path(__file__).parent
 PROJECT = tomllib.loads((HERE.parent / "pyproject.toml").read_text())["project"]
 HEADING = "# The tested versions. `make pins` writes this file; the dependencies are listed in pyproject.toml.\n"
-# Only Python comes from conda-forge. Its builds of the libraries round differently, and so train other networks.
+# Only Python comes from conda-forge, so that both environments have the same builds and give the same numbers.
 CONDA = """\
 name: knowclust
 channels:
