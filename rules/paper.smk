@@ -111,6 +111,7 @@ rule report:
 
 
 rule write_document:
+    """The LaTeX file of `document`, without its PDF."""
     localrule: True
     input:
         files_of(PAPER_ITEMS),
@@ -134,6 +135,7 @@ rule write_document:
 
 # A rule of its own, so that the LaTeX file stays if it cannot be compiled.
 rule document:
+    """Every table and figure in one LaTeX file, and its PDF where LaTeX is installed."""
     localrule: True
     input:
         rules.write_document.output,
