@@ -29,14 +29,12 @@ FEW_JOBS = {
     "knowledge": {"digit_pair": {"job": "chapter_4"}},
     "experiments": {"size": {"methods": ["idec_post"]}, "digit_pairs": {"methods": ["dccc_gaussian"], "sets": 1}},
 }
-# Kills the first pretraining job when its runs are in its checkpoints, just before it delivers them.
+# Kills the first pretraining job when its runs are in its checkpoints, just before it would succeed.
 FAULT = """\
-import os, shutil, sys
-def kill_once(event, arguments):
-    if event == "os.rename" and "/runs/pretrain/" in str(arguments[1]) and not os.path.exists("first_attempt.log"):
-        shutil.copy(snakemake.log[0], "first_attempt.log")
-        os.kill(os.getpid(), 9)
-sys.addaudithook(kill_once)
+import os, shutil
+if snakemake.rule == "pretrain" and not os.path.exists("first_attempt.log"):
+    shutil.copy(snakemake.log[0], "first_attempt.log")
+    os.kill(os.getpid(), 9)
 """
 
 
@@ -51,7 +49,7 @@ def runs(tmp_path_factory):
         cluster.environment["KNOWCLUST_DATA"] = str(data)
         local.environment = cluster.environment  # one copy of the library, which numba compiles once
         script = cluster.home / "workflow_scripts" / "run_methods.py"
-        script.write_text(FAULT + script.read_text())
+        script.write_text(script.read_text() + FAULT)
 
         nested = ["--config", "methods={idec: {settings: {max_epochs: 3}}}"]
         arguments, config = ([], None) if WHOLE_DEMO else ([*FEW_TARGETS, *nested], FEW_JOBS)

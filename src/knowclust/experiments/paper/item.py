@@ -21,7 +21,7 @@ from knowclust.experiments.paper.published import PublishedNumber, read_publishe
 from knowclust.experiments.paper.scale import Scale, about_outside_code, distinct_notes, scale_of, shortened_rivals
 from knowclust.experiments.records import Failure, Record
 from knowclust.experiments.starts import with_one_start
-from knowclust.wording import listing
+from knowclust.wording import counted, listing
 
 _Run = TypeVar("_Run", Record, Failure)
 
@@ -87,7 +87,7 @@ class Item:
         self.failures = frame_of_failures(_reworded(run, wording) for run in lost.values())
         for own in set(self.failures["dataset"]):
             self.scales[own] = replace(self.scales[own], all_failed=not self.scales[own].available)
-        self._tally = f"{len(kept):,} of {len(kept) + len(lost):,} runs; {len(lost):,} failed" if lost else ""
+        self._tally = f"{len(kept):,} of {counted(len(kept) + len(lost), 'run')}; {len(lost):,} failed" if lost else ""
         used = list(self.shown.values())
         self.presets = [preset] if isinstance(preset, str) else list(dict.fromkeys(scale.preset for scale in used))
         self.title: str = spec["title"]
