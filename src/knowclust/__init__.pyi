@@ -6,6 +6,7 @@ from .auto import AutoClusterer as AutoClusterer
 from .auto import MixedGroups as MixedGroups
 from .cardinality import count_posterior as count_posterior
 from .cardinality import crispness_posterior as crispness_posterior
+from .constraints import AllApart as AllApart
 from .constraints import Apart as Apart
 from .constraints import Balance as Balance
 from .constraints import CheckReport as CheckReport

@@ -122,7 +122,7 @@ class MixedGroups(TableClusterer):
         moments *= np.sqrt(n_groups / (np.square(moments).sum() or 1))  # a random group then costs about 1
         sizes = _nearest_to_even(len(X), n_groups, knowledge)
         knowledge = ConstraintSet([*knowledge, *_evenness(len(X), n_groups, knowledge)])
-        members = mix(moments, sizes, knowledge, self.seed_, time_limit)
+        members = mix(moments, sizes, knowledge, self.seed_, time_limit).members
         return members.argmax(axis=1), members
 
 

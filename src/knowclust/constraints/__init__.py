@@ -1,5 +1,6 @@
 """What a constraint is, whether labels satisfy it, and its solver-neutral linear rows."""
 
+from knowclust.constraints.all_apart import AllApart
 from knowclust.constraints.balance import Balance
 from knowclust.constraints.base import Constraint, Knowledge
 from knowclust.constraints.checking import CheckReport, check
@@ -17,6 +18,7 @@ from knowclust.constraints.soft import Soft
 from knowclust.constraints.span import Span
 
 __all__ = [
+    "AllApart",
     "Apart",
     "Balance",
     "CheckReport",

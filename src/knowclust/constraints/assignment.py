@@ -29,6 +29,11 @@ class Assignment:
         """Boolean, points x clusters."""
         return self.chosen if self.overlapping else self.chosen[:, None] == np.arange(self.n_clusters)
 
+    @property
+    def first_clusters(self) -> np.ndarray:
+        """The labels or, where clusters overlap, the first of each point's clusters."""
+        return self.chosen.argmax(axis=1) if self.overlapping else self.chosen
+
     def together(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         same = self.chosen[a] == self.chosen[b]
         if self.has_noise:

@@ -13,6 +13,7 @@ from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.parts import LazyPart, LocalPart, Part
 from knowclust.constraints.shapes import Shape, renamed
 from knowclust.constraints.span import Span
+from knowclust.constraints.value_counts import all_listed
 
 
 def refuse_noise(constraints: Iterable[Constraint]) -> None:
@@ -29,7 +30,7 @@ def noisy_parts(constraints: Iterable[Constraint], may_be_noise: np.ndarray, n_c
         refuse_noise([constraint])
         if isinstance(constraint, Span) and may_be_noise[constraint.points].any():
             raise MisfitError(constraint, "holds a row that is -1, so it cannot be enforced while noise is kept")
-        for part in constraint.parts(len(may_be_noise), n_clusters + is_formula(constraint)):
+        for part in all_listed(constraint.parts(len(may_be_noise), n_clusters + is_formula(constraint))):
             if isinstance(part, Clauses):
                 # Only two rows that are both noise could be mistaken for a pair in one cluster.
                 at_risk = may_be_noise[part.points].sum(axis=1) > 1

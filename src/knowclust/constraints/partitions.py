@@ -13,6 +13,15 @@ def linked_groups(pairs: np.ndarray, n_points: int) -> np.ndarray:
     return csgraph.connected_components(links, directed=False)[1].astype(np.int64)
 
 
+def pairs_within(groups: np.ndarray) -> np.ndarray:
+    """Every pair of points that have the same group number, as pairs x 2. The number -1 is no group."""
+    rows = np.argsort(groups, kind="stable")[(groups < 0).sum() :]
+    later = np.searchsorted(groups[rows], groups[rows], side="right") - np.arange(len(rows)) - 1
+    first = np.repeat(np.arange(len(rows)), later)
+    steps = np.arange(len(first)) - np.repeat(np.cumsum(later) - later, later) + 1
+    return np.column_stack([rows[first], rows[first + steps]])
+
+
 class Matching(NamedTuple):
     first: np.ndarray  # clusters of the first partition, ascending
     second: np.ndarray  # the partner of each

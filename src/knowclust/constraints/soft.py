@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from knowclust.arguments import non_negative
+from knowclust.constraints.all_apart import AllApart
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import Clauses
@@ -24,13 +25,13 @@ class Soft(Constraint):
 
     Parameters
     ----------
-    formula : Formula, Size, Share or Mean
+    formula : Formula, AllApart, Size, Share or Mean
         One statement or several, or a bound on every cluster.
     weight : float or array-like, default=1
         In the units of `refine`'s costs. For a formula, what breaking a statement costs: one number, or one for
         each. For a Size or a Share, the cost of each row, or unit of weight, by which a cluster is past its bound;
         with `or_zero`, the way to 0 counts if it is shorter. For a Mean, the cost of each unit that a cluster's values
-        lack, or have too much, in all.
+        lack, or have too much, in all. For an AllApart, the cost of each pair that shares a cluster.
 
     Examples
     --------
@@ -39,14 +40,15 @@ class Soft(Constraint):
     4.5
     """
 
-    formula: Any  # a Formula, a Size, a Share or a Mean
+    formula: Any  # a Formula, an AllApart, a Size, a Share or a Mean
     weight: np.ndarray
     takes_noise = True
 
-    def __init__(self, formula: Formula | Size | Share | Mean, weight: ArrayLike = 1.0) -> None:
-        if not isinstance(formula, Formula | Size | Share | Mean):
+    def __init__(self, formula: Formula | AllApart | Size | Share | Mean, weight: ArrayLike = 1.0) -> None:
+        if not isinstance(formula, Formula | AllApart | Size | Share | Mean):
             raise TypeError(
-                f"Soft takes a formula over Together, Apart, Triplet and In, a Size, a Share or a Mean, not {formula!r}"
+                "Soft takes a formula over Together, Apart, Triplet and In, an AllApart, a Size, a Share or a Mean, "
+                f"not {formula!r}"
             )
         weights = non_negative("Soft's weight", weight)
         if weights.size not in (1, len(formula)):

@@ -7,6 +7,18 @@ from knowclust.arguments import matrix, refuse_entries, whole_number
 from knowclust.scores.inputs import cluster_numbers
 
 _ROUNDING = 1e-5  # float32 probabilities can pass 1 a little
+MANY_CLUSTERS = 128  # from here on, a problem that has no costs is solved without a table
+
+
+def no_costs(n_points: int, n_clusters: int) -> np.ndarray:
+    """A table of zeros. For many clusters it is blank: it has the shape, but takes no memory."""
+    shape = n_points, n_clusters
+    return np.broadcast_to(0.0, shape) if n_clusters >= MANY_CLUSTERS else np.zeros(shape)
+
+
+def is_blank(cost: np.ndarray) -> bool:
+    """Whether this is such a table, of which nobody should read every entry."""
+    return cost.strides == (0, 0) and cost.size > 0 and cost[0, 0] == 0
 
 
 def cost_matrix(

@@ -7,7 +7,9 @@ import numpy as np
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import batched
 from knowclust.constraints.parts import LazyPart, LocalPart, violations
+from knowclust.constraints.value_counts import all_listed
 from knowclust.postprocess import highs
+from knowclust.postprocess.costs import is_blank
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.problem import Problem, SolverResult
 from knowclust.postprocess.programs import solve_whole
@@ -15,11 +17,16 @@ from knowclust.postprocess.programs import solve_whole
 # HiGHS solves a table with this few entries in less time than it takes to load compiled code.
 SMALL = 400
 _MOST_ROUNDS = 10  # under Overlap, after which all demands are taken at once
+_MOST_FILLED_IN = 2e6  # entries of a blank table; a larger program would take gigabytes
 
 
 def solve(problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
     """Lazy parts are left out at first; what a solution breaks of them is added for the next."""
-    parts = [part for part in problem.parts if not isinstance(part, LazyPart)]
+    if is_blank(problem.cost):
+        if problem.cost.size > _MOST_FILLED_IN:
+            return SolverResult(None, infeasible=_local_demands_clash(problem, deadline))
+        problem = replace(problem, cost=np.zeros(problem.cost.shape))
+    parts = [part for part in all_listed(problem.parts) if not isinstance(part, LazyPart)]
     while True:
         outcome = _solve_listed(replace(problem, parts=parts), deadline, gap)
         if outcome.assignment is None or not (broken := violations(problem.parts, outcome.assignment)):
@@ -27,6 +34,23 @@ def solve(problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
         if deadline.expired:
             return SolverResult(None)
         parts = batched([*parts, *broken])
+
+
+def _local_demands_clash(problem: Problem, deadline: Deadline) -> bool:
+    """Whether that is proven, if they name few points. Those keep every cluster, so a proof holds for the whole."""
+    parts = [part for part in problem.parts if isinstance(part, LocalPart)]
+    if not parts:
+        return False
+    named, parts = _on_named_points(parts, len(problem.cost))
+    shape = int(named.sum()), problem.cost.shape[1]
+    return shape[0] * shape[1] <= _MOST_FILLED_IN and solve(Problem(np.zeros(shape), parts), deadline, 1.0).infeasible
+
+
+def _on_named_points(parts: list[LocalPart], n_points: int) -> tuple[np.ndarray, list[LocalPart]]:
+    """A mask of the points that the parts concern, and the parts with only those points numbered."""
+    named = np.zeros(n_points, bool)
+    named[np.concatenate([part.scopes()[1] for part in parts])] = True
+    return named, [on_named for part in parts for on_named in part.merged(np.cumsum(named) - 1, int(named.sum()))]
 
 
 def _solve_listed(problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
@@ -56,9 +80,7 @@ def _solve_overlapping(problem: Problem, deadline: Deadline, gap: float) -> Solv
             return SolverResult(assignment, bound)
         active = [taken | demands for taken, demands in zip(active, new, strict=True)]
         parts = [part.take(np.flatnonzero(taken)) for part, taken in zip(local, active, strict=True) if taken.any()]
-        named = np.zeros(len(cost), bool)
-        named[np.concatenate([part.scopes()[1] for part in parts])] = True
-        parts = [on_named for part in parts for on_named in part.merged(np.cumsum(named) - 1, named.sum())]
+        named, parts = _on_named_points(parts, len(cost))
         outcome = solve_whole(highs.solve, Problem(cost[named], parts, problem.joins), deadline, gap)
         if outcome.assignment is None:
             return outcome

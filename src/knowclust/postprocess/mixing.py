@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from knowclust.constraints import ConstraintSet, check
 from knowclust.constraints.assignment import Assignment
 from knowclust.postprocess.conflicts import precheck
+from knowclust.postprocess.costs import no_costs
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.driver import MIXING
 from knowclust.postprocess.problem import Problem
@@ -19,8 +20,8 @@ _MOST_IN_A_ROUND = 256  # an assignment takes cubic time
 
 def mix(
     features: np.ndarray, sizes: np.ndarray, constraints: ConstraintSet, seed: int, time_limit: float | None = None
-) -> np.ndarray:
-    """Memberships that minimise the imbalance of centred `features` plus the weights of broken soft constraints.
+) -> Assignment:
+    """Clusters that minimise the imbalance of centred `features` plus the weights of broken soft constraints.
 
     The search starts from clusters of these `sizes`, but only the constraints bind it.
     """
@@ -28,12 +29,12 @@ def mix(
     dealt = Assignment(deal(features, sizes, np.random.default_rng(seed)), len(sizes))
     report = check(constraints, dealt.chosen, len(sizes))
     if not report.n_violated and (np.prod(shape) > _MOST_SEARCHED or len(sizes) in (1, len(features))):
-        return dealt.members
-    cost = np.zeros(shape)
+        return dealt
+    cost = no_costs(*shape)
     if not report.ok:
         precheck(constraints, cost, seconds=deadline.remaining)
     problem = replace(Problem.of(cost, constraints), features=features, guess=dealt)
-    return solve(problem, MIXING, deadline, seed).memberships
+    return solve(problem, MIXING, deadline, seed).assignment
 
 
 def deal(features: np.ndarray, sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:

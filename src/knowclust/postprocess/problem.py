@@ -14,6 +14,8 @@ from knowclust.constraints.clauses import batched
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.noise import noisy_parts
 from knowclust.constraints.parts import Part
+from knowclust.constraints.value_counts import all_listed
+from knowclust.postprocess.costs import is_blank
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,8 @@ class Problem:
     noise: bool = False  # whether the last column is the cost of being in no cluster
     features: np.ndarray | None = None  # centred, a row for each point; the search adds their imbalance to the cost
     guess: Assignment | None = None  # labels, valid or not, for the search to improve on
+    compact: bool = False  # the search adds the features' squared distances to their means, in place of the imbalance
+    neighbours: np.ndarray | None = None  # points x few; with a blank cost, their clusters are a point's candidates
 
     @classmethod
     def of(cls, cost: np.ndarray, constraints: Sequence[Constraint], noise: bool = False) -> Self:
@@ -41,11 +45,13 @@ class Problem:
             parts, joins = batched(noisy_parts(constraints, np.isfinite(cost[:, -1]), cost.shape[1] - 1)), (1, 1)
         else:
             parts = batched(part for constraint in constraints for part in constraint.parts(*cost.shape))
-            joins = constraints.joins(cost.shape[1])
+            if (joins := constraints.joins(cost.shape[1])) != (1, 1):
+                cost, parts = np.ascontiguousarray(cost), batched(all_listed(parts))
         return cls(cost, parts, joins, constraints=constraints, noise=noise).with_cost(cost)
 
     def with_cost(self, cost: np.ndarray) -> Self:
-        return replace(self, cost=cost - cost.min(axis=1, keepdims=True) if self.joins == (1, 1) else cost)
+        stays = self.joins != (1, 1) or is_blank(cost)
+        return replace(self, cost=cost if stays else cost - cost.min(axis=1, keepdims=True))
 
     def price(self, members: np.ndarray) -> float:
         """What these memberships cost above the floor, without the soft parts."""
@@ -60,7 +66,8 @@ class Problem:
         """The price with the soft parts: inf without labels, or if they break a hard part."""
         if assignment is None:
             return math.inf
-        return self.price(assignment.members) + sum(part.paid(assignment) for part in self.parts)
+        price = 0.0 if is_blank(self.cost) else self.price(assignment.members)
+        return price + sum(part.paid(assignment) for part in self.parts)
 
     def better(self, one: "SolverResult", other: "SolverResult") -> "SolverResult":
         """The cheaper labels of two results, with the higher bound."""

@@ -16,9 +16,14 @@ from knowclust.postprocess.problem import Problem, SolverResult
 @dataclass(frozen=True, eq=False)
 class Answer:
     labels: np.ndarray  # under Overlap, each row's cheapest cluster among its own; -1 for noise
-    memberships: np.ndarray  # boolean, points x clusters
+    assignment: Assignment
     soft_cost: float
     bound: float  # proven, on the price
+
+    @property
+    def memberships(self) -> np.ndarray:
+        """Boolean, points x clusters."""
+        return self.assignment.members
 
 
 def solve(problem: Problem, effort: Effort, deadline: Deadline, seed: int = 0, gap: float = DEFAULT_GAP) -> Answer:
@@ -43,4 +48,4 @@ def verified(problem: Problem, result: SolverResult, deadline: Deadline) -> Answ
     if not report.ok:
         raise RuntimeError(f"the solver returned labels that break the constraints. {report.summary()}")
     labels = np.where(found.members, cost, np.inf).argmin(axis=1) if found.overlapping else found.chosen
-    return Answer(labels.astype(np.int64), found.members, report.soft_cost, result.bound)
+    return Answer(labels.astype(np.int64), found, report.soft_cost, result.bound)

@@ -10,6 +10,7 @@ from knowclust.constraints.base import RowNames
 from knowclust.postprocess.conflicts.errors import InfeasibleError, Reason
 from knowclust.postprocess.conflicts.index import ConstraintIndex
 from knowclust.postprocess.conflicts.patterns import Clash, find_clash
+from knowclust.postprocess.costs import is_blank
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.driver import PROOF, Driver
 from knowclust.postprocess.problem import Problem
@@ -45,7 +46,7 @@ def find_arithmetic_conflict(constraints: ConstraintSet, cost: np.ndarray) -> In
     n_points, n_clusters = cost.shape
     fewest, most = constraints.joins(n_clusters)
     setting = _setting(constraints)
-    if np.isinf(cost).any():
+    if not is_blank(cost) and np.isinf(cost).any():
         allowed = np.isfinite(cost).sum(axis=1)
         row, left = int(allowed.argmin()), allowed.min()
         if not left:
@@ -144,7 +145,7 @@ class _ConflictSearch:
         return outcome.infeasible
 
     def _meets_infinite_cost(self, numbers: np.ndarray) -> bool:
-        return bool(np.isinf(self._on_own_rows(numbers)[0][:, : self.n_clusters]).any())
+        return not is_blank(self.cost) and bool(np.isinf(self._on_own_rows(numbers)[0][:, : self.n_clusters]).any())
 
     def _on_own_rows(self, numbers: np.ndarray) -> tuple[np.ndarray, Sequence[Constraint]]:
         """These singles and their costs. Formulas need only the rows that they name."""

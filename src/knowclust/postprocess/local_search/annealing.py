@@ -5,17 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from knowclust.compiled import in_place, inlined
-from knowclust.postprocess.local_search.imbalance import move_cost
 from knowclust.postprocess.local_search.moves import (
     factor_excess,
     factors_change,
+    features_change,
     keep_if_best,
+    lay_out_members,
     make_move,
+    member,
     mutual_pairs,
     note,
     possible_saving,
     row_excess,
     rows_change,
+    table_change,
     update_load,
 )
 from knowclust.postprocess.local_search.state import (
@@ -31,10 +34,11 @@ from knowclust.postprocess.local_search.state import (
     Rows,
     State,
 )
-from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, Factors
+from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, Factors, named_cluster
 
 _PARTNERS = 24  # tried for each move that is not made alone
 _FOCUS = 0.25  # the share of proposals that are aimed at a broken demand
+_ANYWHERE = 0.05  # the share of proposals that ignore a node's short list of candidates
 _DECAY_STEP = 0.05  # lowering every penalty is slow, so it waits until this much is due
 
 
@@ -53,12 +57,13 @@ def restart(state: State, factors: Factors, links: Links, rows: Rows) -> None:
     state.counters[N_BROKEN], state.counters[N_CHANGED] = 0, len(state.changed)
     for node in range(len(state.labels)):
         cluster = state.labels[node]
-        state.members[cluster, state.sizes[cluster]], state.places[node] = node, state.sizes[cluster]
+        state.places[node] = state.sizes[cluster]
         state.sizes[cluster] += 1
         for entry in range(links.starts[node], links.starts[node + 1]):
             row = links.counted[links.others[entry, 0], 0]
             if row >= 0:
                 state.counts[row, cluster] += links.others[entry, 1]
+    lay_out_members(state)
     for factor in range(len(state.penalties)):
         state.excess[factor] = factor_excess(state, factors, links, factor)
         note(state, factor, factors.penalties[factor], 0.0, state.excess[factor])
@@ -129,27 +134,42 @@ def _any_node(state: State, factors: Factors, factor: int) -> int:
 
 
 @inlined
+def _candidate(state: State, node: int) -> int:
+    """Without a table: the cluster of one of the node's neighbours or, now and then, any."""
+    if state.ranked.shape[1] and _uniform(state) > _ANYWHERE:
+        return state.labels[state.ranked[node, int(state.ranked.shape[1] * _uniform(state))]]
+    return int(len(state.sizes) * _uniform(state))
+
+
+@inlined
 def _choose(state: State, factors: Factors, links: Links, rows: Rows) -> tuple[int, int]:
     """A node and a cluster for it. Cheap choices come more often, and so do those that may mend or keep a demand."""
-    n_nodes, n_clusters = state.cost.shape
-    is_even = _uniform(state) < 0.6
+    n_nodes, n_clusters = len(state.labels), len(state.sizes)
+    has_table = state.cost.shape[1] == n_clusters
+    is_even = not has_table or _uniform(state) < 0.6
     node = int(n_nodes * _uniform(state)) if is_even else state.by_regret[_early(state, n_nodes)]
     if state.counters[N_BROKEN] and _uniform(state) < _FOCUS:
         demand = state.broken[int(state.counters[N_BROKEN] * _uniform(state))]
         if demand < len(state.penalties):
             node = _any_node(state, factors, demand)
             beside = state.labels[_any_node(state, factors, demand)]
-            return node, int(n_clusters * _uniform(state)) if beside == state.labels[node] else beside
+            if beside != state.labels[node]:
+                return node, beside
+            if has_table:
+                return node, int(n_clusters * _uniform(state))
+            return node, named_cluster(factors, demand, _candidate(state, node))
         ends = demand - len(state.penalties)
         cluster = rows.clusters[ends, int(rows.clusters[ends, 1] >= 0 and _uniform(state) < 0.5)]
         if not state.sizes[cluster] or _uniform(state) < 0.5:
             return node, cluster
-        node = state.members[cluster, int(state.sizes[cluster] * _uniform(state))]
+        node = member(state, cluster, int(state.sizes[cluster] * _uniform(state)))
     first, n_factors = links.starts[node], links.starts[node + 1] - links.starts[node]
     if n_factors and _uniform(state) < _FOCUS:
         beside = state.labels[_any_node(state, factors, links.others[first + int(n_factors * _uniform(state)), 0])]
         if beside != state.labels[node]:
             return node, beside
+    if not has_table:
+        return node, _candidate(state, node)
     rank = _early(state, n_clusters - 1)
     target = state.ranked[node, rank]
     return node, state.ranked[node, rank + 1] if target == state.labels[node] else target
@@ -160,7 +180,7 @@ def _propose(state: State, factors: Factors, links: Links, rows: Rows, temperatu
     state.counters[WORK] += 8
     node, target = _choose(state, factors, links, rows)
     source, nobody = state.labels[node], len(state.labels)
-    own = state.table[node, target] - state.table[node, source]
+    own = table_change(state.table, node, source, target)
     if source == target or own == np.inf:
         return
     allowed = -temperature * np.log(1 - _uniform(state))
@@ -177,9 +197,9 @@ def _propose(state: State, factors: Factors, links: Links, rows: Rows, temperatu
         partner, change = nobody, own
         if attempt:
             place = place + 1 if place + 1 < size else 0
-            partner = state.members[target, place]
-            change += state.table[partner, source] - state.table[partner, target]
-        change += move_cost(state.features, state.sums, node, partner, source, target)
+            partner = member(state, target, place)
+            change += table_change(state.table, partner, target, source)
+        change += features_change(state, node, partner, source, target)
         state.counters[WORK] += 1 + state.sums.shape[1] // 2
         if change > reach:
             continue
@@ -198,7 +218,8 @@ def _propose(state: State, factors: Factors, links: Links, rows: Rows, temperatu
 @inlined
 def _add_to_table(state: State, factors: Factors, factor: int, penalty: float) -> None:
     kind, first = factors.kinds[factor], factors.starts[factor]
-    if kind == PAIR_APART or kind == PAIR_TOGETHER:  # noqa: SIM109 (a tuple would be built on every call)
+    is_pair = (kind == PAIR_APART) | (kind == PAIR_TOGETHER)  # a tuple would be built on every call
+    if is_pair and state.table.shape[1] == len(state.sizes):
         one, other = factors.nodes[first], factors.nodes[first + 1]
         state.table[one, state.labels[other]] += penalty if kind == PAIR_APART else -penalty
         state.table[other, state.labels[one]] += penalty if kind == PAIR_APART else -penalty

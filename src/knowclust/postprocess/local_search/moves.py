@@ -3,7 +3,7 @@
 import numpy as np
 
 from knowclust.compiled import inlined
-from knowclust.postprocess.local_search.imbalance import move_cost
+from knowclust.postprocess.local_search.imbalance import inertia_change, move_cost
 from knowclust.postprocess.local_search.state import (
     BEST,
     FEWEST_BROKEN,
@@ -23,10 +23,38 @@ from knowclust.postprocess.local_search.state import (
     Rows,
     State,
 )
-from knowclust.postprocess.structured.factors import PAIR_APART, SUPPORT, Factors, is_broken
+from knowclust.postprocess.local_search.tallies import tally, total_change
+from knowclust.postprocess.structured.factors import PAIR_APART, SUPPORT, Factors, is_broken, lacking_support
 
 _STEP = 0.15  # in nodes: what breaking a hard row costs beyond its excess, so that a tiny excess matters too
 _NOTHING = 1e-9  # in nodes: what rounding may leave of a total whose members have all gone
+
+
+@inlined
+def table_change(table: np.ndarray, node: int, source: int, target: int) -> float:
+    return table[node, target] - table[node, source] if table.shape[1] > 1 else 0.0
+
+
+@inlined
+def features_change(state: State, node: int, partner: int, source: int, target: int) -> float:
+    if state.compact:
+        return inertia_change(state.features, state.sums, node, partner, source, target)
+    return move_cost(state.features, state.sums, node, partner, source, target)
+
+
+@inlined
+def member(state: State, cluster: int, place: int) -> int:
+    return state.members[state.firsts[cluster] + place]
+
+
+@inlined
+def lay_out_members(state: State) -> None:
+    """Fill State.members from the labels and places, with room for each cluster to grow."""
+    spare = len(state.labels) // len(state.sizes) + 8
+    for cluster in range(len(state.sizes)):
+        state.firsts[cluster + 1] = state.firsts[cluster] + 2 * state.sizes[cluster] + spare
+    for node in range(len(state.labels)):
+        state.members[state.firsts[state.labels[node]] + state.places[node]] = node
 
 
 @inlined
@@ -62,10 +90,11 @@ def row_excess(numbers: np.ndarray, row: int) -> float:
 @inlined
 def factor_excess(state: State, factors: Factors, links: Links, factor: int) -> float:
     """By how much a factor is broken. For a large one this counts nodes, so that each move towards it gains."""
-    row = links.counted[factor, 0]
+    row, counts, first = links.counted[factor, 0], state.counts, factors.starts[factor]
+    if row < 0 and factors.kinds[factor] == SUPPORT:
+        return float(max(lacking_support(factors, factor, state.labels), 0))
     if row < 0:
         return 1.0 if is_broken(factors, factor, state.labels) else 0.0
-    counts, first = state.counts, factors.starts[factor]
     if factors.kinds[factor] == SUPPORT:
         return max(factors.amounts[first] - counts[row, state.labels[factors.nodes[first]]], 0.0)
     n_clusters, touched = counts.shape[1], 0
@@ -112,6 +141,10 @@ def rows_change(state: State, rows: Rows, node: int, partner: int, source: int, 
         for term in range(rows.starts[own], rows.starts[own + 1]):
             row, quantity = rows.terms[term, 0], rows.terms[term, 1]
             change = rows.weights[node, quantity] - rows.weights[partner, quantity]
+            if len(rows.scores) and rows.columns[quantity] >= 0:
+                entering, leaving = (partner, node) if side else (node, partner)
+                change = total_change(rows, rows.columns[quantity], own, entering, leaving) * (1 - 2 * side)
+                state.counters[WORK] += 2
             shared = rows.terms[term, 2] == other
             if change == 0 or (shared and side):
                 continue
@@ -191,12 +224,14 @@ def update_load(state: State, rows: Rows, cluster: int) -> None:
 def _transfer(state: State, factors: Factors, links: Links, node: int, source: int, target: int) -> None:
     """Move a node, but for its rows and its factors other than pairs."""
     state.labels[node] = target
-    state.totals[PAID] += state.cost[node, target] - state.cost[node, source]
+    state.totals[PAID] += table_change(state.cost, node, source, target)
     state.sizes[source] -= 1
-    last = state.members[source, state.sizes[source]]
-    state.members[source, state.places[node]], state.places[last] = last, state.places[node]
-    state.members[target, state.sizes[target]], state.places[node] = node, state.sizes[target]
+    last = member(state, source, state.sizes[source])
+    state.members[state.firsts[source] + state.places[node]], state.places[last] = last, state.places[node]
+    state.members[state.firsts[target] + state.sizes[target]], state.places[node] = node, state.sizes[target]
     state.sizes[target] += 1
+    if state.firsts[target] + state.sizes[target] == state.firsts[target + 1]:
+        lay_out_members(state)
     for column in range(state.sums.shape[1]):
         state.sums[source, column] -= state.features[node, column]
         state.sums[target, column] += state.features[node, column]
@@ -218,12 +253,14 @@ def _transfer(state: State, factors: Factors, links: Links, node: int, source: i
 @inlined
 def make_move(state: State, factors: Factors, links: Links, rows: Rows, node: int, partner: int, target: int) -> None:
     source = state.labels[node]
-    state.totals[PAID] += move_cost(state.features, state.sums, node, partner, source, target)
+    state.totals[PAID] += features_change(state, node, partner, source, target)
     for side in range(1 + (partner < len(state.labels))):
         own, origin, destination = (partner, target, source) if side else (node, source, target)
         _transfer(state, factors, links, own, origin, destination)
     factors_change(state, factors, links, node, partner, source, target, True)
     rows_change(state, rows, node, partner, source, target, True)
+    for side in range(4 if len(rows.scores) else 0):  # both leave first, so that the counts always have room
+        tally(rows, partner if side & 1 else node, target if 0 < side < 3 else source, 1 if side > 1 else -1)
     update_load(state, rows, source)
     update_load(state, rows, target)
     keep_if_best(state)

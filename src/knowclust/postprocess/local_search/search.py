@@ -18,10 +18,12 @@ from knowclust.constraints.neighbors import Support
 from knowclust.constraints.parts import LazyPart, Part, violations
 from knowclust.constraints.span import GroupSpan
 from knowclust.constraints.totals import Totals
+from knowclust.constraints.value_counts import ValueCounts
+from knowclust.postprocess.costs import is_blank, no_costs
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.local_search import annealing
 from knowclust.postprocess.local_search.annealing import PenaltySchedule
-from knowclust.postprocess.local_search.imbalance import imbalance
+from knowclust.postprocess.local_search.imbalance import imbalance, inertia
 from knowclust.postprocess.local_search.prices import cluster_prices, row_values, update_prices
 from knowclust.postprocess.local_search.state import (
     BEST,
@@ -38,6 +40,7 @@ from knowclust.postprocess.local_search.state import (
     new_state,
     rows_of,
 )
+from knowclust.postprocess.local_search.tallies import recount
 from knowclust.postprocess.problem import Problem, SolverResult
 from knowclust.postprocess.structured.presolve import presolve, summed
 
@@ -45,6 +48,7 @@ _WORK_A_CALL = 4_000_000  # compiled code returns this often, so that Python see
 _HOT, _COLD = 0.4, 0.04  # temperatures, as shares of a typical change in cost
 _EPOCHS, _SHORTEST_EPOCH = 3000, 2000
 _TOLERATED = 0.05  # broken demands for each node when annealing begins; none by nine tenths of the way
+_COMPACT_HOT, _COMPACT_COLD = 0.3, 0.03  # as shares of a cluster's squared distances in one feature
 _MENDING_EPOCHS, _LAZY_ROUNDS = 1000, 30
 _HEAT_STEP, _MOST_HEAT, _COSTLY_MENDING = 5, 25, 0.2
 
@@ -60,6 +64,7 @@ class LocalSearch:
         self._problem, self._seed = problem, seed
         self._features = np.empty((len(problem.cost), 0)) if problem.features is None else problem.features
         self.n_features = self._features.shape[1]
+        self._has_table = not is_blank(problem.cost)
         self._lazy = [part for part in problem.parts if isinstance(part, LazyPart)]
         self._listed = [part for part in problem.parts if not isinstance(part, LazyPart)]
         self.best: Assignment | None = None
@@ -77,22 +82,29 @@ class LocalSearch:
         """
         if cost is not None:
             self._problem, self.best, self.price = replace(self._problem, cost=cost), None, np.inf
-        state, rows = self._state, self._rows
-        state.cost[:] = self._own_cost + self._on_nodes(self._problem.cost)
+        state = self._state
+        state.cost[:] = self._own_cost + (self._on_nodes(self._problem.cost) if self._has_table else 0)
         if np.isinf(state.cost).all(axis=1).any():
             return False
         self._can_move = len(state.sizes) > 1
-        self._scale = self._typical_change()
+        if not (self._has_table or goes_on):
+            state.best[:] = np.random.default_rng(state.random).permutation(len(state.best)) % len(state.sizes)
+        self._scale, self._priced = self._typical_change(), state.cost
+        if self._has_table:
+            self._rank_clusters(deadline, goes_on)
+        state.labels[:] = state.best if goes_on or not self._has_table else state.ranked[:, 0]
+        state.totals[BEST], state.counters[FEWEST_BROKEN] = np.inf, len(state.broken) + 1
+        self._restart(self._scale)
+        return True
+
+    def _rank_clusters(self, deadline: Deadline, goes_on: bool) -> None:
+        state, rows = self._state, self._rows
         update_prices(rows, state.cost, self._scale, (0.1,) if goes_on else (0.5, 0.1), deadline)
         self._priced = state.cost + rows.weights[:-1] @ cluster_prices(rows, rows.numbers[:, PRICE])
         untied = self._priced + 1e-6 * self._scale * np.random.default_rng(state.random).random(state.cost.shape)
         state.ranked[:] = untied.argsort(axis=1)
         cheapest = np.take_along_axis(untied, state.ranked[:, :2], axis=1)
         state.by_regret[:] = (cheapest[:, -1] - cheapest[:, 0]).argsort(kind="stable")
-        state.labels[:] = state.best if goes_on else state.ranked[:, 0]
-        state.totals[BEST], state.counters[FEWEST_BROKEN] = np.inf, len(state.broken) + 1
-        self._restart(self._scale)
-        return True
 
     def start_from(self, assignment: Assignment, deadline: Deadline) -> bool:
         """Begin from these labels, which need not be valid. Rows that must be together follow one of theirs."""
@@ -115,6 +127,7 @@ class LocalSearch:
         scale, cost = self._scale, self._state.cost
         # A few costs may be far larger than the typical ones, and the penalties must be able to pass them.
         widest = float((np.where(np.isfinite(cost), cost, 0).max(axis=1) - cost.min(axis=1)).max())
+        widest = max(widest, self._longest_move)
         schedule = PenaltySchedule(scale, 0.2, max(scale, 5 * widest / _MENDING_EPOCHS), 0.0)
         for _ in range(_LAZY_ROUNDS):
             self._until_valid(work, deadline, 0.03 * scale, schedule, _MENDING_EPOCHS)
@@ -153,13 +166,14 @@ class LocalSearch:
         assert self.best
         n_clusters = self.best.n_clusters
         # Annealing settles near a temperature of twice the imbalance for each total that is free to vary.
-        left = imbalance(self._features, self.best.members.argmax(axis=1), n_clusters)[0]
+        left = self._features_cost(Assignment(self.best.first_clusters, n_clusters))
         level = max(left / max(self.n_features * (n_clusters - 1), 1), 1e-12)
-        self.polish(work, deadline, 0.9 * deadline.remaining, 2 * level, 0.03 * level)
+        hot, cold = (_COMPACT_HOT, _COMPACT_COLD) if self._problem.compact else (2, 0.03)
+        self.polish(work, deadline, 0.9 * deadline.remaining, hot * level, cold * level)
 
     def polish(self, work: float, deadline: Deadline, seconds: float, hot: float, cold: float) -> None:
         """Cool from the best labels, between two temperatures, with penalties so high that they stay valid."""
-        self._state.labels[:], penalty = self._state.best, 1000 * self._scale
+        self._state.labels[:], penalty = self._state.best, max(1000 * self._scale, 10 * self._longest_move)
         self._restart(penalty)
         for progress, period, n_epochs in self._stretches(work, deadline, seconds):
             temperature = hot * (cold / hot) ** progress
@@ -181,12 +195,23 @@ class LocalSearch:
     def _build(self) -> None:
         (n_points, n_clusters), n_slots = self._problem.cost.shape, self._problem.joins[0]
         parts = _on_slots(self._listed, n_points, n_slots)
-        nodes = presolve(Problem(np.zeros((n_slots * n_points, n_clusters)), parts))
+        shape = n_slots * n_points, n_clusters
+        nodes = presolve(Problem(np.zeros(shape) if self._has_table else no_costs(*shape), parts))
         self._node_of, self._own_cost = nodes.node_of, nodes.cost
-        self._factors, self._links = links_of(nodes.local, *nodes.cost.shape)
-        self._rows = rows_of(nodes.totals, *nodes.cost.shape)
-        features = self._on_nodes(self._features)
-        self._state = new_state(np.empty(nodes.cost.shape), features, self._links, self._rows, self._seed)
+        self._factors, self._links = links_of(nodes.local, len(nodes.cost), n_clusters, self._has_table)
+        counted = [part for part in parts if isinstance(part, ValueCounts)]
+        self._rows = rows_of(nodes.totals, counted, nodes.node_of, n_clusters)
+        features, compact = self._on_nodes(self._features), self._problem.compact
+        self._longest_move = 0.0  # the most that the squared distances can gain in one move
+        if compact:
+            sizes = np.bincount(nodes.node_of)
+            self._longest_move = 8 * float((np.square(features).sum(axis=1) / sizes).max())
+            features = np.column_stack([features, sizes])
+        self._state = new_state(np.empty(nodes.cost.shape), features, compact, self._links, self._rows, self._seed)
+        if not self._has_table:
+            near = np.empty((n_points, 0), int) if self._problem.neighbours is None else self._problem.neighbours
+            leaders = np.unique(nodes.node_of, return_index=True)[1]
+            self._state = self._state._replace(ranked=np.ascontiguousarray(nodes.node_of[near[leaders]], np.int32))
         self._can_move = False  # until `start` has filled the state, which the kernels read unchecked
 
     def _on_nodes(self, table: np.ndarray) -> np.ndarray:
@@ -228,9 +253,15 @@ class LocalSearch:
         if self._state.totals[BEST] == np.inf:
             return
         assignment = self._assignment()
-        price = self._problem.total(assignment) + np.square(assignment.members.T @ self._features).sum()
+        price = self._problem.total(assignment) + self._features_cost(assignment)
         if price < self.price:
             self.best, self.price = assignment, price
+
+    def _features_cost(self, assignment: Assignment) -> float:
+        if assignment.overlapping:
+            return float(np.square(assignment.members.T @ self._features).sum())
+        arguments = self._features, assignment.chosen, assignment.n_clusters
+        return inertia(*arguments) if self._problem.compact else imbalance(*arguments)[0]
 
     def _typical_change(self) -> float:
         """What a move usually changes, in whichever counts most of the costs, the penalties and the imbalance."""
@@ -238,6 +269,8 @@ class LocalSearch:
         soft = np.concatenate([self._factors.penalties, self._rows.numbers[:, PENALTY]])
         soft = soft[np.isfinite(soft) & (soft > 0)]
         spread = float(np.square(state.features).sum()) / len(state.labels)
+        if state.compact:
+            spread = self._features_cost(self._assignment()) / len(state.labels)
         sample = state.cost[:: len(state.cost) // 2000 + 1]
         above = sample - sample.min(axis=1, keepdims=True)
         # Equal centres give costs that differ only by rounding, which says nothing of their scale.
@@ -249,15 +282,19 @@ class LocalSearch:
     def _restart(self, penalty: float) -> None:
         """Work out the state from its labels, with this penalty for every hard demand."""
         state, rows, penalties = self._state, self._rows, self._factors.penalties
-        n_nodes, n_clusters = state.cost.shape
+        n_nodes, n_clusters = len(state.labels), len(state.sizes)
         numbers, is_hard = rows.numbers, np.isinf(rows.numbers[:, PENALTY])
         numbers[:, OVER] = np.where(is_hard, penalty, numbers[:, PENALTY] - numbers[:, PRICE])
         numbers[:, UNDER] = np.where(is_hard, penalty, numbers[:, PENALTY] + numbers[:, PRICE])
-        numbers[:, VALUE] = row_values(rows, summed(rows.weights[:-1], state.labels, n_clusters).T)
+        totals = np.ascontiguousarray(summed(rows.weights[:-1], state.labels, n_clusters).T)
+        recount(rows, state.labels, totals)
+        numbers[:, VALUE] = row_values(rows, totals)
         state.penalties[:] = np.where(np.isinf(penalties), penalty, penalties)
         state.table[:], state.sizes[:], state.counts[:] = self._priced, 0, 0
         unevenness, state.sums[:] = imbalance(state.features[:-1], state.labels, n_clusters)
-        state.totals[PAID] = state.cost[np.arange(n_nodes), state.labels].sum() + unevenness
+        if state.compact:
+            unevenness = inertia(self._features, state.labels[self._node_of], n_clusters)
+        state.totals[PAID] = state.cost[np.arange(n_nodes), state.labels * self._has_table].sum() + unevenness
         annealing.restart(state, self._factors, self._links, rows)
 
 

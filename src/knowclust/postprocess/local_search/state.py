@@ -3,6 +3,9 @@
 A demand is a factor, which concerns a few nodes, or a row, which bounds a total. The search minimises an energy: the
 costs with the rows' prices folded in, plus a penalty for each broken demand. A soft demand's penalty is the user's. A
 hard one's is infinite in the problem, and finite in the search, which adapts it.
+
+For a blank cost table nothing here has an entry for each node and cluster. The tables then have one column, which
+stands for every cluster, and pairs and Supports are tested like other factors.
 """
 
 from collections.abc import Sequence
@@ -13,6 +16,7 @@ import numpy as np
 from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.span import GroupSpan
 from knowclust.constraints.totals import Totals
+from knowclust.constraints.value_counts import ValueCounts
 from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, SUPPORT, Factors, flatten
 
 # Columns of Rows.numbers. OVER and UNDER are the penalties for each unit past a bound.
@@ -33,6 +37,12 @@ class Rows(NamedTuple):
     starts: np.ndarray  # cluster h has the terms starts[h]:starts[h + 1]
     terms: np.ndarray  # terms x 3: the row, the quantity, and the row's other cluster
     factors: np.ndarray  # terms x 2: of this cluster's total, and of the other's
+    columns: np.ndarray  # for each quantity, its column of values, or -1 if it is a sum of weights
+    # The rest is for the ValueCounts parts, each of which is a column. The values of all columns are numbered together.
+    value_starts: np.ndarray  # columns x (nodes + 2): where each node's `values` begin
+    values: np.ndarray  # entries x 2: a value, and how many of the node's points have it
+    scores: np.ndarray  # columns x counts
+    cells: np.ndarray  # a hash table, slots x 2: a key for the value and the cluster, and the count, which is 0 if free
 
 
 class Links(NamedTuple):
@@ -48,13 +58,15 @@ class Links(NamedTuple):
 class State(NamedTuple):
     cost: np.ndarray  # nodes x clusters
     table: np.ndarray  # the same with prices, and with the penalties of the pairs that each choice would break
-    ranked: np.ndarray  # each node's clusters, cheapest first
+    ranked: np.ndarray  # each node's clusters, cheapest first; without a table, nodes whose clusters it tries first
     by_regret: np.ndarray  # the nodes, those nearest to a tie first
-    features: np.ndarray  # (nodes + 1) x columns, for the imbalance
+    features: np.ndarray  # (nodes + 1) x columns, for the imbalance or the squared distances
     sums: np.ndarray
+    compact: bool  # which of those; for the distances, the last feature is the node's number of points
     labels: np.ndarray
-    members: np.ndarray  # clusters x nodes: the first `sizes[h]` are those of cluster h
-    places: np.ndarray  # where each node stands in `members`
+    members: np.ndarray  # cluster h has the `sizes[h]` nodes from firsts[h] on, and room until firsts[h + 1]
+    firsts: np.ndarray
+    places: np.ndarray  # where each node stands among those of its cluster
     sizes: np.ndarray
     counts: np.ndarray  # for a Support or a span, how much of it each cluster holds
     excess: np.ndarray  # by how much each factor is broken
@@ -70,7 +82,8 @@ class State(NamedTuple):
     random: np.ndarray
 
 
-def rows_of(parts: Sequence[Totals], n_nodes: int, n_clusters: int) -> Rows:
+def rows_of(parts: Sequence[Totals], counted: Sequence[ValueCounts], node_of: np.ndarray, n_clusters: int) -> Rows:
+    n_nodes = int(node_of.max()) + 1
     quantities: dict[bytes, np.ndarray] = {}
     numbers, clusters, factors, quantity = [np.empty((0, GAP + 1))], [np.empty((0, 2), int)], [np.empty((0, 2))], []
     for part in parts:
@@ -90,37 +103,57 @@ def rows_of(parts: Sequence[Totals], n_nodes: int, n_clusters: int) -> Rows:
         clusters.append(np.pad(part.clusters, missing, constant_values=-1))
         factors.append(np.pad(part.factors / largest, missing))
         quantity += [list(quantities).index(part.weights.tobytes())] * len(block)
-    weights = np.zeros((n_nodes + 1, len(quantities)))
-    weights[:-1] = np.reshape(list(quantities.values()), (-1, n_nodes)).T
+    for column, each in enumerate(counted):
+        block = np.zeros((n_clusters, GAP + 1))
+        block[:, [LOW, HIGH, PENALTY]] = -np.inf, each.high, each.penalty
+        numbers.append(block)
+        clusters.append(np.column_stack([np.arange(n_clusters), np.full(n_clusters, -1)]))
+        factors.append(np.tile([1.0, 0.0], (n_clusters, 1)))
+        quantity += [len(quantities) + column] * n_clusters
+    columns = np.maximum(np.arange(-len(quantities), len(counted)), -1)
+    weights = np.zeros((n_nodes + 1, len(columns)))
+    weights[:-1, : len(quantities)] = np.reshape(list(quantities.values()), (-1, n_nodes)).T
     ends, sides = np.ascontiguousarray(np.concatenate(clusters)), np.concatenate(factors)
     row, side = np.nonzero(ends >= 0)
     order = np.argsort(ends[row, side], kind="stable")
     row, side = row[order], side[order]
     terms = np.column_stack([row, np.array(quantity, int)[row], ends[row, 1 - side]])
     starts = np.searchsorted(ends[row, side], np.arange(n_clusters + 1))
-    return Rows(
-        weights, np.concatenate(numbers), ends, starts, terms, np.column_stack([sides[row, side], sides[row, 1 - side]])
-    )
+    both_sides = np.column_stack([sides[row, side], sides[row, 1 - side]])
+    tallies = _tallies(counted, node_of, n_nodes)
+    return Rows(weights, np.concatenate(numbers), ends, starts, terms, both_sides, columns, *tallies)
+
+
+def _tallies(parts: Sequence[ValueCounts], node_of: np.ndarray, n_nodes: int) -> tuple[np.ndarray, ...]:
+    starts, values = np.zeros((len(parts), n_nodes + 2), np.int64), np.empty((0, 2), np.int64)
+    scores, n_points = np.zeros((len(parts), len(node_of) + 1)), len(node_of)
+    for column, part in enumerate(parts):
+        filled = part.values >= 0
+        keys, amounts = np.unique(node_of[filled] * n_points + part.values[filled], return_counts=True)
+        starts[column] = len(values) + np.searchsorted(keys // n_points, np.arange(n_nodes + 2))
+        values = np.concatenate([values, np.column_stack([column * n_points + keys % n_points, amounts])])
+        scores[column] = part.scores(np.arange(n_points + 1))
+    return starts, values, scores, np.zeros((2 << len(values).bit_length(), 2), np.int64)
 
 
 def _lowered(bounds: np.ndarray, drift: float) -> np.ndarray:
     return bounds - drift * (100 + np.abs(np.where(np.isfinite(bounds), bounds, 0)))
 
 
-def links_of(parts: Sequence[LocalPart], n_nodes: int, n_clusters: int) -> tuple[Factors, Links]:
+def links_of(parts: Sequence[LocalPart], n_nodes: int, n_clusters: int, has_table: bool) -> tuple[Factors, Links]:
     factors, firsts = flatten(parts, n_clusters)
     counted = np.full((len(factors.kinds), 3), -1)
     for part, first in zip(parts, firsts, strict=False):
         if isinstance(part, GroupSpan):
             counted[first, 1:] = part.low, min(part.high, n_clusters)
     is_span = counted[:, 1] >= 0
-    has_counts = is_span | (factors.kinds == SUPPORT)
+    has_counts = is_span | ((factors.kinds == SUPPORT) & has_table)
     counted[has_counts, 0] = np.arange(has_counts.sum())
 
     factor = np.repeat(np.arange(len(factors.kinds)), np.diff(factors.starts))
     position = np.arange(len(factor))
     is_first = position == factors.starts[factor]
-    is_pair = np.isin(factors.kinds, (PAIR_APART, PAIR_TOGETHER))[factor]
+    is_pair = np.isin(factors.kinds, (PAIR_APART, PAIR_TOGETHER))[factor] & has_table
     partner = factors.nodes[np.where(is_pair, position + np.where(is_first, 1, -1), 0)]
     amount = np.where(is_span[factor], 1, factors.amounts * ~is_first)  # a Support's first amount is its need
 
@@ -132,9 +165,8 @@ def links_of(parts: Sequence[LocalPart], n_nodes: int, n_clusters: int) -> tuple
     return factors, Links(*by_node(is_pair, partner), *by_node(~is_pair, amount), counted)
 
 
-def new_state(cost: np.ndarray, features: np.ndarray, links: Links, rows: Rows, seed: int) -> State:
-    n_nodes, n_clusters = cost.shape
-    n_factors = len(links.counted)
+def new_state(cost: np.ndarray, features: np.ndarray, compact: bool, links: Links, rows: Rows, seed: int) -> State:
+    n_nodes, n_clusters, n_factors = len(cost), len(rows.starts) - 1, len(links.counted)
     return State(
         cost=cost,
         table=np.empty(cost.shape),
@@ -142,8 +174,10 @@ def new_state(cost: np.ndarray, features: np.ndarray, links: Links, rows: Rows, 
         by_regret=np.arange(n_nodes),
         features=np.vstack([features, np.zeros(features.shape[1])]),
         sums=np.zeros((n_clusters, features.shape[1])),
+        compact=compact,
         labels=np.zeros(n_nodes, np.int64),
-        members=np.empty((n_clusters, n_nodes), np.int32),
+        members=np.empty(3 * n_nodes + 8 * n_clusters, np.int32),
+        firsts=np.zeros(n_clusters + 1, np.int64),
         places=np.zeros(n_nodes, np.int64),
         sizes=np.zeros(n_clusters, np.int64),
         counts=np.zeros((int((links.counted[:, 0] >= 0).sum()), n_clusters), np.int64),

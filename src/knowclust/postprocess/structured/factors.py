@@ -77,16 +77,22 @@ def flatten(parts: Sequence[LocalPart], n_clusters: int) -> tuple[Factors, np.nd
 
 
 @inlined
+def lacking_support(factors: Factors, factor: int, labels: np.ndarray) -> int:
+    nodes, start = factors.nodes, factors.starts[factor]
+    lacking = factors.amounts[start]
+    for position in range(start + 1, factors.starts[factor + 1]):
+        lacking -= factors.amounts[position] * (labels[nodes[position]] == labels[nodes[start]])
+    return lacking
+
+
+@inlined
 def is_broken(factors: Factors, factor: int, labels: np.ndarray) -> bool:
     """False for an OPAQUE factor."""
     nodes, start, step = factors.nodes, factors.starts[factor], factors.kinds[factor]
     if step in (PAIR_APART, PAIR_TOGETHER):
         return (labels[nodes[start]] == labels[nodes[start + 1]]) == (step == PAIR_APART)
     if step == SUPPORT:
-        lacking = factors.amounts[start]
-        for position in range(start + 1, factors.starts[factor + 1]):
-            lacking -= factors.amounts[position] * (labels[nodes[position]] == labels[nodes[start]])
-        return lacking > 0
+        return lacking_support(factors, factor, labels) > 0
     steps = factors.steps
     while step >= 0:
         operator, first = steps[step, 0], labels[nodes[start + steps[step, 1]]]
@@ -100,6 +106,17 @@ def is_broken(factors: Factors, factor: int, labels: np.ndarray) -> bool:
                 holds = same == (operator == _SAME)
         step = steps[step, 4 if holds else 5]
     return step == _BROKEN
+
+
+@inlined
+def named_cluster(factors: Factors, factor: int, cluster: int) -> int:
+    """If the factor's first atom is an In, the first of its clusters from this one on. Otherwise this one."""
+    step, n_clusters = factors.kinds[factor], factors.cluster_sets.shape[1]
+    if step >= 0 and factors.steps[step, 0] == _WITHIN:
+        for other in range(cluster, cluster + n_clusters):
+            if factors.cluster_sets[factors.steps[step, 2], other - n_clusters * (other >= n_clusters)]:
+                return other % n_clusters
+    return cluster
 
 
 def touching(factors: Factors, marked: np.ndarray) -> np.ndarray:

@@ -10,8 +10,9 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import TOGETHER, Clauses, batched
 from knowclust.constraints.neighbors import Support
 from knowclust.constraints.parts import LocalPart, Part
-from knowclust.constraints.shapes import ARITY, Shape, holds, renamed
+from knowclust.constraints.shapes import ARITY, FALSE, TRUE, Shape, holds, renamed
 from knowclust.constraints.totals import Totals
+from knowclust.postprocess.costs import is_blank
 from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.structured.components import join, roots
 
@@ -21,7 +22,7 @@ class Nodes:
     """A problem over nodes with the same optimum as the one over points."""
 
     node_of: np.ndarray  # for each point
-    cost: np.ndarray  # nodes x clusters, not negative
+    cost: np.ndarray  # nodes x clusters, not negative; for a blank table, one column that stands for all
     local: list[LocalPart]
     totals: list[Totals]
     start: np.ndarray | None = None  # valid labels that are already known
@@ -40,13 +41,14 @@ def presolve(problem: Problem) -> Nodes:
     root = roots(parent)
     node_of = (np.cumsum(root == np.arange(n_points)) - 1)[root]
     n_nodes = int(node_of.max()) + 1
-    cost = summed(problem.cost, node_of, n_nodes)
+    has_table = not is_blank(problem.cost)
+    cost = summed(problem.cost, node_of, n_nodes) if has_table else np.zeros((n_nodes, 1))
 
     merged = [on_nodes for part in kept if isinstance(part, LocalPart) for on_nodes in part.merged(node_of, n_nodes)]
     local: list[LocalPart] = []
     for part in batched(_simplest(merged)):
-        if isinstance(part, Clauses) and part.points.shape[1] == 1:
-            clusters = np.arange(n_clusters)
+        if isinstance(part, Clauses) and part.points.shape[1] == 1 and (has_table or part.shape in (TRUE, FALSE)):
+            clusters = np.arange(cost.shape[1])
             wrong = ~holds(part.shape, clusters[:, None], Assignment(clusters, n_clusters))
             price = np.inf if part.weights is None else part.weights[:, None]
             np.add.at(cost, part.points[:, 0], np.where(wrong, price, 0.0))

@@ -8,24 +8,27 @@ from typing import Any
 import numpy as np
 from lark import Tree
 
-from knowclust.constraints import Formula, In, Triplet
+from knowclust.constraints import AllApart, Formula, In, Triplet
 from knowclust.tables.limits import refuse_past
 from knowclust.tables.rules.conditions import chosen_rows
 from knowclust.tables.rules.context import RuleContext
-from knowclust.tables.rules.groups import groups_by, linked
+from knowclust.tables.rules.groups import grouped, groups_by, linked
 from knowclust.tables.rules.syntax import RuleError, blaming, text_of
 from knowclust.tables.spelling import quoted
+from knowclust.wording import listing
 
 
-def formulas_of(node: Tree, context: RuleContext) -> Formula:
+def formulas_of(node: Tree, context: RuleContext) -> Formula | AllApart:
     """A whole statement, which may stand for many single constraints."""
     parts: list[Any] = node.children
     match node.data:
         case "pairs_by":
-            return linked(parts[0].type == "TOGETHER", *groups_by(parts[1:], context))
+            rows, sizes = groups_by(parts[1:], context)
+            columns = listing(list(map(context.column, parts[1:])))
+            return grouped(parts[0].type == "TOGETHER", rows, sizes, len(context.table), columns)
         case "pairs_where":
             rows = np.flatnonzero(chosen_rows(parts[1], context))
-            return linked(parts[0].type == "TOGETHER", rows, np.array([len(rows)]))
+            return grouped(parts[0].type == "TOGETHER", rows, np.array([len(rows)]), len(context.table))
         case "in_where":
             return In(chosen_rows(parts[1], context), _clusters(parts[0], context))
         case "pairs":

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from lark import Token, Tree
 
-from knowclust.constraints import Apart, Formula, Together
+from knowclust.constraints import AllApart, Apart, Formula, Together
 from knowclust.constraints.globe import positions, straight
+from knowclust.constraints.partitions import pairs_within
 from knowclust.tables.limits import refuse_past
 from knowclust.tables.rules.context import RuleContext
 from knowclust.tables.rules.syntax import blaming, number_of, unit_of, whole_number_of
 
 _ROWS_AT_ONCE = 256
+_MOST_PAIRED = 8  # rows in a group; methods learn from so few pairs, and a message can name each
 
 
 def groups_by(columns: Sequence[Token], context: RuleContext) -> tuple[np.ndarray, np.ndarray]:
@@ -35,11 +37,18 @@ def linked(together: bool, rows: np.ndarray, sizes: np.ndarray) -> Formula:
     return Apart(*_all_pairs(rows, sizes))
 
 
+def grouped(together: bool, rows: np.ndarray, sizes: np.ndarray, n_rows: int, subject: str = "") -> Formula | AllApart:
+    """As `linked`, but groups that would make many pairs stay one constraint."""
+    if together or sizes.max(initial=0) <= _MOST_PAIRED:
+        return linked(together, rows, sizes)
+    values = np.full(n_rows, np.nan)
+    values[rows] = np.repeat(np.arange(len(sizes)), sizes)
+    return AllApart(values, subject=subject)
+
+
 def _all_pairs(rows: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    later = np.repeat(np.cumsum(sizes), sizes) - np.arange(len(rows)) - 1
-    first = np.repeat(np.arange(len(rows)), later)
-    steps = np.arange(len(first)) - np.repeat(np.cumsum(later) - later, later) + 1
-    return rows[first], rows[first + steps]
+    first, second = rows[pairs_within(np.repeat(np.arange(len(sizes)), sizes))].T
+    return first, second
 
 
 def graph_of(node: Tree, context: RuleContext) -> Any:
