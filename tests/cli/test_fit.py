@@ -146,6 +146,16 @@ def test_a_conflict_is_told_in_the_users_ids_and_lines(shell, method):
     assert not Path("out.csv").exists()
 
 
+def test_a_conflict_names_the_flag_and_the_nearest_values(shell):
+    shell.write("k.rules", "size <= 2\n")
+    facts = shell.json(f"{FIT} --constraints k.rules", 1)
+    assert [entry["source"] for entry in facts["conflict"]] == ["k.rules:1 `size <= 2`", "--clusters 2"]
+    assert [entry["change"] for entry in facts["remedies"]] == [
+        "every cluster must hold at most 3 points (the nearest that can hold)",
+        "3 clusters (the nearest that can hold)",
+    ]
+
+
 @pytest.mark.parametrize("method", ["auto", "mmc"])
 def test_out_of_time_is_status_3(shell, method):
     shell.write("k.rules", "apart(Ann, Bo)\napart(Bo, Cy)\nsize between 3 and 3\n")

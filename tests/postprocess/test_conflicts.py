@@ -43,8 +43,9 @@ def all_apart(rows):
 
 @pytest.fixture
 def idle_solver(monkeypatch):
-    """A solver that always runs out of time, and the list of its calls."""
+    """A solver that always runs out of time, and the list of its calls. Remedies, which come later, are left out."""
     calls = []
+    monkeypatch.setattr(InfeasibleError, "find_remedies", lambda *_: None)
     monkeypatch.setattr(driver.Driver, "solve", lambda solver, deadline: calls.append(solver) or SolverResult(None))
     return calls
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -219,13 +219,16 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         else:
             counts = {group_count(features.shape[0], self.group_size): np.nan}
             if not bounds_sizes(given):
-                knowledge = ConstraintSet([given, even_sizes(features.shape[0], *counts)])
+                setting = option("group_size", self.group_size)
+                knowledge = ConstraintSet([given, even_sizes(features.shape[0], next(iter(counts)), setting)])
         for self.n_clusters_ in counts:
             try:
                 self._cluster(features, knowledge, seed, deadline, earlier, progress)
                 break
-            except InfeasibleError:  # only solving shows that some numbers of clusters are impossible
+            except InfeasibleError as error:  # only solving shows that some numbers of clusters are impossible
                 if self.n_clusters_ == list(counts)[-1]:
+                    if error._case:  # the method may have been given only a part of the knowledge
+                        error._case = replace(error._case, constraints=knowledge)
                     raise
         if len(counts) > 1:
             tried = [{"method": "any", "n_clusters": count, "score": counts[count]} for count in sorted(counts)]

@@ -120,8 +120,9 @@ class MixedGroups(TableClusterer):
         X, n_groups = X.toarray() if sparse.issparse(X) else X, self.n_clusters_
         moments = _moments(X, self.encoder_)
         moments *= np.sqrt(n_groups / (np.square(moments).sum() or 1))  # a random group then costs about 1
+        setting = "MixedGroups" if self.group_size is None else option("group_size", self.group_size)
         sizes = _nearest_to_even(len(X), n_groups, knowledge)
-        knowledge = ConstraintSet([*knowledge, *_evenness(len(X), n_groups, knowledge)])
+        knowledge = ConstraintSet([*knowledge, *_evenness(len(X), n_groups, knowledge, setting)])
         members = mix(moments, sizes, knowledge, self.seed_, time_limit).members
         return members.argmax(axis=1), members
 
@@ -133,8 +134,8 @@ def group_count(n_rows: int, group_size: int) -> int:
     return n_rows if size == 1 else min(int(n_rows / size + 0.5), n_rows // 2)
 
 
-def even_sizes(n_rows: int, n_clusters: int) -> Size:
-    return Size(min=n_rows // n_clusters, max=-(-n_rows // n_clusters))
+def even_sizes(n_rows: int, n_clusters: int, setting: str) -> Size:
+    return Size.even(n_rows, n_clusters, f"{setting}, as no rule bounds the size")
 
 
 def bounds_sizes(knowledge: Knowledge) -> bool:
@@ -145,8 +146,8 @@ def bounds_sizes(knowledge: Knowledge) -> bool:
     return bool(constraints.overlap) or any(sizes)
 
 
-def _evenness(n_rows: int, n_groups: int, knowledge: ConstraintSet) -> list[Size | Soft]:
-    even = even_sizes(n_rows * knowledge.joins(n_groups)[0], n_groups)
+def _evenness(n_rows: int, n_groups: int, knowledge: ConstraintSet, setting: str) -> list[Size | Soft]:
+    even = even_sizes(n_rows * knowledge.joins(n_groups)[0], n_groups, setting)
     if not bounds_sizes(knowledge):
         return [even]
     low, high = _size_limits(n_groups, knowledge)

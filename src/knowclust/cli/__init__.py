@@ -119,8 +119,9 @@ def _run(words: list[str]) -> Outcome:
 
 def _failure(error: Any) -> Outcome:
     message = with_flags(str(error))
-    if hasattr(error, "conflict"):
-        facts = {"status": "infeasible", "conflict": getattr(error, "entries", []), "minimal": error.minimal}
+    if hasattr(error, "remedies"):
+        facts = {"status": "infeasible", "conflict": error.entries, "minimal": error.minimal}
+        facts["remedies"] = error.remedy_entries
         return Outcome.failed(Exit.VIOLATED, message, **facts)
     if isinstance(error, TimeoutError):
         default = "time ran out before any labels satisfied the constraints, though some may exist; raise --time-limit"

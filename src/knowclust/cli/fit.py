@@ -95,7 +95,12 @@ def run(arguments: argparse.Namespace) -> Outcome:
         knowledge.add(placed, known.source)
         if n_clusters and (arguments.mix or size) and not bounds_sizes(knowledge):
             flag = f"--group-size {size}" if size else "--mix"
-            knowledge.add([even_sizes(len(table), n_clusters)], f"{flag}, as no rule bounds the size")
+            even = even_sizes(len(table), n_clusters, flag)
+            knowledge.add([even], even._source)
+        if n_clusters:
+            knowledge.count_source = f"--group-size {size}" if size else f"--clusters {n_clusters}"
+        elif isinstance(wanted, range):
+            knowledge.count_source = f"--clusters {wanted[0]}-{wanted[-1]}"
 
     shared = {"encoder": encoder, "time_limit": arguments.time_limit, "random_state": arguments.seed}
     if arguments.mix:

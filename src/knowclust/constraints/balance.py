@@ -7,6 +7,7 @@ import numpy as np
 from knowclust.arguments import number
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
+from knowclust.constraints.bounds import Bound
 from knowclust.constraints.ranges import ALLOWANCE, fraction_from
 from knowclust.constraints.totals import Totals
 from knowclust.wording import brief, counted
@@ -65,6 +66,9 @@ class Balance(Constraint):
             f"the most even split of {counted(n_points, 'point')} into {n_clusters} clusters has sizes "
             f"{smallest:,} and {smallest + 1:,}, a ratio of {smallest / (smallest + 1):.6g}"
         )
+
+    def bounds(self, n_points: int, n_clusters: int) -> Sequence[Bound]:
+        return [Bound("ratio", self.ratio, 0, False)]
 
     def __repr__(self) -> str:
         return f"Balance({brief(self.ratio)})"

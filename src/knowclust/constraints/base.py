@@ -3,12 +3,14 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from knowclust.arguments import row_labels
 from knowclust.constraints.assignment import Assignment
+from knowclust.constraints.bounds import Bound
 from knowclust.constraints.parts import Part
 
 RowNames = Callable[[int], str]
@@ -29,7 +31,7 @@ class Constraint(ABC):
     """The base of all knowledge: one or several single constraints of one kind.
 
     `len` counts the singles, and iterating gives them. Constraints are immutable, and compared by value. A new kind
-    implements `validate`, `satisfied`, `parts` and `describe`.
+    implements `validate`, `satisfied`, `parts` and `describe`; with `bounds`, a conflict names its nearest value.
 
     Examples
     --------
@@ -42,6 +44,7 @@ class Constraint(ABC):
     shape = (1,)  # or scikit-learn would take as many singles as rows for a value of each row, and split them
     takes_noise: ClassVar[bool] = False  # whether it has a meaning when some rows are in no cluster
     _subject: str = ""
+    _source: str = ""  # the one line or setting that it stands for, so that a conflict tells of it once
     _cluster_names: tuple[str, ...] = ()
     _row_labels: Any = None  # the index of the pandas object that gave its rows
     _column: str | None = None  # its name, if that was a Series
@@ -88,6 +91,21 @@ class Constraint(ABC):
     def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         """Why this constraint alone cannot hold, where arithmetic shows it. A point joins at most `joins` clusters."""
         return ""
+
+    def bounds(self, n_points: int, n_clusters: int) -> Sequence[Bound]:
+        """Its fields that can be loosened."""
+        return []
+
+    def with_bounds(self, **values: Any) -> Self:
+        """The same demand with other values for the fields of `bounds`."""
+        changed = object.__new__(type(self))
+        kept = (field for field in self.__dict__ if not isinstance(getattr(type(self), field, None), cached_property))
+        changed._store(**{field: self.__dict__[field] for field in kept} | values)
+        return changed
+
+    def for_clusters(self, n_points: int, n_clusters: int) -> Self:
+        """What it would be with this many clusters. Only one that a setting implies may differ."""
+        return self
 
     def clusters_named(self) -> int:
         """How many clusters there must be for every cluster that the constraint speaks of to exist."""

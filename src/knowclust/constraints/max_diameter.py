@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from knowclust.arguments import number
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
+from knowclust.constraints.bounds import Bound
 from knowclust.constraints.clauses import APART, Clauses
 from knowclust.constraints.distances import Pairs, far_pairs
 from knowclust.constraints.globe import distance_words, length_words, positions, straight
@@ -90,6 +91,10 @@ class MaxDiameter(Constraint):
             f"rows {listing([name(row) for row in sorted(rows)])} are all more than "
             f"{length_words(self.diameter, self._unit)} apart, which takes {counted(len(rows), 'cluster')}"
         )
+
+    def bounds(self, n_points: int, n_clusters: int) -> Sequence[Bound]:
+        widest = float(np.linalg.norm(np.ptp(self.X, axis=0)))
+        return [Bound("diameter", self.diameter, 2 * widest, True)]  # over the globe is longer than straight
 
     def __repr__(self) -> str:
         if self._unit:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from knowclust.arguments import number, numeric_array
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
+from knowclust.constraints.bounds import Bound
 from knowclust.constraints.ranges import figure, range_words, refuse_crossed
 from knowclust.constraints.rounding import EPSILON, LARGEST_EXACT, are_small_and_whole, are_whole, rounding
 from knowclust.constraints.totals import Totals
@@ -94,6 +95,9 @@ class Mean(Constraint):
         side = "below" if mean < self.min else "above"
         subject = self.subject or "value"
         return f"the mean {subject} of all rows is {self._figure(mean)}, so some cluster is {side} the bound"
+
+    def bounds(self, n_points: int, n_clusters: int) -> Sequence[Bound]:
+        return [Bound("min", self.min, self.values.min(), False), Bound("max", self.max, self.values.max(), True)]
 
     def __repr__(self) -> str:
         bounds = [

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from knowclust.arguments import number
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
+from knowclust.constraints.bounds import Bound
 from knowclust.constraints.clauses import TOGETHER, Clauses
 from knowclust.constraints.distances import Pairs, close_pairs
 from knowclust.constraints.globe import distance_words, length_words, positions, straight
@@ -65,6 +66,9 @@ class MinSplit(Constraint):
             return ""
         a, b = sorted([int(pairs[0][0]), int(pairs[1][0])])
         return f"rows {name(a)} and {name(b)} are not, at a distance of {distance_words(self.X, a, b, self._unit)}"
+
+    def bounds(self, n_points: int, n_clusters: int) -> Sequence[Bound]:
+        return [Bound("split", self.split, 0, False)]
 
     def __repr__(self) -> str:
         if self._unit:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from knowclust.arguments import number, numeric_array, whole_number
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
+from knowclust.constraints.bounds import Bound
 from knowclust.constraints.checking import check
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.noise import refuse_noise
@@ -106,6 +107,11 @@ class Neighbors(Constraint):
         if self.count is None or degrees[row] >= self.count:
             return ""
         return f"row {name(row)} has {counted(degrees[row], 'neighbour')}, so it cannot be with {self.count:,}"
+
+    def bounds(self, n_points: int, n_clusters: int) -> Sequence[Bound]:
+        if self.share is None:
+            return [Bound("count", self.count, 0, False, True)]
+        return [Bound("share", self.share, 0, False)]
 
     def __repr__(self) -> str:
         demand = f"count={self.count}" if self.share is None else f"share={brief(self.share)}"

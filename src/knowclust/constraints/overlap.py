@@ -8,6 +8,7 @@ import numpy as np
 from knowclust.arguments import whole_number
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
+from knowclust.constraints.bounds import Bound
 from knowclust.constraints.parts import Part
 from knowclust.constraints.ranges import cluster_range, range_code, refuse_crossed
 from knowclust.wording import counted, listing
@@ -68,6 +69,9 @@ class Overlap(Constraint):
 
     def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
         return f"a row cannot join {self.min} of {counted(n_clusters, 'cluster')}" if self.min > n_clusters else ""
+
+    def bounds(self, n_points: int, n_clusters: int) -> Sequence[Bound]:
+        return [Bound("min", self.min, 1, False, True), Bound("max", self.max, n_clusters, True, True)]
 
     def __repr__(self) -> str:
         return f"Overlap({range_code(self.min, self.max)})"

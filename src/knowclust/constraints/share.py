@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from knowclust.arguments import number, numeric_array
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
+from knowclust.constraints.bounds import Bound
 from knowclust.constraints.ranges import ALLOWANCE, fraction_from, range_code, range_words, refuse_crossed
 from knowclust.constraints.rounding import rounding
 from knowclust.constraints.totals import Totals
@@ -91,6 +92,9 @@ class Share(Constraint):
             return ""
         side = "below" if members[0] < self.min * n_points else "above"
         return f"the group makes up {_ratio(members[0], n_points)} of all rows, so some cluster is {side} the bound"
+
+    def bounds(self, n_points: int, n_clusters: int) -> Sequence[Bound]:
+        return [Bound("min", self.min, 0, False), Bound("max", self.max, 1, True)]
 
     def __repr__(self) -> str:
         return f"Share({brief(self.mask)}, {range_code(self.min, self.max, most=1)})"

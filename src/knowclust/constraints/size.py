@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from knowclust.arguments import non_negative
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, MisfitError, RowNames
+from knowclust.constraints.bounds import Bound
 from knowclust.constraints.ranges import ALLOWANCE, figure, range_code, range_words, refuse_crossed
 from knowclust.constraints.rounding import LARGEST_EXACT, are_whole, rounding
 from knowclust.constraints.totals import Totals
@@ -46,6 +47,7 @@ class Size(Constraint):
     weights: np.ndarray | None
     or_zero: bool  # False where it would change nothing
     takes_noise = True
+    _is_even = False
 
     def __init__(
         self,
@@ -76,6 +78,13 @@ class Size(Constraint):
         if not isinstance(or_zero, bool | np.bool_):
             raise TypeError(f"Size's or_zero must be True or False, not {or_zero!r}")
         self._store(min=low, max=high, weights=weights, or_zero=bool(or_zero and low.any()), _subject=str(subject))
+
+    @classmethod
+    def even(cls, n_points: int, n_clusters: int, source: str = "") -> Self:
+        """Sizes that differ by at most one. Messages name the `source` that implies them."""
+        even = cls(min=n_points // n_clusters, max=-(-n_points // n_clusters))
+        even._store(_is_even=True, _source=source)
+        return even
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         self._store(**fields | {"or_zero": fields.get("or_zero", False)})  # 0.1 pickled none
@@ -190,6 +199,16 @@ class Size(Constraint):
                 f"row {name(int(weights.argmax()))} alone weighs {figure(weights.max())}, more than any cluster holds"
             )
         return ""
+
+    def bounds(self, n_points: int, n_clusters: int) -> Sequence[Bound]:
+        total, whole = math.fsum(self.point_weights(n_points).tolist()), self._whole()
+        return [Bound("min", self.min, 0, False, whole), Bound("max", self.max, total, True, whole)]
+
+    def with_bounds(self, **values: Any) -> Self:
+        return super().with_bounds(**values, or_zero=self.or_zero and bool(values.get("min", self.min).any()))
+
+    def for_clusters(self, n_points: int, n_clusters: int) -> Self:
+        return self.even(n_points, n_clusters, self._source) if self._is_even else self
 
     def __repr__(self) -> str:
         bounds = f"exact={brief(self.min)}" if np.array_equal(self.min, self.max) else range_code(self.min, self.max)

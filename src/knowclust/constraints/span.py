@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from knowclust.arguments import numeric_array, whole_number, whole_numbers
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
+from knowclust.constraints.bounds import Bound
 from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.parts import LocalPart
@@ -89,6 +90,9 @@ class Span(Constraint):
         if self.min > len(self.points) * joins:
             return f"{counted(len(self.points), 'member')} cannot cover {counted(self.min, 'cluster')}"
         return "every row is in some cluster" if self.points.size and self.max == 0 else ""
+
+    def bounds(self, n_points: int, n_clusters: int) -> Sequence[Bound]:
+        return [Bound("min", self.min, 0, False, True), Bound("max", self.max, n_clusters, True, True)]
 
     def __repr__(self) -> str:
         return f"Span({brief(self.points)}, {range_code(self.min, self.max)})"

@@ -44,6 +44,7 @@ class KnowledgeFiles(list[Constraint]):
     def __init__(self, origins: Sequence[Origin], ids: Ids) -> None:
         super().__init__(origin.constraint for origin in origins)
         self._origins, self._ids, self.unanswered = list(origins), ids, 0
+        self.count_source = ""  # the flag that gives the number of clusters, for a conflict to name
         self.named_columns: set[str] = set()
         self.partner_columns: list[str] = []
         self.measures_features = self.measures_lengths = False
@@ -70,6 +71,7 @@ class KnowledgeFiles(list[Constraint]):
     def add(self, constraints: Iterable[Constraint], source: str) -> None:
         """Append constraints that come from no file. Messages name their `source`, such as a flag."""
         for constraint in constraints:
+            constraint._store(_source=constraint._source or source)
             self.append(constraint)
             self._origins.append(Origin(constraint, source, 0))
         vars(self).pop("_by_size", None)
@@ -284,6 +286,9 @@ def _knowledge(origins: list[Origin], rows: Ids, table: Table | None, context: "
             plain = origin.constraint.plain
             if not isinstance(plain, Balance | Overlap) and not (isinstance(plain, Size) and plain.weights is None):
                 origin.constraint._store(_row_labels=table.sheet.index)
+    for origin in origins:
+        if origin.text:
+            origin.constraint._store(_source=origin.label(0))
     knowledge = KnowledgeFiles(origins, rows)
     if context:
         knowledge.measures_lengths = context.measures_lengths

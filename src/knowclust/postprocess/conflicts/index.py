@@ -15,6 +15,8 @@ class ConstraintIndex:
 
     def __init__(self, constraints: Sequence[Constraint]) -> None:
         lengths = np.array([len(constraint) for constraint in constraints], int)
+        self._given, self._starts = constraints, lengths.cumsum() - lengths
+        self._owner = np.arange(len(constraints)).repeat(lengths)
         alike: dict[Tree, list[int]] = defaultdict(list)
         self._batches: list[Constraint] = []
         batch_of = np.empty(len(constraints), int)
@@ -53,6 +55,21 @@ class ConstraintIndex:
             self._batches[batch].take(self._numbers[batch].searchsorted([number]))
             for number, batch in zip(numbers, self._batch[numbers], strict=True)
         ]
+
+    def by_owner(self, numbers: np.ndarray) -> tuple[list[Constraint], list[Constraint]]:
+        """The given constraints that hold these singles, and each of them cut down to those."""
+        numbers = np.unique(numbers)
+        owners, firsts = np.unique(self._owner[numbers], return_index=True)
+        whole = [self._given[owner] for owner in owners]
+        positions = np.split(numbers - self._starts[self._owner[numbers]], firsts[1:])
+        return whole, [each.take(own) for each, own in zip(whole, positions, strict=False)]
+
+    def rules(self) -> np.ndarray:
+        """A number for each single. Those of one line or setting get the same one."""
+        first: dict[str, int] = {}
+        shared = [first.setdefault(each._source, at) if each._source else -1 for at, each in enumerate(self._given)]
+        rules = np.array(shared, int)[self._owner]
+        return np.where(rules < 0, len(self._given) + np.arange(len(self)), rules)
 
     def with_numbers(self) -> Iterator[tuple[Constraint, np.ndarray]]:
         return zip(self._batches, self._numbers, strict=True)

@@ -25,6 +25,7 @@ class Clash:
     numbers: np.ndarray  # of single constraints that cannot all hold
     reason: Reason
     minimal: bool = True  # each is needed, if no cost is infinite and clusters do not overlap
+    with_any_count: bool = False  # whether it stays with any number of clusters
 
 
 def find_clash(singles: ConstraintIndex, n_points: int, n_clusters: int, overlapping: bool) -> Clash | None:
@@ -57,7 +58,7 @@ class _Search:
         chains = [self.links.chains(b, [a]) for a, b in self.apart[joined].tolist()]
         pair, chain = min(zip(joined, chains, strict=True), key=lambda found: len(found[1]))
         reason = partial(_apart_yet_joined, self.apart[pair].tolist(), chain)
-        return Clash(np.append(self.links.numbers(chain), self.apart_numbers[pair]), reason)
+        return Clash(np.append(self.links.numbers(chain), self.apart_numbers[pair]), reason, with_any_count=True)
 
     def chain_against_in(self) -> Clash | None:
         """Where clusters overlap, a group could join a cluster from each list."""

@@ -1,22 +1,23 @@
 """Finding the few constraints that make knowledge impossible: by arithmetic, by known patterns, then by solving."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from knowclust.constraints import Constraint, ConstraintSet, Formula, Overlap, Soft
 from knowclust.constraints.base import RowNames
-from knowclust.postprocess.conflicts.errors import InfeasibleError, Reason
+from knowclust.postprocess.conflicts.asking import can_hold, on_own_rows
+from knowclust.postprocess.conflicts.errors import InfeasibleError, Reason, as_lines
 from knowclust.postprocess.conflicts.index import ConstraintIndex
 from knowclust.postprocess.conflicts.patterns import Clash, find_clash
+from knowclust.postprocess.conflicts.remedies import Case
 from knowclust.postprocess.costs import is_blank
 from knowclust.postprocess.deadline import Deadline
-from knowclust.postprocess.driver import PROOF, Driver
-from knowclust.postprocess.problem import Problem
 from knowclust.wording import counted
 
-_SEARCH_SECONDS = 30.0  # the answer is already known, so its explanation does not get unlimited time
+_SEARCH_SECONDS = 10.0  # the answer is already known, so its explanation does not get unlimited time
+_SECONDS_WITHIN_RULES = 1.5  # once the rules are known, for the rows that matter in them
 
 
 def precheck(constraints: ConstraintSet, cost: np.ndarray, patterns: bool = True, seconds: float = 0) -> None:
@@ -54,15 +55,15 @@ def find_arithmetic_conflict(constraints: ConstraintSet, cost: np.ndarray) -> In
             return InfeasibleError(partial(_naming, template, [row]))
         if left < fewest <= n_clusters:
             template = f"infinite costs leave row {{}} only {left} to join"
-            return _error(setting[:1], n_clusters, partial(_naming, template, [row]))
+            return _error(Case(constraints, setting[:1], cost), partial(_naming, template, [row]))
     if most < fewest <= n_clusters:
         template = f"a row cannot join at least {fewest} clusters and at most {most}"
-        return _error(setting, n_clusters, partial(_naming, template, []))
+        return _error(Case(constraints, setting, cost), partial(_naming, template, []))
     for constraint in [*setting, *constraints]:
         reason = partial(constraint.why_infeasible, n_points, n_clusters, joins=most)
         if reason(str):
             conflict = [constraint] if isinstance(constraint, Overlap) else [constraint, *setting]
-            return _error(conflict, n_clusters, reason)
+            return _error(Case(constraints, conflict, cost), reason)
     return None
 
 
@@ -77,7 +78,7 @@ class _ConflictSearch:
         self.noise, self.n_clusters = noise, cost.shape[1] - noise
         self.cost, self.deadline, self.setting = cost, deadline, _setting(constraints)
         self.singles = ConstraintIndex([each for each in constraints if not isinstance(each, Soft | Overlap)])
-        self.all_answered = True
+        self.constraints, self.all_answered = constraints, True
 
     def pattern(self, singles: ConstraintIndex) -> Clash | None:
         if self.noise and not all(
@@ -90,24 +91,45 @@ class _ConflictSearch:
     def error(self, clash: Clash | None) -> InfeasibleError:
         """Narrow a clash, or else all the constraints, and put the result in words."""
         numbers = np.arange(len(self.singles)) if clash is None else clash.numbers
-        if clash and clash.minimal and not self.setting and not self._meets_infinite_cost(numbers):
-            return _error(self.singles.listed(numbers), self.n_clusters, clash.reason)
-        needed = self._narrowed(numbers)
-        minimal = len(needed) == 1 or (self.all_answered and not self.deadline.expired)
-        conflict = self.singles.listed(needed)
-        if len(needed) < len(numbers):
-            clash = self.pattern(ConstraintIndex(conflict))
-        forbidding = clash is None and self._meets_infinite_cost(needed)
-        reason = None if clash is None else clash.reason
-        return _error([*conflict, *self.setting], self.n_clusters, reason, minimal, forbidding)
+        has_fewest_rules = minimal = True
+        if not (clash and clash.minimal and not self.setting and not self._meets_infinite_cost(numbers)):
+            needed, has_fewest_rules, minimal = self._by_rules_then_singles(numbers)
+            if len(needed) < len(numbers):
+                clash = self.pattern(ConstraintIndex(self.singles.by_owner(needed)[1]))
+            numbers = needed
+        whole, parts = self.singles.by_owner(numbers)
+        with_any_count = bool(clash and clash.with_any_count)
+        case = Case(self.constraints, [*whole, *self.setting], self.cost, self.noise, with_any_count)
+        forbidding = clash is None and self._meets_infinite_cost(numbers)
+        error = _error(case, clash.reason if clash else None, [*parts, *self.setting], minimal, forbidding)
+        error._has_fewest_rules = has_fewest_rules
+        error.reword()
+        return error
+
+    def _by_rules_then_singles(self, numbers: np.ndarray) -> tuple[np.ndarray, bool, bool]:
+        """Singles that still clash, whether each of their rules is proven to be needed, and whether each single is."""
+        rules = self.singles.rules()[numbers]
+        distinct, has_fewest_rules = np.unique(rules), False
+        if len(distinct) < len(numbers):
+            needed = self._needed(distinct[:0], distinct, lambda some: self._clashes(numbers[np.isin(rules, some)]))
+            numbers = numbers[np.isin(rules, needed)]
+            has_fewest_rules = len(needed) == 1 or self._is_complete
+            self.deadline, self.all_answered = self.deadline.within(_SECONDS_WITHIN_RULES), True
+        numbers = self._narrowed(numbers)
+        minimal = len(numbers) == 1 or self._is_complete
+        return numbers, has_fewest_rules or minimal, minimal
+
+    @property
+    def _is_complete(self) -> bool:
+        return self.all_answered and not self.deadline.expired
 
     def _narrowed(self, suspects: np.ndarray) -> np.ndarray:
         """Suspects that still clash, and are minimal if every question was answered."""
         is_formula = self.singles.is_formula[suspects]
         formulas, others = suspects[is_formula], suspects[~is_formula]
         if formulas.size and (not others.size or self._clashes(formulas)):
-            return self._needed(suspects[:0], self._one_component(formulas))
-        return self._needed(suspects[:0], np.concatenate([others, formulas]))
+            return self._needed(suspects[:0], self._one_component(formulas), self._clashes)
+        return self._needed(suspects[:0], np.concatenate([others, formulas]), self._clashes)
 
     def _one_component(self, formulas: np.ndarray) -> np.ndarray:
         """Formulas that share no point do not affect each other, so one half of the components clashes alone."""
@@ -121,43 +143,33 @@ class _ConflictSearch:
             formulas, component = formulas[half], component[half]
         return formulas
 
-    def _needed(self, kept: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    def _needed(self, kept: np.ndarray, candidates: np.ndarray, clashes: Callable[[np.ndarray], bool]) -> np.ndarray:
         """QuickXplain: the candidates that `kept` needs in order to clash."""
         if len(candidates) <= 1 or self.deadline.expired:
             return candidates
         left, right = np.array_split(candidates, 2)
         with_left = np.concatenate([kept, left])
-        if self._clashes(with_left):
-            return self._needed(kept, left)
-        right = self._needed(with_left, right)
+        if clashes(with_left):
+            return self._needed(kept, left, clashes)
+        right = self._needed(with_left, right, clashes)
         with_right = np.concatenate([kept, right])
-        if self._clashes(with_right):
+        if clashes(with_right):
             return right
-        return np.concatenate([self._needed(with_right, left), right])
+        return np.concatenate([self._needed(with_right, left, clashes), right])
 
     def _clashes(self, numbers: np.ndarray) -> bool:
         """Whether these singles are proven to clash. Only proof drops one, so narrowing may stop at any time."""
-        cost, constraints = self._on_own_rows(numbers)
-        problem = Problem.of(cost, [*constraints, *self.setting], self.noise)
-        # A gap of 1 stops at the first labels found, while the costs still guide the search.
-        outcome = Driver(problem, PROOF, gap=1.0).solve(self.deadline)
-        self.all_answered &= outcome.infeasible or outcome.assignment is not None
-        return outcome.infeasible
+        constraints, cost = on_own_rows(self.singles.batches(numbers), self.cost)
+        # A hard question must leave time for the others.
+        soon = self.deadline.within(self.deadline.remaining / 3)
+        holds = can_hold([*constraints, *self.setting], cost, self.noise, soon)
+        self.all_answered &= holds is not None
+        return holds is False
 
     def _meets_infinite_cost(self, numbers: np.ndarray) -> bool:
-        return not is_blank(self.cost) and bool(np.isinf(self._on_own_rows(numbers)[0][:, : self.n_clusters]).any())
-
-    def _on_own_rows(self, numbers: np.ndarray) -> tuple[np.ndarray, Sequence[Constraint]]:
-        """These singles and their costs. Formulas need only the rows that they name."""
-        constraints = self.singles.batches(numbers)
-        formulas = [constraint for constraint in constraints if isinstance(constraint, Formula)]
-        if len(formulas) < len(constraints):
-            return self.cost, constraints
-        named = np.zeros(len(self.cost), bool)
-        for formula in formulas:
-            named[formula.points] = True
-        position = named.cumsum() - 1
-        return self.cost[named], [formula.with_points(position[formula.points]) for formula in formulas]
+        if is_blank(self.cost):
+            return False
+        return bool(np.isinf(on_own_rows(self.singles.batches(numbers), self.cost)[1][:, : self.n_clusters]).any())
 
 
 def _setting(constraints: ConstraintSet) -> list[Constraint]:
@@ -171,18 +183,24 @@ def _setting(constraints: ConstraintSet) -> list[Constraint]:
 
 
 def _error(
-    conflict: Sequence[Constraint],
-    n_clusters: int,
+    case: Case,
     reason: Reason | None,
+    parts: Sequence[Constraint] | None = None,
     minimal: bool = True,
     forbidding: bool = False,
 ) -> InfeasibleError:
-    clusters = counted(n_clusters, "cluster")
+    """`parts` are the case's culprits, cut down to the singles that clash."""
+    parts = case.culprits if parts is None else parts
+    clusters = counted(case.cost.shape[1] - case.noise, "cluster")
     if forbidding:
         clusters += ", less those that an infinite cost forbids"
-    subject = "this constraint cannot" if len(conflict) == 1 else f"these {len(conflict):,} constraints cannot all"
+    counts = [count for _, count in as_lines(parts)]
+    noun = "rule" if max(counts) > 1 else "constraint"
+    subject = f"this {noun} cannot" if len(counts) == 1 else f"these {len(counts):,} {noun}s cannot all"
     opening = f"With {clusters}, {subject} hold:"
-    return InfeasibleError(partial(_sentence, opening, reason) if reason else opening, conflict, minimal)
+    error = InfeasibleError(partial(_sentence, opening, reason) if reason else opening, parts, minimal)
+    error._case = case
+    return error
 
 
 def _naming(template: str, rows: Sequence[int], name: RowNames) -> str:
