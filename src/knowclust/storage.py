@@ -194,7 +194,7 @@ def _with_encoding(
     model.encoder_ = TableEncoder(**settings)
     model.encoder_._set_fitted([numbers, *texts] if numeric else texts, settings["columns"])
     model._set_choice(estimator, Choice(type(estimator).__name__, "the file does not say"))
-    return _fitted(model, labels_=estimator.labels_, memberships_=estimator._memberships())
+    return _fitted(model, labels_=estimator.labels_, memberships_=estimator.memberships_)
 
 
 def _fitted(model: Any, /, **attributes: Any) -> Any:

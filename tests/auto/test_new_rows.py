@@ -34,7 +34,7 @@ def test_a_bound_is_kept_as_text_and_tested_on_other_rows(tmp_path, constraint, 
     kc.save(fitted(constraint), tmp_path / "model")
     model = kc.load(tmp_path / "model")
     assert model.rules_ == [line]
-    assert kc.files.parse_rules(line, PEOPLE) == [constraint]
+    assert kc.parse_rules(line, PEOPLE) == [constraint]
     with pytest.warns(UserWarning, match="these labels break 1 rule that the model was fitted under: `"):
         model.predict(OTHERS)
 

@@ -133,8 +133,9 @@ def test_labels_are_checked_apart_from_the_solver(monkeypatch):
 
 def test_time_limit_leaves_valid_labels_or_says_that_there_were_none(monkeypatch):
     sizes, solve = kc.Size(exact=[10, 20, 60]), SizeStep.__call__
+    assert np.bincount(fit(X, 3, sizes, time_limit=0).labels_).tolist() == [10, 20, 60]
     with pytest.raises(TimeoutError, match=r"time_limit= \(it is 0"):
-        fit(X, 3, sizes, time_limit=0)
+        fit(X, 3, [sizes, kc.Apart(np.arange(10), np.arange(10) + 10)], time_limit=0)
     deadlines = iter([Deadline(), Deadline(0)])
     monkeypatch.setattr(SizeStep, "__call__", lambda step, costs, _, first: solve(step, costs, next(deadlines), first))
     model = fit(X, 3, sizes, init=X[:3])

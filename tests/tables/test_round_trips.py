@@ -31,7 +31,7 @@ def test_line_breaks_in_cells_are_kept_and_counted(saved, monkeypatch, end, sep,
 
 def test_memberships_under_rewritten_headings(saved):
     table = read_table(saved("l.csv", "Id,Cluster,In 0,In 1\na,0,1,1\nb,1,0,1\n"), "id")
-    assert labels_in(table, None, None, None).memberships.tolist() == [[True, True], [False, True]]
+    assert labels_in(table, None, None, None).assignment.members.tolist() == [[True, True], [False, True]]
     with pytest.raises(ValueError, match="has a column 'in_2' but no 'in_1'"):
         labels_in(read_table(saved("l.csv", "id,cluster,in_0,in_2\na,0,1,1\n"), "id"), None, None, None)
 

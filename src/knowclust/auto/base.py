@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from knowclust.auto import feedback
 from knowclust.auto.kept_rules import warn_of_broken_rules, written_rules
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
+from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.base import Clusterer
 from knowclust.tables import KnowledgeFiles
@@ -55,9 +56,8 @@ class TableClusterer(Clusterer):
         constraints : Constraint or list of them, optional
             They name rows by position in this `X`, and the labels satisfy them. Those of `fit` do not bind these rows.
         """
-        return self.place(X, constraints)[0]
+        return self._place(X, constraints, None)[0]
 
-    @names_ids_and_lines
     def place(
         self, X: Any, constraints: Knowledge = None, *, time_limit: float | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -70,12 +70,17 @@ class TableClusterer(Clusterer):
         time_limit : float, optional
             Seconds, after which the best valid labels so far are returned.
         """
+        labels, assignment = self._place(X, constraints, time_limit)
+        return labels, assignment.members
+
+    @names_ids_and_lines
+    def _place(self, X: Any, constraints: Knowledge, time_limit: float | None) -> tuple[np.ndarray, Assignment]:
         features = self.encode(X)
         knowledge = self._given_constraints(constraints, None).in_order_of(X)
         knowledge.validated(np.shape(features)[0], self.n_clusters_)
-        labels, memberships = self._placed(features, knowledge, time_limit)
-        warn_of_broken_rules(self, X, features, memberships if knowledge.overlap else labels, knowledge)
-        return labels, memberships
+        labels, assignment = self._placed(features, knowledge, time_limit)
+        warn_of_broken_rules(self, X, features, assignment.chosen, knowledge)
+        return labels, assignment
 
     def locations(self) -> list[list[str]]:
         """Name the columns of latitude and longitude of each location among the features."""
@@ -83,7 +88,7 @@ class TableClusterer(Clusterer):
 
     def _placed(
         self, features: Any, knowledge: ConstraintSet, time_limit: float | None
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> tuple[np.ndarray, Assignment]:
         raise NotImplementedError
 
     @property

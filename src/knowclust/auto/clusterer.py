@@ -19,6 +19,7 @@ from knowclust.auto.cluster_count import allowed_counts, scored_counts
 from knowclust.auto.mixed_groups import bounds_sizes, even_sizes, group_count
 from knowclust.auto.selection import K_MEANS, Choice, choose, floats
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
+from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.base import (
     Clusterer,
@@ -28,8 +29,10 @@ from knowclust.methods.base import (
 )
 from knowclust.methods.cop_kmeans import DeadEndError
 from knowclust.methods.ensemble.answers import Answers
+from knowclust.methods.kmeans.small_groups import has_small_groups
 from knowclust.methods.names import method_named
 from knowclust.postprocess.conflicts import InfeasibleError, precheck
+from knowclust.postprocess.costs import no_costs
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.driver import FINAL
 from knowclust.postprocess.problem import Problem
@@ -234,7 +237,9 @@ class AutoClusterer(TransformerMixin, TableClusterer):
             tried = [{"method": "any", "n_clusters": count, "score": counts[count]} for count in sorted(counts)]
             self.candidates_: pd.DataFrame = pd.concat([pd.DataFrame(tried), self.candidates_], ignore_index=True)
         self.cut_short_ |= deadline.expired
-        answers = Answers.of(knowledge, features.shape[0], self.n_clusters_)
+        # A few neighbours cannot judge the pairs of small groups, so those need no table of clusters.
+        is_judged = not has_small_groups(features, self.n_clusters_, knowledge)
+        answers = Answers.of(knowledge, features.shape[0], self.n_clusters_ if is_judged else 0)
         self.pairs_ = np.column_stack([answers.pairs, answers.together])
         with progress("Looking for wrong answers", True):
             self.doubtful_ = feedback.doubtful_pairs(floats(features), self.labels_, answers, seed)
@@ -292,14 +297,14 @@ class AutoClusterer(TransformerMixin, TableClusterer):
 
     def _placed(
         self, features: Any, knowledge: ConstraintSet, time_limit: float | None
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> tuple[np.ndarray, Assignment]:
         if not knowledge:
             labels = self.estimator_.predict(features)
-            return labels, labels[:, None] == np.arange(self.n_clusters_)
+            return labels, Assignment(labels, self.n_clusters_)
         cost = self.estimator_._costs(features)
         precheck(knowledge, cost)
         answer = solve(Problem.of(cost, knowledge), FINAL, Deadline(time_limit), self.estimator_.random_state or 0)
-        return answer.labels, answer.memberships
+        return answer.labels, answer.assignment
 
     def _earlier_labels(self, X: Any) -> tuple[np.ndarray | None, np.ndarray]:
         """Those of `init` for these rows, and the pairs that it was given."""
@@ -345,7 +350,7 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         progress: Progress,
     ) -> None:
         # Most methods would train to the end before the solver met a plain conflict.
-        precheck(knowledge.validated(X.shape[0], self.n_clusters_), np.zeros((X.shape[0], self.n_clusters_)))
+        precheck(knowledge.validated(X.shape[0], self.n_clusters_), no_costs(X.shape[0], self.n_clusters_))
         start = earlier if earlier is not None and earlier.max() == self.n_clusters_ - 1 else None
         with warnings.catch_warnings(action="ignore", category=EmptyClustersWarning):  # enforcing may yet fill them
             with progress("Choosing a method", True):
@@ -359,17 +364,18 @@ class AutoClusterer(TransformerMixin, TableClusterer):
                 with (no_progress if model.get_params().get("verbose") else progress)(f"Fitting {choice.method}", True):
                     learned = _train(model, X, learned, deadline)
 
-        labels, memberships = model.labels_, model._memberships()
-        self.n_unlearned_ = sum(map(len, knowledge)) - sum(map(len, learned))
+        labels, assignment = model.labels_, model._assignment()
+        self.n_unlearned_ = sum(len(model._in_usable_form(each)) for each in knowledge) - sum(map(len, learned))
         self.n_moved_ = None
         has_unweighed = knowledge.soft and not model._weighs_soft_constraints
-        if self.n_unlearned_ or has_unweighed or not check(knowledge, memberships).ok:
+        if self.n_unlearned_ or has_unweighed or not check(knowledge, assignment.chosen, assignment.n_clusters).ok:
             with progress("Enforcing the constraints", True):
                 answer = solve(Problem.of(model._training_costs(X), knowledge), FINAL, deadline, seed)
-            labels, memberships = answer.labels, answer.memberships
+            labels, assignment = answer.labels, answer.assignment
             self.n_moved_ = int((labels != model.labels_).sum())
         self._set_choice(model, choice)
-        self.labels_, self.memberships_ = labels, memberships
+        self.labels_ = labels
+        self._keep_memberships(assignment)
 
     def _choice(
         self, X: Any, knowledge: ConstraintSet, seed: int, deadline: Deadline, start: np.ndarray | None
@@ -381,6 +387,8 @@ class AutoClusterer(TransformerMixin, TableClusterer):
             return Choice(K_MEANS, "there are no features, so the constraints alone decide")
         if isinstance(self.encoder_, TableEncoder) and self.encoder_.weights:
             return Choice(K_MEANS, "it keeps the columns' weights, where other methods choose their own")
+        if has_small_groups(X, self.n_clusters_, knowledge):
+            return Choice(K_MEANS, "it alone suits so many clusters")
         return choose(X, self.n_clusters_, knowledge, seed, deadline, start)
 
     def _new_estimator(self, name: str, seed: int) -> Clusterer:

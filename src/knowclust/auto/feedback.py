@@ -47,7 +47,7 @@ def doubtful_pairs(X: Any, labels: np.ndarray, answers: Answers, seed: int) -> p
     """
     chances: np.ndarray = np.empty(0)
     rows: np.ndarray = np.empty(0, int)
-    if len(answers.pairs) >= FEWEST_ANSWERS and len(labels) > 3 * _NEIGHBOURS and labels.any():
+    if len(answers.pairs) >= FEWEST_ANSWERS and answers.barred.size and len(labels) > 3 * _NEIGHBOURS and labels.any():
         rows = answers.sample(_MOST_ROWS, np.random.default_rng(seed))
         answers = answers.among(rows)
         chances = _chances_of_error(X[rows], labels[rows], answers, seed)

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, validate_data
 from knowclust.arguments import number, whole_number
 from knowclust.auto.base import Progress, TableClusterer, no_progress
 from knowclust.constraints import Balance, ConstraintSet, Knowledge, Size, Soft
+from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.base import checked_n_clusters
 from knowclust.postprocess.deadline import Deadline
@@ -61,8 +62,8 @@ class MixedGroups(TableClusterer):
 
     Notes
     -----
-    Memory grows with rows x groups. Where that is over two million and the dealt labels satisfy the constraints, the
-    local search is skipped.
+    From 128 groups on, memory follows the rows alone, except under Overlap. Where rows x groups is over two million and
+    the dealt labels satisfy the constraints, the local search is skipped.
 
     Examples
     --------
@@ -103,7 +104,8 @@ class MixedGroups(TableClusterer):
         self.n_clusters_, self.seed_ = checked_n_clusters(wanted, features.shape[0]), self._draw_seed()
         knowledge = self._checked_constraints(constraints, y, features.shape[0]).in_order_of(X)
         with (progress or no_progress)("Mixing the groups", True):
-            self.labels_, self.memberships_ = self._placed(features, knowledge, seconds)
+            self.labels_, assignment = self._placed(features, knowledge, seconds)
+        self._keep_memberships(assignment)
         self.method_, self.reason_ = "MixedGroups", "each group is to be like the whole"
         self.cut_short_ = deadline.expired
         self._keep_rules(X, features, constraints, knowledge)
@@ -111,7 +113,7 @@ class MixedGroups(TableClusterer):
 
     def _placed(
         self, features: Any, knowledge: ConstraintSet, time_limit: float | None
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> tuple[np.ndarray, Assignment]:
         from knowclust.postprocess.mixing import mix  # the search takes a while to load
 
         if self.encoder_ is None:
@@ -123,8 +125,8 @@ class MixedGroups(TableClusterer):
         setting = "MixedGroups" if self.group_size is None else option("group_size", self.group_size)
         sizes = _nearest_to_even(len(X), n_groups, knowledge)
         knowledge = ConstraintSet([*knowledge, *_evenness(len(X), n_groups, knowledge, setting)])
-        members = mix(moments, sizes, knowledge, self.seed_, time_limit).members
-        return members.argmax(axis=1), members
+        assignment = mix(moments, sizes, knowledge, self.seed_, time_limit)
+        return assignment.first_clusters, assignment
 
 
 def group_count(n_rows: int, group_size: int) -> int:

@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
         reading = options.Reading.of(arguments)
         labels, side, knowledge = read_labels(reading, arguments.labels, None, arguments.names, arguments.clusters)
-        summary = Summary(labels.table, labels.numbers, labels.memberships, knowledge, labels.names)
+        summary = Summary(labels.table, labels.numbers, labels.assignment, knowledge, labels.names)
         summary.features = side.features_for_map
         note_noise(summary)
     return outputs.finish(summary)

@@ -114,9 +114,9 @@ def read_labels(
     knowledge = read_knowledge(reading, labels.table.ids, None, side.table, side.features, labels.names)
     if labels.names and not names:
         refuse_unstated_order(knowledge, "clusters'")
-    memberships = labels.memberships_under(ConstraintSet(knowledge), n_clusters, counts_clusters=column is not None)
-    knowledge.validate(*memberships.shape)
-    return labels._replace(memberships=memberships), side, knowledge
+    assignment = labels.assignment_under(ConstraintSet(knowledge), n_clusters, counts_clusters=column is not None)
+    knowledge.validate(len(labels.numbers), assignment.n_clusters)
+    return labels._replace(assignment=assignment), side, knowledge
 
 
 def load_model(path: Path) -> Any:

@@ -57,14 +57,14 @@ def run(arguments: argparse.Namespace) -> Outcome:
         )
         knowledge.add(known.among(headings), known.source)
     with interruptible() as was_interrupted, working("Labelling", bool(knowledge)):
-        labels, memberships = model.place(table, knowledge, time_limit=arguments.time_limit)
+        labels, assignment = model._place(table, knowledge, arguments.time_limit)
         interrupted = was_interrupted()
 
     def write_scores(path: Path) -> None:
         scores = from_estimator(model, table, new_rows=True)
         write_table(path, {"id": table.ids} | dict(zip(headings, scores.T, strict=True)))
 
-    summary = Summary(table, labels, memberships, knowledge or None, names)
+    summary = Summary(table, labels, assignment, knowledge or None, names)
     summary.note("Method", model.method_, method=model.method_, status="done")
     if arguments.report:
         encoder = model.encoder_ if isinstance(model.encoder_, TableEncoder) else None

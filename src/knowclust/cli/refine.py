@@ -68,13 +68,13 @@ def run(arguments: argparse.Namespace) -> Outcome:
             given: dict[str, Any] = {"cost": cost}
         else:
             found, side, knowledge = read_labels(reading, arguments.scores, arguments.labels, names, arguments.clusters)
-            table, labels, memberships, names = found
+            table, labels, assignment, names = found
             if arguments.keep_noise is None and (n_noise := int((labels < 0).sum())):
                 raise ValueError(
                     f"{table.path} has {counted(n_noise, 'row')} in no cluster; give --keep-noise to leave them so, "
                     "or --no-keep-noise to put them in any cluster that the rules allow"
                 )
-            given = {"labels": labels, "n_clusters": memberships.shape[1], "keep_noise": bool(arguments.keep_noise)}
+            given = {"labels": labels, "n_clusters": assignment.n_clusters, "keep_noise": bool(arguments.keep_noise)}
     best, search = Best(), {"time_limit": arguments.time_limit, "gap": arguments.gap}
     with interruptible() as was_interrupted, working("Enforcing the constraints", True, best.words):
         refined = refine(knowledge, **given, **search, random_state=arguments.seed, progress=best.update)

@@ -15,6 +15,12 @@ class Assignment:
     chosen: np.ndarray
     n_clusters: int
 
+    @classmethod
+    def of_memberships(cls, members: np.ndarray) -> "Assignment":
+        """With labels, unless some point joins several clusters."""
+        joined = members.sum(axis=1)
+        return cls(members if (joined > 1).any() else np.where(joined, members.argmax(axis=1), -1), members.shape[1])
+
     @property
     def overlapping(self) -> bool:
         return self.chosen.ndim == 2
@@ -33,6 +39,13 @@ class Assignment:
     def first_clusters(self) -> np.ndarray:
         """The labels or, where clusters overlap, the first of each point's clusters."""
         return self.chosen.argmax(axis=1) if self.overlapping else self.chosen
+
+    def clusters(self) -> list[np.ndarray]:
+        """The points of each cluster, in order."""
+        if self.overlapping:
+            return list(map(np.flatnonzero, self.chosen.T))
+        order = np.argsort(self.chosen, kind="stable")
+        return np.split(order, np.searchsorted(self.chosen[order], np.arange(self.n_clusters)))[1:]
 
     def together(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         same = self.chosen[a] == self.chosen[b]

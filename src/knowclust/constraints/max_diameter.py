@@ -135,8 +135,8 @@ class FarApart(LazyPart):
 
 
 def _far_within(X: np.ndarray, radius: float, assignment: Assignment, partners: int | None = None) -> Iterator[Pairs]:
-    for members in assignment.members.T:
-        yield from far_pairs(X, np.flatnonzero(members), radius, partners)
+    for members in assignment.clusters():
+        yield from far_pairs(X, members, radius, partners)
 
 
 def _apart(batches: Iterable[Pairs]) -> Clauses:

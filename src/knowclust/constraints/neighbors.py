@@ -21,6 +21,8 @@ from knowclust.wording import brief, counted, listing
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+_MOST_COLUMNS = 32  # clusters, up to which a product with the memberships is the quicker test
+
 
 class Neighbors(Constraint):
     """Each row's cluster holds enough of that row's neighbours.
@@ -139,6 +141,11 @@ class Support(LocalPart):
     need: np.ndarray
 
     def broken(self, assignment: Assignment) -> np.ndarray:
+        if not assignment.overlapping and assignment.n_clusters > _MOST_COLUMNS:
+            graph, labels = self.graph, assignment.chosen
+            demands = np.repeat(np.arange(len(self.owners)), np.diff(graph.indptr))
+            same = labels[graph.indices] == labels[self.owners][demands]
+            return np.bincount(demands, graph.data * same, len(self.owners)) < self.need
         members = assignment.members
         company = self.graph @ members.astype(self.graph.dtype)
         return (members[self.owners] & (company < self.need[:, None])).any(axis=1)

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+_MOST_IN_A_TABLE = 1000  # clusters
+
 
 def linked_groups(pairs: np.ndarray, n_points: int) -> np.ndarray:
     """Each point's group when the `pairs` (pairs x 2) are joined. Groups are numbered by their first point."""
@@ -38,7 +40,22 @@ def match_clusters(first: np.ndarray, second: np.ndarray, n_clusters: tuple[int,
     if first.ndim == 2:
         shared = first.T @ second
     else:
+        if n_clusters[0] == n_clusters[1] > _MOST_IN_A_TABLE:
+            return _sparse_matching(first, second, n_clusters[0])
         cells = np.ravel_multi_index((first, second), n_clusters)
         shared = np.bincount(cells, minlength=n_clusters[0] * n_clusters[1]).reshape(n_clusters)
     best = linear_sum_assignment(shared, maximize=True)
     return Matching(best[0], best[1], float(shared[best].sum()))
+
+
+def _sparse_matching(first: np.ndarray, second: np.ndarray, n_clusters: int) -> Matching:
+    """A cluster may also take a spare column of its own, and then gets any partner that is left."""
+    from scipy import sparse
+
+    shared = sparse.csr_array(
+        (np.ones(len(first)), (first.astype(np.int32), second.astype(np.int32))), (n_clusters,) * 2
+    )
+    gains = sparse.hstack([shared + shared.sign(), sparse.eye_array(n_clusters)], format="csr")
+    clusters, partners = sparse.csgraph.min_weight_full_bipartite_matching(gains, maximize=True)
+    partners[partners >= n_clusters] = np.setdiff1d(clusters, partners)
+    return Matching(clusters, partners, float((partners[first] == second).sum()))

@@ -14,7 +14,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knowclust.arguments import InvalidSettingError, whole_number
-from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Size, Span
+from knowclust.constraints import AllApart, Apart, Constraint, ConstraintSet, Knowledge, Size, Soft, Span
+from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.constraint_set import is_count, is_formula
 from knowclust.constraints.known_labels import holds_unknown_mark
 from knowclust.methods.prototypes import pooled_centres
@@ -72,6 +73,13 @@ def _refuse_row_numbers_in_fold(constraints: ConstraintSet) -> None:
             )
 
 
+class _MembershipsOfLabels:
+    """Stands for `memberships_` unless a model has its own, so that a table of rows x clusters is made only if read."""
+
+    def __get__(self, model: Any, owner: type | None = None) -> Any:
+        return self if model is None else model._assignment().members
+
+
 class Clusterer(ClusterMixin, BaseEstimator):
     """A scikit-learn clusterer whose `fit` takes constraints.
 
@@ -95,7 +103,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     n_clusters: int
     random_state: int | np.random.RandomState | None
     labels_: np.ndarray
-    memberships_: np.ndarray
+    memberships_: Any = _MembershipsOfLabels()
     _dtypes: ClassVar[Sequence[type]] = (np.float64,)  # other data becomes the first
     _pooled_centres: np.ndarray | None = None  # what `save` writes where a cluster is small
     _unsavable = ""  # why `save` would give away a training row
@@ -158,7 +166,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def _usable(self, constraints: ConstraintSet, n_points: int) -> list[Constraint]:
         """Those of the constraints that `fit` takes together."""
-        return [constraint for constraint in constraints if self._can_use(constraint)]
+        return [each for each in map(self._in_usable_form, constraints) if self._can_use(each)]
 
     def _start_from(self, X: Any, labels: np.ndarray) -> None:
         """Have the next fit begin at these labels, if the method has a way to."""
@@ -194,10 +202,15 @@ class Clusterer(ClusterMixin, BaseEstimator):
         """The same for the rows of `fit`, of which a model may know more than their features."""
         return -self.log_proba_ if hasattr(self, "log_proba_") else self._costs(X)
 
-    def _memberships(self) -> np.ndarray:
-        if hasattr(self, "memberships_"):
-            return self.memberships_
-        return self.labels_[:, None] == np.arange(self.n_clusters)
+    def _assignment(self) -> Assignment:
+        if (members := vars(self).get("memberships_")) is not None:
+            return Assignment.of_memberships(members)
+        return Assignment(self.labels_, getattr(self, "n_clusters_", self.n_clusters))
+
+    def _keep_memberships(self, assignment: Assignment) -> None:
+        """Those that the labels do not show."""
+        if assignment.overlapping:
+            self.memberships_ = assignment.members
 
     def _renumber(self, order: np.ndarray) -> None:
         """Give cluster `order[h]` the number h."""
@@ -256,6 +269,13 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _can_use(self, constraint: Constraint) -> bool:
         return False
 
+    def _in_usable_form(self, constraint: Constraint) -> Constraint:
+        """A method that learns from pairs gets those of an AllApart."""
+        plain = constraint.plain
+        if not isinstance(plain, AllApart) or self._can_use(constraint) or not self._can_use(Apart(0, 1)):
+            return constraint
+        return Soft(plain.pairs(), constraint.weight) if isinstance(constraint, Soft) else plain.pairs()
+
     def _checked_constraints(self, knowledge: Knowledge, y: Any, n_points: int) -> ConstraintSet:
         n_clusters = checked_n_clusters(self.n_clusters, n_points)
         return self._given_constraints(knowledge, y).validated(n_points, n_clusters)
@@ -268,7 +288,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
                 "y holds -1, as partial labels do, but y is ignored. To learn from it, write "
                 "fit(X, constraints=knowclust.from_labels(y)); if it is only for scoring, pass constraints=[]"
             )
-        constraints = ConstraintSet(each for each in ConstraintSet(knowledge) if len(each))
+        constraints = ConstraintSet(each for each in map(self._in_usable_form, ConstraintSet(knowledge)) if len(each))
         if unusable := [constraint for constraint in constraints if not self._can_use(constraint)]:
             self._refuse(unusable)
         _refuse_row_numbers_in_fold(constraints)
@@ -300,7 +320,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return int(self.random_state)
 
     def _warn_of_empty_clusters(self) -> None:
-        sizes = self._memberships().sum(axis=0)
+        sizes = self._assignment().totals()
         if (empty := np.flatnonzero(sizes == 0)).size:
             warnings.warn(
                 f"{type(self).__name__} left {empty.size} of {len(sizes)} clusters empty "

@@ -18,7 +18,9 @@ from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, moved_centres
 from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist, SizeStep, relocated, seed_centres
 from knowclust.methods.kmeans.hints import Hints
+from knowclust.methods.kmeans.small_groups import first_groups, has_small_groups, search_groups
 from knowclust.postprocess.conflicts import precheck
+from knowclust.postprocess.costs import no_costs
 from knowclust.postprocess.deadline import INTERRUPTION, Deadline
 from knowclust.postprocess.driver import FINAL, STEP, Driver
 from knowclust.postprocess.problem import Problem, SolverResult
@@ -32,7 +34,7 @@ _N_DRAWS = 10  # of k-means++, shared among the starts
 _ENTRIES_WITH_SIZES_ALONE, _ENTRIES = 300_000, 30_000
 _RELOCATED_ENTRIES = 2_000_000  # likewise for the moves of a centre
 _SEEDING_SHARE_OF_TIME = 0.25
-_ROWS_FOR_SPREAD = 2000
+_ROWS_FOR_SPREAD, _ENTRIES_FOR_SPREAD = 2000, 1_000_000
 _LAST_ITERATIONS = 3  # where the steps are searches, the best start ends with a few longer ones
 
 
@@ -59,6 +61,7 @@ class ConstrainedKMeans(CentreClusterer):
         The starting centres. An array makes one start, whatever `n_init` is.
     time_limit : float or None
         Seconds for the search. It leaves the best valid labels so far, or raises TimeoutError if there are none.
+        Under plain size bounds there always are some.
     gap : float
         `refine`'s gap for each assignment that is solved exactly. Plain size bounds are always solved exactly.
     verbose : bool
@@ -85,6 +88,10 @@ class ConstrainedKMeans(CentreClusterer):
     The starts share ten k-means++ draws, and each goes on from its best. A draw runs up to 20 iterations on a sample of
     3,000 rows (30 a cluster, if that is more), in which must-linked rows stand at their group's mean and `In` and size
     bounds hold. Its centres are first numbered to suit those.
+
+    From 128 clusters on, if they have up to 32 rows each or rows x clusters is over 20 million, there is one start and
+    no iteration. The rows are cut into groups of valid sizes, and the local search swaps them among the clusters of
+    their 12 nearest neighbours. Time and memory then follow the rows alone, except under Overlap.
 
     Pairs trap k-means in local optima, where one centre serves two clusters and another is hardly needed. So under
     formulas, the best start tries moving such a centre into such a cluster, until six moves in a row bring no gain or
@@ -138,37 +145,61 @@ class ConstrainedKMeans(CentreClusterer):
         gap = number("gap", self.gap, 0, 1)
         if not math.isfinite(4 * float(row_norms(X, squared=True).sum())):
             raise ValueError("X is too large for its squared distances to fit in float64; scale it down")
-        no_costs = np.zeros((X.shape[0], int(self.n_clusters)))
-        constraints = ConstraintSet(constraints)
-        precheck(constraints, no_costs, patterns=False)
-        problem = Problem.of(no_costs, constraints)
-        hints, sizes_alone = Hints.of(problem), size_bounds(problem) is not None
-        driver = None if sizes_alone else Driver(problem, STEP, int(generator.spawn(1)[0].integers(2**32)), gap)
-        descent = Descent(X, hints, driver.step if driver else SizeStep(hints), constraints.soft, max_iter, tol)
-        n_starts = self._n_starts((_ENTRIES_WITH_SIZES_ALONE if sizes_alone else _ENTRIES) // no_costs.size)
-        try:
-            with INTERRUPTION.listening():
-                best = self._best_start(descent, n_starts, generator, deadline)
-                if best and constraints.formulas and self._may_relocate and not best.assignment.overlapping:
-                    n_trials = int(np.clip(_RELOCATED_ENTRIES // no_costs.size, 0, 3 * self.n_clusters))
-                    has_totals = any(isinstance(each, Size | Share | Mean) for each in constraints)
-                    is_slow = has_totals and driver and (driver.search or driver.is_large_and_loose)
-                    best = relocated(descent, best, n_trials // 10 if is_slow else n_trials, deadline)
-                if best and driver and driver.search and not deadline.expired:
-                    driver.effort = FINAL
-                    last = replace(descent, max_iter=min(max_iter, _LAST_ITERATIONS)).run(best.centres, deadline)
-                    best = replace(last, n_iter=best.n_iter) if last and last.objective < best.objective else best
-            result = SolverResult(best.assignment if best else None, nearest=driver.nearest if driver else None)
-        except NoLabelsExist:
-            best, result = None, SolverResult(None, infeasible=True)
+        constraints, (n_rows, n_clusters) = ConstraintSet(constraints), (X.shape[0], int(self.n_clusters))
+        is_searched = has_small_groups(X, n_clusters, constraints)
+        cost = no_costs(n_rows, n_clusters) if is_searched else np.zeros((n_rows, n_clusters))
+        precheck(constraints, cost, patterns=False)
+        problem, best = Problem.of(cost, constraints), None
+        with INTERRUPTION.listening():
+            if is_searched:
+                result = search_groups(X, problem, self._given_centres, deadline, int(generator.integers(2**32)))
+            else:
+                best, result = self._iterate(X, problem, generator, deadline, max_iter, tol, gap)
         if best and best.assignment.overlapping:  # a row's label is then its nearest cluster
             problem = problem.with_cost(assignment_costs(X, best.centres))
         answer = verified(problem, result, deadline)
-        assert best
-        self.memberships_, self.soft_cost_ = answer.memberships, answer.soft_cost
-        rows = generator.choice(X.shape[0], min(X.shape[0], _ROWS_FOR_SPREAD), replace=False)
-        self.dof_, self.scale_ = fit_student_t(X[rows], best.centres)
-        return answer.labels, best.centres, best.n_iter
+        self._keep_memberships(answer.assignment)
+        self.soft_cost_ = answer.soft_cost
+        if best:
+            centres = best.centres
+        else:
+            centres = moved_centres(X, answer.labels, np.tile(np.asarray(X.mean(axis=0)).ravel(), (n_clusters, 1)))
+        n_drawn = min(n_rows, _ROWS_FOR_SPREAD, _ENTRIES_FOR_SPREAD // n_clusters + 100)
+        self.dof_, self.scale_ = fit_student_t(X[generator.choice(n_rows, n_drawn, replace=False)], centres)
+        return answer.labels, centres, best.n_iter if best else 1
+
+    def _iterate(
+        self,
+        X: Any,
+        problem: Problem,
+        generator: np.random.Generator,
+        deadline: Deadline,
+        max_iter: int,
+        tol: float,
+        gap: float,
+    ) -> tuple[Iterate | None, SolverResult]:
+        """Lloyd's iteration from several starts: the best, if any had labels in time, and the labels."""
+        constraints, n_entries = problem.constraints, problem.cost.size
+        hints, sizes_alone = Hints.of(problem), size_bounds(problem) is not None
+        driver = None if sizes_alone else Driver(problem, STEP, int(generator.spawn(1)[0].integers(2**32)), gap)
+        descent = Descent(X, hints, driver.step if driver else SizeStep(hints), constraints.soft, max_iter, tol)
+        n_starts = self._n_starts((_ENTRIES_WITH_SIZES_ALONE if sizes_alone else _ENTRIES) // n_entries)
+        try:
+            best = self._best_start(descent, n_starts, generator, deadline)
+            if best and constraints.formulas and self._may_relocate and not best.assignment.overlapping:
+                n_trials = int(np.clip(_RELOCATED_ENTRIES // n_entries, 0, 3 * self.n_clusters))
+                has_totals = any(isinstance(each, Size | Share | Mean) for each in constraints)
+                is_slow = has_totals and driver and (driver.search or driver.is_large_and_loose)
+                best = relocated(descent, best, n_trials // 10 if is_slow else n_trials, deadline)
+            if best and driver and driver.search and not deadline.expired:
+                driver.effort = FINAL
+                last = replace(descent, max_iter=min(max_iter, _LAST_ITERATIONS)).run(best.centres, deadline)
+                best = replace(last, n_iter=best.n_iter) if last and last.objective < best.objective else best
+        except NoLabelsExist:
+            return None, SolverResult(None, infeasible=True)
+        if best is None and driver is None:
+            return None, SolverResult(first_groups(X, problem, int(generator.integers(2**32))))
+        return best, SolverResult(best.assignment if best else None, nearest=driver.nearest if driver else None)
 
     def _best_start(
         self, descent: Descent, n_starts: int, generator: np.random.Generator, deadline: Deadline

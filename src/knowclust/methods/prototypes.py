@@ -6,10 +6,12 @@ import numpy as np
 
 from knowclust.methods.neighbours import search
 from knowclust.scores import distances
-from knowclust.scores.inputs import cluster_sums
+from knowclust.scores.centroid import nearest_centres
+from knowclust.scores.inputs import cluster_sums, dense
 
 FEWEST_ROWS = 5
 _CANDIDATES = 12  # the neighbours among which a row looks for its group
+_MOST_SCANS = 64  # small clusters that each look through all the rows
 _MOST_CHANGED = 0.005  # the share of the rows whose nearest centre may change
 
 
@@ -35,7 +37,8 @@ def pooled_labels(points: Any, labels: np.ndarray, least: int) -> np.ndarray:
     If those run out, it joins the nearest other cluster. A row is moved rather than counted twice, or subtracting the
     clusters' sums from the table's would give back a lone row.
     """
-    labels, sizes = labels.copy(), np.bincount(labels)
+    labels = _pooled_nearby(points, labels, least)
+    sizes = np.bincount(labels)
     for cluster in np.flatnonzero((sizes > 0) & (sizes < least)):
         centre = points[np.flatnonzero(labels == cluster)].mean(axis=0).reshape(1, -1)
         nearest = distances(points, np.asarray(centre))[:, 0].argsort(kind="stable")
@@ -52,6 +55,22 @@ def pooled_labels(points: Any, labels: np.ndarray, least: int) -> np.ndarray:
     return labels
 
 
+def _pooled_nearby(points: Any, labels: np.ndarray, least: int) -> np.ndarray:
+    """Where many clusters are small, an index finds their nearest spare rows, in rounds."""
+    labels, sizes = labels.copy(), np.bincount(labels)
+    while len(small := np.flatnonzero((sizes > 0) & (sizes < least))) > _MOST_SCANS and sizes.max() > least:
+        spare = np.flatnonzero(sizes[labels] > least)
+        centres = cluster_sums(points, labels, len(sizes))[small] / sizes[small, None]
+        found = search(dense(points[spare]), centres, min(4 * FEWEST_ROWS, len(spare)), 0)[0]
+        for cluster, rows in zip(small.tolist(), spare[found].tolist(), strict=True):
+            for row in rows:
+                if sizes[cluster] < least < sizes[labels[row]]:
+                    sizes[labels[row]] -= 1
+                    sizes[cluster] += 1
+                    labels[row] = cluster
+    return labels
+
+
 def has_small_cluster(labels: np.ndarray, n_clusters: int) -> bool:
     return bool(np.bincount(labels, minlength=n_clusters).min() < FEWEST_ROWS)
 
@@ -62,22 +81,23 @@ def pooled_centres(points: Any, labels: np.ndarray, centres: np.ndarray) -> np.n
     Small clusters are pooled up to five rows, or to as few as two where more would change the predictions.
     """
     n_clusters, sizes = len(centres), np.bincount(labels, minlength=len(centres))
-    table = distances(points, centres)
-    if not table.any():  # there are no features, or all rows are the same
-        return centres
+    if not (distances(points, centres[:1]).any() or np.ptp(centres, axis=0).any()):
+        return centres  # there are no features, or all rows are the same
     most = min(FEWEST_ROWS, len(labels) // int(np.count_nonzero(sizes)))
     if most < 2:
         return None
+    nearest = nearest_centres(points, centres)
     for least in range(most, 1, -1):
         pooled = pooled_labels(points, labels, least)
         new_sizes = np.bincount(pooled, minlength=n_clusters)[:, None]
         gained = cluster_sums(points, pooled, n_clusters) - cluster_sums(points, labels, n_clusters)
         found = centres + (gained - (new_sizes - sizes[:, None]) * centres) / new_sizes.clip(1)
-        if (distances(points, found).argmin(axis=1) != table.argmin(axis=1)).mean() <= _MOST_CHANGED:
+        if (nearest_centres(points, found) != nearest).mean() <= _MOST_CHANGED:
             break
     for cluster in np.flatnonzero(sizes == 0):
-        if table[:, cluster].min() <= 1e-6 * table[:, cluster].max():  # it is still the row that it started from
-            found[cluster] = points[table[:, cluster].argsort()[:FEWEST_ROWS]].mean(axis=0)
+        lengths = distances(points, centres[[cluster]])[:, 0]
+        if lengths.min() <= 1e-6 * lengths.max():  # it is still the row that it started from
+            found[cluster] = points[lengths.argsort()[:FEWEST_ROWS]].mean(axis=0)
     return found.astype(centres.dtype)
 
 

@@ -9,7 +9,7 @@ from knowclust.constraints import ConstraintSet, check
 from knowclust.constraints.assignment import Assignment
 from knowclust.postprocess.conflicts import precheck
 from knowclust.postprocess.costs import no_costs
-from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.deadline import INTERRUPTION, Deadline
 from knowclust.postprocess.driver import MIXING
 from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.solving import solve
@@ -26,7 +26,8 @@ def mix(
     The search starts from clusters of these `sizes`, but only the constraints bind it.
     """
     deadline, shape = Deadline(time_limit), (len(features), len(sizes))
-    dealt = Assignment(deal(features, sizes, np.random.default_rng(seed)), len(sizes))
+    with INTERRUPTION.listening():
+        dealt = Assignment(deal(features, sizes, np.random.default_rng(seed), deadline), len(sizes))
     report = check(constraints, dealt.chosen, len(sizes))
     if not report.n_violated and (np.prod(shape) > _MOST_SEARCHED or len(sizes) in (1, len(features))):
         return dealt
@@ -37,7 +38,9 @@ def mix(
     return solve(problem, MIXING, deadline, seed).assignment
 
 
-def deal(features: np.ndarray, sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def deal(
+    features: np.ndarray, sizes: np.ndarray, rng: np.random.Generator, deadline: Deadline | None = None
+) -> np.ndarray:
     """Hand out the rows in rounds, the most unusual first, so that the later ones can make up for them.
 
     Each round gives about one row to each cluster, by the assignment that adds least to the imbalance.
@@ -55,6 +58,9 @@ def deal(features: np.ndarray, sizes: np.ndarray, rng: np.random.Generator) -> n
     labels, sums = np.empty(n_rows, np.int64), np.zeros((n_clusters, features.shape[1]))
     step = min(n_clusters, _MOST_IN_A_ROUND)
     for first in range(0, n_rows, step):
+        if deadline and deadline.expired:
+            labels[rows[first:]] = turns[first:]
+            break
         dealt, clusters = rows[first : first + step], turns[first : first + step]
         labels[dealt] = clusters[linear_sum_assignment(features[dealt] @ sums[clusters].T)[1]]
         np.add.at(sums, labels[dealt], features[dealt])

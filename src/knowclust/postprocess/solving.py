@@ -11,6 +11,7 @@ from knowclust.postprocess.conflicts import NoLabelsFoundError, explain, prechec
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.driver import DEFAULT_GAP, Driver, Effort
 from knowclust.postprocess.problem import Problem, SolverResult
+from knowclust.postprocess.transport import quick_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ def verified(problem: Problem, result: SolverResult, deadline: Deadline) -> Answ
 
     if result.infeasible:
         raise explain(constraints, cost, deadline, problem.noise)
-    if (found := as_given(result.assignment)) is None:
+    if (found := as_given(result.assignment or quick_labels(problem))) is None:
         if not problem.noise:
             precheck(constraints, cost)
         raise NoLabelsFoundError(constraints, as_given(result.nearest), deadline.limit)

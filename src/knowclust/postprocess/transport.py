@@ -14,6 +14,7 @@ import numpy as np
 from knowclust.compiled import in_place, inlined
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.totals import Totals
+from knowclust.postprocess.costs import is_blank
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.problem import Problem, SolverResult
 
@@ -44,6 +45,37 @@ def size_bounds(problem: Problem) -> tuple[np.ndarray, np.ndarray] | None:
         np.maximum.at(low, part.clusters[:, 0], part.low / unit)
         np.minimum.at(high, part.clusters[:, 0], part.high / unit)
     return _whole(low, high, n_points)
+
+
+def fitted_sizes(sizes: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray | None:
+    """Sizes near these, with the same total, within whole bounds. None if there are none.
+
+    >>> fitted_sizes(np.array([6, 0, 0]), np.zeros(3), np.full(3, 3)).tolist()
+    [3, 2, 1]
+    """
+    if (low > high).any() or not low.sum() <= sizes.sum() <= high.sum():
+        return None
+    fitted = sizes.clip(low, high).astype(np.int64)
+    while lacking := int(sizes.sum() - fitted.sum()):
+        room = (high - fitted if lacking > 0 else fitted - low).astype(np.int64)
+        takers = np.flatnonzero(room)[: abs(lacking)]
+        fitted[takers] += np.sign(lacking) * np.minimum(room[takers], abs(lacking) // len(takers))
+    return fitted
+
+
+def quick_labels(problem: Problem) -> Assignment | None:
+    """Valid labels for plain size bounds, at once: the points that overfill their cheapest cluster fill the gaps."""
+    if (bounds := size_bounds(problem)) is None:
+        return None
+    cost, (n_points, n_clusters) = problem.cost, problem.cost.shape
+    labels = np.arange(n_points) % n_clusters if is_blank(cost) else cost.argmin(axis=1)
+    wanted = np.bincount(labels, minlength=n_clusters)
+    if (sizes := fitted_sizes(wanted, *bounds)) is None:
+        return None
+    order = np.argsort(labels, kind="stable")
+    is_spare = np.arange(n_points) - np.repeat(np.cumsum(wanted) - wanted, wanted) >= sizes[labels[order]]
+    labels[order[is_spare]] = np.repeat(np.arange(n_clusters), np.maximum(sizes - wanted, 0))
+    return Assignment(labels, n_clusters) if np.isfinite(cost[np.arange(n_points), labels]).all() else None
 
 
 def solve_problem(problem: Problem, bounds: tuple[np.ndarray, np.ndarray], deadline: Deadline) -> SolverResult:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _MOST_NAMED = 20
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_MOST_ITERATIONS = 30
 _PROOFS = {"optimal": "optimal", "feasible": "feasible, but the search ended before a proof"}
 
 
@@ -105,9 +106,18 @@ def _plain_k_means(X: Any, labels: np.ndarray, n_clusters: int) -> np.ndarray:
     from sklearn.cluster import KMeans
 
     from knowclust.methods.kmeans.centres import moved_centres
+    from knowclust.postprocess.costs import MANY_CLUSTERS
+    from knowclust.scores.centroid import nearest_centres
 
     centres = moved_centres(X, labels, np.tile(X.mean(axis=0), (n_clusters, 1)))
-    return KMeans(n_clusters, init=centres, n_init=1, random_state=0).fit_predict(X)
+    if n_clusters < MANY_CLUSTERS:
+        return KMeans(n_clusters, init=centres, n_init=1, random_state=0).fit_predict(X)
+    for _ in range(_MOST_ITERATIONS):  # KMeans would measure every row against every centre
+        labels, last = nearest_centres(X, centres), labels
+        if (labels == last).all():
+            break
+        centres = moved_centres(X, labels, centres)
+    return labels
 
 
 def note_refinement(summary: Summary, refined: "RefineResult", origin: str = "their best cluster") -> None:
@@ -143,7 +153,7 @@ def _ordinal(rank: int) -> str:
 
 
 def warn_of_empty_clusters(summary: Summary) -> None:
-    n_empty = int((~summary.memberships.any(axis=0)).sum())
+    n_empty = int((summary.assignment.totals() == 0).sum())
     if n_empty and not ConstraintSet(summary.knowledge).expects_empty_clusters:
         message = f"{n_empty:,} of {summary.n_clusters:,} clusters stayed empty; the rule `size >= 1` forbids that"
         warnings.warn(message, stacklevel=1)

@@ -12,6 +12,8 @@ from knowclust.arguments import refuse_other_order, row_labels, whole_number
 from knowclust.auto import AutoClusterer, MixedGroups
 from knowclust.auto.base import all_names
 from knowclust.constraints import ConstraintSet, Knowledge
+from knowclust.constraints.assignment import Assignment
+from knowclust.methods.base import Clusterer
 from knowclust.postprocess import RefineResult
 from knowclust.preferences import AssignResult
 from knowclust.results import notes
@@ -90,8 +92,8 @@ def summarize(
     if n_clusters is not None:
         n_clusters = whole_number("n_clusters", n_clusters, 1)
     found = _read("labels", labels, X, table, None if names is None else list(map(str, names)), n_clusters)
-    memberships = found.memberships_under(knowledge, n_clusters, counts_clusters=False)
-    summary = Summary(table, found.numbers, memberships, constraints, found.names)
+    assignment = found.assignment_under(knowledge, n_clusters, counts_clusters=False)
+    summary = Summary(table, found.numbers, assignment, constraints, found.names)
     summary.knowledge.validate(len(table), summary.n_clusters)
     if isinstance(X, pd.DataFrame):
         summary.frame = X.copy(deep=False)
@@ -149,7 +151,9 @@ def _read(argument: str, given: Any, X: Any, table: Table, names: list[str] | No
     refuse_other_order(argument, row_labels(given), row_labels(X))
     if hasattr(given, "fit") and not hasattr(given, "labels_"):
         raise ValueError(f"{argument} is a {type(given).__name__} that is not fitted; call its fit first")
-    members = getattr(given, "memberships_", getattr(given, "memberships", None))
+    assignment = given._assignment() if isinstance(given, Clusterer) else None
+    if isinstance(given, RefineResult | AssignResult):
+        assignment = Assignment.of_memberships(given.memberships)
     values = given.labels if isinstance(given, RefineResult | AssignResult) else getattr(given, "labels_", given)
     if np.ndim(values) not in (1, 2) or len(values) != len(table):
         raise ValueError(f"{argument} has the shape {np.shape(values)}; give one for each of the {len(table):,} rows")
@@ -159,10 +163,11 @@ def _read(argument: str, given: Any, X: Any, table: Table, names: list[str] | No
             raise ValueError(f"{argument} is a matrix, so it must hold memberships; for scores take argmax")
         members = members.astype(bool)
         values = np.where(members.any(axis=1), members.argmax(axis=1), -1)
-    if members is not None:
-        if names and len(names) != members.shape[1]:
-            raise ValueError(f"names has {len(names)} entries, but {argument} has {members.shape[1]} clusters")
-        return Labels(table, values, members, names)
+        assignment = Assignment.of_memberships(members)
+    if assignment is not None:
+        if names and len(names) != assignment.n_clusters:
+            raise ValueError(f"names has {len(names)} entries, but {argument} has {assignment.n_clusters} clusters")
+        return Labels(table, values, assignment, names)
 
     column = pd.Series(np.asarray(values, object)).infer_objects()
     are_numbers = column.dtype.kind in "if" or column.isna().all()
@@ -170,7 +175,7 @@ def _read(argument: str, given: Any, X: Any, table: Table, names: list[str] | No
     listed = Table(argument, read_frame(pd.DataFrame({"cluster": cells}), argument))
     if names and are_numbers and not set(listed.text("cluster")) <= {*names, "-1"}:  # positions among the names
         found = labels_in(listed, None, None, len(names))
-        return Labels(listed, found.numbers, found.numbers[:, None] == np.arange(len(names)), names)
+        return Labels(listed, found.numbers, Assignment(found.numbers, len(names)), names)
     return labels_in(listed, None, names, n_clusters)
 
 

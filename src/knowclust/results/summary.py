@@ -11,6 +11,7 @@ import pandas as pd
 
 from knowclust.atomic import write_text
 from knowclust.constraints import CheckReport, ConstraintSet, Knowledge, Soft, check
+from knowclust.constraints.assignment import Assignment
 from knowclust.tables import KnowledgeFiles, Table, write_table
 from knowclust.tables.ids import Ids
 from knowclust.tables.labels import membership_column
@@ -50,14 +51,17 @@ class Summary:
         self,
         table: Table,
         labels: np.ndarray,
-        memberships: np.ndarray,
+        memberships: np.ndarray | Assignment,
         constraints: Knowledge = None,
         names: Sequence[Any] | None = None,
     ) -> None:
-        self.table, self.labels, self.memberships, self.n_clusters = table, labels, memberships, memberships.shape[1]
+        self.assignment = memberships if isinstance(memberships, Assignment) else Assignment.of_memberships(memberships)
+        self.table, self.labels, self.n_clusters = table, labels, self.assignment.n_clusters
         self.names = None if names is None else list(map(str, names))
         self.knowledge = KnowledgeFiles.joined(constraints, Ids(table.ids))
-        self.overlapping = bool(memberships.sum() > len(labels)) or bool(ConstraintSet(self.knowledge).overlap)
+        self.overlapping = bool(self.assignment.totals().sum() > len(labels)) or bool(
+            ConstraintSet(self.knowledge).overlap
+        )
         self._was_given_constraints = constraints is not None
         self.notes: dict[str, str] = {}  # for people, by heading
         self.facts: dict[str, Any] = {}  # for `to_dict`
@@ -68,6 +72,11 @@ class Summary:
         self.features: Callable[[], Any] = lambda: None
         self.without_knowledge: Callable[[], np.ndarray | None] = lambda: None
         self.cost: np.ndarray | None = None
+
+    @property
+    def memberships(self) -> np.ndarray:
+        """The clusters that each row is in, as booleans."""
+        return self.assignment.members
 
     @cached_property
     def checked(self) -> CheckReport:
@@ -97,7 +106,7 @@ class Summary:
 
     def to_dict(self) -> dict[str, Any]:
         """Give the facts that ``--json`` prints, as plain lists, numbers and text."""
-        sizes = self.memberships.sum(axis=0).tolist()
+        sizes = self.assignment.totals().tolist()
         facts = {"status": "satisfied" if self.ok else "violated"} | self.facts
         facts |= {"rows": len(self.labels), "clusters": self.n_clusters, "sizes": sizes}
         if n_noise := int((self.labels < 0).sum()):
@@ -172,7 +181,8 @@ class Summary:
 
     def moved_from(self, before: np.ndarray) -> np.ndarray:
         """Mark the rows that are not in the cluster that `before` gives them; -1 gives none."""
-        return (before >= 0) & ~self.memberships[np.arange(len(before)), before]
+        stays = self.memberships[np.arange(len(before)), before] if self.overlapping else self.labels == before
+        return (before >= 0) & ~stays
 
     def _label_columns(self, noise: str | None) -> dict[str, Any]:
         """`noise` is what stands among names for a row in no cluster."""
@@ -184,7 +194,7 @@ class Summary:
         return columns
 
     def _sizes(self) -> str:
-        sizes = [f"{size:,}" for size in self.memberships.sum(axis=0).tolist()]
+        sizes = [f"{size:,}" for size in self.assignment.totals().tolist()]
         if self.names:
             gap = ": " if any(name[-1:].isdigit() for name in self.names) else " "  # "Room 1 6" is hard to read
             sizes = [f"{name}{gap}{size}" for name, size in zip(self.names, sizes, strict=True)]

@@ -12,6 +12,7 @@ from knowclust.scores.inputs import dense, finite_table
 # Beyond 30 the t is as good as Gaussian, but its far tail would round to 0 and make distant clusters tie.
 AUTOMATIC_DOFS = (1, 2, 3, 4, 6, 8, 12, 20, 30)
 _ROUNDING = 1e-12
+_LARGEST_TABLE = 2**20
 
 
 def distances(X: Any, centres: Any, *, squared: bool = False) -> np.ndarray:
@@ -49,6 +50,19 @@ def distances(X: Any, centres: Any, *, squared: bool = False) -> np.ndarray:
     if not (finite := np.isfinite(squares).all(axis=1)).all():
         raise ValueError(f"row {finite.argmin()} of X is too far from a centre for float64; scale the data down")
     return squares if squared else np.sqrt(squares)
+
+
+def nearest_centres(X: Any, centres: np.ndarray) -> np.ndarray:
+    """The number of each point's nearest centre. Many points and centres need no table of all their distances."""
+    if X.shape[0] * len(centres) <= _LARGEST_TABLE:
+        return distances(X, centres).argmin(axis=1)
+    if X.shape[1] <= 16 < math.isqrt(len(centres)):  # a tree is then faster
+        from scipy.spatial import KDTree
+
+        distinct, first = np.unique(centres, axis=0, return_index=True)
+        return first[KDTree(distinct).query(dense(X))[1]]
+    step = _LARGEST_TABLE // len(centres) + 1
+    return np.concatenate([distances(X[at : at + step], centres).argmin(axis=1) for at in range(0, X.shape[0], step)])
 
 
 def student_t(X: Any, centres: Any, dof: float | str = 1.0, *, scale: float | None = None) -> np.ndarray:

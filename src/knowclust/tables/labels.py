@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.constraint_set import ConstraintSet, is_formula
 from knowclust.tables.kinds import Kind
 from knowclust.tables.numerals import is_quantity
@@ -24,18 +25,18 @@ def membership_column(cluster: int) -> str:
 class Labels(NamedTuple):
     table: Table
     numbers: np.ndarray  # -1 for noise
-    memberships: np.ndarray
+    assignment: Assignment
     names: list[str] | None  # of the clusters
 
-    def memberships_under(self, knowledge: ConstraintSet, n_clusters: int | None, counts_clusters: bool) -> np.ndarray:
-        """With a column for each cluster, of which the last may be empty.
+    def assignment_under(self, knowledge: ConstraintSet, n_clusters: int | None, counts_clusters: bool) -> Assignment:
+        """With all the clusters, of which the last may be empty.
 
         `counts_clusters` says that an empty cluster 0 would matter even to pairs, as it does when labels may change.
         """
-        shown = self.memberships.shape[1]
+        shown = self.assignment.n_clusters
         is_from_one = not self.names and n_clusters is None and self.numbers.max() > 0
         counts_clusters |= any(each.clusters_named() or not is_formula(each) for each in knowledge)
-        has_zero = self.memberships[:, 0].any() or _membership_columns(self.table)
+        has_zero = self.assignment.totals()[0] or _membership_columns(self.table)
         if is_from_one and counts_clusters and not has_zero:
             found = map(str, np.unique(self.numbers[self.numbers > 0]))
             raise ValueError(
@@ -44,7 +45,8 @@ class Labels(NamedTuple):
                 "cluster 0 is empty"
             )
         wanted = shown if self.names else max(shown, n_clusters or knowledge.clusters_named())
-        return np.pad(self.memberships, [(0, 0), (0, wanted - shown)])
+        chosen = self.assignment.chosen
+        return Assignment(np.pad(chosen, [(0, 0), (0, wanted - shown)]) if chosen.ndim == 2 else chosen, wanted)
 
 
 def with_label_ids(table: Table, id_column: str | None, required: bool = True) -> Table:
@@ -80,8 +82,8 @@ def labels_in(table: Table, column: str | None, given: list[str] | None, n_clust
         rule = f"every row needs a whole cluster number from 0 to {limit - 1:,}, or -1 for noise"
         _refuse_cells(table, [column], numbers, wrong, rule)
         labels, shown = numbers[:, 0].astype(np.int64), max(int(numbers.max()) + 1, 1)
-    memberships = _memberships(table, flags, labels) if flags else labels[:, None] == np.arange(shown)
-    return Labels(table, labels, memberships, names or None)
+    assignment = Assignment.of_memberships(_memberships(table, flags, labels)) if flags else Assignment(labels, shown)
+    return Labels(table, labels, assignment, names or None)
 
 
 def _membership_columns(table: Table) -> list[str]:

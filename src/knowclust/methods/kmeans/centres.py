@@ -14,7 +14,8 @@ from knowclust.constraints import Constraint, ConstraintSet, Soft
 from knowclust.methods.base import TransformingClusterer
 from knowclust.methods.prototypes import has_small_cluster
 from knowclust.scores import distances
-from knowclust.scores.inputs import cluster_sums
+from knowclust.scores.centroid import nearest_centres
+from knowclust.scores.inputs import cluster_sums, dense
 from knowclust.wording import listing
 
 
@@ -51,7 +52,7 @@ class CentreClusterer(TransformingClusterer):
         centred = X if sparse.issparse(X) else np.subtract(X, origin, order="C")
         labels, centres, self.n_iter_ = self._cluster(centred, constraints, np.random.default_rng(seed))
         self.cluster_centers_ = centres + origin
-        self.inertia_ = float(distances(centred, centres, squared=True)[np.arange(len(labels)), labels].sum())
+        self.inertia_ = float(_own_squares(centred, centres, labels).sum())
         if has_small_cluster(labels, len(centres)):
             self._pool_small_clusters(X, labels, self.cluster_centers_)
         self.labels_ = labels
@@ -60,7 +61,7 @@ class CentreClusterer(TransformingClusterer):
         return distances(self._new_rows(X), self.cluster_centers_)
 
     def predict(self, X: Any) -> np.ndarray:
-        return np.asarray(self.transform(X)).argmin(axis=1)
+        return nearest_centres(self._new_rows(X), self.cluster_centers_)
 
     def _costs(self, X: Any) -> np.ndarray:
         return np.square(np.asarray(self.transform(X)))
@@ -84,6 +85,13 @@ class CentreClusterer(TransformingClusterer):
     @property
     def _n_features_out(self) -> int:
         return len(self.cluster_centers_)
+
+
+def _own_squares(X: Any, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each row's squared distance to its centre, by whichever takes the smaller table."""
+    if X.shape[1] < len(centres):
+        return np.square(dense(X) - centres[labels]).sum(axis=1)
+    return distances(X, centres, squared=True)[np.arange(len(labels)), labels]
 
 
 def assignment_costs(X: Any, centres: np.ndarray) -> np.ndarray:

@@ -23,21 +23,13 @@ class Hints:
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
-        n_points, n_clusters = problem.cost.shape
-        hard = [part for part in problem.parts if isinstance(part, Clauses) and part.weights is None]
-        pairs = np.concatenate([np.empty((0, 2), int), *(part.points for part in hard if part.shape == TOGETHER)])
-        group = linked_groups(pairs, n_points)
+        group, n_clusters = must_link_groups(problem), problem.cost.shape[1]
         barred = np.zeros((group.max() + 1, n_clusters), bool)
-        for clauses in hard:
+        for clauses in _hard_clauses(problem):
             if clauses.shape[0] == "in":
                 _, slot, clusters = clauses.shape
                 barred[group[clauses.points[:, slot]]] |= ~np.isin(np.arange(n_clusters), clusters)
-        low, high = np.zeros(n_clusters), np.full(n_clusters, float(n_points))
-        for part in problem.parts:
-            unbroken = replace(part, gap=None) if isinstance(part, Totals) else part  # the upper bounds still hold
-            if bounds := size_bounds(replace(problem, parts=[unbroken])):
-                low, high = np.maximum(low, bounds[0]), np.minimum(high, bounds[1])
-        return cls(group, barred, low, high)
+        return cls(group, barred, *size_limits(problem))
 
     @cached_property
     def group_sizes(self) -> np.ndarray:
@@ -58,3 +50,22 @@ class Hints:
         bounds = np.floor(self.low * share), np.ceil(self.high * share)
         hints = Hints(np.arange(len(rows)), self.barred[self.group[rows]], *bounds)
         return X[rows] if too_dense else means[which], hints
+
+
+def must_link_groups(problem: Problem) -> np.ndarray:
+    pairs = (part.points for part in _hard_clauses(problem) if part.shape == TOGETHER)
+    return linked_groups(np.concatenate([np.empty((0, 2), int), *pairs]), len(problem.cost))
+
+
+def size_limits(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    n_points, n_clusters = problem.cost.shape
+    low, high = np.zeros(n_clusters), np.full(n_clusters, float(n_points))
+    for part in problem.parts:
+        unbroken = replace(part, gap=None) if isinstance(part, Totals) else part  # the upper bounds still hold
+        if bounds := size_bounds(replace(problem, parts=[unbroken])):
+            low, high = np.maximum(low, bounds[0]), np.minimum(high, bounds[1])
+    return low, high
+
+
+def _hard_clauses(problem: Problem) -> list[Clauses]:
+    return [part for part in problem.parts if isinstance(part, Clauses) and part.weights is None]

@@ -48,7 +48,7 @@ _WORK_A_CALL = 4_000_000  # compiled code returns this often, so that Python see
 _HOT, _COLD = 0.4, 0.04  # temperatures, as shares of a typical change in cost
 _EPOCHS, _SHORTEST_EPOCH = 3000, 2000
 _TOLERATED = 0.05  # broken demands for each node when annealing begins; none by nine tenths of the way
-_COMPACT_HOT, _COMPACT_COLD = 0.3, 0.03  # as shares of a cluster's squared distances in one feature
+_COMPACT_HOT, _COMPACT_COLD = 3, 0.12  # times the squared distances in one feature: of a cluster, and of a row
 _MENDING_EPOCHS, _LAZY_ROUNDS = 1000, 30
 _HEAT_STEP, _MOST_HEAT, _COSTLY_MENDING = 5, 25, 0.2
 
@@ -168,7 +168,8 @@ class LocalSearch:
         # Annealing settles near a temperature of twice the imbalance for each total that is free to vary.
         left = self._features_cost(Assignment(self.best.first_clusters, n_clusters))
         level = max(left / max(self.n_features * (n_clusters - 1), 1), 1e-12)
-        hot, cold = (_COMPACT_HOT, _COMPACT_COLD) if self._problem.compact else (2, 0.03)
+        size = len(self._features) / n_clusters
+        hot, cold = (_COMPACT_HOT, _COMPACT_COLD / size) if self._problem.compact else (2, 0.03)
         self.polish(work, deadline, 0.9 * deadline.remaining, hot * level, cold * level)
 
     def polish(self, work: float, deadline: Deadline, seconds: float, hot: float, cold: float) -> None:
