@@ -177,8 +177,11 @@ def _nearest_to_even(n_rows: int, n_groups: int, knowledge: ConstraintSet) -> np
 def _moments(X: np.ndarray, encoder: Any) -> np.ndarray:
     """Centred features whose means in a group say how its means, spreads and categories differ from the whole's."""
     kinds, weights, is_stepped = np.full(X.shape[1], "number"), np.ones(X.shape[1]), np.zeros(X.shape[1], bool)
+    sources = np.zeros(X.shape[1], int)
     if isinstance(encoder, TableEncoder) and encoder.columns_:
         kinds, weights = encoder.kinds(), encoder.feature_weights()
+        widths = [len(each.get_feature_names_out()) for each in encoder.encoders_]
+        sources = np.repeat(np.arange(len(widths)), widths)
         stepped = [name for each in encoder.encoders_ for name in getattr(each, "stepped", ())]
         is_stepped = pd.Index(encoder.get_feature_names_out()).isin(stepped)
     varies = X.std(axis=0) > 1e-12 * np.abs(X).max(axis=0)
@@ -187,7 +190,9 @@ def _moments(X: np.ndarray, encoder: Any) -> np.ndarray:
     # The spread of a column with two values follows from its mean. A deviation moves half as far as a variance.
     has_spread = ~((numbers == numbers.min(axis=0)) | (numbers == numbers.max(axis=0))).all(axis=0)
     spreads = (np.square(numbers[:, has_spread]) - 1) / 2 * roots[has_spread]
-    # A category's features, and those of a text or a place, already weigh about as much as one standardised column.
+    # The features of a category then weigh as much as one standardised column. Those of a text or a place already do.
+    is_mark = varies & (kinds == "category")
+    centred[:, is_mark] *= np.sqrt(weights[is_mark] / np.bincount(sources, X.var(axis=0))[sources[is_mark]])
     blocks = [numbers * roots, spreads, centred[:, varies & (kinds != "number")]]
     for column in np.flatnonzero(is_stepped & is_number):
         marks = X[:, column, None] == np.unique(X[:, column])
