@@ -117,3 +117,24 @@ def test_new_rows_join_mixed_groups(shell):
     assert {"Ann": 0, "Bo": 0, "Di": 1, "Cy": 1}.items() <= shell.labels().items()
     assert "Gone" in facts["warnings"][0]
     assert "would overwrite" in shell.run("fit people.csv --id name -k 2 --mix --known first.csv -o first.csv", 2)
+
+
+@pytest.mark.parametrize(
+    ("seed", "columns"),
+    [*((seed, "--columns 'Sex,Age,Reading,Maths,Writing,SEN,EAL,PP,Last class'") for seed in range(3)), (0, "")],
+)
+def test_classes_with_friends_are_alike_in_every_column(shell, seed, columns):
+    flags = f"--id Name -k 5 --mix --known 'Teacher request' --constraints year4.rules {columns} --seed {seed}"
+    facts = shell.json(f"fit year4.xlsx {flags} -o out.csv")
+    assert facts["share_of_random"] <= 0.4 and facts["quality"].startswith("the groups are alike")
+    boys = (pd.read_excel("year4.xlsx").Sex == "M").groupby(pd.read_csv("out.csv").cluster).sum()
+    assert boys.between(11, 14).all()
+
+
+def test_everybody_in_groups_of_four_gets_a_friend(shell):
+    shell.run(
+        "fit fours-with-a-friend.csv --id id --group-size 4 --mix --constraints fours-with-a-friend.rules -o o.csv"
+    )
+    groups, friends = shell.labels("o.csv"), pd.read_csv("fours-with-a-friend.csv", index_col="id").fr.str.split(";")
+    assert set(pd.Series(groups).value_counts()) == {4}
+    assert all(groups[name] in map(groups.get, own) for name, own in friends.items())

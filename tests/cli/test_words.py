@@ -64,7 +64,8 @@ def test_a_number_of_clusters_that_was_chosen_in_haste_is_said_to_be(monkeypatch
         return {counts[0]: 0.0}
 
     monkeypatch.setattr("knowclust.auto.clusterer.scored_counts", out_of_time)
-    assert kc.AutoClusterer(range(2, 5), time_limit=1000).fit(np.arange(12.0)[:, None]).cut_short_
+    once = kc.ConstrainedKMeans(n_init=1)  # which does not use up the time
+    assert kc.AutoClusterer(range(2, 5), method=once, time_limit=1000).fit(np.arange(12.0)[:, None]).cut_short_
 
 
 def test_taking_the_lower_score_is_explained():

@@ -107,6 +107,15 @@ def test_the_spread_of_random_groups_is_that_over_all_shuffles():
         assert lines.loc[key].tolist()[1:] == pytest.approx(expected)
 
 
+def test_groups_that_differ_in_one_column_are_not_called_alike():
+    frame = pd.DataFrame({name: np.tile(np.arange(8.0) ** power / 7, 2) for power, name in enumerate("abcd", 1)})
+    labels = np.repeat([0, 1], 8)
+    assert "are very alike" in kc.describe(frame, labels, mixed=True).attrs["quality"]
+    found = kc.describe(frame.assign(sex=list("FFFFFMMMFFFMMMMM")), labels, mixed=True).attrs
+    assert found["share_of_random"] < 0.5
+    assert "only partly alike" in found["quality"] and "in sex (97%)" in found["quality"]
+
+
 @pytest.mark.parametrize("name", ["addresses", "free-text", "blank-cells"])
 def test_sorted_groups_are_not_alike_and_dealt_ones_are(name):
     frame, truth = case(name)

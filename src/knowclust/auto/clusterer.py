@@ -84,12 +84,13 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         The last round's. The fit starts from its clusters and keeps their numbers, unless constraints name clusters.
         Their names stay, and without `encoder` so do its encoder's settings.
     time_limit : float, optional
-        Seconds for the search, after which the best valid labels are kept. A method without a `time_limit` of its
-        own, such as a network, raises a TimeoutError before its next epoch or step.
+        Seconds for the search, after which the best valid labels are kept. k-means uses them all for more starts, and
+        the final `refine` until it has a proof. A method without a `time_limit` of its own, such as a network, raises
+        a TimeoutError before its next epoch or step.
     verbose : bool, default=False
         Show a progress bar while a network trains.
     random_state : int or RandomState, optional
-        The same seed gives the same labels, unless `time_limit` ends the search. The command uses 0.
+        Without `time_limit`, the same seed gives the same labels. The command uses 0.
 
     Attributes
     ----------

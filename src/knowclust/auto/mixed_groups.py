@@ -45,9 +45,10 @@ class MixedGroups(TableClusterer):
         Turns `X` into features; a copy of it is fitted. By default a DataFrame or Table goes through
         ``TableEncoder()``. Every column then counts the same, whatever its unit, unless it has a weight.
     time_limit : float, optional
-        Seconds for the search. Without a limit it ends by itself.
+        Seconds for the search, which uses them all unless the groups come out identical. Without a limit it ends by
+        itself, and a limit longer than that takes never gives worse groups.
     random_state : int or RandomState, optional
-        The same seed gives the same labels, unless `time_limit` ends the search.
+        Without `time_limit`, the same seed gives the same labels.
 
     Attributes
     ----------

@@ -199,5 +199,5 @@ def add_seed(parser: argparse.ArgumentParser, meaning: str) -> None:
 def add_time_limit(parser: argparse.ArgumentParser) -> None:
     seconds = bounded(float, 1e-6, _LONGEST_WAIT, "a positive number of seconds")
     parser.add_argument(
-        "--time-limit", metavar="SECONDS", type=seconds, help="end the search then, with the best valid labels so far"
+        "--time-limit", metavar="SECONDS", type=seconds, help="search this long, unless a proof comes sooner"
     )

@@ -1,7 +1,7 @@
 """k-means whose assignment step is `refine`. With sizes alone it is the thesis's MSE-Kmeans."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -18,11 +18,12 @@ from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, moved_centres
 from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist, SizeStep, relocated, seed_centres
 from knowclust.methods.kmeans.hints import Hints
+from knowclust.methods.kmeans.restarts import finished, restarted
 from knowclust.methods.kmeans.small_groups import first_groups, has_small_groups, search_groups
 from knowclust.postprocess.conflicts import precheck
 from knowclust.postprocess.costs import no_costs
 from knowclust.postprocess.deadline import INTERRUPTION, Deadline
-from knowclust.postprocess.driver import FINAL, STEP, Driver
+from knowclust.postprocess.driver import STEP, Driver
 from knowclust.postprocess.problem import Problem, SolverResult
 from knowclust.postprocess.solving import verified
 from knowclust.postprocess.transport import size_bounds
@@ -35,7 +36,6 @@ _ENTRIES_WITH_SIZES_ALONE, _ENTRIES = 300_000, 30_000
 _RELOCATED_ENTRIES = 2_000_000  # likewise for the moves of a centre
 _SEEDING_SHARE_OF_TIME = 0.25
 _ROWS_FOR_SPREAD, _ENTRIES_FOR_SPREAD = 2000, 1_000_000
-_LAST_ITERATIONS = 3  # where the steps are searches, the best start ends with a few longer ones
 
 
 @inherit_docs
@@ -61,7 +61,8 @@ class ConstrainedKMeans(CentreClusterer):
         The starting centres. An array makes one start, whatever `n_init` is.
     time_limit : float or None
         Seconds for the search. It leaves the best valid labels so far, or raises TimeoutError if there are none.
-        Under plain size bounds there always are some.
+        Under plain size bounds there always are some. Unless `n_init` or `init` sets the starts, all of the time is
+        used for more of them.
     gap : float
         `refine`'s gap for each assignment that is solved exactly. Plain size bounds are always solved exactly.
     verbose : bool
@@ -191,10 +192,10 @@ class ConstrainedKMeans(CentreClusterer):
                 has_totals = any(isinstance(each, Size | Share | Mean) for each in constraints)
                 is_slow = has_totals and driver and (driver.search or driver.is_large_and_loose)
                 best = relocated(descent, best, n_trials // 10 if is_slow else n_trials, deadline)
-            if best and driver and driver.search and not deadline.expired:
-                driver.effort = FINAL
-                last = replace(descent, max_iter=min(max_iter, _LAST_ITERATIONS)).run(best.centres, deadline)
-                best = replace(last, n_iter=best.n_iter) if last and last.objective < best.objective else best
+            if best and deadline.is_timed and self._may_restart:
+                best = restarted(descent, driver, best, generator, deadline)
+            elif best:
+                best = finished(descent, driver, best, deadline)
         except NoLabelsExist:
             return None, SolverResult(None, infeasible=True)
         if best is None and driver is None:
@@ -215,7 +216,7 @@ class ConstrainedKMeans(CentreClusterer):
                 progress.set_description(f"{type(self).__name__}, start {start + 1} of {n_starts}")
                 centres = self._given_centres
                 if centres is None:
-                    soon = deadline.within(_SEEDING_SHARE_OF_TIME * deadline.remaining)
+                    soon = deadline if best else deadline.within(_SEEDING_SHARE_OF_TIME * deadline.remaining)
                     centres = seed_centres(descent.X, descent.hints, math.ceil(_N_DRAWS / n_starts), generator, soon)
                 found = descent.run(centres, deadline, report)
                 if found and (best is None or found.objective < best.objective):
@@ -226,7 +227,11 @@ class ConstrainedKMeans(CentreClusterer):
 
     @property
     def _may_relocate(self) -> bool:
-        return self.n_clusters > 2 and self.n_init == "auto" and self._given_centres is None
+        return self.n_clusters > 2 and self._may_restart
+
+    @property
+    def _may_restart(self) -> bool:
+        return self.n_init == "auto" and self._given_centres is None
 
     def _n_starts(self, affordable: int) -> int:
         if isinstance(self.n_init, str):

@@ -45,6 +45,10 @@ class Deadline:
         return 0.0 if any(stop.is_set() for stop in self._stops) else max(self._end - clock(), 0.0)
 
     @property
+    def is_timed(self) -> bool:
+        return self._end < math.inf
+
+    @property
     def expired(self) -> bool:
         return self.remaining == 0
 

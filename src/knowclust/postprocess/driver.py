@@ -1,11 +1,14 @@
 """Joins the exact solver to the local search. An `Effort` says how much work the search gets, and if a proof is wanted.
 
-Work is counted, not timed, so without a time limit a seed repeats its labels.
+Work is counted, not timed, so without a time limit a seed repeats its labels. With one, the search goes on in ever
+longer rounds until the limit or a proof. The rounds do not depend on the limit, so a longer one cannot do worse.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count, islice
 from threading import Event, Lock
 from typing import TYPE_CHECKING
 
@@ -33,11 +36,15 @@ class Effort:
     def work(self, n_entries: int) -> float:
         return min(max(self.work_per_entry * n_entries, self.least_work), self.most_work)
 
+    def times(self, factor: float) -> "Effort":
+        return Effort(factor * self.work_per_entry, factor * self.least_work, factor * self.most_work, self.proves)
+
 
 PROOF = Effort(5000, 3e6, 6e7, proves=True)
 STEP = Effort(100, 5e5, 5e6)  # for labels that the next iteration replaces
 FINAL = Effort(2000, 1e7, 1e8)  # for labels that are the result, of a call that must end by itself
 MIXING = Effort(300, 6e7, 4e8)  # an entry counts once for each feature
+_REHEATING = Effort(24_000, 1e7, 3e8)  # likewise, where constraints get in the way of mixing
 
 DEFAULT_GAP = 1e-3
 _MENDING_WORK = 1e8
@@ -46,7 +53,9 @@ _LARGE_CLUSTER = 2000  # rows
 _FIRST_NODES = 500
 _HEAD_START, _HEAD_START_PER_ENTRY = 0.4, 1.2e-6  # seconds; most problems are solved by then
 _GRACE_SECONDS = 0.5
-_LONGEST_ROUND = 100  # times the first
+_FIRST_ROUNDS = 1 / 16, 3 / 16, 3 / 4  # shares of the work; the short ones serve a short time limit
+_MOST_REHEATS = 12  # in a round
+_NO_IMBALANCE = 1e-18  # a random group has about 1
 _ROUNDS_WITHOUT_LABELS = 3
 
 
@@ -64,7 +73,10 @@ class Driver:
                 return _Race(self._problem, self.effort, deadline, self._seed, self._gap).run()
             if self._problem.guess:
                 return self._improve(self._problem.guess, deadline)
-            return self.step(self._problem.cost, deadline, is_first=True)
+            result = self.step(self._problem.cost, deadline, is_first=True)
+            if not (self.search and result.assignment and deadline.is_timed) or deadline.expired:
+                return result
+            return self._problem.better(result, _Race(self._problem, PROOF, deadline, self._seed, self._gap).run())
 
     def step(self, cost: np.ndarray, deadline: Deadline, is_first: bool) -> SolverResult:
         """Good labels, without a proof: solved exactly while that takes no branching, and from then on searched."""
@@ -100,7 +112,8 @@ class Driver:
     def _improve(self, guess: Assignment, deadline: Deadline) -> SolverResult:
         """Make the guess valid, then lower the imbalance of the problem's features."""
         problem, search = self._problem, _new_search(self._problem, self._seed)
-        work = self.effort.work(problem.cost.size * search.n_features)
+        n_entries = problem.cost.size * search.n_features
+        work = self.effort.work(n_entries)
         if not search.start_from(guess, deadline):
             return SolverResult(None, infeasible=True)
         search.find(_MENDING_WORK, deadline)
@@ -109,20 +122,37 @@ class Driver:
             search.mend(work, deadline)
         if not search.best:
             return found
-        if problem.joins[0] > 1 or problem.total(guess) > 0:  # the guess broke something
-            search.anneal(work, deadline, deadline.remaining / 3)
-        search.balance(work, deadline)
+        is_hindered = problem.joins[0] > 1 or problem.total(guess) > 0  # the guess broke something
+        # A small problem gains more from several short reheats than from a long one.
+        enough = _REHEATING.work_per_entry * n_entries / _MOST_REHEATS
+        reheating = max(_REHEATING.work(n_entries), min(work, enough))
+        for share in _rounds(deadline):
+            if search.price <= _NO_IMBALANCE or not search.can_move:
+                break
+            n_reheats = int(np.clip(share * reheating // max(enough, 1), 1, _MOST_REHEATS)) if is_hindered else 1
+            for _ in range(n_reheats):
+                if is_hindered:
+                    search.reheat(share * reheating / n_reheats, deadline)
+                search.balance(share * work / n_reheats, deadline)
         return search.result()
 
     def _any_valid(self, problem: Problem, search: "LocalSearch", deadline: Deadline) -> SolverResult:
         """The search's labels or else the exact solver's, since only that can prove that there are none."""
         if search.best:
             return search.result()
-        if deadline.remaining == math.inf:
+        if not deadline.is_timed:
             deadline = deadline.within(_SECONDS_WITHOUT_LABELS)
         result = Driver(problem, PROOF, gap=1.0).solve(deadline)
         self.nearest = result.nearest or search.result().nearest
         return replace(result, nearest=self.nearest)
+
+
+def _rounds(deadline: Deadline) -> Iterator[float]:
+    """Each round's share of the usual work. They add up to 1, and under a time limit then double until it comes."""
+    for number in count() if deadline.is_timed else range(len(_FIRST_ROUNDS)):
+        if deadline.expired:
+            return
+        yield _FIRST_ROUNDS[number] if number < len(_FIRST_ROUNDS) else 2.0 ** min(number - len(_FIRST_ROUNDS), 20)
 
 
 def _new_search(problem: Problem, seed: int) -> "LocalSearch":
@@ -141,7 +171,7 @@ class _Race:
     def __init__(self, problem: Problem, effort: Effort, deadline: Deadline, seed: int, gap: float) -> None:
         self.problem, self.deadline, self.gap, self._progress = problem, deadline.branch(), gap, problem.progress
         self._work, self._seed = effort.work(problem.cost.size), seed
-        self._is_timed = deadline.remaining < math.inf
+        self._is_timed = deadline.is_timed
         self._best, self._price, self._lock = SolverResult(None), math.inf, Lock()
         self._proven: SolverResult | None = None
         self._start = SolverResult(None)
@@ -160,6 +190,8 @@ class _Race:
             self.handed_over.set()
             worker.wait(math.inf, unless=lambda: self.deadline.expired)
             worker.wait(_GRACE_SECONDS)
+            if self._is_timed and self._proven and self._proven.assignment:  # the search may be ahead, within the gap
+                return self.problem.better(self._proven, self._best)
             return self._proven or self._best
         finally:
             self.deadline.stop()
@@ -194,19 +226,22 @@ class _Race:
             return
         search.find(work, deadline)
         self._offer(search.result())
-        search.anneal(work, deadline, seconds=deadline.remaining / 4)
+        rounds = _rounds(deadline) if self._is_timed else iter([1.0])
+        for share in islice(rounds, len(_FIRST_ROUNDS)):
+            search.anneal(share * work, deadline, is_short=share < 0.5)
+            self._offer(search.result())
         self._start = search.result()
-        self._offer(self._start)
         self.handed_over.set()
         for round_number in range(10**9 if self._is_timed else _ROUNDS_WITHOUT_LABELS):
             if search.best or deadline.expired:
                 break
-            search.find_at_any_cost(work * 2 ** min(round_number + 1, 4), deadline)
+            for way in search.find_at_any_cost, search.settle:
+                if not search.best:
+                    way(work * 2 ** min(round_number + 1, 4), deadline)
             self._offer(search.result())
-        if self._is_timed and search.best:
-            for share in 0.15, 0.95:
-                search.anneal(share * _LONGEST_ROUND * work, deadline, seconds=share * deadline.remaining)
-                self._offer(search.result())
+        for share in rounds if search.can_move else ():
+            search.anneal(share * work, deadline)
+            self._offer(search.result())
 
     def _offer(self, result: SolverResult) -> None:
         with self._lock:

@@ -29,7 +29,8 @@ def mix(
     with INTERRUPTION.listening():
         dealt = Assignment(deal(features, sizes, np.random.default_rng(seed), deadline), len(sizes))
     report = check(constraints, dealt.chosen, len(sizes))
-    if not report.n_violated and (np.prod(shape) > _MOST_SEARCHED or len(sizes) in (1, len(features))):
+    is_too_large = np.prod(shape) > _MOST_SEARCHED and not deadline.is_timed
+    if not report.n_violated and (is_too_large or len(sizes) in (1, len(features))):
         return dealt
     cost = no_costs(*shape)
     if not report.ok:

@@ -109,6 +109,8 @@ def _fewest_blanks_first(
             best, overlaps = plain, bool(knowledge.overlap)
             paid = check(knowledge, plain.memberships if overlaps else plain.labels, cost.shape[1]).soft_cost
             found = solved(knowledge, gain + paid, progress)
+            if found.status != "optimal" and found.cost - paid * n_blanks(found) > plain.cost + paid:
+                return plain, False
     except TimeoutError:
         return best, False
     if n_blanks(found) > n_blanks(plain):  # time ran out

@@ -1,7 +1,7 @@
 """The search's schedule: start from the prices, mend what is broken, then anneal for cheaper labels.
 
-Effort is counted in work, of which one core does about 100 million a second. So a seed repeats its labels, unless a
-deadline ends the search.
+Effort is counted in work, of which one core does about 100 million a second. So a seed repeats its steps, and a
+deadline only decides where they end.
 """
 
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ from itertools import combinations, product
 import numpy as np
 from scipy import sparse
 
-from knowclust.compiled import clock
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import APART, Clauses, batched
 from knowclust.constraints.neighbors import Support
@@ -51,6 +50,9 @@ _TOLERATED = 0.05  # broken demands for each node when annealing begins; none by
 _COMPACT_HOT, _COMPACT_COLD = 3, 0.12  # times the squared distances in one feature: of a cluster, and of a row
 _MENDING_EPOCHS, _LAZY_ROUNDS = 1000, 30
 _HEAT_STEP, _MOST_HEAT, _COSTLY_MENDING = 5, 25, 0.2
+_REHEATED, _COOLED = 0.8, 0.1
+_SETTLING = 0.15  # the temperature, as a share of a penalty, at which small groups form and can still break up
+_SETTLING_WORK_PER_ENTRY = 2e4
 
 
 class LocalSearch:
@@ -71,6 +73,10 @@ class LocalSearch:
         self.price = np.inf
         self._heat = 1.0  # rises where the hard demands count for more than the costs
         self._build()
+
+    @property
+    def can_move(self) -> bool:
+        return self._can_move
 
     def result(self) -> SolverResult:
         return SolverResult(self.best, nearest=self._assignment())
@@ -117,7 +123,7 @@ class LocalSearch:
     def find(self, work: float, deadline: Deadline) -> None:
         """Look for valid labels in each of the ways below, the quickest first."""
         ways = (self.mend, 1), (self.find_at_any_cost, 0.1), (self.anneal, 0.25), (self.find_at_any_cost, 1)
-        for way, share in ways:
+        for way, share in *ways, (self.settle, 8):
             if not self.best:
                 way(share * work, deadline)
         self._heat = 1.0  # so short a cooling says nothing of a longer one
@@ -144,12 +150,24 @@ class LocalSearch:
             )
         self.mend(work / 10, deadline)
 
-    def anneal(self, work: float, deadline: Deadline, seconds: float = np.inf) -> None:
-        """Cool once, within so much work or so many seconds. If that ends far from valid labels, the next is hotter."""
+    def settle(self, work: float, deadline: Deadline) -> None:
+        """For demands with alternatives, such as one friend of three: ignore the costs, and keep the penalties even.
+
+        A penalty that rises quickly is met at once, by breaking up a group that was right.
+        """
+        if len(self._links.others):
+            penalty = 1000 * self._scale
+            work = min(work, _SETTLING_WORK_PER_ENTRY * self._problem.cost.size)
+            self._restart(penalty)
+            self._until_valid(work, deadline, _SETTLING * penalty, PenaltySchedule(penalty, 0.005, penalty / 5, 0.001))
+            self.mend(work / 100, deadline)
+
+    def anneal(self, work: float, deadline: Deadline, is_short: bool = False) -> None:
+        """Cool once. If that ends far from valid labels, and not because it `is_short`, the next time is hotter."""
         state, scale = self._state, self._heat * self._scale
         hot, cold = _HOT * scale, _COLD * self._scale * (self._heat if self._heat == _MOST_HEAT else 1)
         self._restart(scale)
-        for progress, period, n_epochs in self._stretches(work, deadline, 0.9 * seconds):
+        for progress, period, n_epochs in self._stretches(work, deadline):
             temperature = hot * (cold / hot) ** progress
             tolerated = _TOLERATED * len(state.labels) * max(1 - progress / 0.9, 0) ** 3
             schedule = PenaltySchedule(temperature, 0.05, 0.05 * max(cold / _COLD, temperature), 0.02)
@@ -158,8 +176,21 @@ class LocalSearch:
         self.mend(work / 4, deadline)
         is_stuck = state.counters[N_BROKEN] > 0 or state.totals[PAID] > (1 + _COSTLY_MENDING) * paid
         if self.best and (is_stuck or self._heat == _MOST_HEAT):
-            self.polish(work / 10, deadline, 0.1 * seconds, _HOT * self._scale, _COLD * self._scale)
-        self._heat = min(self._heat * _HEAT_STEP**is_stuck, _MOST_HEAT)
+            self.polish(work / 10, deadline, _HOT * self._scale, _COLD * self._scale)
+        self._heat = min(self._heat * _HEAT_STEP ** (is_stuck and not is_short), _MOST_HEAT)
+
+    def reheat(self, work: float, deadline: Deadline) -> None:
+        """Cool from the best labels, with penalties that rise until the labels are valid again, and only then fall.
+
+        Rows that depend on each other can then change cluster one after another, which `polish` does not allow.
+        """
+        self._state.labels[:] = self._state.best
+        self._restart(3 * _REHEATED * self._scale)
+        for progress, period, n_epochs in self._stretches(work, deadline):
+            temperature = self._scale * _REHEATED * (_COOLED / _REHEATED) ** progress
+            schedule = PenaltySchedule(3 * temperature, 0.05, temperature, 0.03)
+            self._run(np.full(n_epochs, temperature), period, schedule, 0.0, False)
+        self.mend(work / 4, deadline)
 
     def balance(self, work: float, deadline: Deadline) -> None:
         """Lower the imbalance of the best labels."""
@@ -170,25 +201,25 @@ class LocalSearch:
         level = max(left / max(self.n_features * (n_clusters - 1), 1), 1e-12)
         size = len(self._features) / n_clusters
         hot, cold = (_COMPACT_HOT, _COMPACT_COLD / size) if self._problem.compact else (2, 0.03)
-        self.polish(work, deadline, 0.9 * deadline.remaining, hot * level, cold * level)
+        self.polish(work, deadline, hot * level, cold * level)
 
-    def polish(self, work: float, deadline: Deadline, seconds: float, hot: float, cold: float) -> None:
+    def polish(self, work: float, deadline: Deadline, hot: float, cold: float) -> None:
         """Cool from the best labels, between two temperatures, with penalties so high that they stay valid."""
         self._state.labels[:], penalty = self._state.best, max(1000 * self._scale, 10 * self._longest_move)
         self._restart(penalty)
-        for progress, period, n_epochs in self._stretches(work, deadline, seconds):
+        for progress, period, n_epochs in self._stretches(work, deadline):
             temperature = hot * (cold / hot) ** progress
             self._run(np.full(n_epochs, temperature), period, PenaltySchedule(penalty, 0.0, 0.0, 0.0), 0.0, False)
         self._keep_best()
 
-    def _stretches(self, work: float, deadline: Deadline, seconds: float) -> Iterator[tuple[float, int, int]]:
+    def _stretches(self, work: float, deadline: Deadline) -> Iterator[tuple[float, int, int]]:
         """For each call of compiled code: the share of the effort that is spent, an epoch's work, and how many."""
         counters = self._state.counters
-        first_work, began = counters[WORK], clock()
-        period = int(np.clip(min(work, seconds * 1e8) / _EPOCHS, _SHORTEST_EPOCH, _WORK_A_CALL / 8))
+        first_work = counters[WORK]
+        period = int(np.clip(work / _EPOCHS, _SHORTEST_EPOCH, _WORK_A_CALL / 8))
         n_epochs = int(np.clip(min(_WORK_A_CALL, work / 30) // period, 1, 50))
         while not deadline.expired and self._can_move:
-            progress = max((counters[WORK] - first_work) / work, (clock() - began) / max(seconds, 1e-9))
+            progress = (counters[WORK] - first_work) / work
             if progress >= 1:
                 return
             yield progress, period, n_epochs

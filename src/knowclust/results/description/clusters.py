@@ -43,8 +43,7 @@ class Description:
         groups, encoders = Groups(labels, n_clusters), column_encoders(table, encoder, exclude)
         if mixed:
             lines = likeness.likeness(table, encoders, groups)
-            score = likeness.share_of_random(lines)
-            return cls(lines=lines, score=score, quality="" if score is None else likeness.reading(score))
+            return cls(lines=lines, score=likeness.share_of_random(lines), quality=likeness.reading(lines))
 
         def features(rows: Any = slice(None)) -> Any:
             if X is None:

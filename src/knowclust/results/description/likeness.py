@@ -14,9 +14,11 @@ from knowclust.tables.features.categories import CategoryEncoder
 from knowclust.tables.features.dates import DateEncoder
 from knowclust.tables.features.location import LocationEncoder, degrees_of
 from knowclust.tables.features.text import TextEncoder
+from knowclust.wording import listing
 
 FIELDS = ["column", "value", "measure", "overall", "lowest", "highest", "spread", "random_spread"]
 _WORDS_COMPARED = 5
+_ALIKE = 0.7  # up to this share of the spread of random groups
 
 
 def likeness(table: Table, encoders: list[Any], groups: Groups) -> pd.DataFrame:
@@ -28,25 +30,35 @@ def likeness(table: Table, encoders: list[Any], groups: Groups) -> pd.DataFrame:
 
 def share_of_random(lines: pd.DataFrame) -> float | None:
     """The spread over that of random groups, as a root mean square in which each column counts once."""
+    shares = _shares_by_column(lines)
+    return float(np.sqrt(np.square(shares).mean())) if len(shares) else None
+
+
+def reading(lines: pd.DataFrame) -> str:
+    """The groups are called alike only if they are so in every column."""
+    if (share := share_of_random(lines)) is None:
+        return ""
+    shares = _shares_by_column(lines).sort_values(ascending=False)
+    amount, unlike = f"they differ {_amount(share)} as much as random groups would", shares[shares > _ALIKE]
+    if share > _ALIKE:
+        return (
+            f"the groups are {'about as alike as' if share <= 1.3 else 'less alike than'} chance makes them: {amount}"
+        )
+    if len(unlike):
+        columns = listing([f"{name} ({_amount(own)})" for name, own in unlike.items()], most=3)
+        return f"the groups are only partly alike: {amount}, but more in {columns}"
+    return f"the groups are {'very alike' if share <= 0.25 else 'alike'}: {amount}"
+
+
+def _amount(share: float) -> str:
+    return f"{share:.0%}" if share < 2 else f"{share:,.1f} times"
+
+
+def _shares_by_column(lines: pd.DataFrame) -> pd.Series:
     spreads = np.square(lines[["spread", "random_spread"]].astype(float))
     squares = spreads.groupby([lines["column"], lines["measure"]]).sum()  # means and shares have different units
     squares = squares[squares["random_spread"] > 0]
-    ratios = (squares["spread"] / squares["random_spread"]).groupby("column").mean()
-    return float(np.sqrt(ratios.mean())) if len(ratios) else None
-
-
-def reading(share: float) -> str:
-    verdict = (
-        "the groups are very alike"
-        if share <= 0.25
-        else "the groups are alike"
-        if share <= 0.7
-        else "the groups are about as alike as chance makes them"
-        if share <= 1.3
-        else "the groups are less alike than chance makes them"
-    )
-    amount = f"{share:.0%}" if share < 2 else f"{share:,.1f} times"
-    return f"{verdict}: they differ {amount} as much as random groups would"
+    return np.sqrt((squares["spread"] / squares["random_spread"]).groupby("column").mean())
 
 
 def _lines(encoder: Any, table: Table, groups: Groups, rows: np.ndarray) -> Iterator[tuple[Any, ...]]:
