@@ -64,7 +64,8 @@ class MixedGroups(TableClusterer):
     Notes
     -----
     From 128 groups on, memory follows the rows alone, except under Overlap. Where rows x groups is over two million and
-    the dealt labels satisfy the constraints, the local search is skipped.
+    the dealt labels satisfy the constraints, the local search is brief, or over 20,000 rows skipped, unless there is
+    a `time_limit`.
 
     Examples
     --------

@@ -32,12 +32,13 @@ class Effort:
     least_work: float
     most_work: float
     proves: bool = False  # whether the exact solver goes on until the gap is proven, however long that takes
+    is_brief: bool = False  # whether mixing without a time limit ends after its first, short round
 
     def work(self, n_entries: int) -> float:
         return min(max(self.work_per_entry * n_entries, self.least_work), self.most_work)
 
     def times(self, factor: float) -> "Effort":
-        return Effort(factor * self.work_per_entry, factor * self.least_work, factor * self.most_work, self.proves)
+        return Effort(factor * self.work_per_entry, factor * self.least_work, factor * self.most_work)
 
 
 PROOF = Effort(5000, 3e6, 6e7, proves=True)
@@ -126,7 +127,7 @@ class Driver:
         # A small problem gains more from several short reheats than from a long one.
         enough = _REHEATING.work_per_entry * n_entries / _MOST_REHEATS
         reheating = max(_REHEATING.work(n_entries), min(work, enough))
-        for share in _rounds(deadline):
+        for share in islice(_rounds(deadline), 1 if self.effort.is_brief and not deadline.is_timed else None):
             if search.price <= _NO_IMBALANCE or not search.can_move:
                 break
             n_reheats = int(np.clip(share * reheating // max(enough, 1), 1, _MOST_REHEATS)) if is_hindered else 1

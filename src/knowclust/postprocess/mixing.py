@@ -15,6 +15,7 @@ from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.solving import solve
 
 _MOST_SEARCHED = 2e6  # rows times clusters; past this, a search takes many times as long as dealing, for little gain
+_MOST_ROWS = 20_000  # for a brief search past that
 _MOST_IN_A_ROUND = 256  # an assignment takes cubic time
 
 
@@ -29,14 +30,15 @@ def mix(
     with INTERRUPTION.listening():
         dealt = Assignment(deal(features, sizes, np.random.default_rng(seed), deadline), len(sizes))
     report = check(constraints, dealt.chosen, len(sizes))
-    is_too_large = np.prod(shape) > _MOST_SEARCHED and not deadline.is_timed
-    if not report.n_violated and (is_too_large or len(sizes) in (1, len(features))):
+    is_brief = not report.n_violated and len(features) * len(sizes) > _MOST_SEARCHED
+    is_skipped = is_brief and len(features) > _MOST_ROWS and not deadline.is_timed
+    if is_skipped or (not report.n_violated and len(sizes) in (1, len(features))):
         return dealt
     cost = no_costs(*shape)
     if not report.ok:
         precheck(constraints, cost, seconds=deadline.remaining)
     problem = replace(Problem.of(cost, constraints), features=features, guess=dealt)
-    return solve(problem, MIXING, deadline, seed).assignment
+    return solve(problem, replace(MIXING, is_brief=is_brief), deadline, seed).assignment
 
 
 def deal(
