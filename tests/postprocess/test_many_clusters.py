@@ -13,7 +13,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 import knowclust as kc
-from knowclust.constraints import all_apart
+from knowclust.constraints import all_apart, balance
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.partitions import match_clusters
 from knowclust.methods.kmeans import small_groups
@@ -137,6 +137,33 @@ def test_rules_that_need_distant_clusters_hold_in_small_groups():
     assert kc.check(knowledge, kc.ConstrainedKMeans(150, random_state=0).fit_predict(X, constraints=knowledge)).ok
     with pytest.raises(kc.InfeasibleError, match="takes 200 clusters"):
         kc.ConstrainedKMeans(150).fit(X, constraints=kc.AllApart(np.arange(600) % 3))
+
+
+def test_a_chain_against_all_apart_is_told_at_once():
+    apart, chain = kc.AllApart(np.arange(6000) % 10), kc.Together([0, 7, 50], [7, 30, 51])
+    with pytest.raises(kc.InfeasibleError, match="rows 0 and 30 must be apart, but 0-7 and 7-30 join") as caught:
+        kc.AutoClusterer(group_size=4).fit(np.arange(6000.0)[:, None], constraints=[apart, chain])
+    assert caught.value.conflict == [apart, kc.Together(0, 7), kc.Together(7, 30)]
+
+
+@pytest.mark.parametrize("ratio", [0.3, 0.5, 0.75, 0.8])
+def test_a_balance_of_many_clusters_means_the_same_in_its_short_forms(ratio, monkeypatch):
+    monkeypatch.setattr(balance, "_MOST_PAIRED", 1)
+    rule, n_within = kc.Balance(ratio), 0
+    [part] = rule.parts(13, 3)
+    for a, b in combinations(range(14), 2):
+        assignment = Assignment(np.repeat([0, 1, 2], [a, b - a, 13 - b]), 3)
+        holds = min(a, b - a, 13 - b) >= ratio * max(a, b - a, 13 - b)
+        assert holds != part.broken(assignment).any() == part.listed()[0].broken(assignment).any()
+        is_within = not part.stricter().broken(assignment).any()
+        n_within += is_within
+        assert holds or not is_within
+    assert n_within
+    monkeypatch.setattr(costs, "MANY_CLUSTERS", 2)
+    assert kc.check(
+        rule, kc.MixedGroups(3, random_state=0).fit_predict(np.eye(13), constraints=[rule, kc.Apart(0, 1)])
+    ).ok
+    assert kc.check(rule, kc.refine(rule, labels=[0] * 13, n_clusters=3).labels, 3).ok
 
 
 def test_a_method_that_learns_from_pairs_gets_those_of_all_apart():

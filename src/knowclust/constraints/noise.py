@@ -10,10 +10,9 @@ from knowclust.constraints.base import Constraint, MisfitError
 from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.constraint_set import is_formula
 from knowclust.constraints.linear import LinearModel
-from knowclust.constraints.parts import LazyPart, LocalPart, Part
+from knowclust.constraints.parts import LazyPart, LocalPart, Part, all_listed
 from knowclust.constraints.shapes import Shape, renamed
 from knowclust.constraints.span import Span
-from knowclust.constraints.value_counts import all_listed
 
 
 def refuse_noise(constraints: Iterable[Constraint]) -> None:

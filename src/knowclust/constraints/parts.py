@@ -1,7 +1,7 @@
 """The forms in which solvers see constraints. A new kind of constraint is usually a new way to make these."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -42,6 +42,23 @@ class LocalPart(Part):
 
         `node_of` is read only at the points in the scopes.
         """
+
+
+class ShortPart(Part):
+    """Stands for other parts, which can take far more memory. The search needs only the short form."""
+
+    @abstractmethod
+    def listed(self) -> Sequence[Part]:
+        """The same demands as those parts."""
+
+    def add_rows(self, model: LinearModel) -> None:
+        for part in self.listed():
+            part.add_rows(model)
+
+
+def all_listed(parts: Iterable[Part]) -> Iterator[Part]:
+    for part in parts:
+        yield from part.listed() if isinstance(part, ShortPart) else [part]
 
 
 class LazyPart(Part):

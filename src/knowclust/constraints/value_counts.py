@@ -1,18 +1,16 @@
 """The part for demands on how often each value of a column occurs in each cluster."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.linear import LinearModel
-from knowclust.constraints.parts import Part
+from knowclust.constraints.parts import ShortPart
 
 
 @dataclass(frozen=True, eq=False)
-class ValueCounts(Part):
+class ValueCounts(ShortPart):
     """A value that a cluster holds c times adds `scores(c)` to the cluster's total, which may be at most `high`.
 
     The search follows the counts, so a new kind needs only `scores`, and `listed` for the exact solver.
@@ -26,10 +24,6 @@ class ValueCounts(Part):
     @abstractmethod
     def scores(self, counts: np.ndarray) -> np.ndarray:
         """What a value adds at each of these counts. At 0 it adds nothing."""
-
-    @abstractmethod
-    def listed(self) -> Sequence[Part]:
-        """The same demands as other parts, which may take far more memory."""
 
     def excess(self, assignment: Assignment) -> np.ndarray:
         clusters, _, counts = value_counts(self.values, assignment)
@@ -45,10 +39,6 @@ class ValueCounts(Part):
             return sum(part.paid(assignment) for part in self.listed())
         return self.penalty * float(self.excess(assignment).sum())
 
-    def add_rows(self, model: LinearModel) -> None:
-        for part in self.listed():
-            part.add_rows(model)
-
 
 def value_counts(values: np.ndarray, assignment: Assignment) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The cluster, the value and the count, for each value that a cluster holds."""
@@ -57,9 +47,3 @@ def value_counts(values: np.ndarray, assignment: Assignment) -> tuple[np.ndarray
     kept, n_values = (values[points] >= 0) & (clusters >= 0), int(values.max(initial=0)) + 1
     cells, counts = np.unique(clusters[kept].astype(np.int64) * n_values + values[points[kept]], return_counts=True)
     return cells // n_values, cells % n_values, counts
-
-
-def all_listed(parts: Iterable[Part]) -> Iterator[Part]:
-    """The parts, for a solver that does not follow counts."""
-    for part in parts:
-        yield from part.listed() if isinstance(part, ValueCounts) else [part]

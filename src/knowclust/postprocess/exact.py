@@ -6,8 +6,7 @@ import numpy as np
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import batched
-from knowclust.constraints.parts import LazyPart, LocalPart, violations
-from knowclust.constraints.value_counts import all_listed
+from knowclust.constraints.parts import LazyPart, LocalPart, all_listed, violations
 from knowclust.postprocess import highs
 from knowclust.postprocess.costs import is_blank
 from knowclust.postprocess.deadline import Deadline

@@ -13,8 +13,7 @@ from knowclust.constraints.base import Constraint
 from knowclust.constraints.clauses import batched
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.noise import noisy_parts
-from knowclust.constraints.parts import Part
-from knowclust.constraints.value_counts import all_listed
+from knowclust.constraints.parts import Part, all_listed
 from knowclust.postprocess.costs import is_blank
 
 

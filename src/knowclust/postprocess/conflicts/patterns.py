@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from knowclust.constraints import Size
+from knowclust.constraints import AllApart, Size
 from knowclust.constraints.base import RowNames
 from knowclust.constraints.clauses import APART, TOGETHER
 from knowclust.constraints.ranges import ALLOWANCE
@@ -52,25 +52,40 @@ class _Search:
         self.group = self.links.component
 
     def chain_against_apart(self) -> Clash | None:
-        joined = np.flatnonzero(self.group[self.apart[:, 0]] == self.group[self.apart[:, 1]])[:_TRIES]
+        apart, numbers = self._apart_with_joined_values()
+        joined = np.flatnonzero(self.group[apart[:, 0]] == self.group[apart[:, 1]])[:_TRIES]
         if not joined.size:
             return None
-        chains = [self.links.chains(b, [a]) for a, b in self.apart[joined].tolist()]
+        chains = [self.links.chains(b, [a]) for a, b in apart[joined].tolist()]
         pair, chain = min(zip(joined, chains, strict=True), key=lambda found: len(found[1]))
-        reason = partial(_apart_yet_joined, self.apart[pair].tolist(), chain)
-        return Clash(np.append(self.links.numbers(chain), self.apart_numbers[pair]), reason, with_any_count=True)
+        reason = partial(_apart_yet_joined, apart[pair].tolist(), chain)
+        return Clash(np.append(self.links.numbers(chain), numbers[pair]), reason, with_any_count=True)
+
+    def _apart_with_joined_values(self) -> tuple[np.ndarray, np.ndarray]:
+        """The pairs and their numbers, with some from each AllApart that lie within one must-link group."""
+        pairs, numbers = [self.apart], [self.apart_numbers]
+        for constraint, own in self.singles.with_numbers():
+            if isinstance(constraint, AllApart):
+                values = constraint.values
+                rows = np.lexsort((values, self.group))
+                a, b = rows[:-1], rows[1:]
+                same = (self.group[a] == self.group[b]) & (values[a] == values[b]) & (values[a] >= 0)
+                pairs.append(np.column_stack([a, b])[same])
+                numbers.append(own.repeat(same.sum()))
+        return np.concatenate(pairs), np.concatenate(numbers)
 
     def chain_against_in(self) -> Clash | None:
         """Where clusters overlap, a group could join a cluster from each list."""
         batches = [batch for batch in self.singles.shaped(self.n_clusters) if batch[0][0] == "in"]
         if self.overlapping or not batches:
             return None
-        allowed = np.ones((self.n_points, self.n_clusters), bool)
+        allowed: dict[int, frozenset[int]] = {}
         for (_, slot, clusters), points, _ in batches:
-            allowed[self.group[points[:, slot]]] &= np.isin(np.arange(self.n_clusters), clusters)
-        if allowed.any(axis=1).all():
+            listed = frozenset(clusters)
+            for named in np.unique(self.group[points[:, slot]]).tolist():
+                allowed[named] = allowed[named] & listed if named in allowed else listed
+        if (group := min((named for named, left in allowed.items() if not left), default=None)) is None:
             return None
-        group = allowed.any(axis=1).argmin()
         # One demand for each list of clusters will do; then drop those that the others make needless.
         demands = {}
         for (_, slot, clusters), points, numbers in batches:

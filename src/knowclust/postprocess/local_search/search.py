@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from knowclust.constraints.assignment import Assignment
+from knowclust.constraints.balance import SizeRatio
 from knowclust.constraints.clauses import APART, Clauses, batched
 from knowclust.constraints.neighbors import Support
 from knowclust.constraints.parts import LazyPart, Part, violations
@@ -68,7 +69,9 @@ class LocalSearch:
         self.n_features = self._features.shape[1]
         self._has_table = not is_blank(problem.cost)
         self._lazy = [part for part in problem.parts if isinstance(part, LazyPart)]
-        self._listed = [part for part in problem.parts if not isinstance(part, LazyPart)]
+        self._listed = [part for part in problem.parts if not isinstance(part, LazyPart | SizeRatio)]
+        for ratio in (part for part in problem.parts if isinstance(part, SizeRatio)):
+            self._listed += ratio.listed() if self._has_table else [ratio.stricter()]
         self.best: Assignment | None = None
         self.price = np.inf
         self._heat = 1.0  # rises where the hard demands count for more than the costs
