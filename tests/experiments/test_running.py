@@ -1,14 +1,17 @@
 """Making one run, and what its record says of where it comes from."""
 
 import subprocess
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from tiny import configuration, write_table
 from workflow import plan
 
-from knowclust.experiments.datasets import prepare
+from knowclust.experiments.archive import add_records, read_experiment
+from knowclust.experiments.datasets import Dataset, prepare
 from knowclust.experiments.origin import Origin, origin_of
+from knowclust.experiments.paper.scale import scale_of
 from knowclust.experiments.runners import fit
 from knowclust.experiments.running import run_one, state_of
 from knowclust.experiments.sampling import draw_all
@@ -73,3 +76,16 @@ def test_only_source_counts_as_changed(tmp_path, path, changed):
     (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / path).write_text("edited")
     assert origin_of(tmp_path) == Origin(head, changed)
+
+
+def test_runs_on_an_edited_table_of_the_same_size_replace_the_earlier_ones(tmp_path):
+    runs, layout = prepared(tmp_path)
+    earlier = [run_one(run, layout, "cpu", Origin("abc", False)).record for run in runs]
+    add_records(earlier, {"pairs": runs}, tmp_path / "recorded")
+    data = Dataset.load(layout.data("mine"))
+    replace(data, X=data.X[::-1]).save(layout.data("mine"))
+    later = run_one(runs[0], layout, "cpu", Origin("abc", False)).record
+    with pytest.raises(ValueError, match="mine was edited"):
+        scale_of("mine", [later, earlier[1]])
+    add_records([later], {"pairs": runs}, tmp_path / "recorded")
+    assert read_experiment(tmp_path / "recorded" / "pairs") == [later]

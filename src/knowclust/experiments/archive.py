@@ -119,7 +119,7 @@ def _number(path: Path) -> int:
 
 def _is_recorded_as(new: Record, old: Record) -> bool:
     """Another clone's later run with the same result stands for ours, or two clones would take turns for ever."""
-    fields = ("run", "fingerprint", "method", "source_title", "metrics")
+    fields = ("run", "fingerprint", "data_hash", "method", "source_title", "metrics")
     is_same = all(getattr(new, name) == getattr(old, name) for name in fields)
     return is_same and old.date >= new.date and not have_different_starts(old, new)
 

@@ -275,6 +275,7 @@ class Plan:
             is_own=spec["family"] not in self._paper_methods,
             code=code,
             source_title=self._config["datasets"][view.source]["title"],
+            reads_own_table="path" in self._config["datasets"][view.source],
             revision=[
                 *spec["revision"],
                 *(each for each in measures.values() if each != 1),

@@ -56,6 +56,7 @@ class Record:
     source: str  # the data that was really read: differs from `dataset` for a stand-in
     source_title: str
     rows: int
+    data_hash: str = ""  # of a user's table; the papers' files are checked when they are downloaded
     knowledge: str | None = None  # name of the constraint recipe in the configuration
     count: int = 0  # how many constraints were drawn
     constraint_set: int = 0
@@ -103,7 +104,9 @@ class Record:
         return any(other.modules.get(module, identity) != identity for module, identity in self.modules.items())
 
     def has_other_data(self, other: "Record") -> bool:
-        """Whether two runs on one data set read different sources, or different numbers of the same rows."""
+        """Whether two runs on one data set read different sources, versions of a table, or numbers of its rows."""
+        if self.data_hash and other.data_hash and self.data_hash != other.data_hash:
+            return True
         return self.source != other.source or (self.instance == other.instance and self.rows != other.rows)
 
 

@@ -80,7 +80,8 @@ def run_one(run: Run, layout: Layout, device: str, origin: Origin | None = None)
             data, drawn = load_view(layout, run.view), load_drawn(run.draw, layout)
             checkpoint = state.folder / "training.checkpoint"
             chooser = earlier(run.draw.start if run.draw else None)
-            _run(Task(run, drawn.seen(data), drawn, start, checkpoint, device, origin, chooser), state)
+            data_hash = fingerprint(_data_checksums(run, layout)) if run.reads_own_table else ""
+            _run(Task(run, drawn.seen(data), drawn, start, checkpoint, device, origin, chooser, data_hash), state)
     outcome = "finished earlier" if reused else "read" if run.stored else f"{state.record.seconds:.2f} s"
     print(f"{run.name} {outcome} {state.record.metrics}")
     return state
@@ -88,12 +89,16 @@ def run_one(run: Run, layout: Layout, device: str, origin: Origin | None = None)
 
 def state_of(run: Run, start: State | None, layout: Layout) -> State:
     """Where a run is kept. Its fingerprint does not know of an edited table, or of a start that came out anew."""
-    data = _checksums(layout.data(run.view.source))
-    del data["facts.npy"]  # the title and notes; the fingerprint covers the number of clusters
     models = [_checksums(start.arrays_file, start.folder)] if start else []
     if run.stored:
         models.append(_checksums(run.stored))
-    return State(layout.checkpoints(run) / fingerprint(run.fingerprint, data, models))
+    return State(layout.checkpoints(run) / fingerprint(run.fingerprint, _data_checksums(run, layout), models))
+
+
+def _data_checksums(run: Run, layout: Layout) -> dict[str, int]:
+    checksums = _checksums(layout.data(run.view.source))
+    del checksums["facts.npy"]  # the title and notes; the fingerprint covers the number of clusters
+    return checksums
 
 
 def _checksums(archive: Path, folder: Path | None = None) -> dict[str, int]:
@@ -216,6 +221,7 @@ def _record(task: Task, result: Result) -> Record:
     return Record(
         **planned_fields(task.run),
         rows=len(task.data.y),
+        data_hash=task.data_hash,
         saw_knowledge=result.saw_knowledge,
         metrics={name: float(value) for name, value in result.metrics.items()},
         seconds=result.seconds,

@@ -99,6 +99,7 @@ class Run(Step):
     label: str
     is_own: bool  # the papers lack the method
     source_title: str
+    reads_own_table: bool  # its data is a file of the user's, which they may edit
     runner: str
     estimator: str | None
     settings: dict[str, Any]

@@ -88,6 +88,7 @@ class Task:
     device: str
     origin: Origin = field(default_factory=own_origin)
     constraints_from: State | None = None  # the model that chose the constraints, if one did
+    data_hash: str = ""  # only of a user's table
 
     @property
     def started_from(self) -> State:

@@ -110,6 +110,8 @@ def scale_of(dataset: str, records: Sequence[Record]) -> Scale:
     firsts = {run.instance: run for run in reversed(runs)}
     for run, first in product(runs, firsts.values()):
         if run.has_other_data(first):
+            if (run.source, run.rows) == (first.source, first.rows):
+                raise ValueError(f"{dataset} was edited between the runs {first.run} and {run.run}; run both again")
             raise ValueError(
                 f"runs on {dataset} cannot be compared: {first.run} used {first.rows} rows of {first.source}, "
                 f"but {run.run} used {run.rows} rows of {run.source}; run both at one scale"
