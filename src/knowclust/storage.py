@@ -154,6 +154,7 @@ def _update(model: Any) -> None:
             "doubtful_": pd.DataFrame(columns=["a", "b", "relation", "chance"]),
             "n_unlearned_": 0,
             "n_moved_": None,
+            "close_counts_": [model.estimator_.n_clusters],
         }
     _fitted(model, **added | vars(model))
     _update_model_with_rows(model)

@@ -9,6 +9,7 @@ import pytest
 from sklearn.datasets import load_digits, make_blobs
 
 import knowclust as kc
+from knowclust.auto.cluster_count import CountScore
 from knowclust.auto.selection import Choice
 from knowclust.tables import read_table, write_table
 
@@ -59,9 +60,9 @@ def test_scores_of_cluster_counts_are_not_called_silhouettes(shell):
 
 
 def test_a_number_of_clusters_that_was_chosen_in_haste_is_said_to_be(monkeypatch):
-    def out_of_time(X, counts, constraints, seed, deadline, stops_early):
+    def out_of_time(X, counts, constraints, deadline, stops_early, is_compact):
         deadline.stop()
-        return {counts[0]: 0.0}
+        return {counts[0]: CountScore(0.0)}
 
     monkeypatch.setattr("knowclust.auto.clusterer.scored_counts", out_of_time)
     once = kc.ConstrainedKMeans(n_init=1)  # which does not use up the time

@@ -15,7 +15,7 @@ import knowclust
 from knowclust.arguments import number, one_of, whole_number
 from knowclust.auto import feedback
 from knowclust.auto.base import Progress, TableClusterer, no_progress
-from knowclust.auto.cluster_count import allowed_counts, scored_counts
+from knowclust.auto.cluster_count import CountScore, allowed_counts, close_counts, scored_counts
 from knowclust.auto.mixed_groups import bounds_sizes, even_sizes, group_count
 from knowclust.auto.selection import K_MEANS, Choice, choose, floats
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
@@ -39,6 +39,8 @@ from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.solving import solve
 from knowclust.tables.features import TableEncoder
 from knowclust.wording import option
+
+_UNSCORED = CountScore(np.nan)
 
 
 def _on_encoded_rows(name: str) -> Any:
@@ -100,6 +102,8 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         The clusters that each row is in.
     n_clusters_ : int
         The number of clusters.
+    close_counts_ : list of int
+        The numbers of clusters that score about as well, `n_clusters_` among them. Several mean that none is favoured.
     method_ : str
         The name of the method.
     reason_ : str
@@ -150,7 +154,8 @@ class AutoClusterer(TransformerMixin, TableClusterer):
     a proof would take branching; a local search then finds the labels.
 
     A number of clusters scores the log likelihood of the held-out answers plus 20 times the silhouette, so the
-    silhouette decides only where the answers say little.
+    silhouette decides only where the answers say little. It is that of labels which meet the bounds, and k-means goes
+    on from those labels. The choice does not depend on `random_state`.
 
     With the k-means methods, a soft weight is in squared distances between features: two random rows are about 2 apart
     for each numeric column. After the other methods, it is in units of -log probability.
@@ -219,23 +224,24 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         deadline = Deadline(seconds)
         self.cut_short_ = False
         if self.group_size is None:
-            counts = self._ranked_counts(features, knowledge, seed, deadline, progress)
+            counts = self._ranked_counts(features, knowledge, deadline, progress)
         else:
-            counts = {group_count(features.shape[0], self.group_size): np.nan}
+            counts = {group_count(features.shape[0], self.group_size): _UNSCORED}
             if not bounds_sizes(given):
                 setting = option("group_size", self.group_size)
                 knowledge = ConstraintSet([given, even_sizes(features.shape[0], next(iter(counts)), setting)])
         for self.n_clusters_ in counts:
             try:
-                self._cluster(features, knowledge, seed, deadline, earlier, progress)
+                self._cluster(features, knowledge, seed, deadline, earlier, counts[self.n_clusters_].labels, progress)
                 break
             except InfeasibleError as error:  # only solving shows that some numbers of clusters are impossible
                 if self.n_clusters_ == list(counts)[-1]:
                     if error._case:  # the method may have been given only a part of the knowledge
                         error._case = replace(error._case, constraints=knowledge)
                     raise
+        self.close_counts_ = close_counts(counts, self.n_clusters_)
         if len(counts) > 1:
-            tried = [{"method": "any", "n_clusters": count, "score": counts[count]} for count in sorted(counts)]
+            tried = [{"method": "any", "n_clusters": count, "score": counts[count].score} for count in sorted(counts)]
             self.candidates_: pd.DataFrame = pd.concat([pd.DataFrame(tried), self.candidates_], ignore_index=True)
         self.cut_short_ |= deadline.expired
         # A few neighbours cannot judge the pairs of small groups, so those need no table of clusters.
@@ -322,11 +328,11 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         return self.init.predict(X), no_pairs
 
     def _ranked_counts(
-        self, X: Any, knowledge: ConstraintSet, seed: int, deadline: Deadline, progress: Progress
-    ) -> dict[int, float]:
+        self, X: Any, knowledge: ConstraintSet, deadline: Deadline, progress: Progress
+    ) -> dict[int, CountScore]:
         """The numbers of clusters with their scores, the best first."""
         if not isinstance(self.n_clusters, Iterable):
-            return {checked_n_clusters(self.n_clusters, X.shape[0]): np.nan}
+            return {checked_n_clusters(self.n_clusters, X.shape[0]): _UNSCORED}
         if isinstance(self.n_clusters, str):
             one_of("n_clusters, if not a number or a range,", self.n_clusters, ["auto"])
             wanted = None
@@ -335,11 +341,13 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         with progress("Choosing the number of clusters", True):
             counts = allowed_counts(wanted, X.shape[0], knowledge)
             if len(counts) == 1 or self._has_no_features:  # then the fewest that the constraints allow
-                return dict.fromkeys(counts, np.nan)
+                return dict.fromkeys(counts, _UNSCORED)
             soon = deadline.branch().within(deadline.remaining / 3)
-            scores = scored_counts(floats(X), counts, knowledge, seed, soon, stops_early=wanted is None)
+            is_compact = self._method_name == K_MEANS or bool(getattr(self.encoder_, "weights", None))
+            scores = scored_counts(floats(X), counts, knowledge, soon, wanted is None, is_compact)
             self.cut_short_ = soon.expired
-        return {count: scores[count] for count in sorted(scores, key=lambda count: -scores[count])}
+        ranked = dict(sorted(scores.items(), key=lambda entry: -entry[1].score))
+        return ranked or dict.fromkeys(counts[-1:], _UNSCORED)  # fitting then tells of the conflict
 
     def _cluster(
         self,
@@ -348,6 +356,7 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         seed: int,
         deadline: Deadline,
         earlier: np.ndarray | None,
+        scored: np.ndarray | None,
         progress: Progress,
     ) -> None:
         # Most methods would train to the end before the solver met a plain conflict.
@@ -360,10 +369,14 @@ class AutoClusterer(TransformerMixin, TableClusterer):
                 model = choice.fitted or self._new_estimator(choice.method, seed)
             learned = model._usable(knowledge, X.shape[0])
             if not choice.fitted:
-                if start is not None:
+                goes_on = start is None and scored is not None and choice.method == K_MEANS
+                goes_on &= not isinstance(self.method, Clusterer)  # which has its own way to start
+                if (start := scored if goes_on else start) is not None:
                     model._start_from(X, start)
                 with (no_progress if model.get_params().get("verbose") else progress)(f"Fitting {choice.method}", True):
                     learned = _train(model, X, learned, deadline)
+                if goes_on:  # a centre may be a single row, which a saved model must not hold
+                    model.set_params(init="k-means++")
 
         labels, assignment = model.labels_, model._assignment()
         self.n_unlearned_ = sum(len(model._in_usable_form(each)) for each in knowledge) - sum(map(len, learned))
@@ -378,11 +391,14 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         self.labels_ = labels
         self._keep_memberships(assignment)
 
+    @property
+    def _method_name(self) -> str:
+        return type(self.method).__name__ if isinstance(self.method, Clusterer) else method_named(self.method)
+
     def _choice(
         self, X: Any, knowledge: ConstraintSet, seed: int, deadline: Deadline, start: np.ndarray | None
     ) -> Choice:
-        name = type(self.method).__name__ if isinstance(self.method, Clusterer) else method_named(self.method)
-        if name != "auto":
+        if (name := self._method_name) != "auto":
             return Choice(name, "as asked")
         if self._has_no_features:
             return Choice(K_MEANS, "there are no features, so the constraints alone decide")

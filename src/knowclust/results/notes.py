@@ -14,6 +14,7 @@ from knowclust.wording import counted, listing
 if TYPE_CHECKING:
     from knowclust.postprocess import RefineResult
     from knowclust.preferences import AssignResult
+    from knowclust.results.description.clusters import Description
 
 _MOST_NAMED = 20
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
@@ -34,9 +35,29 @@ def note_description(summary: Summary, encoder: Any, mixed: bool, X: Any = None,
     if found.lines is not None:
         summary.facts["likeness"] = found.lines.to_dict("records")
         return
+    _note_stability(summary, found)
     summary.facts["description"] = [
         entry | {"name": summary.cluster_name(entry["cluster"])} if summary.names else entry for entry in found.clusters
     ]
+
+
+def _note_stability(summary: Summary, description: "Description") -> None:
+    from knowclust.methods.ensemble.answers import FEWEST_ANSWERS
+    from knowclust.results.description.groups import Groups
+    from knowclust.results.description.stability import stability
+
+    if summary.overlapping or description.score is None:
+        return
+    is_taught = sum(map(len, ConstraintSet(summary.knowledge).formulas)) >= FEWEST_ANSWERS
+    if (found := stability(description.features, Groups(summary.labels, summary.n_clusters), is_taught)) is None:
+        return
+    for entry, score in zip(description.clusters, found.scores, strict=False):  # noise comes last, and has none
+        entry["stability"] = score
+    scores = ["none" if score is None else f"{score:.2f}" for score in found.scores]
+    if summary.names:
+        scores = [f"{name}: {score}" for name, score in zip(summary.names, scores, strict=True)]
+    text = f"{listing(scores, most=_MOST_NAMED)} ({found.meaning}; 1 is all, and under 0.6 is unstable)"
+    summary.note("Stability", text, stability=found.scores, stability_basis=found.basis)
 
 
 def note_fit(summary: Summary, model: Any, is_mixed: bool) -> None:
@@ -66,7 +87,11 @@ def _note_choice(summary: Summary, model: Any) -> None:
         is_top = model.n_clusters_ in counts["n_clusters"][counts["score"] == counts["score"].max()].tolist()
         best = "the best" if is_top else "the best that the constraints allow,"
         meaning = "a score rises as clusters stand apart and, given enough answers, as they predict those"
-        summary.note("Clusters", f"{model.n_clusters_}, {best} by score ({scores}); {meaning}")
+        close = [int(count) for count in model.close_counts_]
+        summary.note("Clusters", f"{model.n_clusters_}, {best} by score ({scores}); {meaning}", close_counts=close)
+        if len(close) > 1:
+            numbers = listing(list(map(str, close)), most=_MOST_NAMED)
+            summary.note("Close", f"the data favours no one number of clusters: {numbers} score about the same")
     if model.n_moved_ is not None:
         unlearned = f"cannot learn from {counted(model.n_unlearned_, 'constraint')}"
         cause = unlearned if model.n_unlearned_ else "left constraints broken"
