@@ -70,7 +70,7 @@ def test_other_formulas_are_held_out_too():
         ("auto", None, 4),
         ("auto", answers(GROUPS // 2, 200)[0], 2),
         ("auto", kc.Size(max=65), 5),
-        ("auto", kc.Size(min=90), 3),
+        ("auto", kc.Size(min=90), 2),  # three clusters that large would cut the blobs
         (range(5, 8), None, 5),
         ("auto", kc.Size(exact=[100, 200]), 2),
     ],
