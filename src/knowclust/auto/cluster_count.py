@@ -3,11 +3,10 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import pairwise_distances, silhouette_score
+from sklearn.metrics import silhouette_score
 
 from knowclust.constraints import Balance, ConstraintSet, Mean, Overlap, Share, Size
 from knowclust.methods.base import EmptyClustersWarning
@@ -22,7 +21,7 @@ from knowclust.postprocess.problem import Problem
 from knowclust.wording import option
 
 _SEED = 0  # not the user's: the number is a matter of the data, and `close_counts` tells how firm it is
-_ROWS_FOR_ANSWERS, _ROWS_FOR_K_MEANS = 1000, 2000
+_ROWS_FOR_ANSWERS, _ROWS_FOR_K_MEANS, _ROWS_A_CLUSTER = 1000, 2000, 5
 _N_MEMBERS, _STARTS_UNDER_BOUNDS = 4, 3
 _MOST_COUNTS, _PATIENCE = 20, 4
 _SILHOUETTE_WEIGHT = 20  # in log likelihood, so that it decides only where the answers do not
@@ -104,7 +103,8 @@ class _Scorer:
         answers = Answers.of(constraints, X.shape[0], counts[-1])
         self._answered = answers.sample(_ROWS_FOR_ANSWERS, np.random.default_rng(_SEED))
         self._sample = SampledRows(X[self._answered], np.arange(len(self._answered)), counts[:8][-1], _SEED)
-        self._rows = np.sort(np.random.default_rng(_SEED).permutation(X.shape[0])[:_ROWS_FOR_K_MEANS])
+        n_sampled = max(_ROWS_FOR_K_MEANS, _ROWS_A_CLUSTER * counts[-1])
+        self._rows = np.sort(np.random.default_rng(_SEED).permutation(X.shape[0])[:n_sampled])
         self._is_whole = len(self._rows) == X.shape[0]
 
     def on_sample(self, count: int, deadline: Deadline) -> CountScore:
@@ -114,10 +114,10 @@ class _Scorer:
         ensemble = Ensemble(sample, answers, _N_MEMBERS, default)
         if ensemble.is_validated:
             ensemble.train(MEMBERS[:_N_MEMBERS], deadline)
-            fit = _fit(self._within_bounds(ensemble.scores(), deadline), count, sample[default.space], "euclidean")
+            fit = _fit(self._within_bounds(ensemble.scores(), deadline), count, sample[default.space])
             return CountScore(ensemble.blend.evidence + fit, by_answers=True)
         if default == GRAPH and not self._is_compact:
-            return CountScore(_fit(sample.k_means(default.space, count), count, sample[default.space], "euclidean"))
+            return CountScore(_fit(sample.k_means(default.space, count), count, sample[default.space]))
         X = self._X[self._rows]
         rules = self._constraints if self._is_whole else _carried(self._constraints, self._rows, self._X.shape[0])
         try:
@@ -126,7 +126,7 @@ class _Scorer:
             if self._is_whole and isinstance(error, InfeasibleError):
                 raise
             model = _k_means(X, count, ConstraintSet(), Deadline())  # all rows may yet meet the rules
-        score = _fit(model.labels_, count, self._distances, outliers=True)
+        score = _fit(model.labels_, count, X, outliers=True)
         if self._is_whole:
             return CountScore(score, labels=model.labels_)
         return CountScore(score, centres=model.cluster_centers_)
@@ -139,7 +139,8 @@ class _Scorer:
             labels = _k_means(self._X, len(sampled.centres), self._constraints, deadline, start).labels_
         except TimeoutError:
             return CountScore(sampled.score)
-        return CountScore(_fit(labels[self._rows], len(sampled.centres), self._distances, outliers=True), labels=labels)
+        X = self._X[self._rows]
+        return CountScore(_fit(labels[self._rows], len(sampled.centres), X, outliers=True), labels=labels)
 
     def _within_bounds(self, scores: np.ndarray, deadline: Deadline) -> np.ndarray:
         rules = _carried(self._constraints, self._answered, self._X.shape[0])
@@ -148,10 +149,6 @@ class _Scorer:
             if found is not None:
                 return found.chosen
         return scores.argmax(axis=1)
-
-    @cached_property
-    def _distances(self) -> np.ndarray:
-        return pairwise_distances(self._X[self._rows])
 
 
 def _k_means(
@@ -165,13 +162,13 @@ def _k_means(
     return model
 
 
-def _fit(labels: np.ndarray, count: int, X: np.ndarray, metric: str = "precomputed", outliers: bool = False) -> float:
+def _fit(labels: np.ndarray, count: int, X: Any, outliers: bool = False) -> float:
     """How far apart the clusters are, less a price for each that is unused. With `outliers`, a few rows are a use.
 
     Setting a few rows apart from all the rest has a high silhouette, but divides nothing.
     """
     n_found, n_large = len(np.unique(labels)), int((np.bincount(labels) > _NEARLY_EMPTY * len(labels) / count).sum())
-    silhouette = silhouette_score(X, labels, metric=metric) if n_large > 1 and n_found < len(labels) else 0.0
+    silhouette = silhouette_score(X, labels) if n_large > 1 and n_found < len(labels) else 0.0
     return float(_SILHOUETTE_WEIGHT * silhouette - _UNUSED_CLUSTER * (count - (n_found if outliers else n_large)))
 
 

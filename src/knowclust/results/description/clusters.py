@@ -25,7 +25,7 @@ class Description:
     lines: pd.DataFrame | None = None
     score: float | None = None  # the silhouette or, for mixed groups, their spread over that of random ones
     quality: str = ""  # the score in words
-    features: Callable[[], Any] = lambda: None  # of all rows, for the report's map
+    features: Callable[..., Any] = lambda: None  # of the given rows, or of all
 
     @classmethod
     def of(
