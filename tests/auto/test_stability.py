@@ -49,3 +49,8 @@ def test_the_winning_score_is_that_of_the_labels_delivered(n_sampled, monkeypatc
     score = model.candidates_.query("method == 'any'")["score"].max()
     assert score / 20 == pytest.approx(silhouette_score(BLOBS, model.labels_), abs=0.05)
     assert score / 20 < 0.6
+
+
+def test_a_short_range_does_not_favour_its_end():
+    X = make_blobs(2600, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)[0][:200]
+    assert kc.AutoClusterer(range(2, 5), random_state=1).fit(X).n_clusters_ == 3

@@ -23,7 +23,7 @@ from knowclust.wording import option
 _SEED = 0  # not the user's: the number is a matter of the data, and `close_counts` tells how firm it is
 _ROWS_FOR_ANSWERS, _ROWS_FOR_K_MEANS, _ROWS_A_CLUSTER = 1000, 2000, 5
 _N_MEMBERS, _STARTS_UNDER_BOUNDS = 4, 3
-_MOST_COUNTS, _PATIENCE = 20, 4
+_MOST_COUNTS, _PATIENCE, _FEWEST_EMBEDDED = 20, 4, 9
 _SILHOUETTE_WEIGHT = 20  # in log likelihood, so that it decides only where the answers do not
 _NEARLY_EMPTY, _UNUSED_CLUSTER = 0.05, 2.0  # a share of the mean size, and what such a cluster costs
 _CLOSE_SILHOUETTE, _CLOSE_BY_ANSWERS = (
@@ -102,7 +102,9 @@ class _Scorer:
         self._has_bounds = len(constraints.formulas) < len(constraints)
         answers = Answers.of(constraints, X.shape[0], counts[-1])
         self._answered = answers.sample(_ROWS_FOR_ANSWERS, np.random.default_rng(_SEED))
-        self._sample = SampledRows(X[self._answered], np.arange(len(self._answered)), counts[:8][-1], _SEED)
+        # A graph that is embedded for few clusters flatters the largest number, so a short range does not shrink it.
+        n_embedded = max(counts[:8][-1], min(_FEWEST_EMBEDDED, X.shape[0] - 1))
+        self._sample = SampledRows(X[self._answered], np.arange(len(self._answered)), n_embedded, _SEED)
         n_sampled = max(_ROWS_FOR_K_MEANS, _ROWS_A_CLUSTER * counts[-1])
         self._rows = np.sort(np.random.default_rng(_SEED).permutation(X.shape[0])[:n_sampled])
         self._is_whole = len(self._rows) == X.shape[0]
