@@ -9,6 +9,8 @@ from estimators import NAMES, quick
 from sklearn.datasets import make_blobs, make_moons
 
 import knowclust as kc
+from knowclust.auto.selection import choose
+from knowclust.postprocess.deadline import Deadline
 
 CASES = Path(__file__).parents[1] / "cases"
 MOONS, SIDES = make_moons(200, noise=0.05, random_state=0)
@@ -62,6 +64,12 @@ def test_other_formulas_are_held_out_too():
     kept = (SIDES[a] == SIDES[b]) & (SIDES[a] != SIDES[c])
     model = fitted(MOONS, 2, kc.Triplet(a[kept], b[kept], c[kept]))
     assert model.method_ == "GraphLK" and "held-out rules" in model.reason_
+
+
+@pytest.mark.parametrize(("seconds", "method"), [(None, "GraphLK"), (600, "GraphLK"), (30, "PairEnsemble")])
+def test_an_ample_time_limit_chooses_as_no_limit_does(seconds, method):
+    moons = make_moons(600, noise=0.05, random_state=0)[0] @ np.random.default_rng(0).normal(size=(2, 16))
+    assert choose(moons, 2, kc.ConstraintSet(), 0, Deadline(seconds), None).method == method
 
 
 @pytest.mark.parametrize(

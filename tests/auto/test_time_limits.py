@@ -80,6 +80,11 @@ def test_a_proof_or_a_given_number_of_starts_ends_the_search(model, rows, clock)
     assert clock() < 2500
 
 
+def test_a_trial_fit_leaves_the_time_that_it_does_not_need(clock):
+    kc.ConstrainedKMeans(3, random_state=0)._fit_before(deadline.Deadline(5000), X, [])
+    assert clock() < 2500
+
+
 @pytest.mark.parametrize("model", [kc.MixedGroups(5), kc.AutoClusterer(5, method="ConstrainedKMeans")])
 def test_an_interruption_of_the_further_search_keeps_the_best_labels(model, monkeypatch, little_work):
     measure = imbalance if isinstance(model, kc.MixedGroups) else lambda labels: inertia(X, labels)

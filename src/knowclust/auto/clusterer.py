@@ -150,8 +150,9 @@ class AutoClusterer(TransformerMixin, TableClusterer):
       expect compact clusters.
     - Only exact counts, not all even, for separate subgroups that hold at least half the rows: `DCCC`.
 
-    Under `time_limit`, choosing gets a third of the time, and `GraphLK` is left out. The final `refine` is exact unless
-    a proof would take branching; a local search then finds the labels.
+    Under `time_limit`, choosing gets a third of the time. `GraphLK` needs a minute and 4 seconds for each 1,000 rows to
+    be considered. The final `refine` is exact unless a proof would take branching; a local search then finds the
+    labels.
 
     A number of clusters scores the log likelihood of the held-out answers plus 20 times the silhouette, so the
     silhouette decides only where the answers say little. It is that of labels which meet the bounds, and k-means goes
@@ -432,7 +433,7 @@ class AutoClusterer(TransformerMixin, TableClusterer):
 def _train(model: Clusterer, X: Any, constraints: list[Constraint], deadline: Deadline) -> list[Constraint]:
     """Fit the model, and return the constraints that it learned from."""
     try:
-        model._fit_before(deadline, X, constraints)
+        model._fit_before(deadline, X, constraints, is_last=True)
         return constraints
     except DeadEndError:
         warnings.warn(f"{type(model).__name__} gave up on the pairs, so it clusters without them", stacklevel=1)

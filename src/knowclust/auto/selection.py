@@ -82,7 +82,7 @@ def choose(
     n_answers = sum(len(each) for each in constraints if atom_of(each) is not None)
     n_rules = sum(map(len, constraints.formulas)) - n_answers
     if X.shape[0] >= _FEWEST_ROWS and n_clusters > 1 and not constraints.overlap:
-        if n_rules >= max(_FEWEST_RULES, n_answers) and X.shape[0] <= MANY_ROWS and deadline.remaining == np.inf:
+        if n_rules >= max(_FEWEST_RULES, n_answers) and X.shape[0] <= MANY_ROWS and _has_time(X, deadline):
             return _by_held_out_rules(X, n_clusters, constraints, seed, deadline)
         if n_answers >= FEWEST_ANSWERS and _has_an_unlabelled_cluster(constraints, X.shape[0], n_clusters):
             return Choice(K_MEANS, "some cluster has no known row, so the known labels cannot judge the methods")
@@ -107,8 +107,12 @@ def _has_bounds(constraints: ConstraintSet) -> bool:
 
 
 def _suits_graph_lk(X: Any, deadline: Deadline) -> bool:
-    """It has labels only at its end, so it is left out under a time limit."""
-    return X.shape[0] in _GRAPH_ROWS and X.shape[1] >= _GRAPH_COLUMNS and deadline.remaining == np.inf
+    return X.shape[0] in _GRAPH_ROWS and X.shape[1] >= _GRAPH_COLUMNS and _has_time(X, deadline)
+
+
+def _has_time(X: Any, deadline: Deadline) -> bool:
+    """GraphLK has labels only at its end, so a time limit must be several times what it usually takes."""
+    return deadline.remaining >= 60 + 0.004 * X.shape[0]
 
 
 def _by_held_out_answers(

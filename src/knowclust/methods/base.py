@@ -109,6 +109,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     _unsavable = ""  # why `save` would give away a training row
     _weighs_soft_constraints: ClassVar[bool] = True  # whether its labels trade those that it takes against the rows
     _deadline: "Deadline | None" = None  # during `_fit_before`
+    _may_use_all_time = True
 
     def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
         """Cluster the rows of `X`.
@@ -171,15 +172,18 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def _start_from(self, X: Any, labels: np.ndarray) -> None:
         """Have the next fit begin at these labels, if the method has a way to."""
 
-    def _fit_before(self, deadline: "Deadline", X: Any, constraints: Knowledge) -> None:
-        """Fit in time. A method with a `time_limit` keeps its best labels so far, and the others call `_check_time`."""
-        self._deadline = deadline
+    def _fit_before(self, deadline: "Deadline", X: Any, constraints: Knowledge, is_last: bool = False) -> None:
+        """Fit in time. A method with a `time_limit` keeps its best labels so far, and the others call `_check_time`.
+
+        Only the fit that `is_last` may use up the time that it does not need.
+        """
+        self._deadline, self._may_use_all_time = deadline, is_last
         try:
             if self._seconds_left() and "time_limit" in self.get_params(deep=False):
                 self.set_params(time_limit=self._seconds_left())
             self.fit(X, constraints=constraints)
         finally:
-            del self._deadline
+            del self._deadline, self._may_use_all_time
 
     def _seconds_left(self) -> float | None:
         """As a `time_limit`."""

@@ -153,7 +153,8 @@ class ConstrainedKMeans(CentreClusterer):
         problem, best = Problem.of(cost, constraints), None
         with INTERRUPTION.listening():
             if is_searched:
-                result = search_groups(X, problem, self._given_centres, deadline, int(generator.integers(2**32)))
+                seed = int(generator.integers(2**32))
+                result = search_groups(X, problem, self._given_centres, deadline, seed, self._may_restart)
             else:
                 best, result = self._iterate(X, problem, generator, deadline, max_iter, tol, gap)
         if best and best.assignment.overlapping:  # a row's label is then its nearest cluster
@@ -227,11 +228,11 @@ class ConstrainedKMeans(CentreClusterer):
 
     @property
     def _may_relocate(self) -> bool:
-        return self.n_clusters > 2 and self._may_restart
+        return self.n_clusters > 2 and self.n_init == "auto" and self._given_centres is None
 
     @property
     def _may_restart(self) -> bool:
-        return self.n_init == "auto" and self._given_centres is None
+        return self._may_use_all_time and self.n_init == "auto" and self._given_centres is None
 
     def _n_starts(self, affordable: int) -> int:
         if isinstance(self.n_init, str):

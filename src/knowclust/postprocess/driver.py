@@ -32,10 +32,14 @@ class Effort:
     least_work: float
     most_work: float
     proves: bool = False  # whether the exact solver goes on until the gap is proven, however long that takes
+    uses_time: bool = False  # whether all of a time limit is spent, where otherwise it only cuts the work short
     is_brief: bool = False  # whether mixing without a time limit ends after its first, short round
 
     def work(self, n_entries: int) -> float:
         return min(max(self.work_per_entry * n_entries, self.least_work), self.most_work)
+
+    def goes_on(self, deadline: Deadline) -> bool:
+        return self.uses_time and deadline.is_timed
 
     def times(self, factor: float) -> "Effort":
         return Effort(factor * self.work_per_entry, factor * self.least_work, factor * self.most_work)
@@ -43,8 +47,8 @@ class Effort:
 
 PROOF = Effort(5000, 3e6, 6e7, proves=True)
 STEP = Effort(100, 5e5, 5e6)  # for labels that the next iteration replaces
-FINAL = Effort(2000, 1e7, 1e8)  # for labels that are the result, of a call that must end by itself
-MIXING = Effort(300, 6e7, 4e8)  # an entry counts once for each feature
+FINAL = Effort(2000, 1e7, 1e8, uses_time=True)  # for labels that are the result, of a call that must end by itself
+MIXING = Effort(300, 6e7, 4e8, uses_time=True)  # an entry counts once for each feature
 _REHEATING = Effort(24_000, 1e7, 3e8)  # likewise, where constraints get in the way of mixing
 
 DEFAULT_GAP = 1e-3
@@ -75,7 +79,7 @@ class Driver:
             if self._problem.guess:
                 return self._improve(self._problem.guess, deadline)
             result = self.step(self._problem.cost, deadline, is_first=True)
-            if not (self.search and result.assignment and deadline.is_timed) or deadline.expired:
+            if not (self.search and result.assignment and self.effort.goes_on(deadline)) or deadline.expired:
                 return result
             return self._problem.better(result, _Race(self._problem, PROOF, deadline, self._seed, self._gap).run())
 
@@ -127,7 +131,8 @@ class Driver:
         # A small problem gains more from several short reheats than from a long one.
         enough = _REHEATING.work_per_entry * n_entries / _MOST_REHEATS
         reheating = max(_REHEATING.work(n_entries), min(work, enough))
-        for share in islice(_rounds(deadline), 1 if self.effort.is_brief and not deadline.is_timed else None):
+        n_rounds = 1 if self.effort.is_brief else len(_FIRST_ROUNDS)
+        for share in islice(_rounds(deadline), None if self.effort.goes_on(deadline) else n_rounds):
             if search.price <= _NO_IMBALANCE or not search.can_move:
                 break
             n_reheats = int(np.clip(share * reheating // max(enough, 1), 1, _MOST_REHEATS)) if is_hindered else 1
@@ -149,8 +154,8 @@ class Driver:
 
 
 def _rounds(deadline: Deadline) -> Iterator[float]:
-    """Each round's share of the usual work. They add up to 1, and under a time limit then double until it comes."""
-    for number in count() if deadline.is_timed else range(len(_FIRST_ROUNDS)):
+    """Each round's share of the usual work. The first rounds add up to 1, and the later ones double."""
+    for number in count():
         if deadline.expired:
             return
         yield _FIRST_ROUNDS[number] if number < len(_FIRST_ROUNDS) else 2.0 ** min(number - len(_FIRST_ROUNDS), 20)

@@ -39,24 +39,26 @@ def has_small_groups(X: Any, n_clusters: int, constraints: ConstraintSet) -> boo
     return n_rows <= _LARGEST_SMALL * n_clusters or n_rows * n_clusters > _LARGEST_TABLE
 
 
-def search_groups(X: Any, problem: Problem, centres: np.ndarray | None, deadline: Deadline, seed: int) -> SolverResult:
+def search_groups(
+    X: Any, problem: Problem, centres: np.ndarray | None, deadline: Deadline, seed: int, uses_time: bool
+) -> SolverResult:
     """`problem` has no costs. The search starts from the `centres`, if there are any."""
     X, work = dense(X), float(np.clip(_WORK_A_ROW * X.shape[0], _LEAST_WORK, _MOST_WORK))
-    guess = first_groups(X, problem, seed)
+    guess, effort = first_groups(X, problem, seed), Effort(0, work, work, uses_time=uses_time)
     if centres is not None and not deadline.expired:
         nearest = Assignment(nearest_centres(X, centres), len(centres))
-        found = _improved(X, replace(problem, guess=nearest), work, deadline, seed)
+        found = _improved(X, replace(problem, guess=nearest), effort, deadline, seed)
         if found.assignment or found.infeasible:
             return found
     if deadline.expired and problem.total(guess) < np.inf:
         return SolverResult(guess)
-    return _improved(X, replace(problem, guess=guess), work, deadline, seed)
+    return _improved(X, replace(problem, guess=guess), effort, deadline, seed)
 
 
-def _improved(X: np.ndarray, problem: Problem, work: float, deadline: Deadline, seed: int) -> SolverResult:
+def _improved(X: np.ndarray, problem: Problem, effort: Effort, deadline: Deadline, seed: int) -> SolverResult:
     X = X - X.mean(axis=0)
     problem = replace(problem, features=X, compact=True, neighbours=nearest_neighbours(X, _NEIGHBOURS, seed)[0])
-    return Driver(problem, Effort(0, work, work), seed).solve(deadline)
+    return Driver(problem, effort, seed).solve(deadline)
 
 
 def first_groups(X: Any, problem: Problem, seed: int) -> Assignment:
