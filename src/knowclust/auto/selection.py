@@ -200,9 +200,15 @@ def _by_held_out_rules(X: Any, n_clusters: int, constraints: ConstraintSet, seed
         is_held = generator.random(len(each)) < 0.3
         taught.append(each.take(np.flatnonzero(~is_held)))
         held_out.append(each.plain.take(np.flatnonzero(is_held)))
-    met, scores = [], {}
+    met, scores, soon = [], {}, deadline.within(deadline.remaining / 3)
     for model in ConstrainedKMeans(n_clusters, n_init=1, random_state=seed), GraphLK(n_clusters, random_state=seed):
-        labels = model.fit_predict(X, constraints=taught)
+        try:
+            model._fit_before(soon, X, taught)
+        except TimeoutError:
+            if not soon.is_timed:
+                raise
+            return Choice(K_MEANS, "the time limit is too short to compare the methods")
+        labels = model.labels_
         chance = np.mean([check(held_out, generator.permutation(labels), n_clusters).satisfied for _ in range(20)], 0)
         met.append(check(held_out, labels, n_clusters).satisfied - chance)
         scores[type(model).__name__] = float(met[-1].mean())
