@@ -80,6 +80,11 @@ def test_a_proof_or_a_given_number_of_starts_ends_the_search(model, rows, clock)
     assert clock() < 2500
 
 
+def test_the_time_is_also_used_after_choosing_the_number_of_clusters(clock):
+    model = kc.AutoClusterer(range(2, 4), time_limit=3000, random_state=0).fit(X, constraints=kc.Size(min=5))
+    assert clock() > 3000 and model.cut_short_
+
+
 def test_a_trial_fit_leaves_the_time_that_it_does_not_need(clock):
     kc.ConstrainedKMeans(3, random_state=0)._fit_before(deadline.Deadline(5000), X, [])
     assert clock() < 2500

@@ -374,6 +374,7 @@ class AutoClusterer(TransformerMixin, TableClusterer):
                 goes_on &= not isinstance(self.method, Clusterer)  # which has its own way to start
                 if (start := scored if goes_on else start) is not None:
                     model._start_from(X, start)
+                    model._may_leave_start = goes_on
                 with (no_progress if model.get_params().get("verbose") else progress)(f"Fitting {choice.method}", True):
                     learned = _train(model, X, learned, deadline)
                 if goes_on:  # a centre may be a single row, which a saved model must not hold

@@ -110,6 +110,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     _weighs_soft_constraints: ClassVar[bool] = True  # whether its labels trade those that it takes against the rows
     _deadline: "Deadline | None" = None  # during `_fit_before`
     _may_use_all_time = True
+    _may_leave_start = False  # for other starts, if time is left after the one from `_start_from`
 
     def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
         """Cluster the rows of `X`.

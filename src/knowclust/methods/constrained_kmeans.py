@@ -232,7 +232,8 @@ class ConstrainedKMeans(CentreClusterer):
 
     @property
     def _may_restart(self) -> bool:
-        return self._may_use_all_time and self.n_init == "auto" and self._given_centres is None
+        is_free = self._given_centres is None or self._may_leave_start
+        return self._may_use_all_time and self.n_init == "auto" and is_free
 
     def _n_starts(self, affordable: int) -> int:
         if isinstance(self.n_init, str):
