@@ -28,8 +28,8 @@ from knowclust.tables.features.numeric import NumericEncoder
 FORMAT, VERSIONS = "knowclust model", (1, 2, 3)
 _DOCUMENT = "model.json"
 _COLUMN_ENCODERS = {kind.__name__: kind for kind in COLUMN_ENCODERS}
-# These say where a fit started and where it kept notes; the fitted model needs neither.
-_UNSAVED = ("init", "checkpoint")
+# These say where a fit started, kept notes and read its clusters; the fitted model needs none of them.
+_UNSAVED = ("init", "checkpoint", "cluster_table")
 
 
 def save(model: BaseEstimator, path: str | Path, *, notes: dict[str, Any] | None = None) -> None:
@@ -54,7 +54,7 @@ def save(model: BaseEstimator, path: str | Path, *, notes: dict[str, Any] | None
     - by position and without ids: each training row's clusters, the pairs that were given, those that look wrong, and
       the formulas that were dropped;
     - a checksum of the rows, the names of the columns and clusters, and the rules on whole clusters with the values
-      that they name;
+      that they name, and the whole `cluster_table`;
     - each column's centre and scale, and principal axes;
     - every value of a category, however rare; and the words that two or more texts share, with their weights and axes;
     - the method's centres, coefficients or network. A large network can learn rare rows by heart;

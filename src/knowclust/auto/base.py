@@ -16,8 +16,10 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.base import Clusterer
 from knowclust.tables import KnowledgeFiles
+from knowclust.tables.clusters import Clusters
 from knowclust.tables.features.location import LocationEncoder
 from knowclust.tables.features.table_encoder import TableEncoder, as_table, is_table
+from knowclust.wording import option
 
 Progress = Callable[[str, bool], AbstractContextManager[Any]]
 
@@ -30,7 +32,11 @@ class TableClusterer(Clusterer):
     """An estimator that encodes its own rows, and takes every kind of constraint."""
 
     encoder: Any
+    names: Any
+    cluster_table: Any
     n_clusters_: int
+    cluster_names_: list[str] | None
+    cluster_table_: pd.DataFrame | None = None
     # scikit-learn routes `fit_predict` only if these two agree.
     __metadata_request__fit: ClassVar = {"constraints": True}
     __metadata_request__predict: ClassVar = {"constraints": True}
@@ -104,6 +110,24 @@ class TableClusterer(Clusterer):
     def _can_use(self, constraint: Constraint) -> bool:
         return True
 
+    def _named_clusters(self, constraints: Knowledge) -> Clusters | None:
+        """Those of the settings or the rules, which fix the number of clusters; or else the last round's table."""
+        clusters = Clusters.agreed(Clusters.of(self.names, self.cluster_table), constraints)
+        if clusters is None:
+            earlier = self._last_round.cluster_table_ if self._last_round else None
+            return Clusters.of(None, earlier) if earlier is not None and len(earlier) == self.n_clusters else None
+        clusters.refuse_other_names(ConstraintSet(constraints))
+        if getattr(self, "group_size", None) is not None:
+            raise ValueError(f"{clusters.source} names {len(clusters):,} clusters; leave out {option('group_size')}")
+        if self.n_clusters != type(self).n_clusters:  # the default stands for none
+            clusters.refuse_other_count(self.n_clusters)
+        return clusters
+
+    def _keep_names(self, clusters: Clusters | None) -> None:
+        if clusters:
+            self.cluster_names_ = all_names(clusters.names, len(clusters))
+            self.cluster_table_ = clusters.to_frame()
+
     def _encoded_for_fit(self, X: Any, constraints: Knowledge) -> Any:
         self._forget_fit()
         encoder = self.encoder
@@ -131,7 +155,7 @@ class TableClusterer(Clusterer):
         self.unwritten_rules_ = [(each.describe(), check(each, free, self.n_clusters_).ok) for each in unwritten]
         names = max((each._cluster_names for each in knowledge), key=len, default=())
         earlier = (self._last_round and self._last_round.cluster_names_) or []
-        self.cluster_names_: list[str] | None = all_names(names or earlier[: self.n_clusters_], self.n_clusters_)
+        self.cluster_names_ = all_names(names or earlier[: self.n_clusters_], self.n_clusters_)
 
 
 def all_names(names: Any, n_clusters: int) -> list[str] | None:

@@ -1,7 +1,7 @@
 """The estimator behind `knowclust fit`."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
@@ -37,7 +37,8 @@ from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.driver import FINAL
 from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.solving import solve
-from knowclust.tables.features import TableEncoder
+from knowclust.tables.clusters import Clusters
+from knowclust.tables.features.table_encoder import TableEncoder, fixed_centres
 from knowclust.wording import option
 
 _UNSCORED = CountScore(np.nan)
@@ -76,6 +77,11 @@ class AutoClusterer(TransformerMixin, TableClusterer):
     group_size : int, optional
         In place of `n_clusters`: make as many clusters as gives about so many rows each. Their sizes differ by at most
         one, unless a constraint bounds them.
+    names : list of str, optional
+        In place of `n_clusters`: a name for each cluster.
+    cluster_table : DataFrame, Table or path, optional
+        In place of both: a row for each cluster, as in `read_constraints`. By default, that of the rules.
+        If the rows have a location, its places are fixed centres; one that is blank is free to move.
     encoder : transformer, optional
         Turns `X` into features; a copy of it is fitted. By default a DataFrame or Table goes through
         ``TableEncoder()``, and an array is taken as it is.
@@ -126,7 +132,9 @@ class AutoClusterer(TransformerMixin, TableClusterer):
     rules_ : list of str
         The hard rules on whole clusters, as text. `predict` warns if its labels break one.
     cluster_names_ : list of str or None
-        The clusters' names, if constraints such as those of `from_labels` gave any.
+        The clusters' names, if the settings or constraints such as those of `from_labels` gave any.
+    cluster_table_ : DataFrame or None
+        The clusters' table, with their names in the first column.
     n_unlearned_ : int
         How many constraints the method could not learn from.
     n_moved_ : int or None
@@ -184,6 +192,8 @@ class AutoClusterer(TransformerMixin, TableClusterer):
     n_clusters: Any = 8
     _: KW_ONLY
     group_size: int | None = None
+    names: Sequence[str] | None = None
+    cluster_table: Any = None
     encoder: Any = None
     method: str | Clusterer = "auto"
     init: Clusterer | None = None
@@ -217,6 +227,11 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         seconds = None if self.time_limit is None else number("time_limit", self.time_limit)
         earlier, known_pairs = self._earlier_labels(X)
         features, seed = self._encoded_for_fit(X, constraints), self._draw_seed()
+        clusters = self._named_clusters(constraints)
+        earlier = self._by_name(earlier, clusters)
+        self._fixed_centres = (
+            fixed_centres(self.encoder_, clusters) if clusters and isinstance(self.encoder_, TableEncoder) else None
+        )
         knowledge = given = self._given_constraints(constraints, y).in_order_of(X)
         if self._has_no_features and not knowledge:
             raise ValueError(
@@ -224,7 +239,9 @@ class AutoClusterer(TransformerMixin, TableClusterer):
             )
         deadline = Deadline(seconds)
         self.cut_short_ = False
-        if self.group_size is None:
+        if clusters:
+            counts = {checked_n_clusters(len(clusters), features.shape[0]): _UNSCORED}
+        elif self.group_size is None:
             counts = self._ranked_counts(features, knowledge, deadline, progress)
         else:
             counts = {group_count(features.shape[0], self.group_size): _UNSCORED}
@@ -252,11 +269,12 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         with progress("Looking for wrong answers", True):
             self.doubtful_ = feedback.doubtful_pairs(floats(features), self.labels_, answers, seed)
         if earlier is not None:
-            if not knowledge.clusters_named():
+            if not knowledge.clusters_named() and self._fixed_centres is None:
                 self._renumber(feedback.numbering(self.labels_, earlier, self.n_clusters_))
             self.n_changed_ = int((self.labels_ != earlier).sum())
             self.n_new_pairs_, self.n_predicted_ = feedback.count_predicted(self.pairs_, known_pairs, earlier)
         self._keep_rules(X, features, constraints, given)
+        self._keep_names(clusters)
         if not knowledge.expects_empty_clusters:
             self._warn_of_empty_clusters()
         return self
@@ -327,6 +345,15 @@ class AutoClusterer(TransformerMixin, TableClusterer):
             is_same = np.shape(features)[0] == len(self.init.labels_) and self.init._was_fitted_on(features)
             return self.init.labels_ if is_same else self.init.estimator_.predict(features), self.init.pairs_
         return self.init.predict(X), no_pairs
+
+    def _by_name(self, earlier: np.ndarray | None, clusters: Clusters | None) -> np.ndarray | None:
+        """The last round's labels, as positions among this round's names."""
+        if earlier is None or not clusters or not (names := self._last_round and self._last_round.cluster_names_):
+            return earlier
+        positions = clusters.positions(names)
+        if gone := [name for name in names if name not in positions]:
+            raise ValueError(f"the last round's cluster {clusters.unknown(gone[0])}")
+        return np.array([positions[name] for name in names])[earlier]
 
     def _ranked_counts(
         self, X: Any, knowledge: ConstraintSet, deadline: Deadline, progress: Progress
@@ -400,6 +427,10 @@ class AutoClusterer(TransformerMixin, TableClusterer):
     def _choice(
         self, X: Any, knowledge: ConstraintSet, seed: int, deadline: Deadline, start: np.ndarray | None
     ) -> Choice:
+        if self._fixed_centres is not None:
+            if self._method_name not in ("auto", K_MEANS):
+                raise ValueError(f"only {K_MEANS} keeps the clusters' places as centres; leave out {option('method')}")
+            return Choice(K_MEANS, "it keeps the clusters' places as their centres")
         if (name := self._method_name) != "auto":
             return Choice(name, "as asked")
         if self._has_no_features:
@@ -412,6 +443,8 @@ class AutoClusterer(TransformerMixin, TableClusterer):
 
     def _new_estimator(self, name: str, seed: int) -> Clusterer:
         settings: dict[str, Any] = {"n_clusters": self.n_clusters_, "random_state": seed}
+        if self._fixed_centres is not None:
+            settings["fixed_centers"] = self._fixed_centres
         if self.verbose and name != K_MEANS:  # its bar counts towards no known end
             settings["verbose"] = True
         if isinstance(self.method, Clusterer):

@@ -53,7 +53,8 @@ def _broken_lines(model: Any, X: Any, features: Any, labels: np.ndarray) -> tupl
     places = model.locations()
     setting = {
         "features": (lambda: features) if model.rules_measure_features_ else None,
-        "cluster_names": model.cluster_names_,
+        "cluster_names": model.cluster_names_ if model.cluster_table_ is None else None,
+        "cluster_table": model.cluster_table_,
         "location": places[0] if len(places) == 1 else None,
     }
     for line in model.rules_:

@@ -1,6 +1,7 @@
 """The estimator behind `knowclust fit --mix`."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -41,6 +42,10 @@ class MixedGroups(TableClusterer):
         The number of groups.
     group_size : int, optional
         In place of `n_clusters`: make as many groups as gives about so many rows each.
+    names : list of str, optional
+        In place of `n_clusters`: a name for each cluster.
+    cluster_table : DataFrame, Table or path, optional
+        In place of both: a row for each cluster, as in `read_constraints`. By default, that of the rules.
     encoder : transformer, optional
         Turns `X` into features; a copy of it is fitted. By default a DataFrame or Table goes through
         ``TableEncoder()``. Every column then counts the same, whatever its unit, unless it has a weight.
@@ -58,7 +63,7 @@ class MixedGroups(TableClusterer):
         The groups that each row is in.
     encoder_ : transformer or None
         The fitted encoder.
-    method_, reason_, rules_, cluster_names_, cut_short_
+    method_, reason_, rules_, cluster_names_, cluster_table_, cut_short_
         As for `AutoClusterer`.
 
     Notes
@@ -79,6 +84,8 @@ class MixedGroups(TableClusterer):
     n_clusters: int = 2
     _: KW_ONLY
     group_size: int | None = None
+    names: Sequence[str] | None = None
+    cluster_table: Any = None
     encoder: Any = None
     time_limit: float | None = None
     random_state: int | np.random.RandomState | None = None
@@ -103,14 +110,19 @@ class MixedGroups(TableClusterer):
         features, deadline = self._encoded_for_fit(X, constraints), Deadline(seconds)
         validate_data(self, features if self.encoder_ is None else X, skip_check_array=True)
         wanted = self.n_clusters if self.group_size is None else group_count(features.shape[0], self.group_size)
+        if clusters := self._named_clusters(constraints):
+            wanted = len(clusters)
         self.n_clusters_, self.seed_ = checked_n_clusters(wanted, features.shape[0]), self._draw_seed()
-        knowledge = self._checked_constraints(constraints, y, features.shape[0]).in_order_of(X)
+        knowledge = (
+            self._given_constraints(constraints, y).validated(features.shape[0], self.n_clusters_).in_order_of(X)
+        )
         with (progress or no_progress)("Mixing the groups", True):
             self.labels_, assignment = self._placed(features, knowledge, seconds)
         self._keep_memberships(assignment)
         self.method_, self.reason_ = "MixedGroups", "each group is to be like the whole"
         self.cut_short_ = deadline.expired
         self._keep_rules(X, features, constraints, knowledge)
+        self._keep_names(clusters)
         return self
 
     def _placed(

@@ -24,8 +24,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser.add_argument("--best", choices=["high", "low"], help="high for scores, low for ranks")
     meaning = "in place of --best: the columns whose cells name choices, the best first; * matches anything"
     parser.add_argument("--choices", **repeated, help=meaning)
-    meaning = "with --choices: all that are on offer, in order (default: those that somebody named)"
-    parser.add_argument("--names", **repeated, help=meaning)
+    options.add_names(parser, "all the choices that are on offer, in order (default: those that the table names)")
     options.add_output(parser, content="each row's id and the name of its choice, in input order")
     options.add_knowledge(parser, required=False)
     options.add_data(parser)
@@ -42,8 +41,10 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 def run(arguments: argparse.Namespace) -> Outcome:
     paths = {"--output": arguments.output, "--report": arguments.report}
-    outputs = Outputs(paths, [arguments.ratings, arguments.data, *arguments.constraints])
-    reading, names = options.Reading.of(arguments), arguments.names
+    outputs = Outputs(
+        paths, [arguments.ratings, arguments.data, *arguments.constraints, options.cluster_file(arguments)]
+    )
+    reading = options.Reading.of(arguments)
     with working(f"Reading {arguments.ratings}"):
         from knowclust.cli.inputs import SideData, read_knowledge, read_rows, refuse_unstated_order
         from knowclust.preferences.ratings import ask_about_rules
@@ -63,7 +64,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             table,
             best=arguments.best,
             choices=arguments.choices,
-            names=names[0] if names and len(names) == 1 else names,  # repeated, the flag takes names that hold commas
+            clusters=reading.clusters,
             columns=arguments.columns,
             exclude=[*(arguments.exclude or ()), *places],
             categories=arguments.categories,
@@ -75,7 +76,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             raise ValueError(f"column {taken[0]!r} names partners, so it is no choice; add {option('exclude', *taken)}")
         if data is table and not arguments.columns:
             ask_about_rules(table, preferences, knowledge.named_columns)
-        if preferences.are_places and not names:
+        if not preferences.has_order:
             refuse_unstated_order(knowledge, "choices'")
     best = Best(shows_cost=False)
     with interruptible() as was_interrupted, working("Assigning", True, best.words):

@@ -27,14 +27,17 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
-    outputs = Outputs({"--report": arguments.report}, [arguments.labels, arguments.data, *arguments.constraints])
+    outputs = Outputs(
+        {"--report": arguments.report},
+        [arguments.labels, arguments.data, *arguments.constraints, options.cluster_file(arguments)],
+    )
     with working(f"Checking {arguments.labels}"):
         from knowclust.cli.inputs import read_labels
         from knowclust.results.notes import note_noise
         from knowclust.results.summary import Summary
 
         reading = options.Reading.of(arguments)
-        labels, side, knowledge = read_labels(reading, arguments.labels, None, arguments.names, arguments.clusters)
+        labels, side, knowledge = read_labels(reading, arguments.labels, None, arguments.clusters)
         summary = Summary(labels.table, labels.numbers, labels.assignment, knowledge, labels.names)
         summary.features = side.features_for_map
         note_noise(summary)

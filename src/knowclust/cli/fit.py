@@ -25,10 +25,11 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     )
     parser.add_argument("data", metavar="DATA", type=Path, help=f"a row for each point: {options.FORMATS}")
     meaning = "the number of clusters; or auto, or a range such as 3-8, to have it chosen"
-    count = parser.add_mutually_exclusive_group(required=True)
+    count = parser.add_mutually_exclusive_group()
     count.add_argument("-k", "--clusters", metavar="K", type=_clusters, help=meaning)
     meaning = "make as many clusters as gives about N rows each; sizes differ by at most one, unless a rule bounds them"
     count.add_argument("--group-size", metavar="N", type=options.cluster_count, help=meaning)
+    options.add_names(parser, "the clusters' names, in place of their number", "; its places are fixed centres")
     meaning = "make groups that are alike, such as classes and teams, and not groups of rows that are alike"
     parser.add_argument("--mix", action="store_true", help=meaning)
     options.add_output(parser)
@@ -62,13 +63,16 @@ def _method(text: str) -> str:
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
+    if not (arguments.clusters or arguments.group_size or arguments.names or arguments.cluster_table):
+        raise ValueError("one of -k/--clusters, --group-size, --names and --cluster-table is required")
     if arguments.mix and (arguments.method != "auto" or arguments.init):
         raise ValueError("--mix has one method, and takes no --method or --init; --known keeps rows in their groups")
     if arguments.mix and not isinstance(arguments.clusters, int | None):
         raise ValueError("groups can be alike in any number, so --mix needs one: give --clusters K or --group-size N")
     paths = {"--output": arguments.output, "--report": arguments.report, "--save": arguments.save}
     kept_model = None if arguments.init == arguments.save else arguments.init
-    outputs = Outputs(paths, [arguments.data, *arguments.constraints, kept_model, options.known_file(arguments.known)])
+    sources = [kept_model, options.known_file(arguments.known), options.cluster_file(arguments)]
+    outputs = Outputs(paths, [arguments.data, *arguments.constraints, *sources])
     reading, size = options.Reading.of(arguments), arguments.group_size
     with working(f"Reading {arguments.data}"):
         preload("knowclust.auto")
@@ -78,26 +82,41 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.cli.known import Known
         from knowclust.methods.base import EmptyClustersWarning
         from knowclust.results.notes import warn_of_empty_clusters
+        from knowclust.tables.clusters import Clusters
         from knowclust.tables.features.table_encoder import EncodedOnce
 
         table = EncodedOnce(read_rows(reading, arguments.data))
-        wanted = arguments.clusters or group_count(len(table), size)
+        clusters = reading.clusters
+        wanted = arguments.clusters or (group_count(len(table), size) if size else len(clusters or ()))
+        if clusters and size:
+            raise ValueError(f"{clusters.source} names {len(clusters):,} clusters; leave out --group-size")
+        if clusters:
+            clusters.refuse_other_count(wanted)
         if isinstance(wanted, int) and wanted > len(table):
-            raise ValueError(f"--clusters {wanted} is more than the {len(table):,} rows of {table.path}")
+            given = f"{clusters.source} names {wanted:,} clusters, which" if clusters else f"--clusters {wanted}"
+            raise ValueError(f"{given} is more than the {len(table):,} rows of {table.path}")
         n_clusters, init = wanted if isinstance(wanted, int) else None, arguments.init and load_model(arguments.init)
         encoder, known = _encoder(reading.features, table, init), Known(reading, arguments.known, table)
         encoder.leave_out(known.columns)
-        placed, names = known.naming(n_clusters, getattr(init, "cluster_names_", None) or ())
+        if not clusters and (kept := getattr(init, "cluster_table_", None)) is not None and len(kept) == n_clusters:
+            clusters = Clusters.of(None, kept)
+        names: list[str] | None
+        if clusters:
+            placed, names = known.among(clusters.names, clusters.source), clusters.names
+        else:
+            placed, names = known.naming(n_clusters, getattr(init, "cluster_names_", None) or ())
         places = (encoder.location or []) if init else None
         knowledge = read_knowledge(
-            reading, table.ids, n_clusters, table, lambda: encoder.fit_transform(table), names, places
+            reading, table.ids, n_clusters, table, lambda: encoder.fit_transform(table), names, places, clusters
         )
         knowledge.add(placed, known.source)
         if n_clusters and (arguments.mix or size) and not bounds_sizes(knowledge):
             flag = f"--group-size {size}" if size else "--mix"
             even = even_sizes(len(table), n_clusters, flag)
             knowledge.add([even], even._source)
-        if n_clusters:
+        if clusters:
+            knowledge.count_source = "--cluster-table" if clusters.table else "--names"
+        elif n_clusters:
             knowledge.count_source = f"--group-size {size}" if size else f"--clusters {n_clusters}"
         elif isinstance(wanted, range):
             knowledge.count_source = f"--clusters {wanted[0]}-{wanted[-1]}"

@@ -13,8 +13,9 @@ from knowclust.cli.progress import preload
 from knowclust.constraints import ConstraintSet
 from knowclust.constraints.constraint_set import is_formula
 from knowclust.tables import KnowledgeFiles, Table, read_constraints
+from knowclust.tables.clusters import Clusters
 from knowclust.tables.labels import Labels, in_order_of, labels_in, with_label_ids
-from knowclust.tables.options import ReadOptions
+from knowclust.tables.options import ReadOptions, file_and_sheet
 from knowclust.tables.reading import table_with_rows
 from knowclust.wording import counted
 
@@ -32,7 +33,9 @@ def _read(reading: Reading, path: Path, id_column: str | None, expected: str | N
     layout = reading.layout
     if reading.data not in (None, path):  # labels and scores beside DATA are mostly written by programs
         layout = {"legacy_encoding": layout["encoding"], "hidden_rows": layout["hidden_rows"]}
-    return table_with_rows(path, ReadOptions(**layout, expected=expected), id_column)
+    book, sheet = file_and_sheet(reading.cluster_table or "")
+    other = sheet if book.resolve() == path.resolve() else None
+    return table_with_rows(path, ReadOptions(**layout, expected=expected, other_sheet=other), id_column)
 
 
 def read_knowledge(
@@ -43,8 +46,10 @@ def read_knowledge(
     features: Callable[[], np.ndarray] | None,
     names: Sequence[object] | None,
     locations: Sequence[Sequence[str]] | None = None,
+    clusters: Clusters | None = None,
 ) -> KnowledgeFiles:
-    """`locations` are a model's, which also fixes the features' scale."""
+    """`locations` and `clusters` are a model's, which also fixes the features' scale."""
+    clusters = reading.clusters or clusters
     settings, paths = reading.features, reading.constraints
     needs_scale = locations is None and features is not None and "scale" not in settings
     locations = locations or settings.get("location", [])
@@ -55,7 +60,8 @@ def read_knowledge(
         scale=None if features else "none",  # assign has no features, and no --scale
         features=features,
         encoding=reading.layout["encoding"],
-        cluster_names=names,
+        cluster_names=None if clusters else names,
+        cluster_table=clusters,
         location=locations[0] if len(locations) == 1 else None,
     )
     if needs_scale and knowledge.measures_lengths:
@@ -76,7 +82,9 @@ def refuse_unstated_order(knowledge: KnowledgeFiles, whose: str) -> None:
     """For names that were sorted, as the user gave none."""
     for constraint in knowledge:
         if constraint.clusters_named() and not is_formula(constraint):
-            raise ValueError(f"{knowledge.label(constraint)} goes by the {whose} order; give it with --names")
+            raise ValueError(
+                f"{knowledge.label(constraint)} goes by the {whose} order; give it with --names or --cluster-table"
+            )
 
 
 class SideData:
@@ -106,10 +114,11 @@ class SideData:
 
 
 def read_labels(
-    reading: Reading, path: Path, column: str | None, names: list[str] | None, n_clusters: int | None
+    reading: Reading, path: Path, column: str | None, n_clusters: int | None
 ) -> tuple[Labels, SideData, KnowledgeFiles]:
     """The labels with the data and the knowledge about them. `column` is given where they are to be changed."""
-    labels = labels_in(read_label_table(reading, path, column or "cluster"), column, names, n_clusters)
+    names, source = (reading.clusters.names, reading.clusters.source) if reading.clusters else (None, "")
+    labels = labels_in(read_label_table(reading, path, column or "cluster"), column, names, n_clusters, source)
     side = SideData(reading, labels.table, column)
     knowledge = read_knowledge(reading, labels.table.ids, None, side.table, side.features, labels.names)
     if labels.names and not names:

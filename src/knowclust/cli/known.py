@@ -45,7 +45,7 @@ class Known:
             raise ValueError(f"{self.source}: {error}") from None
         return known, all_names(known.names, n_clusters or len(known.names))
 
-    def among(self, names: Sequence[str]) -> list[In]:
+    def among(self, names: Sequence[str], whose: str = "the model") -> list[In]:
         """The constraints, where the clusters have these names already."""
         known, constraints = from_labels(self._labels), []
         for each in known:
@@ -53,7 +53,7 @@ class Known:
             label = label if label in names else next((name for name in names if key_of(name) == key_of(label)), label)
             if label not in names:
                 hint = suggestion(label, names) or f"; they are {quoted_list(names)}"
-                raise ValueError(f"{self.source}: the model has no cluster {quoted(label)}{hint}")
+                raise ValueError(f"{self.source}: {whose} has no cluster {quoted(label)}{hint}")
             constraints.append(In(each.points[:, 0], names.index(label)).with_cluster_names(names))
         return constraints
 

@@ -7,8 +7,12 @@ import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
+
+if TYPE_CHECKING:
+    from knowclust.tables.clusters import Clusters
 
 FORMATS = "CSV, TSV, xlsx, Parquet, npy or npz"
 _LAYOUT_FLAGS = ("encoding", "sep", "decimal", "header_row", "skip_rows", "sheet", "date_order", "hidden_rows")
@@ -25,13 +29,29 @@ class Reading:
     constraints: list[Path]
     layout: dict[str, Any]  # arguments of read_table
     features: dict[str, Any]  # those arguments of TableEncoder that were given
+    names: list[str] | None = None
+    cluster_table: str | None = None
 
     @classmethod
     def of(cls, arguments: argparse.Namespace) -> Self:
         given = vars(arguments) | {"weights": dict(getattr(arguments, "weights", ()))}
         features = {name: given[name] for name in _FEATURE_FLAGS if given.get(name)}
         layout = {name: given[name] for name in _LAYOUT_FLAGS}
-        return cls(arguments.data, arguments.id, arguments.constraints, layout, features)
+        return cls(
+            arguments.data,
+            arguments.id,
+            arguments.constraints,
+            layout,
+            features,
+            given.get("names"),
+            given.get("cluster_table"),
+        )
+
+    @cached_property
+    def clusters(self) -> "Clusters | None":
+        from knowclust.tables.clusters import Clusters
+
+        return Clusters.of(self.names, self.cluster_table, self.layout["encoding"])
 
 
 def command(commands: Any, name: str, summary: str, description: str, example: str) -> argparse.ArgumentParser:
@@ -89,8 +109,32 @@ cluster_count = bounded(int, 1, 10**6, "a whole number from 1 to a million")
 def add_clusters(parser: argparse.ArgumentParser) -> None:
     meaning = "the number of clusters, if the last ones may be empty"
     parser.add_argument("-k", "--clusters", metavar="K", type=cluster_count, help=meaning)
-    meaning = "the clusters' names in order, if they are numbers, some are empty, or a rule goes by their order"
-    parser.add_argument("--names", metavar="A,B", type=_names, help=meaning)
+    add_names(
+        parser, "the clusters' names in order, if they are numbers, some are empty, or a rule goes by their order"
+    )
+
+
+def add_names(parser: argparse.ArgumentParser, meaning: str, places: str = "") -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--names", metavar="A,B", action=_Names, help=meaning)
+    meaning = "a row for each cluster, with its name first and columns that rules can name; book.xlsx:Sheet for a sheet"
+    either.add_argument("--cluster-table", metavar="FILE", help=meaning + places)
+
+
+def cluster_file(arguments: argparse.Namespace) -> Path | None:
+    """The file of `--cluster-table`, which no output may replace."""
+    return arguments.cluster_table and Path(re.sub(r"(?i)(?<=\.xls[xm]):[^:/\\]+$", "", arguments.cluster_table))
+
+
+class _Names(argparse.Action):
+    """Given once, the flag lists all the names. Repeated, it takes one each time, which may hold commas."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, text: Any, option_string: Any = None) -> None:
+        typed = namespace.typed_names = [*getattr(namespace, "typed_names", ()), text.strip()]
+        try:
+            namespace.names = typed if len(typed) > 1 else _names(text)
+        except argparse.ArgumentTypeError as error:
+            raise argparse.ArgumentError(self, str(error)) from None
 
 
 def _names(text: str) -> list[str]:

@@ -42,6 +42,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.results.summary import Summary
         from knowclust.scores import from_estimator
         from knowclust.tables import write_table
+        from knowclust.tables.clusters import Clusters
         from knowclust.tables.features.table_encoder import EncodedOnce, TableEncoder
 
         is_mixed, names = not hasattr(model, "estimator_"), model.cluster_names_
@@ -53,7 +54,14 @@ def run(arguments: argparse.Namespace) -> Outcome:
         table = EncodedOnce(read_rows(reading, arguments.data))
         known = Known(reading, arguments.known, table)
         knowledge = read_knowledge(
-            reading, table.ids, model.n_clusters_, table, lambda: model.encode(table), names, model.locations()
+            reading,
+            table.ids,
+            model.n_clusters_,
+            table,
+            lambda: model.encode(table),
+            names,
+            model.locations(),
+            Clusters.of(None, model.cluster_table_),
         )
         knowledge.add(known.among(headings), known.source)
     with interruptible() as was_interrupted, working("Labelling", bool(knowledge)):

@@ -46,8 +46,10 @@ def run(arguments: argparse.Namespace) -> Outcome:
     if arguments.labels is None and (arguments.keep_noise or arguments.clusters):
         raise ValueError("--keep-noise and --clusters go with --labels COLUMN; scores have a column for each cluster")
     paths = {"--output": arguments.output, "--report": arguments.report}
-    outputs = Outputs(paths, [arguments.scores, arguments.data, *arguments.constraints])
-    reading, names = options.Reading.of(arguments), arguments.names
+    outputs = Outputs(
+        paths, [arguments.scores, arguments.data, *arguments.constraints, options.cluster_file(arguments)]
+    )
+    reading = options.Reading.of(arguments)
     with working(f"Reading {arguments.scores}"):
         from knowclust.cli.inputs import SideData, read_knowledge, read_labels, read_rows
         from knowclust.postprocess import refine
@@ -60,14 +62,15 @@ def run(arguments: argparse.Namespace) -> Outcome:
         if arguments.labels is None:
             table = read_rows(reading, arguments.scores)
             scores = scores_in(table, arguments.cost)
+            names = reading.clusters.names if reading.clusters else None
+            if reading.clusters:
+                scores = scores[:, _in_order(table, reading.clusters)]
             cost = scores if arguments.cost else cost_matrix(scores, None, None, None, 0)
-            if names and len(names) != cost.shape[1]:
-                raise ValueError(f"{table.path} has scores for {cost.shape[1]} clusters, but --names has {len(names)}")
             side = SideData(reading, table)
             knowledge = read_knowledge(reading, table.ids, cost.shape[1], side.table, side.features, names)
             given: dict[str, Any] = {"cost": cost}
         else:
-            found, side, knowledge = read_labels(reading, arguments.scores, arguments.labels, names, arguments.clusters)
+            found, side, knowledge = read_labels(reading, arguments.scores, arguments.labels, arguments.clusters)
             table, labels, assignment, names = found
             if arguments.keep_noise is None and (n_noise := int((labels < 0).sum())):
                 raise ValueError(
@@ -86,3 +89,19 @@ def run(arguments: argparse.Namespace) -> Outcome:
     notes.note_refinement(summary, refined, "their best cluster" if arguments.labels is None else "their label")
     notes.note_noise(summary)
     return outputs.finish(summary, interrupted)
+
+
+def _in_order(table: Any, clusters: Any) -> list[int]:
+    """Each cluster's column of scores. Headings are names, unless they count from 0 or `--names` gives new ones."""
+    headings = table.columns
+    is_numbered = headings == list(map(str, range(len(headings))))
+    if not is_numbered and (clusters.table or clusters.positions(headings)):
+        columns = clusters.columns_among(headings, table.path)
+        if others := [name for name in headings if name not in columns]:
+            raise ValueError(f"{table.path}: the column {clusters.unknown(others[0])}")
+        return list(map(headings.index, columns))
+    if len(clusters) != len(headings):
+        raise ValueError(
+            f"{table.path} has scores for {len(headings)} clusters, but {clusters.source} has {len(clusters)}"
+        )
+    return list(range(len(headings)))

@@ -55,6 +55,9 @@ def names_ids_and_lines(function: Callable[_Arguments, _Result]) -> Callable[_Ar
 
 def _count_source(model: Any) -> str:
     """The setting that gives the number of clusters. Elsewhere, scores or a fitted model fix it."""
+    for setting in "names", "cluster_table":
+        if getattr(model, setting, None) is not None:
+            return option(setting)
     if size := getattr(model, "group_size", None):
         return option("group_size", size)
     count = getattr(model, "n_clusters", "auto")

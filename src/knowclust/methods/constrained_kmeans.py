@@ -16,7 +16,7 @@ from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Mean, Sh
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, moved_centres
-from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist, SizeStep, relocated, seed_centres
+from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist, SizeStep, pinned, relocated, seed_centres
 from knowclust.methods.kmeans.hints import Hints
 from knowclust.methods.kmeans.restarts import finished, restarted
 from knowclust.methods.kmeans.small_groups import first_groups, has_small_groups, search_groups
@@ -59,6 +59,8 @@ class ConstrainedKMeans(CentreClusterer):
         assignment is no cheaper than the last.
     init : "k-means++" or array of shape (n_clusters, n_features)
         The starting centres. An array makes one start, whatever `n_init` is.
+    fixed_centers : array of shape (n_clusters, n_features), optional
+        Where the centres must be, such as the places of depots. NaN leaves a coordinate free to move.
     time_limit : float or None
         Seconds for the search. It leaves the best valid labels so far, or raises TimeoutError if there are none.
         Under plain size bounds there always are some. Unless `n_init` or `init` sets the starts, all of the time is
@@ -111,14 +113,27 @@ class ConstrainedKMeans(CentreClusterer):
     max_iter: int = 100
     tol: float = 1e-4
     init: str | ArrayLike = "k-means++"
+    fixed_centers: ArrayLike | None = None
     time_limit: float | None = None
     gap: float = 1e-3
     verbose: bool = False
 
     @names_ids_and_lines
     def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
-        self._given_centres = self._centred_init(X)
-        return super().fit(X, y, constraints)
+        self._given_centres, self._fixed = self._centred_init(X), self._centred_fixed(X)
+        if self._fixed is None:
+            return super().fit(X, y, constraints)
+        is_free = np.isnan(self._fixed)
+        if self._given_centres is None and not is_free.all(axis=1).any():
+            self._given_centres = np.nan_to_num(self._fixed)
+        super().fit(X, y, constraints)
+        fixed = np.asarray(self.fixed_centers, float)
+        self.cluster_centers_ = pinned(self.cluster_centers_, fixed)
+        if not is_free.any():  # no centre comes from the rows, so none can give one away
+            self._pooled_centres, self._unsavable = None, ""
+        elif self._pooled_centres is not None:
+            self._pooled_centres = pinned(self._pooled_centres, fixed)
+        return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Give Student's t around the centres, rows x clusters, with the spread seen in `fit`.
@@ -147,7 +162,7 @@ class ConstrainedKMeans(CentreClusterer):
         if not math.isfinite(4 * float(row_norms(X, squared=True).sum())):
             raise ValueError("X is too large for its squared distances to fit in float64; scale it down")
         constraints, (n_rows, n_clusters) = ConstraintSet(constraints), (X.shape[0], int(self.n_clusters))
-        is_searched = has_small_groups(X, n_clusters, constraints)
+        is_searched = self._fixed is None and has_small_groups(X, n_clusters, constraints)
         cost = no_costs(n_rows, n_clusters) if is_searched else np.zeros((n_rows, n_clusters))
         precheck(constraints, cost, patterns=False)
         problem, best = Problem.of(cost, constraints), None
@@ -166,6 +181,7 @@ class ConstrainedKMeans(CentreClusterer):
             centres = best.centres
         else:
             centres = moved_centres(X, answer.labels, np.tile(np.asarray(X.mean(axis=0)).ravel(), (n_clusters, 1)))
+            centres = pinned(centres, self._fixed)
         n_drawn = min(n_rows, _ROWS_FOR_SPREAD, _ENTRIES_FOR_SPREAD // n_clusters + 100)
         self.dof_, self.scale_ = fit_student_t(X[generator.choice(n_rows, n_drawn, replace=False)], centres)
         return answer.labels, centres, best.n_iter if best else 1
@@ -184,7 +200,9 @@ class ConstrainedKMeans(CentreClusterer):
         constraints, n_entries = problem.constraints, problem.cost.size
         hints, sizes_alone = Hints.of(problem), size_bounds(problem) is not None
         driver = None if sizes_alone else Driver(problem, STEP, int(generator.spawn(1)[0].integers(2**32)), gap)
-        descent = Descent(X, hints, driver.step if driver else SizeStep(hints), constraints.soft, max_iter, tol)
+        descent = Descent(
+            X, hints, driver.step if driver else SizeStep(hints), constraints.soft, max_iter, tol, self._fixed
+        )
         n_starts = self._n_starts((_ENTRIES_WITH_SIZES_ALONE if sizes_alone else _ENTRIES) // n_entries)
         try:
             best = self._best_start(descent, n_starts, generator, deadline)
@@ -242,6 +260,15 @@ class ConstrainedKMeans(CentreClusterer):
         else:
             wanted = whole_number("n_init", self.n_init, 1)
         return wanted if self._given_centres is None else 1
+
+    def _centred_fixed(self, X: Any) -> np.ndarray | None:
+        if self.fixed_centers is None:
+            return None
+        X, fixed = check_array(X, accept_sparse=True, dtype=np.float64), np.asarray(self.fixed_centers, float)
+        shape = whole_number("n_clusters", self.n_clusters, 1), X.shape[1]
+        if fixed.shape != shape or np.isinf(fixed).any():
+            raise ValueError(f"fixed_centers must have a finite number or NaN in each place of the shape {shape}")
+        return fixed if sparse.issparse(X) else fixed - X.mean(axis=0)
 
     def _centred_init(self, X: Any) -> np.ndarray | None:
         """The centres in `init`, moved as `fit` moves the data."""

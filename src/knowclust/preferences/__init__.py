@@ -1,12 +1,17 @@
 """Giving people their best choices, under any constraints."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Literal
+
+import pandas as pd
 
 from knowclust.constraints import ConstraintSet, Knowledge
 from knowclust.preferences.ratings import ask_about_rules
 from knowclust.preferences.reading import read_preferences
+from knowclust.preferences.sheet import Preferences
 from knowclust.preferences.solving import AssignResult, solve
+from knowclust.tables.clusters import Clusters
 from knowclust.tables.features.table_encoder import as_table, is_table
 
 __all__ = ["AssignResult", "assign"]
@@ -19,6 +24,7 @@ def assign(
     best: Literal["high", "low"] | None = None,
     choices: str | Sequence[str] | None = None,
     names: str | Sequence[str] | None = None,
+    cluster_table: Any = None,
     columns: str | Sequence[str] | None = None,
     exclude: str | Sequence[str] | None = None,
     categories: str | Sequence[str] | None = None,
@@ -44,7 +50,9 @@ def assign(
         The columns whose cells name choices, the best first; ``*`` matches anything. A choice's rating is its place in
         the row's list. One column may hold whole lists, such as "Kiln;Loom".
     names : list of str, optional
-        With `choices`: all that are on offer, in order. By default, those that somebody named, sorted.
+        All the choices on offer, in order. By default the headings or, sorted, those that somebody named.
+    cluster_table : DataFrame, Table or path, optional
+        In place of `names`, as in `read_constraints`. By default, that of the rules. Choices are found by name.
     columns : str or list of str, optional
         The columns of ratings. By default, the columns of numbers, and all those of an array.
     exclude : str or list of str, optional
@@ -86,6 +94,15 @@ def assign(
     if isinstance(constraints, Iterator):
         constraints = list(constraints)
     table, knowledge = as_table(ratings).declared(categories, numbers), ConstraintSet(constraints).in_order_of(ratings)
+    clusters = Clusters.agreed(Clusters.of(names, cluster_table), constraints)
+    if clusters:
+        clusters.refuse_other_names(knowledge)
+    if clusters and not is_table(ratings) and choices is None:
+        if len(clusters) != len(table.columns):
+            raise ValueError(
+                f"ratings has {len(table.columns)} columns, but {clusters.source} has {len(clusters)} choices"
+            )
+        table = as_table(pd.DataFrame(ratings, columns=clusters.names))
     if not is_table(ratings) and choices is None and columns is None:
         columns = table.columns
     partners = [name for name in getattr(constraints, "partner_columns", ()) if name in table.columns]
@@ -93,7 +110,7 @@ def assign(
         table,
         best=best,
         choices=choices,
-        names=names,
+        clusters=clusters,
         columns=columns,
         exclude=[*table.named(exclude, "exclude"), *partners],
         categories=categories,
@@ -102,4 +119,13 @@ def assign(
     )
     if columns is None:
         ask_about_rules(table, preferences, getattr(constraints, "named_columns", ()))
-    return solve(preferences, constraints, time_limit, progress)
+    return solve(_in_order_of(preferences, knowledge), constraints, time_limit, progress)
+
+
+def _in_order_of(preferences: Preferences, knowledge: ConstraintSet) -> Preferences:
+    """Rules that were read with `cluster_names` number the choices in that order, whatever the columns' is."""
+    names = max((each.plain._cluster_names for each in knowledge), key=len, default=())
+    positions = Clusters(preferences.names).positions(names)
+    if sorted(order := list(positions.values())) != list(range(len(preferences.names))):
+        return preferences
+    return replace(preferences, ratings=preferences.ratings[:, order], names=[preferences.names[h] for h in order])

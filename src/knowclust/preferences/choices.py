@@ -11,6 +11,7 @@ import numpy as np
 from knowclust.preferences import headings
 from knowclust.preferences.sheet import Blanks, Preferences, doubtful_mark
 from knowclust.tables import Table
+from knowclust.tables.clusters import Clusters
 from knowclust.tables.spelling import folded, quoted, quoted_list, suggestion, trimmed
 from knowclust.tables.values import key_of
 from knowclust.wording import option
@@ -18,31 +19,39 @@ from knowclust.wording import option
 _NO_CHOICE = ("none", "no preference", "no choice", "any", "anything", "don't mind", "no", "x")
 _ALIKE, _MOST_COMPARED = 0.8, 2000
 
-_Entry = tuple[int, int, str, str]  # the row, the place in its list, the column and the choice as typed
+Entry = tuple[int, int, str, str]  # the row, the place in its list, the column and the choice as typed
 
 
-def listed_choices(table: Table, typed: Any, excluded: set[str], names: Any, blanks: Blanks) -> Preferences:
-    """Without `names`, the choices are all that somebody named, in sorted order."""
+def listed_choices(
+    table: Table, typed: Any, excluded: set[str], clusters: Clusters | None, blanks: Blanks
+) -> Preferences:
+    """Without `clusters`, the choices are all that somebody named, in sorted order."""
     columns = _in_order(table, typed, excluded)
     entries = list(_entries(table, columns, blanks))
     if not entries:
         raise ValueError(f"{table.path}: nobody has named a choice in {quoted_list(columns)}")
-    keys = {cell: key_of(cell) for cell in {cell for *_, cell in entries}}
-    if names is None:
-        names = _names_in(table, entries, keys, blanks)
-    else:
-        names = [name.strip() for name in names.split(",")] if isinstance(names, str) else list(map(trimmed, names))
-    positions = {key_of(name): position for position, name in enumerate(names)}
-    if len(positions) < len(names) or "" in positions:
-        raise ValueError(f"{option('names')} must give each choice a name of its own, not {quoted_list(names)}")
+    names, chosen = numbered(table, entries, clusters, blanks)
     places = np.full((len(table), len(names)), np.nan)
-    for row, place, column, cell in entries:
-        if keys[cell] not in positions:
-            hint = suggestion(cell, names) or f"; if it stands for a blank, add {option('blank', cell)}"
-            fault = f"{quoted(cell)} is not one of {option('names')}{hint}"
+    rows, ranks = np.array([entry[:2] for entry in entries]).T
+    np.fmin.at(places, (rows, chosen), ranks)
+    return Preferences(places, names, "low", columns, are_places=True, has_order=bool(clusters))
+
+
+def numbered(
+    table: Table, entries: Sequence[Entry], clusters: Clusters | None, blanks: Blanks
+) -> tuple[list[str], np.ndarray]:
+    """The choices, and the position of each entry among them."""
+    keys = {cell: key_of(cell) for cell in {cell for *_, cell in entries}}
+    clusters = clusters or Clusters(_names_in(table, entries, keys, blanks))
+    positions = clusters.positions(keys)
+    for row, _, column, cell in entries:
+        if cell not in positions:
+            hint = suggestion(cell, clusters.names) or (
+                f"; add it there, or if it stands for a blank, add {option('blank', cell)}"
+            )
+            fault = f"{quoted(cell)} is not {'in' if clusters.table else 'one of'} {clusters.source}{hint}"
             raise ValueError(f"{table.place(row)}, column {quoted(column)}: {fault}")
-        places[row, positions[keys[cell]]] = np.fmin(places[row, positions[keys[cell]]], place)
-    return Preferences(places, names, "low", columns, are_places=True)
+    return clusters.names, np.array([positions[cell] for *_, cell in entries])
 
 
 def _in_order(table: Table, typed: Any, excluded: set[str]) -> list[str]:
@@ -67,7 +76,7 @@ def _repeats(places: dict[str, int]) -> list[str]:
     return [name for name in places if name not in shortest.values()]
 
 
-def _entries(table: Table, columns: Sequence[str], blanks: Blanks) -> Iterator[_Entry]:
+def _entries(table: Table, columns: Sequence[str], blanks: Blanks) -> Iterator[Entry]:
     for position, column in enumerate(columns):
         cells, separator = table.text(column), _separator(table, column)
         for row in np.flatnonzero(~blanks.among(table, column)).tolist():
@@ -89,7 +98,7 @@ def _separator(table: Table, column: str) -> str:
     return "," if len(placed) > 1.5 * len({item for item, _ in placed}) else ""
 
 
-def _names_in(table: Table, entries: Sequence[_Entry], keys: dict[str, str], blanks: Blanks) -> list[str]:
+def _names_in(table: Table, entries: Sequence[Entry], keys: dict[str, str], blanks: Blanks) -> list[str]:
     """Each choice in its most common spelling. A cell that may be no choice of its own would add places."""
     spellings: dict[str, str] = {}
     for cell, _ in Counter(cell for *_, cell in entries).most_common():

@@ -1,6 +1,7 @@
 """Reading a sheet that has a column of ratings for each choice. Where it could mean two things, the user is asked."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from knowclust.preferences import headings
 from knowclust.preferences.sheet import Blanks, Preferences, doubtful_mark
 from knowclust.preferences.strays import strays
 from knowclust.tables import Kind, Table
+from knowclust.tables.clusters import Clusters
 from knowclust.tables.numerals import is_quantity
 from knowclust.tables.spelling import folded, quoted, quoted_list
 from knowclust.wording import option
@@ -61,6 +63,19 @@ def found_ratings(
         reason = f"nobody has filled in {quoted_list(unrated)}"
         raise _is_it_a_choice(table, reason, unrated, sorted([*names, *unrated], key=columns.index))
     return found
+
+
+def offered_ratings(
+    table: Table, columns: list[str], clusters: Clusters, best: Literal["high", "low"], blanks: Blanks, are_named: bool
+) -> Preferences:
+    """The column of each choice on offer, found by its name. No other one among `columns` may hold ratings."""
+    rated = clusters.columns_among(columns, table.path)
+    for name in (name for name in columns if name not in rated and name not in table.sheet.hidden):
+        has_numbers = table.is_numeric(name) and not blanks.among(table, name).all()
+        if are_named or (has_numbers and (table.kind(name) == Kind.NUMBER or _has_ratings(table, name, rated))):
+            advice = f"Add it there if it is a choice, or else give {option('exclude', name)}"
+            raise ValueError(f"{table.path}: the column {quoted(name)} is not in {clusters.source}. {advice}")
+    return replace(named_ratings(table, rated, best, blanks), names=clusters.names)
 
 
 def ask_about_places(table: Table, columns: Sequence[str]) -> None:

@@ -4,9 +4,10 @@ from typing import Any
 
 from knowclust.arguments import one_of
 from knowclust.preferences.choices import listed_choices
-from knowclust.preferences.ratings import ask_about_places, found_ratings, named_ratings
+from knowclust.preferences.ratings import ask_about_places, found_ratings, named_ratings, offered_ratings
 from knowclust.preferences.sheet import Blanks, Preferences
 from knowclust.tables import Table
+from knowclust.tables.clusters import Clusters
 from knowclust.wording import option
 
 
@@ -15,7 +16,7 @@ def read_preferences(
     *,
     best: Any,
     choices: Any,
-    names: Any,
+    clusters: Clusters | None,
     columns: Any,
     exclude: Any,
     categories: Any,
@@ -29,9 +30,7 @@ def read_preferences(
         if named or best not in (None, "low"):
             other = option("columns") if named else option("best")
             raise ValueError(f"{option('choices')} names the columns to read, the best first; leave out {other}")
-        return listed_choices(table, choices, excluded, names, blanks)
-    if names is not None:
-        raise ValueError(f"the headings name the choices, so {option('names')} goes only with {option('choices')}")
+        return listed_choices(table, choices, excluded, clusters, blanks)
     candidates = [name for name in table.columns if name not in excluded and (name in named or not named)]
     if not named:
         ask_about_places(table, candidates)
@@ -44,6 +43,8 @@ def read_preferences(
             f"or name the columns whose cells name choices with {option('choices')}"
         )
     one_of("best", best, ("high", "low"))
+    if clusters:
+        return offered_ratings(table, candidates, clusters, best, blanks, bool(named))
     if named:
         return named_ratings(table, candidates, best, blanks)
     return found_ratings(table, candidates, best, blanks, has_rules)

@@ -21,6 +21,7 @@ class Preferences:
     best: Literal["high", "low"]
     columns: list[str]  # of the table, that were read
     are_places: bool = False  # a rating is the place in the row's list of choices
+    has_order: bool = True  # the user has put the names in this order; otherwise they are sorted
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from knowclust.preferences import AssignResult
 from knowclust.results import notes
 from knowclust.results.summary import Summary
 from knowclust.tables import KnowledgeFiles, Table
+from knowclust.tables.clusters import Clusters
 from knowclust.tables.features import TableEncoder
 from knowclust.tables.features.table_encoder import as_table, is_table
 from knowclust.tables.ids import Ids
@@ -86,9 +87,11 @@ def summarize(
         constraints = KnowledgeFiles.joined(constraints, Ids(table.ids))
     knowledge = ConstraintSet(constraints).in_order_of(X)
     if names is None:
-        names = _names_of(labels, knowledge)
+        names = _names_of(labels, KnowledgeFiles.joined(constraints, Ids(table.ids)))
     elif isinstance(names, str) or len(set(map(str, names))) < len(names):
         raise ValueError(f"names must be a list with a different name for each cluster, not {names!r}")
+    elif constraints is not None:
+        Clusters.agreed(Clusters(list(map(str, names))), constraints)
     if n_clusters is not None:
         n_clusters = whole_number("n_clusters", n_clusters, 1)
     found = _read("labels", labels, X, table, None if names is None else list(map(str, names)), n_clusters)
@@ -101,6 +104,7 @@ def summarize(
     features = None
     if isinstance(labels, AutoClusterer | MixedGroups):
         mixed = mixed or isinstance(labels, MixedGroups)
+        summary.knowledge.clusters = summary.knowledge.clusters or Clusters.of(None, labels.cluster_table_)
         notes.note_fit(summary, labels, isinstance(labels, MixedGroups))
         if encoder is None:
             features = None if mixed else labels.encode(X)
@@ -121,12 +125,14 @@ def summarize(
     return summary
 
 
-def _names_of(labels: Any, knowledge: ConstraintSet) -> list[str] | None:
+def _names_of(labels: Any, knowledge: KnowledgeFiles) -> list[str] | None:
     """Those that a model or a result has, or else those by which the constraints know the clusters."""
     if isinstance(labels, AssignResult):
         return labels.names
     if isinstance(labels, AutoClusterer | MixedGroups):
         return getattr(labels, "cluster_names_", None)
+    if knowledge.clusters:
+        return knowledge.clusters.names
     names = max((each._cluster_names for each in knowledge), key=len, default=())
     return all_names(names, len(names))
 

@@ -12,6 +12,7 @@ import numpy as np
 from knowclust.constraints import Balance, Constraint, ConstraintSet, Formula, Knowledge, Overlap, Size, Soft
 from knowclust.constraints.base import MisfitError
 from knowclust.constraints.naming import sources_in
+from knowclust.tables.clusters import Clusters
 from knowclust.tables.ids import Ids, refuse_repeats
 from knowclust.tables.options import ReadOptions
 from knowclust.tables.origin import Origin
@@ -45,6 +46,7 @@ class KnowledgeFiles(list[Constraint]):
         super().__init__(origin.constraint for origin in origins)
         self._origins, self._ids, self.unanswered = list(origins), ids, 0
         self.count_source = ""  # the flag that gives the number of clusters, for a conflict to name
+        self.clusters: Clusters | None = None  # those of `cluster_table`
         self.named_columns: set[str] = set()
         self.partner_columns: list[str] = []
         self.measures_features = self.measures_lengths = False
@@ -55,6 +57,7 @@ class KnowledgeFiles(list[Constraint]):
         parts: list[Any] = list(sources_in(knowledge))
         joined = cls([origin for part in parts for origin in part._origins], ids)
         joined[:] = ConstraintSet(knowledge)
+        joined.clusters = Clusters.agreed(None, parts)
         for part in parts:
             joined.unanswered += part.unanswered
             joined.named_columns |= part.named_columns
@@ -156,6 +159,7 @@ def read_constraints(
     features: Callable[[], Any] | None = None,
     encoding: str | None = None,
     cluster_names: Iterable[object] | None = None,
+    cluster_table: Any = None,
     location: Sequence[str] | None = None,
 ) -> KnowledgeFiles:
     """Read pair files and .rules files.
@@ -179,6 +183,10 @@ def read_constraints(
         The encoding of those files that are not in UTF-8, UTF-16 or UTF-32. By default, Windows-1252.
     cluster_names : iterable, optional
         A name for each cluster, in order. Rules may then use these, and messages do.
+    cluster_table : DataFrame, Table or path, optional
+        In place of `cluster_names`: a row for each cluster, whose columns rules can name, as in ``size <= capacity``.
+        The names are in the first column, or a DataFrame's own index. ``"book.xlsx:Rooms"`` is a workbook's sheet.
+        `assign`, `AutoClusterer` and `MixedGroups` get the table with the rules.
     location : pair of str, optional
         The columns of `data` that hold latitude and longitude, for distances in km or mi. By default, those named
         like ``lat`` and ``lon``.
@@ -212,20 +220,22 @@ def read_constraints(
         if table is not None and (table.id_column is not None or len(names) != len(table) or {*names} == {*table.ids}):
             table = table.aligned_to(names)
     rows, context = Ids(names), None
-    setting = _cluster_names(cluster_names), _location(location)
+    clusters = _clusters(cluster_names, cluster_table, encoding)
+    setting = _cluster_names(clusters.names if clusters else cluster_names), _location(location)
     origins, unanswered = [], 0
     for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
         if path.name.lower().endswith((".rules", ".rules.txt")):  # Notepad adds .txt
             from knowclust.tables.rules import RuleContext, read_rules  # imports lark
 
             context = context or RuleContext(rows, table, features, *setting, scale=scale)
+            context.cluster_table = clusters.table if clusters else None
             origins += read_rules(path, context, encoding)
         else:
             pairs, blank = read_pairs(path, rows, encoding)
             origins += pairs
             unanswered += blank
     knowledge = _knowledge(origins, rows, table, context)
-    knowledge.unanswered = unanswered
+    knowledge.unanswered, knowledge.clusters = unanswered, clusters
     return knowledge
 
 
@@ -237,6 +247,7 @@ def parse_rules(
     scale: str | None = None,
     features: Callable[[], Any] | None = None,
     cluster_names: Iterable[object] | None = None,
+    cluster_table: Any = None,
     location: Sequence[str] | None = None,
     other_rows: bool = False,
 ) -> KnowledgeFiles:
@@ -250,7 +261,7 @@ def parse_rules(
         The rows, whose columns the rules can name. A DataFrame's index gives their ids.
     source : str, default="rules"
         What messages call the lines, in place of a file's name.
-    scale, features, cluster_names, location : optional
+    scale, features, cluster_names, cluster_table, location : optional
         As in `read_constraints`.
     other_rows : bool, default=False
         The rules were written for other rows, so a value that none of these has is no error.
@@ -275,8 +286,13 @@ def parse_rules(
     lines = lines.splitlines() if isinstance(lines, str) else list(lines)
     table = _table(table, None, ReadOptions())
     rows = Ids(None if table is None else table.ids)
-    context = RuleContext(rows, table, features, _cluster_names(cluster_names), _location(location), other_rows, scale)
-    return _knowledge(read_lines(lines, source, context), rows, table, context)
+    clusters = _clusters(cluster_names, cluster_table, None)
+    names = _cluster_names(clusters.names if clusters else cluster_names)
+    context = RuleContext(rows, table, features, names, _location(location), other_rows, scale)
+    context.cluster_table = clusters.table if clusters else None
+    knowledge = _knowledge(read_lines(lines, source, context), rows, table, context)
+    knowledge.clusters = clusters
+    return knowledge
 
 
 def _knowledge(origins: list[Origin], rows: Ids, table: Table | None, context: "RuleContext | None") -> KnowledgeFiles:
@@ -296,6 +312,12 @@ def _knowledge(origins: list[Origin], rows: Ids, table: Table | None, context: "
         knowledge.partner_columns = list(dict.fromkeys(context.partner_columns))
         knowledge.measures_features = context._features is not None or context.scale not in (None, "none")
     return knowledge
+
+
+def _clusters(names: Any, cluster_table: Any, encoding: str | None) -> Clusters | None:
+    if names is not None and cluster_table is not None:
+        raise ValueError("cluster_table names the clusters; leave out cluster_names")
+    return Clusters.of(None, cluster_table, encoding)
 
 
 def _cluster_names(given: Iterable[object] | None) -> tuple[str, ...]:

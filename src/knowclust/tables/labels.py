@@ -58,15 +58,17 @@ def with_label_ids(table: Table, id_column: str | None, required: bool = True) -
     return table
 
 
-def labels_in(table: Table, column: str | None, given: list[str] | None, n_clusters: int | None) -> Labels:
-    """The labels in `column`, by default "cluster". `given` has the clusters' names in order, if the user gave them."""
+def labels_in(
+    table: Table, column: str | None, given: list[str] | None, n_clusters: int | None, source: str = ""
+) -> Labels:
+    """The labels in `column`, by default "cluster". `given` has the clusters' names in order, from `source`."""
     column = table.columns[0] if column is None and len(table.columns) == 1 else table.find(column or "cluster")
     flags = _membership_columns(table)
     if flags and n_clusters is not None and n_clusters < len(flags):
         raise ValueError(
             f"{table.path} has memberships of {len(flags)} clusters, not {option('n_clusters', n_clusters)}"
         )
-    setting = option("names")
+    setting = source or option("names")
     if names := given or _names_in(table, column):
         if flags and not given:
             raise ValueError(
@@ -74,7 +76,7 @@ def labels_in(table: Table, column: str | None, given: list[str] | None, n_clust
             )
         if (wanted := len(flags) or n_clusters or len(names)) != len(names):
             raise ValueError(f"the clusters' names are {quoted_list(names)}, not {wanted}; give all with {setting}")
-        labels, shown = _numbered(table, column, names), len(names)
+        labels, shown = _numbered(table, column, names, setting), len(names)
     else:
         # More clusters than rows is a slip, and a huge number would fill the memory.
         numbers, limit = table.numbers([column]), len(flags) or n_clusters or max(len(table) + 1, 1000)
@@ -102,7 +104,7 @@ def _names_in(table: Table, column: str) -> list[str]:
     return values if len(words) > 1 or words == values else []
 
 
-def _numbered(table: Table, column: str, names: list[str]) -> np.ndarray:
+def _numbered(table: Table, column: str, names: list[str], source: str) -> np.ndarray:
     """A name's own spelling comes first, since two names may differ only in letter case."""
     numbers = {name: number for number, name in enumerate(names)}
     alike = dict.fromkeys(_NOISE, -1) | {key_of(name): number for name, number in numbers.items() if key_of(name)}
@@ -112,9 +114,7 @@ def _numbered(table: Table, column: str, names: list[str]) -> np.ndarray:
             numbers[cell] = alike[key_of(cell)]
         elif cell not in numbers:
             hint = suggestion(cell, names) or f", which gives {quoted_list(names)}"
-            raise ValueError(
-                f"{table.place(row)}: column {column!r} has {quoted(cell)}, not one of {option('names')}{hint}"
-            )
+            raise ValueError(f"{table.place(row)}: column {column!r} has {quoted(cell)}, not one of {source}{hint}")
     return np.array([numbers[cell] for cell in cells], np.int64)
 
 

@@ -1,8 +1,11 @@
 """What a user may say about how a table is laid out."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Integral
+from os import PathLike
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class ReadOptions:
     hidden_rows: str | None = None
     expected: str | None = None  # a column that the header should name
     legacy_encoding: str | None = None  # see `encoding_of`
+    other_sheet: str | None = None  # one that is read as another table
     is_pair_file: bool = False  # its rows may leave off their last cells, and its columns hold ids
 
     def __post_init__(self) -> None:
@@ -39,6 +43,12 @@ class ReadOptions:
             raise ValueError(f"header_row={self.header_row!r} must be a line number from 1, or 0 for no header")
         if not isinstance(self.skip_rows, Collection) or not all(_counts_from(1, line) for line in self.skip_rows):
             raise ValueError(f"skip_rows={self.skip_rows!r} must be a list of line numbers from 1, such as [2, 3]")
+
+
+def file_and_sheet(source: str | PathLike) -> tuple[Path, str | None]:
+    """Split "book.xlsx:Sheet". Any other path has no sheet."""
+    found = re.fullmatch(r"(?is)(.*\.xls[xm]):([^:/\\]+)", str(source))
+    return (Path(found[1]), found[2]) if found else (Path(source), None)
 
 
 def _counts_from(least: int, value: object) -> bool:

@@ -30,7 +30,7 @@ _Range = tuple[int, int, int, int]  # left, top, right and bottom, from 1
 def read_workbook(path: Path, options: ReadOptions) -> Sheet:
     refuse_zip_bomb(path, workbook=True)
     with path.open("rb") as file:
-        sheet = _chosen_sheet(path, file, options.sheet, options.expected)
+        sheet = _chosen_sheet(path, file, options.sheet, options.expected, options.other_sheet)
         with _reading(path):
             merged, uncomputed, hidden_lines, hidden_columns = _layout(sheet)
         rows, n_cells = {}, 0
@@ -74,12 +74,14 @@ def _reading(path: Path) -> Iterator[None]:
         raise ValueError(f"{path} is damaged or not an Excel workbook; save it again as .xlsx or CSV") from error
 
 
-def _chosen_sheet(path: Path, file: Any, name: str | None, column: str | None) -> Any:
+def _chosen_sheet(path: Path, file: Any, name: str | None, column: str | None, other: str | None) -> Any:
     """The sheet of this name, or else the first visible one that is not empty and, if any does, has the column."""
     with _reading(path), warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no values
         sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
     if name is None:
-        shown = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+        shown = [
+            sheet for sheet in sheets if sheet.sheet_state == "visible" and folded(sheet.title) != folded(other or "")
+        ]
         chosen = [sheet for sheet in shown if any(any(cells) for _, cells in _records(path, sheet))] or shown[:1]
         if column and len(chosen) > 1 and not is_quantity(folded(column)):
             chosen.sort(key=lambda sheet: not _has_cell(path, sheet, column))

@@ -69,12 +69,13 @@ class Descent:
     soft: Sequence[Soft]
     max_iter: int
     tol: float
+    fixed: np.ndarray | None = None  # clusters x features; NaN where a centre is free to move
 
     def run(
         self, centres: np.ndarray, deadline: Deadline, report: Callable[[Iterate], None] = lambda _: None
     ) -> Iterate | None:
         """Improve on `centres` until they settle or time runs out. None if it ran out before the first labels."""
-        last = None
+        last, centres = None, pinned(centres, self.fixed)
         for n_iter in range(1, self.max_iter + 1):
             costs = assignment_costs(self.X, centres)
             costs += self._squared_lengths[:, None]  # under Overlap, each further cluster costs its whole distance
@@ -119,6 +120,9 @@ class Descent:
         inertia = max(assignment.totals(self._squared_lengths).sum() - (sums * centres).sum(), 0.0)
         if not sizes.all():
             self._reseed(centres, np.flatnonzero(sizes == 0), assignment)
+        if self.fixed is not None:
+            means, centres = centres, pinned(centres, self.fixed)
+            inertia += sizes @ np.square(centres - means).sum(axis=1)
         return Iterate(assignment, centres, float(inertia) + self._soft_cost(assignment), n_iter)
 
     def _reseed(self, centres: np.ndarray, empty: np.ndarray, assignment: Assignment) -> None:
@@ -131,6 +135,10 @@ class Descent:
         for cluster in empty:
             group = np.where(hints.barred[:, cluster], -np.inf, gains).argmax()
             centres[cluster], gains[group] = dense(means[[group]])[0], -np.inf
+
+
+def pinned(centres: np.ndarray, fixed: np.ndarray | None) -> np.ndarray:
+    return centres if fixed is None else np.where(np.isnan(fixed), centres, fixed)
 
 
 def seed_centres(X: Any, hints: Hints, n_trials: int, generator: np.random.Generator, deadline: Deadline) -> np.ndarray:
@@ -166,8 +174,8 @@ def _numbered(X: Any, centres: np.ndarray, hints: Hints, from_pinned: bool) -> n
     # Sizes only break ties: points at a border are cheaper to move than barred ones.
     misfits = misfits / (2 * len(nearest)) + [np.bincount(nearest[out], minlength=len(centres)) for out in barred.T]
     centres = centres[linear_sum_assignment(misfits)[1]]
-    pinned = np.flatnonzero((~barred).sum(axis=1) == 1)
-    return moved_centres(X[pinned], barred[pinned].argmin(axis=1), centres) if from_pinned and pinned.size else centres
+    placed = np.flatnonzero((~barred).sum(axis=1) == 1)
+    return moved_centres(X[placed], barred[placed].argmin(axis=1), centres) if from_pinned and placed.size else centres
 
 
 def relocated(descent: Descent, best: Iterate, n_trials: int, deadline: Deadline) -> Iterate:

@@ -12,7 +12,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from knowclust.tables.clusters import Clusters
 from knowclust.tables.features.choice import encoders_for
+from knowclust.tables.features.location import LocationEncoder
 from knowclust.tables.features.numeric import NumericEncoder
 from knowclust.tables.features.weights import column_weights, weights_of_features
 from knowclust.tables.table import Table, entries_of
@@ -255,6 +257,23 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         taken = f"{listing(self.columns_)}, in that order and not yet encoded"
         warnings.warn(f"an array has no column names, so its columns are taken as {taken}", stacklevel=1)
         return pd.DataFrame(X, columns=self.columns_)
+
+
+def fixed_centres(encoder: TableEncoder, clusters: Clusters) -> np.ndarray | None:
+    """The features of the clusters' own places, if the rows' features have a location. All others are NaN."""
+    locations = [each for each in encoder.encoders_ if isinstance(each, LocationEncoder)]
+    if not clusters.table or not (found := clusters.location([each.columns for each in locations])):
+        return None
+    own, points = locations[found[0]], LocationEncoder(*found[1]).points(clusters.table)
+    if np.isnan(points).all():
+        return None
+    blocks = [
+        (points - own.centre_) @ own.axes_
+        if each is own
+        else np.full((len(points), len(each.get_feature_names_out())), np.nan)
+        for each in encoder.encoders_
+    ]
+    return side_by_side(blocks) * np.sqrt(encoder.feature_weights())
 
 
 def is_table(X: Any) -> bool:

@@ -29,6 +29,8 @@ def bounds_of(
 
     def values(numbers: Any, symbol: str, side: str) -> Any:
         tokens = numbers.children
+        if numbers.data == "column":
+            raise RuleError("give a number; only size, count, sum and overlap take a column", tokens[0].start_pos)
         if len(tokens) > 1 and not lists:
             raise RuleError("give one number; only size, count and sum take one for each cluster", tokens[1].start_pos)
         found = [value(token, symbol, side) for token in tokens]

@@ -27,6 +27,7 @@ class RuleContext:
     location: Sequence[str] | None = None  # the columns of latitude and longitude
     rereading: bool = False  # the rules were written for other rows, so a value that none of these has is no slip
     scale: str | None = None  # of the features that are made of the table, if none are given
+    cluster_table: Table | None = None  # a row for each of `cluster_names`
     partner_columns: list[str] = field(default_factory=list)  # those that rules have read as naming other rows
     named_columns: set[str] = field(default_factory=set)
     measures_lengths: bool = False  # whether a rule has stated a distance between features

@@ -9,6 +9,7 @@ from lark import Token, Tree
 from knowclust.constraints import Balance, MaxDiameter, Mean, MinSplit, Neighbors, Overlap, Share, Size, Soft, Span
 from knowclust.tables.limits import refuse_past
 from knowclust.tables.rules.bounds import amounts_of, bounds_of, one_bound
+from knowclust.tables.rules.cluster_columns import filled_in
 from knowclust.tables.rules.conditions import chosen_rows, condition_words
 from knowclust.tables.rules.context import RuleContext
 from knowclust.tables.rules.formulas import formulas_of
@@ -36,6 +37,8 @@ def constraints_of(node: Tree, context: RuleContext) -> list[Any]:
 def _constraint(node: Tree, context: RuleContext) -> Any:
     parts: list[Any] = node.children
     first, last = parts[0], parts[-1]
+    if node.data in ("size", "count", "sum"):
+        last = filled_in(last, context, whole=node.data != "sum")
     match node.data:
         case "size":
             return Size(**amounts_of(last, whole=True, percent_of=context))

@@ -15,6 +15,7 @@ from knowclust.wording import listing
 _IN_WORDS = {
     "$END": "the end of the line",
     "_ARROW": "'->'",
+    "BOUND_COLUMN": "a column",
     "CLUSTER": "a cluster's name",
     "COLON": "':'",
     "COLUMN": "a column",
