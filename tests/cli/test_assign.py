@@ -258,7 +258,7 @@ def test_names_give_the_order_and_the_choices_that_nobody_named(assign):
         (LISTS.add_prefix("c").assign(Punkte=SMALL), "--best high", "--choices"),
         (RANKS.assign(Sundial="x"), "--best low", "'x' is no rating"),
         (RANKS, "", "--best low"),
-        (RANKS, "--best low --names A,B", "only with --choices"),
+        (RANKS, "--best low --names A,B", "--names has 'A', but t.csv has no column for it"),
     ],
 )
 def test_what_cannot_be_read_is_named(assign, sheet, flags, message):

@@ -124,9 +124,12 @@ def test_places_are_fixed_centres(shell):
     shell.run("fit stops.csv --location lat,lon --cluster-table depots.csv --constraints d.rules -o out.csv --save m")
     gaps = positions("", stops, "km")[:, None] - positions("", depots[["Latitude", "Longitude"]], "km")
     cost = np.square(gaps).sum(axis=2)
-    valid = (each for each in itertools.product(range(3), repeat=7) if (np.bincount(each, minlength=3) <= [4, 2, 2]).all())
+    valid = (
+        each for each in itertools.product(range(3), repeat=7) if (np.bincount(each, minlength=3) <= [4, 2, 2]).all()
+    )
     assert ["NSW".index(row[1]) for row in shell.rows()[1:]] == list(min(valid, key=lambda h: cost[range(7), h].sum()))
-    assert kc.load("m").predict(stops).tolist() == cost.argmin(axis=1).tolist()
+    with pytest.warns(UserWarning, match="size <= vans"):
+        assert kc.load("m").predict(stops).tolist() == cost.argmin(axis=1).tolist()
     assert "leave out --method" in shell.run("fit stops.csv --cluster-table depots.csv --method pckmeans -o out.csv", 2)
 
 

@@ -34,7 +34,7 @@ class Reading:
 
     @classmethod
     def of(cls, arguments: argparse.Namespace) -> Self:
-        given = vars(arguments) | {"weights": dict(getattr(arguments, "weights", ()))}
+        given: dict[str, Any] = vars(arguments) | {"weights": dict(getattr(arguments, "weights", ()))}
         features = {name: given[name] for name in _FEATURE_FLAGS if given.get(name)}
         layout = {name: given[name] for name in _LAYOUT_FLAGS}
         return cls(

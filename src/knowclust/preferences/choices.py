@@ -43,6 +43,10 @@ def numbered(
     """The choices, and the position of each entry among them."""
     keys = {cell: key_of(cell) for cell in {cell for *_, cell in entries}}
     clusters = clusters or Clusters(_names_in(table, entries, keys, blanks))
+    if len(set(map(key_of, clusters.names)) - {""}) < len(clusters):  # the cells are read in any letter case
+        raise ValueError(
+            f"{clusters.source} must give each choice a name of its own, not {quoted_list(clusters.names)}"
+        )
     positions = clusters.positions(keys)
     for row, _, column, cell in entries:
         if cell not in positions:
