@@ -50,6 +50,7 @@ from .postprocess import refine as refine
 from .preferences import AssignResult as AssignResult
 from .preferences import assign as assign
 from .results.description import describe as describe
+from .results.judging import judging_page as judging_page
 from .results.summarizing import summarize as summarize
 from .results.summary import Summary as Summary
 from .storage import load as load

@@ -52,3 +52,18 @@ def test_the_rules_of_the_fit_may_name_its_clusters(shell):
     shell.write("job.rules", 'in(Bo, "Owls")')
     shell.run("fit people.csv --id name -k 2 --known team --constraints job.rules -o out.csv --save m.model")
     assert shell.json(f"{SUGGEST} -n 2 --constraints job.rules")["pairs"] == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("", "give -o PAIRS"),
+        ("-o ask.csv --show age", "--report judge.html"),
+        ("-o ask.csv --report judge.html --show agee", "did you mean 'age'"),
+        ("--report judge.html --show 'x*'", "--show 'x*' matches no column"),
+        ("--report ask.csv", "end its name in .html"),
+    ],
+)
+def test_a_page_that_cannot_be_made_leaves_no_file(fitted, flags, message):
+    assert message in fitted.run(f"suggest m.model people.csv --id name {flags}", 2)
+    assert not Path("ask.csv").exists() and not Path("judge.html").exists()

@@ -2,26 +2,20 @@
 
 import html
 import json
-import os
 import re
-import shutil
 import subprocess
 
 import numpy as np
 import pytest
+from browser import CHROMIUM, FLAGS
 from reports import report_on
 from sklearn.datasets import make_blobs
 
 import knowclust as kc
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
 
 ODD = ["<script>", "$x$", "{{7*7}}", "</title><img src=x>", "\"'&amp;", "{% raw %}", "<!--", "Łucja 李", "w" * 80]
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --dump-dom"
-)
 # The report has no script. This one, in a page around it, looks in and writes down what it sees.
 OBSERVER = """<script>
 function observe(frame) {
@@ -74,8 +68,7 @@ def seen(tmp_path_factory):
     folder = tmp_path_factory.mktemp("chromium")
     frames = [f'<iframe width="{width}" srcdoc="{html.escape(report(k)[1])}"></iframe>' for k, width in VIEWS]
     (page := folder / "views.html").write_text(f'<meta charset="utf-8">{OBSERVER}{"".join(frames)}', encoding="utf-8")
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = [CHROMIUM, *FLAGS.split(), *as_root, f"--user-data-dir={folder / 'profile'}", page.as_uri()]
+    command = [CHROMIUM, *FLAGS, "--dump-dom", f"--user-data-dir={folder / 'profile'}", page.as_uri()]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=180)
     found = re.search(r"<body><pre>(.*)</pre>", done.stdout)
     assert found, done.stderr

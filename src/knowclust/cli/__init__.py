@@ -27,7 +27,7 @@ _EXIT_HELP = (
 # The library names its settings as Python takes them, by `wording.option`. Text in backticks is a user's rule.
 _SETTING = re.compile(
     r"`[^`]*`|(?<![^ ])(best|blank|categories|choices|cluster_table|columns|constraints|date_order|exclude|group_size|"
-    r"hidden_rows|location|long|method|n_clusters|names|numbers|scale|text|text_model|time_limit|weights)="
+    r"hidden_rows|location|long|method|n_clusters|names|numbers|scale|show|text|text_model|time_limit|weights)="
     r"""(\d+|(?:[\[(]*(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?:, (?=['"]))?)+[\])]*)?(?![^ ,;.:)])"""
 )
 

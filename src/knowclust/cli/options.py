@@ -229,10 +229,13 @@ def table_path(text: str) -> Path:
 
 
 def add_output(
-    parser: argparse.ArgumentParser, name: str = "LABELS", content: str = "id and cluster for each row, in input order"
+    parser: argparse.ArgumentParser,
+    name: str = "LABELS",
+    content: str = "id and cluster for each row, in input order",
+    required: bool = True,
 ) -> None:
     meaning = f"the CSV (or .xlsx or .parquet) to write: {content}"
-    parser.add_argument("-o", "--output", metavar=name, type=table_path, required=True, help=meaning)
+    parser.add_argument("-o", "--output", metavar=name, type=table_path, required=required, help=meaning)
 
 
 def add_seed(parser: argparse.ArgumentParser, meaning: str) -> None:

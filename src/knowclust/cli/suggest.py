@@ -1,4 +1,4 @@
-"""`knowclust suggest`: the pairs most worth judging next, as a pair file to fill in."""
+"""`knowclust suggest`: the pairs most worth judging next, as a pair file to fill in or a page that asks them."""
 
 import argparse
 from pathlib import Path
@@ -15,27 +15,41 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         "suggest",
         "choose the pairs most worth judging next",
         "Write the pairs whose answers would teach the model most, the most useful first. Fill in the relation column "
-        "with together or apart, leave the doubtful ones blank, and give the file to `knowclust fit --constraints`.",
+        "with together or apart, leave the doubtful ones blank, and give the file to `knowclust fit --constraints`. "
+        "With --report, a page shows the pairs one by one and saves that file.",
         "digits.model digits.npy -n 50 --constraints pairs.csv -o to_judge.csv",
     )
     options.add_model_and_rows(parser, "the rows to choose among")
     count = options.bounded(int, 1, 10**5, "a whole number from 1 to 100,000")
     parser.add_argument("-n", "--pairs", metavar="N", type=count, default=50, help="how many (default: 50)")
-    options.add_output(parser, "PAIRS", "the columns a, b and a blank relation")
+    options.add_output(parser, "PAIRS", "the columns a, b and a blank relation", required=False)
+    meaning = "write one offline page that shows each pair side by side, takes the answers and saves them"
+    parser.add_argument("--report", metavar="HTML", type=Path, help=meaning)
+    meaning = "the columns that the page shows; pixels and paths of pictures are drawn (default: all but embeddings)"
+    parser.add_argument("--show", metavar="A,B", action="append", help=meaning)
     options.add_constraints(parser, required=False)
     options.add_seed(parser, "the same seed gives the same pairs (default: 0)")
     return parser
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
-    outputs = Outputs({"--output": arguments.output}, [arguments.model, arguments.data, *arguments.constraints])
+    if arguments.show and not arguments.report:
+        raise ValueError("--show chooses the columns of a page; name the page, as in --report judge.html")
+    if not (arguments.output or arguments.report):
+        raise ValueError("give -o PAIRS for a file to fill in, or --report HTML for a page to judge the pairs on")
+    paths = {"--output": arguments.output, "--report": arguments.report}
+    outputs = Outputs(paths, [arguments.model, arguments.data, *arguments.constraints])
     with working(f"Choosing pairs of {arguments.data}"):
         from knowclust.cli.inputs import load_model, read_knowledge, read_rows
         from knowclust.methods.suggest import suggest_pairs
+        from knowclust.results.judging import judging_page
         from knowclust.tables import write_table
-        from knowclust.wording import counted
+        from knowclust.wording import counted, listing
 
-        _refuse_answers(arguments.output, arguments.encoding)
+        if arguments.report and arguments.report.suffix.lower() not in (".html", ".htm"):
+            raise ValueError(f"--report {arguments.report} is a page for a browser; end its name in .html")
+        if arguments.output:
+            _refuse_answers(arguments.output, arguments.encoding)
         model = load_model(arguments.model)
         if not hasattr(model, "estimator_"):
             raise ValueError(
@@ -51,10 +65,16 @@ def run(arguments: argparse.Namespace) -> Outcome:
             raise ValueError(f"{arguments.model} cannot choose pairs ({error}); fit with another --method") from error
         a, b = ([table.ids[row] for row in rows] for rows in pairs.T)
         with outputs.staged() as scratch:
-            write_table(scratch["--output"], {"a": a, "b": b, "relation": [""] * len(a)})
+            if arguments.output:
+                write_table(scratch["--output"], {"a": a, "b": b, "relation": [""] * len(a)})
+            if arguments.report:
+                judging_page(table, pairs, scratch["--report"], show=arguments.show)
     short = "; no others are left to ask" if len(a) < arguments.pairs else ""
-    text = f"Wrote {counted(len(a), 'pair')} to {arguments.output}{short}. Fill in `relation` with together or apart."
-    return Outcome(text, {"status": "done", "pairs": len(a)})
+    written, advice = list(map(str, outputs.paths.values())), "Fill in `relation` with together or apart."
+    if arguments.report:
+        advice = "Open the page in a browser, and give the file that it saves to `knowclust fit --constraints`."
+    text = f"Wrote {counted(len(a), 'pair')} to {listing(written)}{short}. {advice}"
+    return Outcome(text, {"status": "done", "pairs": len(a), "written": written})
 
 
 def _refuse_answers(path: Path, encoding: str | None) -> None:

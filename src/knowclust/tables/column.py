@@ -112,6 +112,7 @@ class Sheet:
     index: pd.Index | None = None  # a DataFrame's
     index_columns: frozenset[str] = frozenset()  # its levels, which rules can name
     date_order: str | None = None  # as the user stated it
+    row_shape: tuple[int, ...] = ()  # of an array's rows, before they were flattened into columns
 
     def take(self, rows: np.ndarray) -> "Sheet":
         return replace(

@@ -83,8 +83,11 @@ def load_arrays(path: Path) -> dict[str, np.ndarray]:
 
 
 def read_arrays(path: Path) -> Sheet:
+    return sheet_of_arrays(path, load_arrays(path))
+
+
+def sheet_of_arrays(path: Path | str, arrays: dict[str, np.ndarray]) -> Sheet:
     """The matrix gives the columns 0, 1, ...; each array with a value for each row gives a column of its name."""
-    arrays = load_arrays(path)
     if {"format", "shape", "data"} <= set(arrays):
         raise ValueError(f"{path} holds a sparse matrix; save matrix.toarray(), or pass the matrix from Python")
     arrays = {name: array for name, array in arrays.items() if array.ndim}
@@ -102,10 +105,10 @@ def read_arrays(path: Path) -> Sheet:
     elif main.ndim > 1 or len(arrays) == 1:
         named += enumerate(arrays.pop(choices[0]).reshape(len(main), width).T)
     named += [(name, array.ravel()) for name, array in arrays.items() if len(array) == array.size == len(main)]
-    return _sheet(path, ((name, _plain(path, array)) for name, array in named))
+    return replace(_sheet(path, ((name, _plain(path, array)) for name, array in named)), row_shape=main.shape[1:])
 
 
-def _plain(path: Path, array: np.ndarray) -> pa.Array | np.ndarray:
+def _plain(path: Path | str, array: np.ndarray) -> pa.Array | np.ndarray:
     if array.ndim > 1 or array.dtype.kind not in "biufUS":
         raise ValueError(f"{path} holds values of the type {array.dtype}; save real numbers or text")
     if array.dtype.kind in "US":

@@ -61,19 +61,24 @@ def _rows(columns: dict[str, list]) -> Iterable[Iterable[Any]]:
     yield from zip(*columns.values(), strict=True)
 
 
+def harmless(text: str) -> str:
+    """The text as a CSV file holds it, so that no spreadsheet runs it."""
+    return f"'{text}" if FORMULA.match(text) else text
+
+
 def _csv(path: Path, columns: dict[str, list]) -> None:
     formulas = []
 
-    def harmless(cell: Any) -> Any:
+    def written(cell: Any) -> Any:
         if isinstance(cell, str) and FORMULA.match(cell):
             formulas.append(cell)
-            return f"'{cell}"
+            return harmless(cell)
         return cell
 
     with path.open("w", encoding="utf-8", newline="") as file:
         # csv quotes a carriage return only if its own line ending has one, so that ending is replaced afterwards.
         lines = SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n"))
-        csv.writer(lines, lineterminator="\r\n").writerows(map(harmless, row) for row in _rows(columns))
+        csv.writer(lines, lineterminator="\r\n").writerows(map(written, row) for row in _rows(columns))
     if formulas:
         warnings.warn(
             f"wrote an apostrophe before {counted(len(formulas), 'cell')} that a spreadsheet would run as a formula, "
