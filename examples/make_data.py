@@ -71,6 +71,7 @@ def stops(generator: np.random.Generator) -> None:
 def digits(generator: np.random.Generator) -> None:
     pixels, digit = load_digits(return_X_y=True)
     np.save(HERE / "embeddings" / "digits.npy", PCA(20, svd_solver="full").fit_transform(pixels).astype(np.float32))
+    np.savez_compressed(HERE / "embeddings" / "pictures.npz", X=pixels.reshape(-1, 8, 8).astype(np.uint8))
     pairs = []
     for number, a in enumerate(generator.permutation(len(digit))[:300]):
         same = number % 2 == 0

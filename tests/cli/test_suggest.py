@@ -1,3 +1,5 @@
+import json
+import re
 from pathlib import Path
 
 import pytest
@@ -61,9 +63,23 @@ def test_the_rules_of_the_fit_may_name_its_clusters(shell):
         ("-o ask.csv --show age", "--report judge.html"),
         ("-o ask.csv --report judge.html --show agee", "did you mean 'age'"),
         ("--report judge.html --show 'x*'", "--show 'x*' matches no column"),
+        ("--report judge.html --show-from gone.csv", "gone.csv"),
         ("--report ask.csv", "end its name in .html"),
     ],
 )
 def test_a_page_that_cannot_be_made_leaves_no_file(fitted, flags, message):
     assert message in fitted.run(f"suggest m.model people.csv --id name {flags}", 2)
     assert not Path("ask.csv").exists() and not Path("judge.html").exists()
+
+
+def test_the_page_shows_the_rows_of_another_file(fitted):
+    names = ["Flo", "Ed", "Di", "Cy", "Bo", "Ann"]
+    fitted.write("notes.csv", "name,note\n" + "".join(f"{name},about {name}\n" for name in names))
+    fitted.run(f"{SUGGEST} --report judge.html --show-from notes.csv")
+    job = json.loads(re.search(r'id="job">(.*?)</script>', Path("judge.html").read_text())[1])
+    assert job["fields"] == [{"name": "note", "texts": [f"about {name}" for name in job["ids"]]}]
+    assert [[job["ids"][row] for row in pair] for pair in job["pairs"]] == [
+        row[:2] for row in fitted.rows("ask.csv")[1:]
+    ]
+    fitted.write("notes.csv", "note\none\ntwo\n")
+    assert "give the same rows" in fitted.run("suggest m.model people.csv --report j.html --show-from notes.csv", 2)

@@ -24,6 +24,14 @@ def read_rows(reading: Reading, path: Path) -> Table:
     return _read(reading, path, reading.id_column, reading.id_column)
 
 
+def read_beside(reading: Reading, path: Path, main: Table) -> Table:
+    """Other columns of the rows of `main`: found by their ids if it has any, and otherwise in the same order."""
+    table = read_rows(reading, path)
+    if main.id_column is None and len(table) != len(main):
+        raise ValueError(f"{main.path} has {len(main):,} rows and {path} has {len(table):,}; give the same rows")
+    return table.aligned_to(main.ids)
+
+
 def read_label_table(reading: Reading, path: Path, column: str | None = None) -> Table:
     """The header and the sheet are found by `column`."""
     return with_label_ids(_read(reading, path, None, column), reading.id_column)

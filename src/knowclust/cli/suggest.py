@@ -27,20 +27,22 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser.add_argument("--report", metavar="HTML", type=Path, help=meaning)
     meaning = "the columns that the page shows; pixels and paths of pictures are drawn (default: all but embeddings)"
     parser.add_argument("--show", metavar="A,B", action="append", help=meaning)
+    meaning = "if DATA holds only embeddings: a file with the same rows as texts, pictures or paths of pictures"
+    parser.add_argument("--show-from", metavar="FILE", type=Path, help=meaning)
     options.add_constraints(parser, required=False)
     options.add_seed(parser, "the same seed gives the same pairs (default: 0)")
     return parser
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
-    if arguments.show and not arguments.report:
-        raise ValueError("--show chooses the columns of a page; name the page, as in --report judge.html")
+    if (arguments.show or arguments.show_from) and not arguments.report:
+        raise ValueError("--show and --show-from are for a page; name it, as in --report judge.html")
     if not (arguments.output or arguments.report):
         raise ValueError("give -o PAIRS for a file to fill in, or --report HTML for a page to judge the pairs on")
     paths = {"--output": arguments.output, "--report": arguments.report}
-    outputs = Outputs(paths, [arguments.model, arguments.data, *arguments.constraints])
+    outputs = Outputs(paths, [arguments.model, arguments.data, arguments.show_from, *arguments.constraints])
     with working(f"Choosing pairs of {arguments.data}"):
-        from knowclust.cli.inputs import load_model, read_knowledge, read_rows
+        from knowclust.cli.inputs import load_model, read_beside, read_knowledge, read_rows
         from knowclust.methods.suggest import suggest_pairs
         from knowclust.results.judging import judging_page
         from knowclust.tables import write_table
@@ -57,6 +59,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             )
         reading, names = options.Reading.of(arguments), model.cluster_names_
         table = read_rows(reading, arguments.data)
+        shown = read_beside(reading, arguments.show_from, table) if arguments.show_from else table
         X = model.encode(table)
         knowledge = read_knowledge(reading, table.ids, model.n_clusters_, table, lambda: X, names, model.locations())
         try:
@@ -68,7 +71,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             if arguments.output:
                 write_table(scratch["--output"], {"a": a, "b": b, "relation": [""] * len(a)})
             if arguments.report:
-                judging_page(table, pairs, scratch["--report"], show=arguments.show)
+                judging_page(shown, pairs, scratch["--report"], show=arguments.show)
     short = "; no others are left to ask" if len(a) < arguments.pairs else ""
     written, advice = list(map(str, outputs.paths.values())), "Fill in `relation` with together or apart."
     if arguments.report:

@@ -14,7 +14,8 @@ from knowclust.tables.spelling import folded, quoted
 from knowclust.tables.table import entries_of
 from knowclust.wording import counted, option, printable
 
-_FEWEST_IN_SERIES = 25  # fewer numbered columns, such as q1 to q10, can be read one by one
+_FEWEST_IN_SERIES = 10
+_MOST_READABLE = 60  # numbered columns of whole numbers, such as a survey's q1 to q30
 _ROWS_EXAMINED = 200
 
 
@@ -26,7 +27,7 @@ def fields(table: Table, rows: np.ndarray, show: Any) -> list[dict[str, Any]]:
         if (images := _images(table, series, rows)) is not None:
             drawn[series[0]] = {"name": "", "pictures": images}
             left_out.update(series[1:])
-        elif not show:
+        elif not show and _is_embedding(table, series):
             left_out.update(series)
     shown = [
         drawn.get(name) or _field(table, name, table.column(name).cells.take(rows).to_pylist())
@@ -36,10 +37,12 @@ def fields(table: Table, rows: np.ndarray, show: Any) -> list[dict[str, Any]]:
     ids = [table.ids[row] for row in rows]
     if not show and any(map(pictures.is_path, ids)):
         shown.insert(0, _field(table, "", ids))
+    if not show:
+        shown.sort(key=lambda field: "pictures" not in field)
     if not shown and table.ids == list(map(str, range(len(table)))):
         raise ValueError(
-            f"{table.path} has only numbered columns that are no pictures, so there is nothing to judge by; add a "
-            f"column with each row's text or picture file, or see the numbers with {option('show', '*')}"
+            f"{table.path} has only numbered columns that are no pictures, so there is nothing to judge by; give "
+            f"the rows' texts or pictures (--show-from FILE, or as X), or see the numbers with {option('show', '*')}"
         )
     return shown
 
@@ -64,6 +67,10 @@ def _series(table: Table, names: list[str]) -> list[list[str]]:
         for run in by_stem.values()
         if len(run) >= _FEWEST_IN_SERIES and all(map(table.is_numeric, run))
     ]
+
+
+def _is_embedding(table: Table, series: list[str]) -> bool:
+    return len(series) > _MOST_READABLE or all((table.column(name).numbers % 1 > 0).any() for name in series)
 
 
 def _images(table: Table, series: list[str], rows: np.ndarray) -> list[str] | None:

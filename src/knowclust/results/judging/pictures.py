@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".avif", ".tif", ".tiff", ".pgm", ".ppm")
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP", "AVIF", "TIFF", "PPM")  # for others, Pillow may start a program
 _LONGEST_SIDE, _LONGEST_LOSSLESS = 640, 128
+_FEWEST_PIXELS = 49
 _SMOOTH = 0.85  # neighbouring pixels differ less than this share of what any two do; in embeddings the share is 1
 
 
@@ -44,6 +45,8 @@ def from_pixels(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None
     """Rows x height x width x channels, from 0 to 255; None if they are no pictures. `shape` is a row's, if known."""
     levels, count = _levels(values), values.shape[1]
     is_stated = len(shape) in (2, 3) and math.prod(shape) == count
+    if not is_stated and count < _FEWEST_PIXELS:
+        return None
     if is_stated:
         shapes = [shape if len(shape) == 3 else (*shape, 1)]
     else:
