@@ -108,7 +108,9 @@ class Tab:
             "Browser.setDownloadBehavior", behavior="allow", downloadPath=str(folder), eventsEnabled=True
         )
         yield
-        self._browser.wait(lambda event: event.get("params", {}).get("state") == "completed")
+        begun = self._browser.wait(lambda event: event.get("method") == "Browser.downloadWillBegin")
+        done = {"guid": begun["params"]["guid"], "state": "completed"}
+        self._browser.wait(lambda event: done.items() <= event.get("params", {}).items())
 
     def heard(self, *methods):
         self.value("0")
