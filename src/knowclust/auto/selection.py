@@ -14,7 +14,7 @@ from knowclust.methods.ensemble import members
 from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, Answers, atom_of
 from knowclust.methods.ensemble.members import GRAPH, MANY_ROWS, MEMBERS, SampledRows, structure_in, structure_of
 from knowclust.methods.ensemble.training import BLEND, Ensemble
-from knowclust.methods.pair_ensemble import PairEnsemble
+from knowclust.methods.pair_ensemble import PairEnsemble, includes_graph_lk
 from knowclust.postprocess.deadline import Deadline
 from knowclust.wording import counted, listing
 
@@ -119,7 +119,9 @@ def _by_held_out_answers(
     X: Any, n_clusters: int, constraints: ConstraintSet, seed: int, deadline: Deadline, earlier: np.ndarray | None
 ) -> Choice:
     is_compact = _has_bounds(constraints)
-    may_be_graph = _suits_graph_lk(X, deadline) and n_clusters > 2
+    # The ensemble weighs GraphLK itself, but in a large table its other members see only a sample.
+    is_weighed = includes_graph_lk(X.shape[0], n_clusters) and X.shape[0] <= 2 * _ROWS_FOR_METHODS
+    may_be_graph = _suits_graph_lk(X, deadline) and n_clusters > 2 and not is_weighed
     if may_be_graph and (choice := _by_short_trial(floats(X), n_clusters, constraints, seed, deadline)):
         return choice
     seconds = deadline.remaining / 3 if deadline.remaining < np.inf else None

@@ -350,24 +350,63 @@ def best_head(
 ) -> np.ndarray:
     """One head, clusters x coordinates: restarts, then priors weighed on held-out constraints."""
     trainer = HeadTrainer(torch.from_numpy(features), nearby, constraints, n_clusters, generator, check_time)
-    units = torch.tensor([1, n_clusters, n_clusters])
-    sample = features[generator.permutation(len(features))[:_SEEDING_ROWS]]
-    # The first start is spectral clustering, which finds shapes that k-means on all coordinates would cut through.
-    spaces = [sample[:, :n_clusters], *[sample] * (n_init - 1)]
-    starts = torch.stack([_start(sample, normalize(space), n_clusters, generator) for space in spaces])
-    starts = renumbered(starts, trainer.features, constraints)
-    prior = torch.tensor([_LOOSE if trainer.has_counts else _FIRM]) * units
-    restarts = trainer.train(starts, prior.expand(n_init, -1), steps)
-    head = restarts[trainer.objectives(restarts, prior, torch.from_numpy(sample)).argmin()][None]
-
+    head, prior = _best_restart(trainer, constraints, n_clusters, n_init, steps, generator)
     if len(trainer.weights) >= _FOLDS:
         trainer.adapt_noise_rate(head)
-        priors = torch.tensor(_PRIORS) * units
+        priors = _scaled(_PRIORS, n_clusters)
         trust = _trust(trainer, head, priors, steps, generator)[None]
         # Heads from one start share their clusters, so they can be averaged.
         heads = trainer.train(head.expand(len(priors), -1, -1), priors, steps)
         head, prior = torch.tensordot(trust, heads, dims=1), trust @ priors
     return trainer.train(renumbered(head, trainer.features, constraints), prior, steps, literal=True)[0].numpy()
+
+
+@torch.enable_grad()
+@one_thread()
+def fold_heads(
+    features: np.ndarray,
+    nearby: np.ndarray,
+    formulas: Sequence[Formula],
+    n_clusters: int,
+    held_out: np.ndarray,
+    generator: np.random.Generator,
+    check_time: Callable[[], None],
+) -> np.ndarray:
+    """Heads for PairEnsemble to weigh: priors x folds x clusters x coordinates.
+
+    `held_out` is rows x folds. Each fold goes on from the best restart, without the formulas that name its rows.
+    """
+    trainer = HeadTrainer(torch.from_numpy(features), nearby, formulas, n_clusters, generator, check_time)
+    head = _best_restart(trainer, formulas, n_clusters, GraphLK.n_init, GraphLK.max_iter, generator)[0]
+    trainer.adapt_noise_rate(head)
+    taught = torch.from_numpy(np.concatenate([~held_out[each.points].any(axis=1) for each in formulas]))
+    priors = _scaled(_PRIORS, n_clusters).repeat_interleave(held_out.shape[1], dim=0)
+    start = head.expand(len(priors), -1, -1)
+    heads = trainer.train(start, priors, GraphLK.max_iter, taught=taught.repeat(1, len(_PRIORS)))
+    return heads.unflatten(0, (len(_PRIORS), -1)).numpy()
+
+
+def _best_restart(
+    trainer: HeadTrainer,
+    constraints: Sequence[Constraint],
+    n_clusters: int,
+    n_init: int,
+    steps: int,
+    generator: np.random.Generator,
+) -> tuple[Tensor, Tensor]:
+    """The head with the lowest objective, and the prior that it was trained under."""
+    sample = trainer.features.numpy()[generator.permutation(len(trainer.features))[:_SEEDING_ROWS]]
+    # The first start is spectral clustering, which finds shapes that k-means on all coordinates would cut through.
+    spaces = [sample[:, :n_clusters], *[sample] * (n_init - 1)]
+    starts = torch.stack([_start(sample, normalize(space), n_clusters, generator) for space in spaces])
+    starts = renumbered(starts, trainer.features, constraints)
+    prior = _scaled([_LOOSE if trainer.has_counts else _FIRM], n_clusters)
+    restarts = trainer.train(starts, prior.expand(n_init, -1), steps)
+    return restarts[trainer.objectives(restarts, prior, torch.from_numpy(sample)).argmin()][None], prior
+
+
+def _scaled(priors: Sequence[tuple[float, int, int]], n_clusters: int) -> Tensor:
+    return torch.tensor(priors) * torch.tensor([1, n_clusters, n_clusters])
 
 
 def _trust(trainer: HeadTrainer, head: Tensor, priors: Tensor, steps: int, generator: np.random.Generator) -> Tensor:

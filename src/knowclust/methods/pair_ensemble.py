@@ -30,6 +30,8 @@ from knowclust.postprocess.deadline import Deadline
 _SAMPLED_ROWS, _CHUNK_ROWS = 2000, 10_000
 _ALL_MEMBERS_UP_TO, _MOST_MEMBERS_UP_TO = 10_000, 60_000  # sampled rows x clusters
 _OWN_METRICS_UP_TO = 600  # clusters x columns
+# GraphLK's head takes seconds. Self-training does as well with two clusters, or in a small table (rows x clusters).
+_HEAD_CLUSTERS, _HEAD_FROM = range(3, 101), 1500
 _PULL_OF_INIT = 0.2  # in log probability: enough to keep a doubtful row where it was
 
 
@@ -107,7 +109,8 @@ class PairEnsemble(EnforceMixin):
         if n_rows > MANY_ROWS:
             members = [each for each in members if each.scores_quickly]
         ensemble = Ensemble(sample, answers.among(rows), n_folds, default)
-        ensemble.train(members, deadline, None if earlier is None else earlier[rows])
+        for_head = answers if includes_graph_lk(n_rows, n_clusters) else None
+        ensemble.train(members, deadline, None if earlier is None else earlier[rows], for_head)
         ensemble.train_on_the_blend(members, deadline)
 
         models = ensemble.models()
@@ -146,6 +149,10 @@ class PairEnsemble(EnforceMixin):
         super()._renumber(order)
         self.offsets_ = self.offsets_[order]
         self.models_ = [own | {"order": own["order"][order]} for own in self.models_]
+
+
+def includes_graph_lk(n_rows: int, n_clusters: int) -> bool:
+    return n_clusters in _HEAD_CLUSTERS and n_rows * n_clusters >= _HEAD_FROM and n_rows <= MANY_ROWS
 
 
 def _affordable(n_rows: int, n_columns: int, n_clusters: int) -> tuple[list[Member], int]:

@@ -16,7 +16,7 @@ from scipy.special import expit
 from scipy.stats import binom
 
 from knowclust.compiled import njit
-from knowclust.constraints import Constraint, Formula
+from knowclust.constraints import Apart, Constraint, Formula, In, Together
 
 FEWEST_ANSWERS = 10  # with fewer, none is held out
 
@@ -72,6 +72,16 @@ class Answers:
         place[rows] = np.arange(len(rows))
         kept = (place[self.pairs] >= 0).all(axis=1)
         return Answers(place[self.pairs[kept]], self.together[kept], self.barred[rows])
+
+    def formulas(self, most_pairs: int, generator: np.random.Generator) -> list[Formula]:
+        """The answers as constraints, with a sample of the pairs if there are more."""
+        kept = generator.permutation(len(self.pairs)) < most_pairs
+        kinds = (Together, kept & self.together), (Apart, kept & ~self.together)
+        found: list[Formula] = [kind(*self.pairs[chosen].T) for kind, chosen in kinds if chosen.any()]
+        for barred in np.unique(self.barred, axis=0):
+            if barred.any() and not barred.all():
+                found.append(In(np.flatnonzero((self.barred == barred).all(axis=1)), np.flatnonzero(~barred).tolist()))
+        return found
 
     def sample(self, most: int, generator: np.random.Generator) -> np.ndarray:
         """At most `most` named rows, and as many others. Rows come with their partners, so that pairs stay whole."""

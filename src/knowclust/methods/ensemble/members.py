@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.cluster import KMeans
 
-from knowclust.methods.diffusion import summarised
+from knowclust.methods.diffusion import summarised, training_coordinates
 from knowclust.methods.ensemble.classifiers import (
     Classifier,
     Model,
@@ -66,6 +66,8 @@ MEMBERS = [
     OWN_METRICS,
     Member("randomised trees", "scaled", forest, ()),
 ]
+# It is not self-trained as the others are, so its classifier is never called.
+HEAD = Member("GraphLK", "graph and components", ridge(1.0), ())
 
 _KERNELS = {"gaussian": ("sqeuclidean", 0.3), "laplace": ("cityblock", 0.3), "narrow": ("sqeuclidean", 0.03)}
 _NEIGHBOURS = {"graph": 10, "sparse graph": 4}
@@ -89,6 +91,11 @@ class SampledRows:
             X, generator = self.X[self.rows], np.random.default_rng(self.seed)
             if name in _NEIGHBOURS:
                 self._add_graph(name, generator)
+            elif name == HEAD.space:
+                self["graph"]
+                self.whole[name] = training_coordinates(self.spaces["graph"]["embedding"]) / np.float32(np.sqrt(2))
+                self.spaces[name] = self.spaces["graph"] | {"width": self.whole[name].shape[1]}
+                self.graph_rows[name] = self.graph_rows["graph"]
             elif name in _KERNELS:
                 self["scaled"]
                 self.spaces[name] = kernel_space(X, self.spaces["scaled"], *_KERNELS[name], generator)

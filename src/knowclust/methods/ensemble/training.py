@@ -1,9 +1,14 @@
 """Self-training each member with rows held out, and blending the members by how well they predict those rows' answers.
 
 A fold drops every answer that names one of its rows, so no chain of pairs tells a member where those rows belong.
+
+Self-training keeps near its start. With many clusters every start merges some classes and splits others, and few random
+pairs are must-links, so the held-out answers can only rank members that share those mistakes. GraphLK's head undoes
+them, since it also learns from the rows that no answer names, and the others then train again from the blend.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,9 +17,10 @@ import pandas as pd
 from scipy.special import softmax
 
 from knowclust.constraints.partitions import match_clusters
+from knowclust.methods.diffusion import nearby_rows, training_coordinates
 from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, LEAST_NOISE, Answers, Blend, Propagation, evidence, stack
 from knowclust.methods.ensemble.classifiers import Fit, Model
-from knowclust.methods.ensemble.members import K_MEANS, Member, SampledRows
+from knowclust.methods.ensemble.members import HEAD, K_MEANS, Member, SampledRows
 from knowclust.postprocess.deadline import Deadline
 
 BLEND = "blend"  # its name beside those of the members
@@ -22,6 +28,8 @@ _SHARPNESS = 2.5  # the mean lead of a row's best cluster in self-training, in l
 _ROUNDS, _LATER_ROUNDS, _SETTLED = 12, 3, 0.01
 _TRAINING_NOISE, _FIRST_WEIGHT = 0.01, 1.5
 _SURE_ANSWERS_A_CLUSTER, _SURE_ERRORS = 20, 0.002
+_HEAD_PAIRS = 10_000
+_HEAD_SECONDS = 10  # with less time left, importing torch could take most of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +73,17 @@ class Ensemble:
         self.blend = Blend(np.array([_SHARPNESS]), np.zeros(self._n_clusters), np.nan)
         self.k_means_suffices = False
 
-    def train(self, members: Sequence[Member], deadline: Deadline, earlier: np.ndarray | None = None) -> None:
-        """The members go in order, as far as time allows. `earlier` labels are one more start for the last training."""
+    def train(
+        self,
+        members: Sequence[Member],
+        deadline: Deadline,
+        earlier: np.ndarray | None = None,
+        for_head: Answers | None = None,
+    ) -> None:
+        """The members go in order, as far as time allows. `earlier` labels are one more start for the last training.
+
+        GraphLK's head joins them if it is given `for_head`, the answers about all rows.
+        """
         if not self.is_validated:
             self._search(self.default, earlier)
             return
@@ -75,6 +92,9 @@ class Ensemble:
                 self._search(member, earlier)
                 self.evidence[member] = self._blend_of_one(self.trained[member]).evidence
                 self.k_means_suffices = member == K_MEANS and self._predicts_all(member)
+        if for_head is not None and not self.k_means_suffices and deadline.remaining > _HEAD_SECONDS:
+            with suppress(TimeoutError):
+                self._train_head(for_head, deadline)
         best = self.trained[max(self.evidence, key=self.evidence.__getitem__)]
         if self._validation.fit_noise(self._blend_of_one(best)(self._held_out(best)[None])) > _TRAINING_NOISE:
             self.evidence = {member: self._blend_of_one(own).evidence for member, own in self.trained.items()}
@@ -139,6 +159,36 @@ class Ensemble:
             trained.append(max(runs, key=lambda run: run.evidence))
         self.trained[member] = [own.numbered_like(trained[-1].proba) for own in trained]
 
+    def _train_head(self, answers: Answers, deadline: Deadline) -> None:
+        """The heads under GraphLK's priors are averaged, each by how well it predicts the held-out answers."""
+        from knowclust.methods.graph_lk import fold_heads  # imports torch
+
+        def check_time() -> None:
+            if deadline.expired:
+                raise TimeoutError
+
+        sample, features = self._sample, self._sample[HEAD.space]
+        held_out = np.zeros((len(answers.barred), len(self._folds)), bool)
+        held_out[sample.rows, self._fold] = True
+        embedding, formulas = sample.spaces[HEAD.space]["embedding"], answers.formulas(_HEAD_PAIRS, self._generator)
+        if not formulas:
+            return
+        coordinates, nearby = training_coordinates(embedding), nearby_rows(embedding)
+        heads = fold_heads(coordinates, nearby, formulas, self._n_clusters, held_out, self._generator, check_time)
+
+        def trained(head: np.ndarray, fold: Propagation) -> Trained:
+            raw = features @ head.T
+            model, unit = {"kind": "linear", "slopes": head.T, "offsets": np.zeros(len(head))}, _mean_lead(raw)
+            scores = tempered(raw, unit)
+            fold.restart()
+            proba = fold.run(_SHARPNESS * scores, 2)
+            return Trained(model, unit, np.arange(len(head)), scores, proba, evidence(fold)[0])
+
+        found = np.array([self._blend_of_one(list(map(trained, own, self._folds))).evidence for own in heads])
+        average = np.tensordot(softmax(found / 2), heads, 1)  # halved, so that a narrow win does not decide alone
+        self.trained[HEAD] = list(map(trained, average, self._folds))
+        self.evidence[HEAD] = self._blend_of_one(self.trained[HEAD]).evidence
+
     def _start(self, name: str, answers: Answers) -> np.ndarray:
         if name == "random":
             return self._generator.dirichlet(np.ones(self._n_clusters), len(self._fold))
@@ -154,7 +204,7 @@ class Ensemble:
         fold.restart()
         for _ in range(rounds):
             model, raw = self._fits[member][number](proba)
-            unit = float(np.ptp(np.sort(raw, axis=1)[:, -2:], axis=1).mean()) or 1.0
+            unit = _mean_lead(raw)
             scores, before = tempered(raw, unit), proba
             proba = fold.run(_SHARPNESS * scores, 2)
             if np.abs(proba - before).sum() < _SETTLED * len(proba):
@@ -180,6 +230,10 @@ class Ensemble:
         self.blend = stack(np.array(list(map(self._held_out, self.trained.values()))), self._validation, start, default)
         if not self.blend.weights.any():  # the rows that no answer names still need a cluster
             self.blend = replace(self.blend, weights=0.1 * (default if default.any() else start))
+
+
+def _mean_lead(scores: np.ndarray) -> float:
+    return float(np.ptp(np.sort(scores, axis=1)[:, -2:], axis=1).mean()) or 1.0
 
 
 def _numbered_like(trained: list[Trained], proba: np.ndarray) -> list[Trained]:
