@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 from scipy.special import softmax
-from sklearn.datasets import make_blobs, make_circles
+from sklearn.datasets import load_digits, make_blobs, make_circles
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import Ridge
 
@@ -124,3 +124,38 @@ def test_a_large_table_is_scored_without_the_slow_members(monkeypatch):
         fewer.members_["member"]
     )
     assert kc.metrics.accuracy(y, fewer.predict(X)) > 0.97
+
+
+def test_answers_become_the_same_answers_as_constraints():
+    given = [kc.Together([0, 1], [1, 0]), kc.Apart([0, 2], [2, 3]), kc.In([1, 3], [0, 2]), kc.In([3, 4], 2)]
+    answers, generator = Answers.of(given, 6, 3), np.random.default_rng(0)
+    again = Answers.of(answers.formulas(3, generator), 6, 3)
+    assert (again.pairs.tolist(), again.together.tolist()) == ([[0, 1], [0, 2], [2, 3]], [True, False, False])
+    assert np.array_equal(again.barred, answers.barred)
+    assert len(Answers.of(answers.formulas(2, generator), 6, 3).pairs) == 2
+
+
+def test_many_classes_gain_from_graph_lk_and_new_rows_do_too(monkeypatch, tmp_path):
+    X, y = load_digits(return_X_y=True)
+    pairs = random_pairs(y[:800], 400)
+    model = kc.PairEnsemble(10, random_state=0).fit(X[:800], constraints=pairs)
+    kc.save(model, tmp_path / "m")
+    assert np.array_equal(new := kc.load(tmp_path / "m").predict(X[800:]), model.predict(X[800:]))
+    monkeypatch.setattr("knowclust.methods.pair_ensemble._HEAD_CLUSTERS", ())
+    without = kc.PairEnsemble(10, random_state=0).fit(X[:800], constraints=pairs)
+    assert model.members_.set_index("member")["weight"]["GraphLK"] > 0
+    assert kc.metrics.ari(y[:800], model.labels_) > kc.metrics.ari(y[:800], without.labels_) + 0.03
+    assert kc.metrics.ari(y[800:], new) > kc.metrics.ari(y[800:], without.predict(X[800:]))
+
+
+def test_graph_lk_is_left_out_for_answers_that_no_feature_predicts():
+    rng = np.random.default_rng(3)
+    X, pairs = rng.normal(size=(300, 12)), random_pairs(rng.integers(6, size=300), 200)
+    assert "GraphLK" not in set(kc.PairEnsemble(6, random_state=0).fit(X, constraints=pairs).members_["member"])
+
+
+def test_known_labels_number_the_clusters_with_graph_lk_too():
+    X, y = load_digits(return_X_y=True)
+    known = [kc.In(np.flatnonzero(y[:50] == digit), 9 - digit) for digit in range(10)]
+    model = kc.PairEnsemble(10, init=y[:300], random_state=0).fit(X[:300], constraints=known)
+    assert "GraphLK" in set(model.members_["member"]) and (model.labels_ == 9 - y[:300]).mean() > 0.9

@@ -146,10 +146,10 @@ class AutoClusterer(TransformerMixin, TableClusterer):
     -----
     The candidates depend on the knowledge:
 
-    - Ten or more pairs or known labels: `ConstrainedKMeans`, `PairEnsemble` and, from 500 rows of 16 features,
-      `GraphLK`. The score is the log likelihood of held-out answers, above that with no features. A fold holds out rows
-      with all their answers, so no chain of pairs gives them away. With bounds beside the pairs, another method must
-      beat k-means clearly.
+    - Ten or more pairs or known labels: `ConstrainedKMeans`, and `PairEnsemble`, which has `GraphLK` among its
+      members. Over 4,000 rows of 16 features, `GraphLK` may be taken alone. The score is the log likelihood of held-out
+      answers, above that with no features. A fold holds out rows with all their answers, so no chain of pairs gives
+      them away. With bounds beside the pairs, another method must beat k-means clearly.
     - Mostly other formulas, twenty or more: `ConstrainedKMeans` and `GraphLK`, by the share of held-out formulas that
       hold, above that with shuffled labels. Over 10,000 rows, wide tables get `GraphLK` untried.
     - Less, or none: k-means, and clusters of the neighbour graph. The graph must separate under 60% as many

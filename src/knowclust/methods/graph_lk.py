@@ -369,6 +369,7 @@ def fold_heads(
     formulas: Sequence[Formula],
     n_clusters: int,
     held_out: np.ndarray,
+    earlier: np.ndarray | None,
     generator: np.random.Generator,
     check_time: Callable[[], None],
 ) -> np.ndarray:
@@ -377,7 +378,7 @@ def fold_heads(
     `held_out` is rows x folds. Each fold goes on from the best restart, without the formulas that name its rows.
     """
     trainer = HeadTrainer(torch.from_numpy(features), nearby, formulas, n_clusters, generator, check_time)
-    head = _best_restart(trainer, formulas, n_clusters, GraphLK.n_init, GraphLK.max_iter, generator)[0]
+    head = _best_restart(trainer, formulas, n_clusters, GraphLK.n_init, GraphLK.max_iter, generator, earlier)[0]
     trainer.adapt_noise_rate(head)
     taught = torch.from_numpy(np.concatenate([~held_out[each.points].any(axis=1) for each in formulas]))
     priors = _scaled(_PRIORS, n_clusters).repeat_interleave(held_out.shape[1], dim=0)
@@ -393,15 +394,19 @@ def _best_restart(
     n_init: int,
     steps: int,
     generator: np.random.Generator,
+    earlier: np.ndarray | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """The head with the lowest objective, and the prior that it was trained under."""
-    sample = trainer.features.numpy()[generator.permutation(len(trainer.features))[:_SEEDING_ROWS]]
+    """The head with the lowest objective, and the prior that it had. `earlier` labels are one more start."""
+    rows = generator.permutation(len(trainer.features))[:_SEEDING_ROWS]
+    sample = trainer.features.numpy()[rows]
     # The first start is spectral clustering, which finds shapes that k-means on all coordinates would cut through.
     spaces = [sample[:, :n_clusters], *[sample] * (n_init - 1)]
+    if earlier is not None:
+        spaces.append(np.eye(n_clusters)[earlier[rows]])
     starts = torch.stack([_start(sample, normalize(space), n_clusters, generator) for space in spaces])
     starts = renumbered(starts, trainer.features, constraints)
     prior = _scaled([_LOOSE if trainer.has_counts else _FIRM], n_clusters)
-    restarts = trainer.train(starts, prior.expand(n_init, -1), steps)
+    restarts = trainer.train(starts, prior.expand(len(starts), -1), steps)
     return restarts[trainer.objectives(restarts, prior, torch.from_numpy(sample)).argmin()][None], prior
 
 

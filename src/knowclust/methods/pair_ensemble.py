@@ -32,6 +32,7 @@ _ALL_MEMBERS_UP_TO, _MOST_MEMBERS_UP_TO = 10_000, 60_000  # sampled rows x clust
 _OWN_METRICS_UP_TO = 600  # clusters x columns
 # GraphLK's head takes seconds. Self-training does as well with two clusters, or in a small table (rows x clusters).
 _HEAD_CLUSTERS, _HEAD_FROM = range(3, 101), 1500
+_HEAD_ROWS_A_CLUSTER = 10  # a smaller cluster cannot hold a row's neighbours
 _PULL_OF_INIT = 0.2  # in log probability: enough to keep a doubtful row where it was
 
 
@@ -44,6 +45,11 @@ class PairEnsemble(EnforceMixin):
     Each trains on its own labels, as corrected by the answers. Their scores are blended with the weights that best
     predict the answers about held-out rows. It trains on at most 2,000 rows that the answers name and 2,000 others, and
     leaves out the slower members where there are many rows or clusters. It also takes `enforce` from `EnforceMixin`.
+
+    With 3 to 100 clusters, the head of `GraphLK` is a member too, and the weights are drawn towards it. It trains on
+    all rows, and undoes the merged and split classes that self-training keeps. It is left out where rows times clusters
+    is under 1,500, with under ten rows to a cluster, with under ten seconds left, and where neither the rows' structure
+    nor any other member's score gives a reason to try it.
 
     Parameters
     ----------
@@ -66,7 +72,8 @@ class PairEnsemble(EnforceMixin):
         The members that have a weight, the features that they read, and a constant for each cluster. Graphs and
         kernels keep prototypes that each average five rows or more, and a leaf of a tree holds five rows or more.
     structure_ : str
-        The member that the rows alone speak for: k-means, or k-means on the graph. The weights are drawn towards it.
+        The member that the rows alone speak for: k-means, or k-means on the graph. Without `GraphLK`, the
+        weights are drawn towards it.
 
     Examples
     --------
@@ -110,7 +117,7 @@ class PairEnsemble(EnforceMixin):
             members = [each for each in members if each.scores_quickly]
         ensemble = Ensemble(sample, answers.among(rows), n_folds, default)
         for_head = answers if includes_graph_lk(n_rows, n_clusters) else None
-        ensemble.train(members, deadline, None if earlier is None else earlier[rows], for_head)
+        ensemble.train(members, deadline, earlier, for_head)
         ensemble.train_on_the_blend(members, deadline)
 
         models = ensemble.models()
@@ -152,7 +159,8 @@ class PairEnsemble(EnforceMixin):
 
 
 def includes_graph_lk(n_rows: int, n_clusters: int) -> bool:
-    return n_clusters in _HEAD_CLUSTERS and n_rows * n_clusters >= _HEAD_FROM and n_rows <= MANY_ROWS
+    is_large = n_rows * n_clusters >= _HEAD_FROM and n_rows >= _HEAD_ROWS_A_CLUSTER * n_clusters
+    return is_large and n_clusters in _HEAD_CLUSTERS and n_rows <= MANY_ROWS
 
 
 def _affordable(n_rows: int, n_columns: int, n_clusters: int) -> tuple[list[Member], int]:

@@ -36,7 +36,7 @@ _COPYING_PENALTY = 1e-3  # the scores that are copied have no noise
 class Member:
     name: str
     space: str
-    classifier: Classifier
+    classifier: Classifier | None  # None if it is not self-trained
     starts: tuple[str, ...]  # the spaces whose k-means it starts from, or "random"; with none it only joins the blend
 
     @property
@@ -53,6 +53,7 @@ GRAPH = Member("k-means on the graph", "graph", gaussians("round"), ("graph",))
 METRIC = Member("learned metric", "scaled", gaussians("shared", 0.3), ("scaled", "graph"))
 OWN_METRICS = Member("a metric for each cluster", "scaled", gaussians("own", 0.7), ("scaled", "graph"))
 KERNEL = Member("Gaussian kernel", "gaussian", ridge(1.0), ("scaled", "graph", "random"))
+HEAD = Member("GraphLK", "graph and components", None, ())
 MEMBERS = [
     K_MEANS,
     GRAPH,
@@ -66,8 +67,6 @@ MEMBERS = [
     OWN_METRICS,
     Member("randomised trees", "scaled", forest, ()),
 ]
-# It is not self-trained as the others are, so its classifier is never called.
-HEAD = Member("GraphLK", "graph and components", ridge(1.0), ())
 
 _KERNELS = {"gaussian": ("sqeuclidean", 0.3), "laplace": ("cityblock", 0.3), "narrow": ("sqeuclidean", 0.03)}
 _NEIGHBOURS = {"graph": 10, "sparse graph": 4}
@@ -205,5 +204,6 @@ def _model(member: Member, model: Model, space: Space, sample: SampledRows) -> M
     labels = given.argmax(axis=1)
     least = max(2, min(FEWEST_ROWS, len(labels) // given.shape[1]))
     if member.holds_means and (labels != (pooled := pooled_labels(seen, labels, least))).any():
+        assert member.classifier is not None
         return member.classifier(seen, everyone, sample.seed)(np.eye(given.shape[1])[pooled])[0]
     return model

@@ -20,7 +20,7 @@ from knowclust.constraints.partitions import match_clusters
 from knowclust.methods.diffusion import nearby_rows, training_coordinates
 from knowclust.methods.ensemble.answers import FEWEST_ANSWERS, LEAST_NOISE, Answers, Blend, Propagation, evidence, stack
 from knowclust.methods.ensemble.classifiers import Fit, Model
-from knowclust.methods.ensemble.members import HEAD, K_MEANS, Member, SampledRows
+from knowclust.methods.ensemble.members import GRAPH, HEAD, K_MEANS, Member, SampledRows
 from knowclust.postprocess.deadline import Deadline
 
 BLEND = "blend"  # its name beside those of the members
@@ -29,6 +29,7 @@ _ROUNDS, _LATER_ROUNDS, _SETTLED = 12, 3, 0.01
 _TRAINING_NOISE, _FIRST_WEIGHT = 0.01, 1.5
 _SURE_ANSWERS_A_CLUSTER, _SURE_ERRORS = 20, 0.002
 _HEAD_PAIRS = 10_000
+_CLEARLY_ABOVE_CHANCE = 4.0  # in log likelihood
 _HEAD_SECONDS = 10  # with less time left, importing torch could take most of it
 
 
@@ -82,7 +83,7 @@ class Ensemble:
     ) -> None:
         """The members go in order, as far as time allows. `earlier` labels are one more start for the last training.
 
-        GraphLK's head joins them if it is given `for_head`, the answers about all rows.
+        GraphLK's head may join them if there is `for_head`. Those answers, like `earlier`, are about all rows.
         """
         if not self.is_validated:
             self._search(self.default, earlier)
@@ -92,9 +93,9 @@ class Ensemble:
                 self._search(member, earlier)
                 self.evidence[member] = self._blend_of_one(self.trained[member]).evidence
                 self.k_means_suffices = member == K_MEANS and self._predicts_all(member)
-        if for_head is not None and not self.k_means_suffices and deadline.remaining > _HEAD_SECONDS:
+        if for_head is not None and deadline.remaining > _HEAD_SECONDS and self._head_may_help():
             with suppress(TimeoutError):
-                self._train_head(for_head, deadline)
+                self._train_head(for_head, earlier, deadline)
         best = self.trained[max(self.evidence, key=self.evidence.__getitem__)]
         if self._validation.fit_noise(self._blend_of_one(best)(self._held_out(best)[None])) > _TRAINING_NOISE:
             self.evidence = {member: self._blend_of_one(own).evidence for member, own in self.trained.items()}
@@ -126,11 +127,7 @@ class Ensemble:
 
     def table(self) -> pd.DataFrame:
         """Each member's score and weight. A score is 0 if the answers are as likely without features."""
-        chance = np.nan
-        if self.is_validated:
-            self._validation.restart(self._validation.proba)
-            self._validation.run(np.zeros(self._answers.barred.shape), 20)
-            chance = evidence(self._validation)[0]
+        chance = self._chance() if self.is_validated else np.nan
         names, weights = [member.name for member in self.trained], self.blend.weights
         scores = np.array([*(self.evidence.get(member, np.nan) for member in self.trained), self.blend.evidence])
         return pd.DataFrame({"member": [*names, BLEND], "score": scores - chance, "weight": [*weights, sum(weights)]})
@@ -149,17 +146,29 @@ class Ensemble:
             if weight > 0
         }
 
+    def _chance(self) -> float:
+        """The evidence without features."""
+        self._validation.restart(self._validation.proba)
+        self._validation.run(np.zeros(self._answers.barred.shape), 20)
+        return evidence(self._validation)[0]
+
     def _search(self, member: Member, earlier: np.ndarray | None) -> None:
         trained = []
         for number, fold in enumerate(self._folds):
             starts = [self._start(name, fold.answers) for name in member.starts]
             if earlier is not None and fold is self._folds[-1]:
-                starts.insert(0, np.eye(self._n_clusters)[earlier])
+                starts.insert(0, np.eye(self._n_clusters)[earlier[self._sample.rows]])
             runs = (self._self_train(member, number, start, _ROUNDS) for start in starts)
             trained.append(max(runs, key=lambda run: run.evidence))
         self.trained[member] = [own.numbered_like(trained[-1].proba) for own in trained]
 
-    def _train_head(self, answers: Answers, deadline: Deadline) -> None:
+    def _head_may_help(self) -> bool:
+        """Its start has seen all the answers, so it would seem to predict a few even if the features said nothing."""
+        if self.k_means_suffices:
+            return False
+        return self.default == GRAPH or max(self.evidence.values()) > self._chance() + _CLEARLY_ABOVE_CHANCE
+
+    def _train_head(self, answers: Answers, earlier: np.ndarray | None, deadline: Deadline) -> None:
         """The heads under GraphLK's priors are averaged, each by how well it predicts the held-out answers."""
         from knowclust.methods.graph_lk import fold_heads  # imports torch
 
@@ -173,8 +182,8 @@ class Ensemble:
         embedding, formulas = sample.spaces[HEAD.space]["embedding"], answers.formulas(_HEAD_PAIRS, self._generator)
         if not formulas:
             return
-        coordinates, nearby = training_coordinates(embedding), nearby_rows(embedding)
-        heads = fold_heads(coordinates, nearby, formulas, self._n_clusters, held_out, self._generator, check_time)
+        graphs = training_coordinates(embedding), nearby_rows(embedding)
+        heads = fold_heads(*graphs, formulas, self._n_clusters, held_out, earlier, self._generator, check_time)
 
         def trained(head: np.ndarray, fold: Propagation) -> Trained:
             raw = features @ head.T
@@ -198,6 +207,7 @@ class Ensemble:
 
     def _self_train(self, member: Member, number: int, proba: np.ndarray, rounds: int) -> Trained:
         if member not in self._fits:
+            assert member.classifier is not None
             features, seed = self._sample[member.space], self._sample.seed
             self._fits[member] = [member.classifier(features, fold.answers.is_named, seed) for fold in self._folds]
         fold = self._folds[number]
@@ -226,7 +236,9 @@ class Ensemble:
 
     def _stack(self) -> None:
         start = _FIRST_WEIGHT * softmax([self.evidence[member] for member in self.trained])
-        default = np.array([float(member == self.default) for member in self.trained])
+        # Few must-links cannot tell a better member from a lucky one, so what the weights are drawn towards matters.
+        favoured = HEAD if HEAD in self.trained else self.default
+        default = np.array([float(member == favoured) for member in self.trained])
         self.blend = stack(np.array(list(map(self._held_out, self.trained.values()))), self._validation, start, default)
         if not self.blend.weights.any():  # the rows that no answer names still need a cluster
             self.blend = replace(self.blend, weights=0.1 * (default if default.any() else start))
