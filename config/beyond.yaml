@@ -34,7 +34,7 @@ methods:
   scan_lk: {label: SCAN-LK, stage: postprocess, runner: fit, estimator: SCANLK}
   scan_components: {extends: scan_lk, label: SCAN-LK (PCA), settings: {components: 60}}
   features_kmeans: {label: K-means, stage: postprocess, runner: kmeans, settings: {n_init: 10}}
-  auto: {estimator: AutoClusterer, revision: 1}
+  auto: {estimator: AutoClusterer, revision: 2}
 
 knowledge:
   random_pairs: {extends: pairs, job: beyond}
