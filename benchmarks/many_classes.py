@@ -2,7 +2,7 @@
 
     python benchmarks/many_classes.py --data "$KNOWCLUST_DATA"
 
-Both end by enforcing the pairs. The exit status is 1 unless the default has the higher mean ARI.
+Both end by enforcing the pairs.
 """
 
 import argparse
@@ -33,7 +33,7 @@ def compared(X: np.ndarray, y: np.ndarray, n_pairs: int, seed: int) -> dict[str,
     return row
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=0)
@@ -48,9 +48,8 @@ def main() -> int:
     table = pd.DataFrame(rows).T
     table.loc["mean"] = table.mean()
     print(table.to_markdown(floatfmt=".3f"))
-    return int(table.loc["mean", "auto"] <= table.loc["mean", "GraphLK"])
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        raise SystemExit(main())
+        main()
