@@ -27,7 +27,7 @@ from knowclust.scores.inputs import cluster_sums, dense
 
 _LARGEST_SMALL, _LARGEST_TABLE = 32, 2e7  # rows in a cluster; and entries, past which clusters of any size count
 _NEIGHBOURS = 12
-_WORK_A_ROW, _LEAST_WORK, _MOST_WORK = 40_000, 5e7, 4e9
+_WORK_A_ROW, _LEAST_WORK, _MOST_WORK = 40_000, 5e7, 1.5e9
 _OFTEN_BROKEN = 0.25  # of the clusters
 
 
