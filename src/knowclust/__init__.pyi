@@ -21,6 +21,7 @@ from .constraints import Neighbors as Neighbors
 from .constraints import Overlap as Overlap
 from .constraints import Share as Share
 from .constraints import Size as Size
+from .constraints import SizeBy as SizeBy
 from .constraints import Soft as Soft
 from .constraints import Span as Span
 from .constraints import Together as Together

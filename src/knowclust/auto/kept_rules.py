@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knowclust.constraints import Balance, Constraint, ConstraintSet, Knowledge, Mean, Share, Size, check
+from knowclust.constraints import Balance, Constraint, ConstraintSet, Knowledge, Mean, Share, Size, SizeBy, check
 from knowclust.tables import KnowledgeFiles, Table, parse_rules
 from knowclust.tables.features.table_encoder import as_table, is_table
 from knowclust.wording import counted, option
@@ -28,6 +28,8 @@ def written_rules(given: Knowledge, knowledge: ConstraintSet, X: Any) -> tuple[l
                 lines.append(line)
             else:
                 unwritten.append(constraint)
+        elif isinstance(constraint, SizeBy):
+            unwritten.append(constraint)
     return lines, unwritten
 
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from knowclust.arguments import number, whole_number
 from knowclust.auto.base import Progress, TableClusterer, no_progress
-from knowclust.constraints import Balance, ConstraintSet, Knowledge, Size, Soft
+from knowclust.constraints import Balance, ConstraintSet, Knowledge, Size, SizeBy, Soft
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.base import checked_n_clusters
@@ -158,12 +158,12 @@ def bounds_sizes(knowledge: Knowledge) -> bool:
     """Whether the constraints have a say in how many rows a cluster holds."""
     constraints = ConstraintSet(knowledge)
     plain = [each.plain for each in constraints]
-    sizes = (isinstance(each, Balance) or (isinstance(each, Size) and each.weights is None) for each in plain)
+    sizes = (isinstance(each, Balance) or (isinstance(each, Size | SizeBy) and each.weights is None) for each in plain)
     return bool(constraints.overlap) or any(sizes)
 
 
 def _evenness(n_rows: int, n_groups: int, knowledge: ConstraintSet, setting: str) -> list[Size | Soft]:
-    even = even_sizes(n_rows * knowledge.joins(n_groups)[0], n_groups, setting)
+    even = even_sizes(int(knowledge.fewest_joins(n_rows).sum()), n_groups, setting)
     if not bounds_sizes(knowledge):
         return [even]
     low, high = _size_limits(n_groups, knowledge)

@@ -24,6 +24,8 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser.add_argument("--best", choices=["high", "low"], help="high for scores, low for ranks")
     meaning = "in place of --best: the columns whose cells name choices, the best first; * matches anything"
     parser.add_argument("--choices", **repeated, help=meaning)
+    meaning = "RATINGS has a row for each person (--id) and choice: the columns of the choice and of its rating"
+    parser.add_argument("--long", metavar="CHOICE,RATING", help=meaning)
     options.add_names(parser, "all the choices that are on offer, in order (default: those that the table names)")
     options.add_output(parser, content="each row's id and the name of its choice, in input order")
     options.add_knowledge(parser, required=False)
@@ -46,35 +48,18 @@ def run(arguments: argparse.Namespace) -> Outcome:
     )
     reading = options.Reading.of(arguments)
     with working(f"Reading {arguments.ratings}"):
-        from knowclust.cli.inputs import SideData, read_knowledge, read_rows, refuse_unstated_order
+        from knowclust.cli.inputs import read_knowledge, refuse_unstated_order
         from knowclust.preferences.ratings import ask_about_rules
-        from knowclust.preferences.reading import read_preferences
         from knowclust.preferences.solving import solve
         from knowclust.results.notes import note_assignment
         from knowclust.results.summary import Summary
         from knowclust.wording import listing, option
 
-        table = read_rows(reading, arguments.ratings)
-        if arguments.id is None and table.columns and table.columns[0].casefold() == "id":
-            raise ValueError(f"{table.path}: column {table.columns[0]!r} names the rows; add --id {table.columns[0]}")
-        table = table.declared(arguments.categories, arguments.numbers)
-        data = SideData(reading, table).table or table
-        places = [name for pair in arguments.location for name in pair if data is table]
-        preferences = read_preferences(
-            table,
-            best=arguments.best,
-            choices=arguments.choices,
-            clusters=reading.clusters,
-            columns=arguments.columns,
-            exclude=[*(arguments.exclude or ()), *places],
-            categories=arguments.categories,
-            blank=arguments.blank,
-            has_rules=bool(arguments.constraints),
-        )
+        table, data, preferences = _read(arguments, reading)
         knowledge = read_knowledge(reading, table.ids, len(preferences.names), data, None, preferences.names)
         if taken := [name for name in preferences.columns if name in knowledge.partner_columns and data is table]:
             raise ValueError(f"column {taken[0]!r} names partners, so it is no choice; add {option('exclude', *taken)}")
-        if data is table and not arguments.columns:
+        if data is table and not (arguments.columns or arguments.long):
             ask_about_rules(table, preferences, knowledge.named_columns)
         if not preferences.has_order:
             refuse_unstated_order(knowledge, "choices'")
@@ -85,8 +70,31 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
     summary = Summary(table, found.labels, found.memberships, knowledge, found.names)
     note_assignment(summary, found)
-    if not (arguments.columns or arguments.choices):
-        told = table.named(arguments.exclude, "exclude")
+    if not (arguments.columns or arguments.choices or arguments.long):
+        told = {*table.named(arguments.exclude, "exclude"), *knowledge.demand_columns}
         if left_out := [name for name in table.columns if name not in preferences.columns and name not in told]:
             summary.note("Left out", f"these columns are no choices: {listing(left_out)}")
     return outputs.finish(summary, interrupted)
+
+
+def _read(arguments: argparse.Namespace, reading: options.Reading) -> tuple[Any, Any, Any]:
+    """The table of the people, the one whose columns rules name, and the preferences."""
+    from knowclust.cli.inputs import SideData, read_long_rows, read_rows
+    from knowclust.preferences.reading import read_long, read_preferences
+    from knowclust.tables.knowledge import demand_columns
+
+    settings = {name: vars(arguments)[name] for name in ("best", "choices", "columns", "blank")}
+    if arguments.long:
+        rows = read_long_rows(reading, arguments.ratings)
+        table, preferences = read_long(rows, arguments.long, arguments.id, clusters=reading.clusters, **settings)
+        return table, SideData(reading, table).table or table, preferences
+    table = read_rows(reading, arguments.ratings)
+    if arguments.id is None and table.columns and table.columns[0].casefold() == "id":
+        raise ValueError(f"{table.path}: column {table.columns[0]!r} names the rows; add --id {table.columns[0]}")
+    table = table.declared(arguments.categories, arguments.numbers)
+    data, exclude = SideData(reading, table).table or table, list(arguments.exclude or ())
+    if data is table:
+        exclude += [name for pair in arguments.location for name in pair]
+        exclude += demand_columns(reading.constraints, table, arguments.encoding)
+    settings |= {"exclude": exclude, "categories": arguments.categories, "has_rules": bool(arguments.constraints)}
+    return table, data, read_preferences(table, clusters=reading.clusters, **settings)

@@ -32,6 +32,11 @@ def read_beside(reading: Reading, path: Path, main: Table) -> Table:
     return table.aligned_to(main.ids)
 
 
+def read_long_rows(reading: Reading, path: Path) -> Table:
+    """The ids may repeat."""
+    return _read(reading, path, None, reading.id_column)
+
+
 def read_label_table(reading: Reading, path: Path, column: str | None = None) -> Table:
     """The header and the sheet are found by `column`."""
     return with_label_ids(_read(reading, path, None, column), reading.id_column)

@@ -14,6 +14,7 @@ from knowclust.constraints.neighbors import Neighbors
 from knowclust.constraints.overlap import Overlap
 from knowclust.constraints.share import Share
 from knowclust.constraints.size import Size
+from knowclust.constraints.size_by import SizeBy
 from knowclust.constraints.soft import Soft
 from knowclust.constraints.span import Span
 
@@ -34,6 +35,7 @@ __all__ = [
     "Overlap",
     "Share",
     "Size",
+    "SizeBy",
     "Soft",
     "Span",
     "Together",

@@ -78,7 +78,12 @@ class ConstraintSet(list[Constraint]):
     def joins(self, n_clusters: int) -> tuple[int, int]:
         """The fewest and the most clusters that a row joins. Every Overlap holds, so the two may cross."""
         overlaps = self.overlap or [Overlap(1, 1)]
-        return max(each.min for each in overlaps), int(min(n_clusters, *(each.max for each in overlaps)))
+        fewest = max(np.min(each.min) for each in overlaps)
+        return int(fewest), int(min(n_clusters, *(np.max(each.max) for each in overlaps)))
+
+    def fewest_joins(self, n_points: int) -> np.ndarray:
+        """The fewest clusters that each row joins."""
+        return np.max([np.full(n_points, each.min) for each in [Overlap(), *self.overlap]], axis=0)
 
     def clusters_named(self) -> int:
         """How many clusters there must be for all that the constraints speak of to exist."""
@@ -106,7 +111,7 @@ class ConstraintSet(list[Constraint]):
             for constraint in self:
                 constraint.validate(n_points, n_clusters)
             self._valid_for = n_points, n_clusters, list(self)
-        if overlapping or min((each.max for each in self.overlap), default=1) > 1:
+        if overlapping or min((np.max(each.max) for each in self.overlap), default=1) > 1:
             self._refuse_compound_formulas()
         return self
 

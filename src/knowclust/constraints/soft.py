@@ -17,6 +17,7 @@ from knowclust.constraints.mean import Mean
 from knowclust.constraints.parts import Part
 from knowclust.constraints.share import Share
 from knowclust.constraints.size import Size
+from knowclust.constraints.size_by import SizeBy
 from knowclust.wording import brief
 
 
@@ -25,7 +26,7 @@ class Soft(Constraint):
 
     Parameters
     ----------
-    formula : Formula, AllApart, Size, Share or Mean
+    formula : Formula, AllApart, Size, SizeBy, Share or Mean
         One statement or several, or a bound on every cluster.
     weight : float or array-like, default=1
         In the units of `refine`'s costs. For a formula, what breaking a statement costs: one number, or one for
@@ -44,8 +45,8 @@ class Soft(Constraint):
     weight: np.ndarray
     takes_noise = True
 
-    def __init__(self, formula: Formula | AllApart | Size | Share | Mean, weight: ArrayLike = 1.0) -> None:
-        if not isinstance(formula, Formula | AllApart | Size | Share | Mean):
+    def __init__(self, formula: Formula | AllApart | Size | SizeBy | Share | Mean, weight: ArrayLike = 1.0) -> None:
+        if not isinstance(formula, Formula | AllApart | Size | SizeBy | Share | Mean):
             raise TypeError(
                 "Soft takes a formula over Together, Apart, Triplet and In, an AllApart, a Size, a Share or a Mean, "
                 f"not {formula!r}"

@@ -45,6 +45,10 @@ class Totals(Part):
     def is_soft(self) -> bool:
         return self.penalty < np.inf
 
+    @property
+    def is_plain_sum(self) -> bool:
+        return bool((self.factors == 1).all())
+
     def excess(self, assignment: Assignment) -> np.ndarray:
         values = (assignment.totals(self.weights)[self.clusters] * self.factors).sum(axis=1)
         excess = np.maximum(np.maximum(self.low - values, values - self.high), 0)
@@ -77,8 +81,10 @@ class Totals(Part):
     def add_rows_over(self, model: LinearModel, z: np.ndarray, weights: np.ndarray) -> None:
         """A row of `z` may count several points, each of that row's weight."""
         z, weights = z[weights != 0].T, weights[weights != 0]
-        if self.clusters.shape[1] == 1:
-            variables, factors = z[self.clusters[:, 0]], self.factors * weights
+        n_terms = self.clusters.shape[1]
+        if n_terms == 1 or self.is_plain_sum:
+            shape = len(self.low), n_terms * len(weights)
+            variables, factors = z[self.clusters].reshape(shape), (self.factors[..., None] * weights).reshape(shape)
         else:
             # A variable for each total keeps the rows that compare clusters short.
             totals = model.variables(len(z), upper=self.weights.sum(), integer=are_whole(weights))
@@ -92,7 +98,7 @@ class Totals(Part):
             return
         # A cluster is open, and then within its bounds, or it is closed and holds nothing.
         terms = np.column_stack([variables, model.variables(len(variables))])
-        everything = self.weights.sum()
+        everything = self.weights.sum() * (n_terms if model.overlapping else 1)
         if not are_small_and_whole(self.weights):
             everything *= 1 + rounding(len(self.weights))
         model.add_sums(terms, np.column_stack([factors, -self.gap]), 0, np.inf, self.penalty)

@@ -13,6 +13,7 @@ from knowclust.constraints.base import Constraint
 from knowclust.constraints.clauses import batched
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.noise import noisy_parts
+from knowclust.constraints.overlap import Joins
 from knowclust.constraints.parts import Part, all_listed
 from knowclust.postprocess.costs import is_blank
 
@@ -46,6 +47,8 @@ class Problem:
             parts = batched(part for constraint in constraints for part in constraint.parts(*cost.shape))
             if (joins := constraints.joins(cost.shape[1])) != (1, 1):
                 cost, parts = np.ascontiguousarray(cost), batched(all_listed(parts))
+            else:  # the arithmetic in `precheck` has tested each row's own bounds
+                parts = [part for part in parts if not isinstance(part, Joins)]
         return cls(cost, parts, joins, constraints=constraints, noise=noise).with_cost(cost)
 
     def with_cost(self, cost: np.ndarray) -> Self:

@@ -6,11 +6,14 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from knowclust.arguments import refuse_other_order
 from knowclust.constraints import ConstraintSet, Knowledge
+from knowclust.constraints.naming import sources_in
 from knowclust.preferences.ratings import ask_about_rules
-from knowclust.preferences.reading import read_preferences
+from knowclust.preferences.reading import read_long, read_preferences
 from knowclust.preferences.sheet import Preferences
 from knowclust.preferences.solving import AssignResult, solve
+from knowclust.tables import Table
 from knowclust.tables.clusters import Clusters
 from knowclust.tables.features.table_encoder import as_table, is_table
 
@@ -23,6 +26,7 @@ def assign(
     *,
     best: Literal["high", "low"] | None = None,
     choices: str | Sequence[str] | None = None,
+    long: str | Sequence[str] | None = None,
     names: str | Sequence[str] | None = None,
     cluster_table: Any = None,
     columns: str | Sequence[str] | None = None,
@@ -49,6 +53,9 @@ def assign(
     choices : str or list of str, optional
         The columns whose cells name choices, the best first; ``*`` matches anything. A choice's rating is its place in
         the row's list. One column may hold whole lists, such as "Kiln;Loom".
+    long : pair of str, optional
+        For a table with a row for each person and choice: the columns of the choice and of its rating. The index names
+        the people, or else a further column that comes first. They are numbered in the order in which they first occur.
     names : list of str, optional
         All the choices on offer, in order. By default the headings or, sorted, those that somebody named.
     cluster_table : DataFrame, Table or path, optional
@@ -80,6 +87,9 @@ def assign(
     -----
     Equal ratings share a rank. The result is proven optimal, unless `time_limit` ends the search.
 
+    Among equally good assignments, the sizes are the most even: their squares have the least sum. That is certain under
+    plain bounds on sizes. Under other constraints it gets a limited search, which is complete for small tables.
+
     Examples
     --------
     >>> import pandas as pd, knowclust as kc
@@ -93,10 +103,15 @@ def assign(
     """
     if isinstance(constraints, Iterator):
         constraints = list(constraints)
-    table, knowledge = as_table(ratings).declared(categories, numbers), ConstraintSet(constraints).in_order_of(ratings)
+    table, knowledge = as_table(ratings).declared(categories, numbers), ConstraintSet(constraints)
     clusters = Clusters.agreed(Clusters.of(names, cluster_table), constraints)
     if clusters:
         clusters.refuse_other_names(knowledge)
+    if long is not None:
+        people, preferences = read_long(table, long, None, best, clusters, blank, choices=choices, columns=columns)
+        _refuse_other_people(people, knowledge)
+        return replace(solve(_in_order_of(preferences, knowledge), constraints, time_limit, progress), people=people)
+    knowledge.in_order_of(ratings)
     if clusters and not is_table(ratings) and choices is None:
         if len(clusters) != len(table.columns):
             raise ValueError(
@@ -105,14 +120,15 @@ def assign(
         table = as_table(pd.DataFrame(ratings, columns=clusters.names))
     if not is_table(ratings) and choices is None and columns is None:
         columns = table.columns
-    partners = [name for name in getattr(constraints, "partner_columns", ()) if name in table.columns]
+    facts = [name for part in sources_in(constraints) for name in (*part.partner_columns, *part.demand_columns)]
+    facts += [each._column for each in knowledge.overlap]
     preferences = read_preferences(
         table,
         best=best,
         choices=choices,
         clusters=clusters,
         columns=columns,
-        exclude=[*table.named(exclude, "exclude"), *partners],
+        exclude=[*table.named(exclude, "exclude"), *(name for name in facts if name in table.columns)],
         categories=categories,
         blank=blank,
         has_rules=bool(knowledge),
@@ -129,3 +145,9 @@ def _in_order_of(preferences: Preferences, knowledge: ConstraintSet) -> Preferen
     if sorted(order := list(positions.values())) != list(range(len(preferences.names))):
         return preferences
     return replace(preferences, ratings=preferences.ratings[:, order], names=[preferences.names[h] for h in order])
+
+
+def _refuse_other_people(people: Table, knowledge: ConstraintSet) -> None:
+    """Constraints that were made from another DataFrame must have the people in the same order."""
+    for labels in (each._row_labels for each in knowledge if each._row_labels is not None):
+        refuse_other_order("the constraints' rows", labels.astype(str), pd.Index(people.ids))

@@ -65,6 +65,14 @@ def found_ratings(
     return found
 
 
+def rating_column(table: Table, name: str, best: Literal["high", "low"], blanks: Blanks) -> np.ndarray:
+    """One column that holds the ratings of all the choices."""
+    ratings = _cells(table, [name], blanks)
+    if not blanks.settles_numbers:
+        _ask_about_marks(table, [name], ratings, best)
+    return ratings[:, 0]
+
+
 def offered_ratings(
     table: Table, columns: list[str], clusters: Clusters, best: Literal["high", "low"], blanks: Blanks, are_named: bool
 ) -> Preferences:

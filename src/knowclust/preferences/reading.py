@@ -4,11 +4,24 @@ from typing import Any
 
 from knowclust.arguments import one_of
 from knowclust.preferences.choices import listed_choices
+from knowclust.preferences.long import long_ratings
 from knowclust.preferences.ratings import ask_about_places, found_ratings, named_ratings, offered_ratings
 from knowclust.preferences.sheet import Blanks, Preferences
 from knowclust.tables import Table
 from knowclust.tables.clusters import Clusters
 from knowclust.wording import option
+
+
+def read_long(
+    table: Table, long: Any, person: str | None, best: Any, clusters: Clusters | None, blank: Any, **others: Any
+) -> tuple[Table, Preferences]:
+    """The people and their preferences. `others` are the settings that do not go with `long`."""
+    if given := [name for name, value in others.items() if value]:
+        raise ValueError(f"{option('long')} names the columns to read; leave out {option(given[0])}")
+    if best is None:
+        raise ValueError(f"give {option('best', 'low')} for ranks or costs, or {option('best', 'high')} for scores")
+    one_of("best", best, ("high", "low"))
+    return long_ratings(table, long, person, best, clusters, Blanks.of(blank))
 
 
 def read_preferences(

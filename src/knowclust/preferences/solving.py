@@ -1,7 +1,7 @@
 """The best assignment: the fewest blanks first, and then the best total less the cost of broken soft constraints."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -11,7 +11,9 @@ from knowclust.constraints import ConstraintSet, Knowledge, Soft, check
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.postprocess import RefineResult, refine
 from knowclust.postprocess.deadline import Deadline
+from knowclust.preferences.evenness import evened
 from knowclust.preferences.sheet import Preferences
+from knowclust.tables import Table
 
 Progress = Callable[[float, float], None]
 
@@ -39,6 +41,8 @@ class AssignResult:
         The rows that get any choice which they left blank.
     from_lists : bool
         Whether the ratings are places in the rows' lists of `choices`.
+    people : Table or None
+        With `long`, a row for each person, with the columns in which all their rows agree. `summarize` takes it as `X`.
 
     Examples
     --------
@@ -55,6 +59,7 @@ class AssignResult:
     status: Literal["optimal", "feasible"]
     unrated: list[int]
     from_lists: bool
+    people: Table | None = field(default=None, repr=False)
 
     @property
     def choices(self) -> list[str]:
@@ -69,7 +74,9 @@ def solve(
     names, given = preferences.names, preferences.ratings
     knowledge = ConstraintSet(each.with_cluster_names(names) for each in ConstraintSet(constraints))
     cost = given if preferences.best == "low" else -given
-    found, is_proven = _fewest_blanks_first(cost, knowledge, time_limit, progress)
+    deadline = Deadline(None if time_limit is None else number("time_limit", time_limit))
+    best, is_proven = _fewest_blanks_first(cost, knowledge, deadline, progress)
+    found = evened(_keeping_blanks(cost, knowledge, best), knowledge, best.memberships, deadline)
     own = cost[np.arange(len(cost)), found.labels]
     ranks = np.where(np.isnan(own), 0, own if preferences.are_places else 1 + (cost < own[:, None]).sum(axis=1))
     total = float(np.nansum(given[found.memberships]))
@@ -79,20 +86,31 @@ def solve(
     return AssignResult(found.labels, found.memberships, names, ranks, total, status, unrated, preferences.are_places)
 
 
-def _fewest_blanks_first(
-    cost: np.ndarray, knowledge: ConstraintSet, time_limit: float | None, progress: Progress | None
-) -> tuple[RefineResult, bool]:
-    """`cost` is NaN for a blank. The second result says whether the first is proven to be the best."""
-    deadline = Deadline(None if time_limit is None else number("time_limit", time_limit))
-    blank, (fewest, most) = np.isnan(cost), knowledge.joins(cost.shape[1])
-    low, high = np.nanmin(cost), np.nanmax(cost)
+def _price_of_a_blank(cost: np.ndarray, knowledge: ConstraintSet) -> tuple[float, float]:
+    """The worst rating, and how much more a blank must cost so that the other rows cannot gain by it."""
+    low, high, (fewest, most) = np.nanmin(cost), np.nanmax(cost), knowledge.joins(cost.shape[1])
     if fewest < most:  # a row may also go without a choice, at no cost
         low, high = min(low, 0), max(high, 0)
-    # One blank must cost more than all that the other rows could gain by it.
-    gain = ((high - low) or 1) * (len(cost) * most + 1)
+    return high, ((high - low) or 1) * (len(cost) * most + 1)
+
+
+def _keeping_blanks(cost: np.ndarray, knowledge: ConstraintSet, found: RefineResult) -> np.ndarray:
+    """Costs at which an assignment that is no dearer than `found` has no more blanks."""
+    blank, (high, gain) = np.isnan(cost), _price_of_a_blank(cost, knowledge)
+    if not blank[found.memberships].any():
+        return np.where(blank, np.inf, cost)
+    paid = check(knowledge, found.memberships, cost.shape[1]).soft_cost if knowledge.soft else 0
+    return np.where(blank, high + gain + paid, cost)
+
+
+def _fewest_blanks_first(
+    cost: np.ndarray, knowledge: ConstraintSet, deadline: Deadline, progress: Progress | None
+) -> tuple[RefineResult, bool]:
+    """`cost` is NaN for a blank. The second result says whether the first is proven to be the best."""
+    blank, fewest, (high, gain) = np.isnan(cost), knowledge.fewest_joins(len(cost)), _price_of_a_blank(cost, knowledge)
 
     def solved(constraints: ConstraintSet, price: float, shown: Progress | None) -> RefineResult:
-        seconds = None if time_limit is None else max(deadline.remaining, 1e-6)
+        seconds = max(deadline.remaining, 1e-6) if deadline.is_timed else None
         return refine(constraints, cost=np.where(blank, high + price, cost), gap=0, time_limit=seconds, progress=shown)
 
     def n_blanks(result: RefineResult) -> int:

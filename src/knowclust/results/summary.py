@@ -94,7 +94,7 @@ class Summary:
         self.facts |= facts
 
     def to_frame(self) -> pd.DataFrame:
-        """Give the rows with their index, and the column ``cluster``. Under Overlap, ``in_0`` and so on follow."""
+        """Give the rows with their index, and the column ``cluster``. Under Overlap, ``in_NAME`` follows for each."""
         frame, table = self.frame, self.table
         if frame is None:
             columns = {
@@ -190,7 +190,9 @@ class Summary:
             "cluster": self.labels if self.names is None else np.array([*self.names, noise], object)[self.labels]
         }
         if self.overlapping:
-            columns |= {membership_column(number): row.astype(int) for number, row in enumerate(self.memberships.T)}
+            columns |= {
+                membership_column(self.cluster_name(h)): row.astype(int) for h, row in enumerate(self.memberships.T)
+            }
         return columns
 
     def _sizes(self) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from knowclust.constraints import Balance, Constraint, ConstraintSet, Formula, Knowledge, Overlap, Size, Soft
+from knowclust.constraints import Balance, Constraint, ConstraintSet, Formula, Knowledge, Overlap, Size, SizeBy, Soft
 from knowclust.constraints.base import MisfitError
 from knowclust.constraints.naming import sources_in
 from knowclust.tables.clusters import Clusters
@@ -49,6 +49,7 @@ class KnowledgeFiles(list[Constraint]):
         self.clusters: Clusters | None = None  # those of `cluster_table`
         self.named_columns: set[str] = set()
         self.partner_columns: list[str] = []
+        self.demand_columns: list[str] = []  # those that `overlap` names, which are no ratings
         self.measures_features = self.measures_lengths = False
 
     @classmethod
@@ -62,6 +63,7 @@ class KnowledgeFiles(list[Constraint]):
             joined.unanswered += part.unanswered
             joined.named_columns |= part.named_columns
             joined.partner_columns += part.partner_columns
+            joined.demand_columns += part.demand_columns
             joined.measures_features |= part.measures_features
         return joined
 
@@ -224,7 +226,7 @@ def read_constraints(
     setting = _cluster_names(clusters.names if clusters else cluster_names), _location(location)
     origins, unanswered = [], 0
     for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
-        if path.name.lower().endswith((".rules", ".rules.txt")):  # Notepad adds .txt
+        if _holds_rules(path):
             from knowclust.tables.rules import RuleContext, read_rules  # imports lark
 
             context = context or RuleContext(rows, table, features, *setting, scale=scale)
@@ -300,7 +302,8 @@ def _knowledge(origins: list[Origin], rows: Ids, table: Table | None, context: "
     if table is not None and table.sheet.index is not None:
         for origin in origins:
             plain = origin.constraint.plain
-            if not isinstance(plain, Balance | Overlap) and not (isinstance(plain, Size) and plain.weights is None):
+            is_general = isinstance(plain, Balance) or (isinstance(plain, Overlap) and plain.is_uniform)
+            if not is_general and not (isinstance(plain, Size | SizeBy) and plain.weights is None):
                 origin.constraint._store(_row_labels=table.sheet.index)
     for origin in origins:
         if origin.text:
@@ -308,10 +311,25 @@ def _knowledge(origins: list[Origin], rows: Ids, table: Table | None, context: "
     knowledge = KnowledgeFiles(origins, rows)
     if context:
         knowledge.measures_lengths = context.measures_lengths
+        knowledge.demand_columns = context.demand_columns
         knowledge.named_columns = context.named_columns
         knowledge.partner_columns = list(dict.fromkeys(context.partner_columns))
         knowledge.measures_features = context._features is not None or context.scale not in (None, "none")
     return knowledge
+
+
+def _holds_rules(path: Path) -> bool:
+    return path.name.lower().endswith((".rules", ".rules.txt"))  # Notepad adds .txt
+
+
+def demand_columns(paths: Iterable[Path], table: Table, encoding: str | None) -> list[str]:
+    """The columns that `overlap` names. Unlike other rules, it can be read before the clusters are known."""
+    from knowclust.tables.rules import RuleContext, read_rules
+
+    context = RuleContext(Ids(table.ids), table, None)
+    for path in filter(_holds_rules, paths):
+        read_rules(path, context, encoding, only="overlap")
+    return context.demand_columns
 
 
 def _clusters(names: Any, cluster_table: Any, encoding: str | None) -> Clusters | None:

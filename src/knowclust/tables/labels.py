@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.constraint_set import ConstraintSet, is_formula
 from knowclust.tables.kinds import Kind
 from knowclust.tables.numerals import is_quantity
-from knowclust.tables.spelling import quoted, quoted_list, suggestion
+from knowclust.tables.spelling import folded, quoted, quoted_list, suggestion
 from knowclust.tables.table import Table
 from knowclust.tables.values import key_of
 from knowclust.wording import option
@@ -18,7 +19,7 @@ from knowclust.wording import option
 _NOISE = ("", "-1")  # among names
 
 
-def membership_column(cluster: int) -> str:
+def membership_column(cluster: int | str) -> str:
     return f"in_{cluster}"
 
 
@@ -63,7 +64,7 @@ def labels_in(
 ) -> Labels:
     """The labels in `column`, by default "cluster". `given` has the clusters' names in order, from `source`."""
     column = table.columns[0] if column is None and len(table.columns) == 1 else table.find(column or "cluster")
-    flags = _membership_columns(table)
+    flags, given = _named_memberships(table, column, given) or (_membership_columns(table), given)
     if flags and n_clusters is not None and n_clusters < len(flags):
         raise ValueError(
             f"{table.path} has memberships of {len(flags)} clusters, not {option('n_clusters', n_clusters)}"
@@ -95,6 +96,32 @@ def _membership_columns(table: Table) -> list[str]:
     if count and count + 1 in found:
         raise ValueError(f"{table.path} has a column {found[count + 1]!r} but no {membership_column(count)!r}; add it")
     return [found[cluster] for cluster in range(count)]
+
+
+def _named_memberships(table: Table, column: str, given: list[str] | None) -> tuple[list[str], list[str]] | None:
+    """The columns such as in_Oak, and their clusters' names. Without `given`, they are those that follow `column`."""
+    if given:
+        found = {folded(name[3:]): name for name in table.columns if re.match(r"(?i)in[\W_]", name)}
+        flags = [
+            own if (own := membership_column(name)) in table.columns else found.get(folded(name)) for name in given
+        ]
+    else:
+        after = table.columns[table.columns.index(column) + 1 :] if column in table.columns else []
+        flags = list(takewhile(re.compile(r"(?i)in[\W_].").match, after))
+    names = given or [str(flag)[3:] for flag in flags]
+    shown = {key_of(cell) for cell in table.values(column).cells() if cell not in _NOISE}
+    if (
+        not any(flags)
+        or names == list(map(str, range(len(names))))
+        or not (all(flags) or not _membership_columns(table))
+    ):
+        return None
+    if not given and not shown & set(map(key_of, names)):
+        return None
+    if not all(flags):
+        missing = membership_column(names[flags.index(None)])
+        raise ValueError(f"{table.path} has a column {next(filter(None, flags))!r} but no {missing!r}; add it")
+    return list(map(str, flags)), names
 
 
 def _names_in(table: Table, column: str) -> list[str]:

@@ -159,7 +159,9 @@ class _ConflictSearch:
 
     def _clashes(self, numbers: np.ndarray) -> bool:
         """Whether these singles are proven to clash. Only proof drops one, so narrowing may stop at any time."""
-        constraints, cost = on_own_rows(self.singles.batches(numbers), self.cost)
+        constraints, cost = self.singles.batches(numbers), self.cost
+        if all(overlap.is_uniform for overlap in self.constraints.overlap):
+            constraints, cost = on_own_rows(constraints, cost)
         # A hard question must leave time for the others.
         soon = self.deadline.within(self.deadline.remaining / 3)
         holds = can_hold([*constraints, *self.setting], cost, self.noise, soon)
@@ -175,6 +177,8 @@ class _ConflictSearch:
 def _setting(constraints: ConstraintSet) -> list[Constraint]:
     """The tightest Overlaps, if clusters may overlap. They give the rest its meaning, so every conflict keeps them."""
     overlaps = constraints.overlap
+    if not all(overlap.is_uniform for overlap in overlaps):
+        return list(dict.fromkeys(overlaps))
     if all(overlap.max == 1 for overlap in overlaps):
         return []
     highest_min = max(overlaps, key=lambda overlap: (overlap.min, -overlap.max))

@@ -159,7 +159,10 @@ def _choose(state: State, factors: Factors, links: Links, rows: Rows) -> tuple[i
                 return node, int(n_clusters * _uniform(state))
             return node, named_cluster(factors, demand, _candidate(state, node))
         ends = demand - len(state.penalties)
-        cluster = rows.clusters[ends, int(rows.clusters[ends, 1] >= 0 and _uniform(state) < 0.5)]
+        n_ends = 1
+        while n_ends < rows.clusters.shape[1] and rows.clusters[ends, n_ends] >= 0:
+            n_ends += 1
+        cluster = rows.clusters[ends, n_ends - 1 - int(n_ends * _uniform(state)) if n_ends > 1 else 0]
         if not state.sizes[cluster] or _uniform(state) < 0.5:
             return node, cluster
         node = member(state, cluster, int(state.sizes[cluster] * _uniform(state)))

@@ -16,6 +16,7 @@ from knowclust.postprocess.local_search.state import (
     PAID,
     PENALTY,
     PRICE,
+    SEVERAL,
     UNDER,
     VALUE,
     WORK,
@@ -146,6 +147,9 @@ def rows_change(state: State, rows: Rows, node: int, partner: int, source: int, 
                 change = total_change(rows, rows.columns[quantity], own, entering, leaving) * (1 - 2 * side)
                 state.counters[WORK] += 2
             shared = rows.terms[term, 2] == other
+            if rows.terms[term, 2] == SEVERAL:
+                for theirs in range(rows.starts[other], rows.starts[other + 1]):
+                    shared |= rows.terms[theirs, 0] == row
             if change == 0 or (shared and side):
                 continue
             change *= (rows.factors[term, 0] - shared * rows.factors[term, 1]) * (1 - 2 * side)

@@ -15,6 +15,7 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.balance import SizeRatio
 from knowclust.constraints.clauses import APART, Clauses, batched
 from knowclust.constraints.neighbors import Support
+from knowclust.constraints.overlap import Joins
 from knowclust.constraints.parts import LazyPart, Part, violations
 from knowclust.constraints.span import GroupSpan
 from knowclust.constraints.totals import Totals
@@ -69,7 +70,9 @@ class LocalSearch:
         self.n_features = self._features.shape[1]
         self._has_table = not is_blank(problem.cost)
         self._lazy = [part for part in problem.parts if isinstance(part, LazyPart)]
-        self._listed = [part for part in problem.parts if not isinstance(part, LazyPart | SizeRatio)]
+        self._listed = [part for part in problem.parts if not isinstance(part, LazyPart | SizeRatio | Joins)]
+        self._slots = _slots(problem)
+        self._point_of = np.nonzero(self._slots >= 0)[1]
         for ratio in (part for part in problem.parts if isinstance(part, SizeRatio)):
             self._listed += ratio.listed() if self._has_table else [ratio.stricter()]
         self.best: Assignment | None = None
@@ -118,9 +121,9 @@ class LocalSearch:
     def start_from(self, assignment: Assignment, deadline: Deadline) -> bool:
         """Begin from these labels, which need not be valid. Rows that must be together follow one of theirs."""
         ranked = np.argsort(~assignment.members, axis=1, kind="stable") if assignment.overlapping else None
-        n_slots, n_clusters = self._problem.joins[0], self._problem.cost.shape[1]
+        n_slots, n_clusters = len(self._slots), self._problem.cost.shape[1]
         slots = (assignment.chosen[:, None] + np.arange(n_slots)) % n_clusters if ranked is None else ranked
-        self._state.best[self._node_of] = slots[:, :n_slots].T.ravel()
+        self._state.best[self._node_of] = slots[:, :n_slots].T[self._slots >= 0]
         return self.start(deadline, goes_on=True)
 
     def find(self, work: float, deadline: Deadline) -> None:
@@ -228,9 +231,9 @@ class LocalSearch:
             yield progress, period, n_epochs
 
     def _build(self) -> None:
-        (n_points, n_clusters), n_slots = self._problem.cost.shape, self._problem.joins[0]
-        parts = _on_slots(self._listed, n_points, n_slots)
-        shape = n_slots * n_points, n_clusters
+        n_points, n_clusters = self._problem.cost.shape
+        parts = _on_slots(self._listed, self._slots)
+        shape = len(self._point_of), n_clusters
         nodes = presolve(Problem(np.zeros(shape) if self._has_table else no_costs(*shape), parts))
         self._node_of, self._own_cost = nodes.node_of, nodes.cost
         self._factors, self._links = links_of(nodes.local, len(nodes.cost), n_clusters, self._has_table)
@@ -250,14 +253,16 @@ class LocalSearch:
         self._can_move = False  # until `start` has filled the state, which the kernels read unchecked
 
     def _on_nodes(self, table: np.ndarray) -> np.ndarray:
-        return summed(np.tile(table, (self._problem.joins[0], 1)), self._node_of, len(self._own_cost))
+        return summed(table[self._point_of], self._node_of, len(self._own_cost))
 
     def _assignment(self) -> Assignment:
         n_points, n_clusters = self._problem.cost.shape
         labels = self._state.best[self._node_of]
         if len(labels) == n_points:
             return Assignment(labels, n_clusters)
-        return Assignment((labels.reshape(-1, n_points, 1) == np.arange(n_clusters)).any(axis=0), n_clusters)
+        members = np.zeros((n_points, n_clusters), bool)
+        members[self._point_of, labels] = True
+        return Assignment(members, n_clusters)
 
     def _until_valid(
         self, work: float, deadline: Deadline, temperature: float, schedule: PenaltySchedule, epochs: float = np.inf
@@ -333,31 +338,41 @@ class LocalSearch:
         annealing.restart(state, self._factors, self._links, rows)
 
 
-def _on_slots(parts: list[Part], n_points: int, n_slots: int) -> list[Part]:
-    """Parts with overlap, as stricter ones without: each point becomes as many slots as the clusters it must join.
+def _slots(problem: Problem) -> np.ndarray:
+    """A point has a slot for each cluster that it must join. Entry (s, i) numbers slot s of point i, or is -1."""
+    own = (part.fewest for part in problem.parts if isinstance(part, Joins))
+    fewest = np.max([np.full(len(problem.cost), problem.joins[0]), *own], axis=0)
+    exists = np.arange(fewest.max())[:, None] < fewest
+    return np.where(exists, exists.cumsum().reshape(exists.shape) - 1, -1)
 
-    Slot s of point i is number s * n_points + i.
-    """
-    if n_slots == 1:
+
+def _on_slots(parts: list[Part], slots: np.ndarray) -> list[Part]:
+    """Parts with overlap, as stricter ones without."""
+    if len(slots) == 1:
         return parts
-    firsts, points = n_points * np.arange(n_slots), np.arange(n_points)[:, None]
-    distinct = [Clauses(APART, points + np.array(pair)) for pair in combinations(firsts, 2)]
-    return [*distinct, *(copy for part in parts for copy in _copies(part, firsts))]
+    distinct = [Clauses(APART, np.column_stack([one, other])[other >= 0]) for one, other in combinations(slots, 2)]
+    return [*distinct, *(copy for part in parts for copy in _copies(part, slots))]
 
 
-def _copies(part: Part, firsts: np.ndarray) -> Iterator[Part]:
+def _copies(part: Part, slots: np.ndarray) -> Iterator[Part]:
+    point_of, levels = np.nonzero(slots >= 0)[1], range(len(slots))
     if isinstance(part, Totals):
-        yield replace(part, weights=np.tile(part.weights, len(firsts)))
+        yield replace(part, weights=part.weights[point_of])
     elif isinstance(part, GroupSpan):
-        yield replace(part, group=(part.group + firsts[:, None]).ravel())
+        yield replace(part, group=(own := slots[:, part.group])[own >= 0])
     elif isinstance(part, Support):
-        graph = sparse.csr_array(sparse.hstack([part.graph] * len(firsts)))
-        yield from (Support(part.owners + first, graph, part.need) for first in firsts)
+        graph = sparse.csr_array(part.graph[:, point_of])
+        for owners in slots[:, part.owners]:
+            if (kept := np.flatnonzero(owners >= 0)).size:
+                yield Support(owners[kept], graph[kept], part.need[kept])
     elif isinstance(part, Clauses):
-        every_pair = list(product(firsts, firsts))
+        every_pair = list(product(levels, levels))
         shifts: dict[str, list[tuple[int, ...]]] = {
-            "together": [(first, first) for first in firsts],
+            "together": [(level, level) for level in levels],
             "apart": every_pair,
-            "triplet": [(first, first, other) for first, other in every_pair],
+            "triplet": [(level, level, other) for level, other in every_pair],
         }
-        yield from (replace(part, points=part.points + np.array(shift)) for shift in shifts.get(part.shape[0], [(0,)]))
+        for shift in shifts.get(part.shape[0], [(0,)]):
+            points = slots[np.array(shift), part.points]
+            if (kept := np.flatnonzero((points >= 0).all(axis=1))).size:
+                yield replace(part, points=points).take(kept)

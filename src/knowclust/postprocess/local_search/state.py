@@ -25,6 +25,7 @@ VALUE, LOW, HIGH, PRICE, OVER, UNDER, PENALTY, GAP = range(8)
 # Entries of State.totals, and of State.counters.
 PAID, BEST = range(2)
 N_BROKEN, N_CHANGED, WORK, FEWEST_BROKEN = range(4)
+SEVERAL = -2  # in place of a row's other cluster, if it sums more than two
 _DRIFT = 1e-11  # how far rounding may take a running total, as a share of its bound and of 100 nodes
 
 
@@ -33,7 +34,7 @@ class Rows(NamedTuple):
 
     weights: np.ndarray  # (nodes + 1) x quantities; the last node is nobody, the partner in a plain move
     numbers: np.ndarray  # rows x the columns above
-    clusters: np.ndarray  # rows x 2; the second is -1 in a row about one cluster
+    clusters: np.ndarray  # rows x 2 or more, filled up with -1
     starts: np.ndarray  # cluster h has the terms starts[h]:starts[h + 1]
     terms: np.ndarray  # terms x 3: the row, the quantity, and the row's other cluster
     factors: np.ndarray  # terms x 2: of this cluster's total, and of the other's
@@ -85,9 +86,11 @@ class State(NamedTuple):
 def rows_of(parts: Sequence[Totals], counted: Sequence[ValueCounts], node_of: np.ndarray, n_clusters: int) -> Rows:
     n_nodes = int(node_of.max()) + 1
     quantities: dict[bytes, np.ndarray] = {}
-    numbers, clusters, factors, quantity = [np.empty((0, GAP + 1))], [np.empty((0, 2), int)], [np.empty((0, 2))], []
+    width = max([2, *(part.clusters.shape[1] for part in parts)])
+    numbers, quantity = [np.empty((0, GAP + 1))], []
+    clusters, factors = [np.empty((0, width), int)], [np.empty((0, width))]
     for part in parts:
-        if part.clusters.shape[1] > 2 or not len(part.low):
+        if (part.clusters.shape[1] > 2 and not part.is_plain_sum) or not len(part.low):
             continue  # the final check of the labels still sees it
         weight = np.abs(part.weights[part.weights != 0]).mean() if part.weights.any() else 1.0
         largest = np.abs(part.factors).max()
@@ -98,7 +101,7 @@ def rows_of(parts: Sequence[Totals], counted: Sequence[ValueCounts], node_of: np
         block[:, PENALTY] = part.penalty * unit
         if part.gap is not None:
             block[:, GAP] = _lowered(part.gap / unit, drift)
-        missing = [(0, 0), (0, 2 - part.clusters.shape[1])]
+        missing = [(0, 0), (0, width - part.clusters.shape[1])]
         numbers.append(block)
         clusters.append(np.pad(part.clusters, missing, constant_values=-1))
         factors.append(np.pad(part.factors / largest, missing))
@@ -107,8 +110,8 @@ def rows_of(parts: Sequence[Totals], counted: Sequence[ValueCounts], node_of: np
         block = np.zeros((n_clusters, GAP + 1))
         block[:, [LOW, HIGH, PENALTY]] = -np.inf, each.high, each.penalty
         numbers.append(block)
-        clusters.append(np.column_stack([np.arange(n_clusters), np.full(n_clusters, -1)]))
-        factors.append(np.tile([1.0, 0.0], (n_clusters, 1)))
+        clusters.append(np.column_stack([np.arange(n_clusters), np.full((n_clusters, width - 1), -1)]))
+        factors.append(np.tile(np.eye(1, width), (n_clusters, 1)))
         quantity += [len(quantities) + column] * n_clusters
     columns = np.maximum(np.arange(-len(quantities), len(counted)), -1)
     weights = np.zeros((n_nodes + 1, len(columns)))
@@ -117,9 +120,11 @@ def rows_of(parts: Sequence[Totals], counted: Sequence[ValueCounts], node_of: np
     row, side = np.nonzero(ends >= 0)
     order = np.argsort(ends[row, side], kind="stable")
     row, side = row[order], side[order]
-    terms = np.column_stack([row, np.array(quantity, int)[row], ends[row, 1 - side]])
+    other = (side == 0).astype(int)
+    others = np.where((ends[row, 2:] >= 0).any(axis=1), SEVERAL, ends[row, other])
+    terms = np.column_stack([row, np.array(quantity, int)[row], others])
     starts = np.searchsorted(ends[row, side], np.arange(n_clusters + 1))
-    both_sides = np.column_stack([sides[row, side], sides[row, 1 - side]])
+    both_sides = np.column_stack([sides[row, side], sides[row, other]])
     tallies = _tallies(counted, node_of, n_nodes)
     return Rows(weights, np.concatenate(numbers), ends, starts, terms, both_sides, columns, *tallies)
 

@@ -21,10 +21,12 @@ _SHOWN_AROUND = 80
 _LONGEST_LABEL = 120
 
 
-def read_rules(path: Path, context: RuleContext, encoding: str | None) -> list[Origin]:
+def read_rules(path: Path, context: RuleContext, encoding: str | None, only: str = "") -> list[Origin]:
+    """Lines that do not start with the word `only` are passed over."""
     refuse_past("bytes of rules", existing_file(path).stat().st_size, path, "put long lists of pairs in a pair file")
     with path.open(encoding=encoding_of(path, legacy=encoding)) as file:
-        return read_lines(list(file), str(path), context)
+        lines = [line if trimmed(line).lower().startswith(only) else "" for line in file]
+    return read_lines(lines, str(path), context)
 
 
 def read_lines(lines: Sequence[str], path: str, context: RuleContext) -> list[Origin]:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from lark import Token, Tree
 
-from knowclust.constraints import Balance, MaxDiameter, Mean, MinSplit, Neighbors, Overlap, Share, Size, Soft, Span
+from knowclust.constraints import Balance, MaxDiameter, Mean, MinSplit, Neighbors, Share, Size, SizeBy, Soft, Span
 from knowclust.tables.limits import refuse_past
 from knowclust.tables.rules.bounds import amounts_of, bounds_of, one_bound
-from knowclust.tables.rules.cluster_columns import filled_in
+from knowclust.tables.rules.column_bounds import counted_by, filled_in, overlap_of
 from knowclust.tables.rules.conditions import chosen_rows, condition_words
 from knowclust.tables.rules.context import RuleContext
 from knowclust.tables.rules.formulas import formulas_of
@@ -47,6 +47,11 @@ def _constraint(node: Tree, context: RuleContext) -> Any:
             return Size(weights=rows, subject=condition_words(first, context), **amounts_of(last, whole=True))
         case "sum":
             return Size(weights=_weights(first, context), subject=context.column(first), **amounts_of(last))
+        case "size_by" | "count_by" | "sum_by":
+            by, column, amounts = counted_by(parts[-2], last, context, whole=node.data != "sum_by")
+            setting = _counted(node.data, first, context)
+            bounds = amounts_of(amounts, whole=node.data != "sum_by", percent_of=None if setting else context)
+            return SizeBy(by, by_subject=column, **setting, **bounds)
         case "mean":
             return Mean(_numbers(first, context), subject=context.column(first), **bounds_of(last))
         case "share":
@@ -55,7 +60,7 @@ def _constraint(node: Tree, context: RuleContext) -> Any:
         case "span":
             return Span(chosen_rows(first, context), **bounds_of(last, whole=True))
         case "overlap":
-            return Overlap(**bounds_of(last, whole=True))
+            return overlap_of(last, context)
         case "balance":
             return Balance(one_bound(last, "min", ratio=True))
         case "diameter" | "split":
@@ -66,6 +71,12 @@ def _constraint(node: Tree, context: RuleContext) -> Any:
         case "neighbor_count":
             return Neighbors(count=one_bound(last, "min", whole=True), graph=graph_of(first, context))
     return formulas_of(node, context)
+
+
+def _counted(kind: str, node: Any, context: RuleContext) -> dict[str, Any]:
+    if kind == "count_by":
+        return {"weights": chosen_rows(node, context), "subject": condition_words(node, context)}
+    return {"weights": _weights(node, context), "subject": context.column(node)} if kind == "sum_by" else {}
 
 
 def _each_share(columns: Sequence[Token], within: Any, context: RuleContext) -> Iterator[Share]:
