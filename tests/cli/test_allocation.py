@@ -76,8 +76,8 @@ def test_each_paper_gets_the_reviewers_that_it_needs(shell):
     assert kc.assign(papers, [kc.Overlap(papers.need, papers.need), kc.Size(max=[2, 4, 3, 3])], best="high").total == 65
 
     check = "check out.csv --data reviewers.csv --id paper --constraints job.rules"
-    assert shell.json(check)["names"] == ["Ines", "Jon", "Kai", "Lou"]
     shell.write("job.rules", "overlap == need")
+    assert shell.json(check)["names"] == ["Ines", "Jon", "Kai", "Lou"]
     assert shell.json(f"{check} --names Lou,Kai,Jon,Ines")["sizes"] == out.iloc[:, :0:-1].sum().tolist()
     out.assign(in_Ines=1).to_csv("out.csv")
     assert "row p0 joins 2 and not exactly 1" in shell.run(check, 1)
@@ -152,10 +152,3 @@ def test_a_row_for_each_person_and_choice(shell):
 def test_faults_in_a_long_table(shell, row, flags, words):
     shell.write("times.csv", f"{TIMES}{row}\n")
     assert words in shell.run(f"{LONG} -o out.csv {flags}", 2)
-
-
-def test_named_classes(shell):
-    shell.write("job.rules", 'count(SEN == "EHCP") <= 2')
-    pupils = pd.read_excel(CASES / "year4.xlsx", header=None)
-    print(pupils.head(5).to_string(), pupils.iloc[:, -3:].apply(Counter))
-    assert 0

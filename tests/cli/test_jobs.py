@@ -124,8 +124,10 @@ def test_new_rows_join_mixed_groups(shell):
     [*((seed, "--columns 'Sex,Age,Reading,Maths,Writing,SEN,EAL,PP,Last class'") for seed in range(3)), (0, "")],
 )
 def test_classes_with_friends_are_alike_in_every_column(shell, seed, columns):
-    flags = f"--id Name -k 5 --mix --known 'Teacher request' --constraints year4.rules {columns} --seed {seed}"
-    facts = shell.json(f"fit year4.xlsx {flags} -o out.csv")
+    flags = f"--id Name --mix --known 'Teacher request' --constraints year4.rules {columns} --seed {seed}"
+    facts = shell.json(f"fit year4.xlsx --names Oak,Ash,Elm,Birch,Willow {flags} -o out.csv")
+    asked = pd.read_excel("year4.xlsx")["Teacher request"].dropna()
+    assert pd.read_csv("out.csv").cluster[asked.index].tolist() == asked.tolist()
     assert facts["share_of_random"] <= 0.4 and facts["quality"].startswith("the groups are alike")
     boys = (pd.read_excel("year4.xlsx").Sex == "M").groupby(pd.read_csv("out.csv").cluster).sum()
     assert boys.between(11, 14).all()

@@ -49,8 +49,8 @@ class Overlap(Constraint):
 
     def __init__(self, min: ArrayLike = 1, max: ArrayLike | None = None) -> None:
         low, high = _bound("Overlap's min", min), math.inf if max is None else _bound("Overlap's max", max)
-        if np.ndim(low) and np.ndim(high) and len(low) != len(high):
-            raise ValueError(f"Overlap's min and max have lengths {len(low)} and {len(high)}; give one for each row")
+        if np.ndim(low) and np.ndim(high) and np.size(low) != np.size(high):
+            raise ValueError("Overlap's min and max differ in length; give one for each row")
         row, (lows, highs) = int(np.argmax(low - high)), np.atleast_1d(*np.broadcast_arrays(low, high))
         refuse_crossed("Overlap", lows[row], highs[row], f" in row {row}" if len(lows) > 1 else "")
         self._keep_order_of(min)._keep_order_of(max)._store(min=low, max=high)

@@ -126,12 +126,9 @@ class SizeBy(Constraint):
             for count in np.unique(counts):
                 own = np.flatnonzero(counts == count)
                 clusters = np.nonzero(self.groups == own[:, None])[1].reshape(len(own), count)
-                bounds = {
-                    "low": part.low[own],
-                    "high": part.high[own],
-                    "gap": None if part.gap is None else part.gap[own],
-                }
-                found.append(replace(part, clusters=clusters, factors=np.ones(clusters.shape), **bounds))
+                gap = None if part.gap is None else part.gap[own]
+                summed = replace(part, clusters=clusters, factors=np.ones(clusters.shape))
+                found.append(replace(summed, low=part.low[own], high=part.high[own], gap=gap))
         return found
 
     def describe(self, name: RowNames = str) -> str:
@@ -164,7 +161,8 @@ class SizeBy(Constraint):
 
     def __repr__(self) -> str:
         weights = "" if self.weights is None else f", weights={brief(self.weights)}"
-        bounds = range_code(*(bound[self.groups] if bound.ndim else bound for bound in (self.min, self.max)))
+        low, high = (bound[self.groups] if bound.ndim else bound for bound in (self.min, self.max))
+        bounds = range_code(low, high)
         return f"SizeBy({brief(self.groups)}, {bounds}{weights}{', or_zero=True' if self.or_zero else ''})"
 
     def _range_words(self, group: int) -> str:

@@ -107,7 +107,7 @@ def _named_memberships(table: Table, column: str, given: list[str] | None) -> tu
         ]
     else:
         after = table.columns[table.columns.index(column) + 1 :] if column in table.columns else []
-        flags = list(takewhile(re.compile(r"(?i)in[\W_].").match, after))
+        flags = list(takewhile(lambda name: re.match(r"(?i)in[\W_].", str(name)), after))
     names = given or [str(flag)[3:] for flag in flags]
     shown = {key_of(cell) for cell in table.values(column).cells() if cell not in _NOISE}
     if (

@@ -159,7 +159,8 @@ class _ConflictSearch:
 
     def _clashes(self, numbers: np.ndarray) -> bool:
         """Whether these singles are proven to clash. Only proof drops one, so narrowing may stop at any time."""
-        constraints, cost = self.singles.batches(numbers), self.cost
+        constraints: Sequence[Constraint] = self.singles.batches(numbers)
+        cost = self.cost
         if all(overlap.is_uniform for overlap in self.constraints.overlap):
             constraints, cost = on_own_rows(constraints, cost)
         # A hard question must leave time for the others.

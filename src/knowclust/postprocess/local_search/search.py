@@ -366,7 +366,7 @@ def _copies(part: Part, slots: np.ndarray) -> Iterator[Part]:
             if (kept := np.flatnonzero(owners >= 0)).size:
                 yield Support(owners[kept], graph[kept], part.need[kept])
     elif isinstance(part, Clauses):
-        every_pair = list(product(levels, levels))
+        every_pair: list[tuple[int, ...]] = list(product(levels, levels))
         shifts: dict[str, list[tuple[int, ...]]] = {
             "together": [(level, level) for level in levels],
             "apart": every_pair,
