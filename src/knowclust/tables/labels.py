@@ -99,29 +99,26 @@ def _membership_columns(table: Table) -> list[str]:
 
 
 def _named_memberships(table: Table, column: str, given: list[str] | None) -> tuple[list[str], list[str]] | None:
-    """The columns such as in_Oak, and their clusters' names. Without `given`, they are those that follow `column`."""
-    if given:
-        found = {folded(name[3:]): name for name in table.columns if re.match(r"(?i)in[\W_]", name)}
-        flags = [
-            own if (own := membership_column(name)) in table.columns else found.get(folded(name)) for name in given
-        ]
-    else:
-        after = table.columns[table.columns.index(column) + 1 :] if column in table.columns else []
-        flags = list(takewhile(lambda name: re.match(r"(?i)in[\W_].", str(name)), after))
-    names = given or [str(flag)[3:] for flag in flags]
-    shown = {key_of(cell) for cell in table.values(column).cells() if cell not in _NOISE}
-    if (
-        not any(flags)
-        or names == list(map(str, range(len(names))))
-        or not (all(flags) or not _membership_columns(table))
-    ):
-        return None
-    if not given and not shown & set(map(key_of, names)):
+    """The columns such as in_Oak, and their clusters' names; or None if there are none, or they count from 0."""
+    marked = {name: name[3:] for name in table.columns if re.match(r"(?i)in[\W_].", name)}
+    after = table.columns[table.columns.index(column) + 1 :] if column in table.columns else []
+    following = list(takewhile(marked.__contains__, after))
+    if not given:
+        names = [marked[name] for name in following]
+        is_numbered = "0" in names and all(map(str.isdecimal, names))
+        return (
+            None if is_numbered or {*map(key_of, names)}.isdisjoint(table.values(column).keys) else (following, names)
+        )
+    found = {folded(own): name for name, own in marked.items()} | {own: name for name, own in marked.items()}
+    flags = [found.get(name) or found.get(folded(name), "") for name in given]
+    if not any(flags) or (not all(flags) and _membership_columns(table)):
         return None
     if not all(flags):
-        missing = membership_column(names[flags.index(None)])
+        missing = membership_column(given[flags.index("")])
         raise ValueError(f"{table.path} has a column {next(filter(None, flags))!r} but no {missing!r}; add it")
-    return list(map(str, flags)), names
+    if others := [name for name in following if name not in flags]:
+        raise ValueError(f"{table.path} has a column {others[0]!r}, but the clusters are {quoted_list(given)}")
+    return flags, given
 
 
 def _names_in(table: Table, column: str) -> list[str]:
