@@ -154,7 +154,7 @@ def test_a_large_report_is_small_and_says_what_it_leaves_out():
     n, generator = 200_000, np.random.default_rng(0)
     labels = np.append(np.arange(n - 1) % 250, 250)
     a = np.arange(100_000)
-    knowledge = [kc.Apart(a, a + np.where(a < 1000, 250, 1)), kc.Size(min=2), *[kc.Share(labels == 3, max=1)] * 9]
+    knowledge = [kc.Apart(a, a + np.where(a < 1000, 250, 1)), kc.Size(min=2), *[kc.Share(labels == 3, max=1)] * 25]
     before = np.where(np.arange(n) % 100 == 1, 0, labels)
     X, ids = generator.normal(size=(n, 3)), ["x" * 500 + str(row) for row in range(n)]
     page = render(ids=ids, labels=labels, n_clusters=251, constraints=knowledge, X=X, before=before)

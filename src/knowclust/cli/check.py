@@ -39,6 +39,6 @@ def run(arguments: argparse.Namespace) -> Outcome:
         reading = options.Reading.of(arguments)
         labels, side, knowledge = read_labels(reading, arguments.labels, None, arguments.clusters)
         summary = Summary(labels.table, labels.numbers, labels.assignment, knowledge, labels.names)
-        summary.features = side.features_for_map
+        side.show_in(summary)
         note_noise(summary)
     return outputs.finish(summary)

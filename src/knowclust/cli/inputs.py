@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from knowclust.tables.labels import Labels, in_order_of, labels_in, with_label_i
 from knowclust.tables.options import ReadOptions, file_and_sheet
 from knowclust.tables.reading import table_with_rows
 from knowclust.wording import counted
+
+if TYPE_CHECKING:
+    from knowclust.results.summary import Summary
 
 
 def read_rows(reading: Reading, path: Path) -> Table:
@@ -111,7 +114,19 @@ class SideData:
             if "columns" not in self._settings:
                 self._settings["exclude"] = [*self._settings.get("exclude", ()), main.find(label_column)]
 
-    def features_for_map(self) -> np.ndarray | None:
+    def show_in(self, summary: "Summary") -> None:
+        summary.features, summary.data, summary.encoders = self._features_for_map, self.table, self._encoders
+
+    def _encoders(self) -> list[Any]:
+        from knowclust.results.description.columns import column_encoders
+        from knowclust.tables.features import TableEncoder
+
+        try:
+            return column_encoders(self.table, TableEncoder(**self._settings), None) if self.table else []
+        except ValueError:  # the map warns of it
+            return []
+
+    def _features_for_map(self) -> np.ndarray | None:
         try:
             return None if self.table is None else self.features()
         except ValueError as error:

@@ -84,7 +84,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
         interrupted = was_interrupted()
 
     summary = Summary(table, refined.labels, refined.memberships, knowledge, names)
-    summary.features, summary.cost = side.features_for_map, given.get("cost")
+    summary.cost = given.get("cost")
+    side.show_in(summary)
     notes.warn_of_empty_clusters(summary)
     notes.note_refinement(summary, refined, "their best cluster" if arguments.labels is None else "their label")
     notes.note_noise(summary)

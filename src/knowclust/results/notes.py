@@ -28,7 +28,7 @@ def note_description(summary: Summary, encoder: Any, mixed: bool, X: Any = None,
 
     table, labels = summary.table, summary.labels
     found = summary.description = Description.of(table, labels, summary.n_clusters, encoder, mixed, X, exclude)
-    summary.features = found.features
+    summary.features, summary.data, summary.encoders = found.features, table, lambda: found.encoders
     if found.quality:
         summary.notes["Quality"] = found.quality
     summary.facts |= found.scores
@@ -165,6 +165,7 @@ def note_noise(summary: Summary) -> None:
 def note_assignment(summary: Summary, found: "AssignResult") -> None:
     total = f"the {'ranks' if found.from_lists else 'ratings'} total {found.total:,.10g}"
     summary.note("Status", f"{_PROOFS[found.status]}: {total}", status=found.status, total=found.total)
+    summary.data, summary.ranks = summary.table, found.ranks
     by_rank = {rank: count for rank, count in sorted(Counter(found.ranks.tolist()).items()) if rank}
     got = [f"{count:,} got {_ordinal(rank)}" for rank, count in by_rank.items()]
     if unrated := [summary.table.ids[row] for row in found.unrated]:

@@ -72,6 +72,9 @@ class Summary:
         self.features: Callable[[], Any] = lambda: None
         self.without_knowledge: Callable[[], np.ndarray | None] = lambda: None
         self.cost: np.ndarray | None = None
+        self.data: Table | None = None  # the same rows, with the columns to show
+        self.encoders: Callable[[], list[Any] | None] = lambda: None  # of the columns that count; None is all
+        self.ranks: np.ndarray | None = None  # which of its choices each row got
 
     @property
     def memberships(self) -> np.ndarray:

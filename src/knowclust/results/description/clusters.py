@@ -26,6 +26,7 @@ class Description:
     score: float | None = None  # the silhouette or, for mixed groups, their spread over that of random ones
     quality: str = ""  # the score in words
     features: Callable[..., Any] = lambda: None  # of the given rows, or of all
+    encoders: list[Any] = field(default_factory=list)  # of the columns that are described
 
     @classmethod
     def of(
@@ -43,7 +44,7 @@ class Description:
         groups, encoders = Groups(labels, n_clusters), column_encoders(table, encoder, exclude)
         if mixed:
             lines = likeness.likeness(table, encoders, groups)
-            return cls(lines=lines, score=likeness.share_of_random(lines), quality=likeness.reading(lines))
+            return cls([], lines, likeness.share_of_random(lines), likeness.reading(lines), encoders=encoders)
 
         def features(rows: Any = slice(None)) -> Any:
             if X is None:
@@ -69,7 +70,7 @@ class Description:
             )
             if size or group < groups.n_clusters
         ]
-        return cls(clusters, None, score, "" if score is None else geometry.reading(score), features)
+        return cls(clusters, None, score, "" if score is None else geometry.reading(score), features, encoders)
 
     @property
     def scores(self) -> dict[str, Any]:

@@ -1,21 +1,18 @@
 """What the page shows of each row: a field for each column, or one for all the pixels of a picture."""
 
-import re
 import warnings
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from knowclust.results.judging import pictures
+from knowclust.results.series import is_embedding, series_among
 from knowclust.tables import Table
 from knowclust.tables.spelling import folded, quoted
 from knowclust.tables.table import entries_of
 from knowclust.wording import counted, option, printable
 
-_FEWEST_IN_SERIES = 10
-_MOST_READABLE = 60  # numbered columns of whole numbers, such as a survey's q1 to q30
 _ROWS_EXAMINED = 200
 
 
@@ -23,11 +20,11 @@ def fields(table: Table, rows: np.ndarray, show: Any) -> list[dict[str, Any]]:
     """Each has a name, and texts or pictures or both, with one for each of `rows`."""
     names = _named(table, show) or [name for name in table.columns if name not in table.sheet.hidden]
     drawn, left_out = {}, set()
-    for series in _series(table, names):
+    for series in series_among(table, names):
         if (images := _images(table, series, rows)) is not None:
             drawn[series[0]] = {"name": "", "pictures": images}
             left_out.update(series[1:])
-        elif not show and _is_embedding(table, series):
+        elif not show and is_embedding(table, series):
             left_out.update(series)
     shown = [
         drawn.get(name) or _field(table, name, table.column(name).cells.take(rows).to_pylist())
@@ -55,22 +52,6 @@ def _named(table: Table, show: Any) -> list[str]:
         for word in [entry] if folded(entry) in map(folded, table.columns) else entry.split(","):
             names += sorted(table.named(word, "show"), key=position.__getitem__)
     return list(dict.fromkeys(names))
-
-
-def _series(table: Table, names: list[str]) -> list[list[str]]:
-    """Long runs of numeric columns whose names differ only in their digits, in the order of those numbers."""
-    by_stem = defaultdict(list)
-    for name in names:
-        by_stem[re.sub(r"\d+", "0", name)].append(name)
-    return [
-        sorted(run, key=lambda name: list(map(int, re.findall(r"\d+", name))))
-        for run in by_stem.values()
-        if len(run) >= _FEWEST_IN_SERIES and all(map(table.is_numeric, run))
-    ]
-
-
-def _is_embedding(table: Table, series: list[str]) -> bool:
-    return len(series) > _MOST_READABLE or all((table.column(name).numbers % 1 > 0).any() for name in series)
 
 
 def _images(table: Table, series: list[str], rows: np.ndarray) -> list[str] | None:

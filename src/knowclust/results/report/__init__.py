@@ -1,11 +1,14 @@
 """The report on one clustering: a self-contained HTML page that needs no JavaScript."""
 
+import re
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from knowclust.results.report.bounds import bounds_table
 from knowclust.results.report.changes import moves, prices
+from knowclust.results.report.colours import PALETTE
+from knowclust.results.report.layout import has_long_word
+from knowclust.results.report.members import members
+from knowclust.results.report.overview import overview
 from knowclust.results.report.scatter import scatter
 from knowclust.results.report.states import MOST_LISTED, states
 from knowclust.results.report.subject import Subject
@@ -16,17 +19,26 @@ if TYPE_CHECKING:
     from knowclust.results.description.clusters import Description
     from knowclust.results.summary import Summary
 
-MOST_PROFILES, MOST_LINES, MOST_MEMBERS = 60, 40, 600
+MOST_PROFILES, MOST_LINES = 60, 40
+_RULE = re.compile(r"(?<!\S)`([^`]+)`(?!\w)")  # as a note sets it off for the terminal
 
 
 def render_report(summary: "Summary", title: str) -> str:
     """The page, as text. Its size is bounded: the map shows a sample of large data, and long lists are cut."""
     subject, doubtful = Subject(summary), summary.facts.get("doubtful", [])
-    listed = [pair | {"source": pair["source"].replace("`", "")} for pair in doubtful[:MOST_LISTED]]
     return render(
         "knowclust.results.report",
         "clustering.html",
-        {"counted": counted, "commas": "{:,}".format, "named": subject.cluster_name, "titled": subject.cluster_title},
+        {
+            "counted": counted,
+            "commas": "{:,}".format,
+            "named": subject.cluster_name,
+            "titled": subject.cluster_title,
+            "has_long_word": has_long_word,
+            "around_rules": _RULE.split,
+        },
+        palette=PALETTE,
+        overview=overview(subject),
         title=title,
         facts=summary.notes,
         is_next_round=subject.is_next_round,
@@ -42,7 +54,7 @@ def render_report(summary: "Summary", title: str) -> str:
         states=states(subject),
         moves=moves(subject),
         prices=prices(subject),
-        doubtful={"count": len(doubtful), "entries": listed},
+        doubtful={"count": len(doubtful), "entries": doubtful[:MOST_LISTED]},
     )
 
 
@@ -60,17 +72,3 @@ def likeness(description: "Description | None") -> dict[str, Any] | None:
     end = 1.08 * max(1, *(entry["ratio"] for entry in entries))
     bars = [entry | {"length": round(100 * entry["ratio"] / end, 1)} for entry in entries]
     return {"count": len(description.lines), "entries": bars, "chance": round(100 - 100 / end, 1)}
-
-
-def members(subject: Subject) -> list[dict[str, Any]]:
-    """For a table that is small enough to print."""
-    if len(subject.labels) > MOST_MEMBERS:
-        return []
-    inside = subject.assignment.members
-    masks = {cluster: inside[:, cluster] for cluster in np.flatnonzero(inside.any(axis=0)).tolist()}
-    masks[-1] = subject.labels < 0
-    return [
-        {"cluster": cluster, "names": list(map(subject.name, np.flatnonzero(mask).tolist()))}
-        for cluster, mask in masks.items()
-        if mask.any()
-    ]

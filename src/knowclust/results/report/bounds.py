@@ -11,8 +11,8 @@ from knowclust.results.report.subject import Subject
 from knowclust.wording import counted
 
 MOST_CLUSTERS = 200
-MOST_COLUMNS = 8
-_IN_VIEW = 10
+MOST_COLUMNS, _SIDE_BY_SIDE = 24, 6
+_IN_VIEW = 30
 
 
 def bounds_table(subject: Subject) -> dict[str, Any]:
@@ -34,12 +34,13 @@ def bounds_table(subject: Subject) -> dict[str, Any]:
         column = _column(subject, constraint.plain, sizes)
         columns.append(column | {"source": subject.sources([single])[0], "soft": soft})
     broken = np.any([[bool(cell["fault"]) for cell in column["cells"]] for column in columns], axis=0)
-    scrolls = len(sizes) > _IN_VIEW
+    is_folded = len(sizes) > _IN_VIEW
+    listed = np.argsort(~broken & is_folded, kind="stable")[:MOST_CLUSTERS].tolist()
     return {
-        "columns": columns,
-        "clusters": np.argsort(~broken & scrolls, kind="stable")[:MOST_CLUSTERS].tolist(),
-        "scrolls": scrolls,
-        "broken_first": scrolls and broken.any(),
+        "tables": [columns[start : start + _SIDE_BY_SIDE] for start in range(0, len(columns), _SIDE_BY_SIDE)],
+        "clusters": {"count": len(listed), "entries": listed},
+        "in_view": _IN_VIEW,
+        "broken_first": is_folded and broken.any(),
         "columns_left_out": len(groups) + 1 - len(columns),
         "bounded": bool(plain or groups),
         "n_empty": int((sizes == 0).sum()),

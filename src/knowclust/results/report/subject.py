@@ -3,11 +3,14 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy import sparse
+
+from knowclust.results.report.columns import Columns
+from knowclust.results.report.layout import shortened
+from knowclust.results.report.places import Places
 
 if TYPE_CHECKING:
     from knowclust.results.summary import Summary
-
-_LONGEST_NAME = 80
 
 
 class Subject:
@@ -23,12 +26,24 @@ class Subject:
         if self.before is None and self.cost is not None:
             self.before = _cheapest(self.cost, self.labels)
         self.moved = np.zeros(len(self.labels), bool) if self.before is None else summary.moved_from(self.before)
+        clusters = summary.knowledge.clusters
+        self.cluster_table = clusters.table if clusters else None
+        self.columns = None if summary.data is None else Columns(summary, summary.data)
+        self.places = self.columns and Places.of(self.columns, clusters, self.n_clusters)
+        self.ranks = None if self.assignment.overlapping else summary.ranks  # they tell only of each row's best choice
+
+    def members(self) -> sparse.csr_array:
+        """Clusters x rows, with noise as the last cluster."""
+        if self.assignment.overlapping:
+            return sparse.csr_array(np.vstack([self.assignment.members.T, self.labels < 0]), dtype=float)
+        n_rows, count = len(self.labels), self.n_clusters + 1
+        return sparse.csr_array((np.ones(n_rows), (self.labels % count, np.arange(n_rows))), (count, n_rows))
 
     def name(self, row: int) -> str:
-        return _shortened(self._summary.table.ids[row])
+        return shortened(self._summary.table.ids[row])
 
     def cluster_name(self, cluster: int) -> str:
-        return _shortened(self._summary.cluster_name(cluster))
+        return shortened(self._summary.cluster_name(cluster))
 
     def cluster_title(self, cluster: int) -> str:
         if cluster < 0:
@@ -48,11 +63,6 @@ class Subject:
         """Such as "cluster 2", "Robotics" or "noise"."""
         is_number = self._summary.names is None and self.labels[row] >= 0
         return f"cluster {self.clusters_of(row)}" if is_number else self.clusters_of(row)
-
-
-def _shortened(text: str) -> str:
-    """Long ids, such as paths, tend to differ at one end or the other."""
-    return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME // 2]}…{text[-_LONGEST_NAME // 2 :]}"
 
 
 def _cheapest(cost: np.ndarray, labels: np.ndarray) -> np.ndarray:
