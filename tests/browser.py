@@ -62,7 +62,7 @@ class Browser:
         for domain in "Page", "Network", "Runtime", "Log":
             tab.send(f"{domain}.enable")
         tab.send("Page.setLifecycleEventsEnabled", enabled=True)
-        tab.send("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+        tab.resize(width, height)
         tab.send("Page.addScriptToEvaluateOnNewDocument", source=first)
         tab.load("Page.navigate", url=path.resolve().as_uri())
         return tab
@@ -81,6 +81,9 @@ class Tab:
         arrived = wait(lambda event: self._is(event, "Page.frameNavigated") and "file:" in str(event))
         loaded = {"name": "load", "loaderId": arrived["params"]["frame"]["loaderId"]}
         wait(lambda event: self._is(event, "Page.lifecycleEvent") and loaded.items() <= event["params"].items())
+
+    def resize(self, width, height):
+        self.send("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
 
     def value(self, expression):
         found = self.send("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)

@@ -161,6 +161,6 @@ def test_a_large_report_is_small_and_says_what_it_leaves_out():
     assert len(page.encode()) < 2e6
     assert len(points(page)) == 4000 and any(tip.endswith("199999: cluster 250") for tip in points(page))
     assert re.search(r"sample of 4,000 of the 200,000 rows, with \d+ of the 2,000 that moved", words(page, "map"))
-    assert re.search(r"lists 300 of the 1,001\..*lists 300 of the 99,009\.", words(page, "constraints"))
+    assert re.search(r"lists 300 of the 1,001\..*lists 300 of the 99,025\.", words(page, "constraints"))
     assert "lists 500 of the 2,000" in words(page, "moves")
     assert re.search(r"250 1 ✗ too low.*200 of the 251 clusters.*no column for 2 more", words(page, "clusters"))

@@ -69,7 +69,7 @@ def note_fit(summary: Summary, model: Any, is_mixed: bool) -> None:
         _note_choice(summary, model)
         summary.facts["doubtful"] = _doubtful(summary, model.doubtful_)
         if summary.knowledge and getattr(model.encoder_, "columns_", None) != []:
-            summary.without_knowledge = lambda: _plain_k_means(summary.features(), summary.labels, summary.n_clusters)
+            summary.without_knowledge = lambda: _plain_k_means(summary, model.encoder_)
     if model.cut_short_:
         summary.note("Search", "ended by the time limit; more time may give better clusters")
     seed = int(model.random_state) if isinstance(model.random_state, int | np.integer) else None
@@ -126,18 +126,22 @@ def _doubtful(summary: Summary, pairs: Any) -> list[dict[str, Any]]:
     ]
 
 
-def _plain_k_means(X: Any, labels: np.ndarray, n_clusters: int) -> np.ndarray:
-    """Where k-means goes from these clusters. Starting there keeps their numbers comparable."""
+def _plain_k_means(summary: Summary, encoder: Any) -> np.ndarray:
+    """Where k-means goes from these clusters. Starting there keeps their numbers comparable. Fixed centres stay."""
     from sklearn.cluster import KMeans
 
     from knowclust.methods.kmeans.centres import moved_centres
     from knowclust.postprocess.costs import MANY_CLUSTERS
     from knowclust.scores.centroid import nearest_centres
+    from knowclust.tables.features.table_encoder import TableEncoder, fixed_centres
 
+    X, labels, n_clusters, named = summary.features(), summary.labels, summary.n_clusters, summary.knowledge.clusters
+    fixed = fixed_centres(encoder, named) if named and isinstance(encoder, TableEncoder) else None
     centres = moved_centres(X, labels, np.tile(X.mean(axis=0), (n_clusters, 1)))
-    if n_clusters < MANY_CLUSTERS:
+    if n_clusters < MANY_CLUSTERS and fixed is None:
         return KMeans(n_clusters, init=centres, n_init=1, random_state=0).fit_predict(X)
     for _ in range(_MOST_ITERATIONS):  # KMeans would measure every row against every centre
+        centres = centres if fixed is None else np.where(np.isnan(fixed), centres, fixed)
         labels, last = nearest_centres(X, centres), labels
         if (labels == last).all():
             break

@@ -9,7 +9,7 @@ from knowclust.wording import printable
 
 
 def render(
-    package: str, template: str, filters: Mapping[str, Callable[..., str]] | None = None, /, **values: Any
+    package: str, template: str, filters: Mapping[str, Callable[..., Any]] | None = None, /, **values: Any
 ) -> str:
     """A file of the package's `templates/` as text. Every value is escaped, and one that is missing is an error."""
     environment = Environment(

@@ -28,7 +28,9 @@ def colours(places: np.ndarray, labels: np.ndarray) -> dict[int, int]:
         degrees -= borders[last] > 0
         degrees[last] = np.inf
     chosen = np.zeros((len(clusters), len(PALETTE)), np.float32)
+    middles = np.column_stack([np.bincount(codes, axis) for axis in places.T]) / np.bincount(codes)[:, None]
     for at in reversed(order):
         clashes = borders[at] @ chosen @ _ALIKE
-        chosen[at, np.lexsort((chosen.sum(axis=0), clashes))[0]] = 1
+        nearness = 1 / (1 + np.square(middles - middles[at]).sum(axis=1)) @ chosen
+        chosen[at, np.lexsort((nearness, clashes))[0]] = 1
     return dict(zip(clusters.tolist(), chosen.argmax(axis=1).tolist(), strict=True))

@@ -34,15 +34,24 @@ class Columns:
                 self.readers[name] = None
             elif name in named or not table.reading(name).left_out:
                 self.readers[name] = None if _holds_choices(summary, table, name) else _reader(table, name)
+        self.readers = {name: reader if _can_read(reader, table) else None for name, reader in self.readers.items()}
+
+
+def _can_read(reader: Any, table: Table) -> bool:
+    """A job that did not depend on some dates or places has not asked what their cells mean."""
+    try:
+        if isinstance(reader, DateEncoder):
+            reader.days(table)
+        elif isinstance(reader, LocationEncoder):
+            reader.points(table)
+    except ValueError:
+        return False
+    return True
 
 
 def _reader(table: Table, name: str) -> Any:
     reading = table.reading(name)
-    try:
-        table.refuse_doubt(name)
-        if reading.kind == Kind.DATE:
-            table.days(name)
-    except ValueError:  # the job did not depend on what its cells mean
+    if reading.doubt:
         return None
     if reading.kind == Kind.PLACE:
         return LocationEncoder(*next(pair for pair in table.locations if name in pair))

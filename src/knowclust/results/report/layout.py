@@ -8,7 +8,8 @@ import numpy as np
 
 LONGEST_WORD = 16  # a longer one may be broken
 _LONGEST_NAME = 80
-_PAGE, _PADDING = 128, 1.5  # in digits
+_PAGE, _PADDING = 120, 1.5  # in digits
+_LETTERS = dict.fromkeys("MWmw@%", 1.7) | dict.fromkeys("fijlrtI.,:'- ", 0.7)
 _CENTRE = 7  # half the width of a fixed centre's mark
 _BESIDE = np.array([[0, 0], [0, -1], [0, 1], [1, 0], [-1, 0], [1, -1], [-1, -1], [1, 1], [-1, 1]])
 
@@ -21,7 +22,7 @@ def shortened(text: str) -> str:
 def width(text: str) -> float:
     """In digits, and seldom too little."""
     return sum(
-        1.7 if each in "MWmw@%" or east_asian_width(each) in "WF" else 1.2 if each.isupper() else 1 for each in text
+        1.7 if east_asian_width(each) in "WF" else _LETTERS.get(each, 1.2 if each.isupper() else 1) for each in text
     )
 
 

@@ -8,6 +8,7 @@ from knowclust.results.report.layout import fitting, shortened
 from knowclust.results.report.subject import Subject
 
 MOST_MEMBERS, _MOST_OPEN, _MOST_COLUMNS = 2000, 300, 40
+_MOST_LINES = 2000  # in all the tables that the columns need
 _LONG_FRACTION = re.compile(r"-?\d+\.\d{7,}")
 
 
@@ -24,7 +25,8 @@ def members(subject: Subject) -> dict[str, Any] | None:
     if own := subject.columns:
         count += len(own.readers)
         columns += [[shortened(name), *map(_cell, own.table.text(name))] for name in list(own.readers)[:_MOST_COLUMNS]]
-    columns = columns[fitting(names, columns)[0]]
+    parts = fitting(names, columns)[: max(1, _MOST_LINES // max(inside.nnz, 1))]
+    columns = columns[: parts[-1].stop]
     groups = []
     for cluster in [*range(subject.n_clusters), -1]:
         at = cluster % inside.shape[0]
@@ -34,6 +36,7 @@ def members(subject: Subject) -> dict[str, Any] | None:
             groups.append({"cluster": cluster, "rows": lines})
     return {
         "groups": groups,
+        "parts": parts,
         "headings": [column[0] for column in columns],
         "left_out": count - len(columns),
         "is_open": inside.nnz <= _MOST_OPEN,

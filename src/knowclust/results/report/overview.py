@@ -76,19 +76,19 @@ def _choices(ranks: np.ndarray, inside: sparse.csr_array) -> Iterator[Measure]:
 def _of_column(table: Table, name: str, reader: Any, inside: sparse.csr_array, is_summed: bool) -> Iterator[Measure]:
     heading = shortened(name)
     if isinstance(reader, CategoryEncoder):
-        values, marks = reader.marks(table)
+        spellings, marks = reader.marks(table)
         counts, keys = inside @ marks, reader.entries(table)[0].keys
         filled = [at for at in np.argsort(-marks.sum(axis=0), kind="stable").tolist() if keys[at]]
         if len(filled) > _MOST_VALUES:
             yield Measure(heading, "different values", _counts(counts[:, filled].sign().sum(axis=1)))
         if len(filled) <= 3 * _MOST_VALUES:
             for at in sorted(filled[:_MOST_VALUES], key=keys.__getitem__):
-                yield Measure(heading, shortened(values[at]), _counts(counts[:, [at]].toarray().ravel()))
+                yield Measure(heading, shortened(spellings[at]), _counts(counts[:, [at]].toarray().ravel()))
     elif isinstance(reader, DateEncoder):
-        means = _means(reader.days(table), inside)
-        yield Measure(heading, "mean", ["" if np.isnan(mean) else dates.written(np.round(mean)) for mean in means])
+        means = _means(reader.days(table), inside).tolist()
+        yield Measure(heading, "mean", ["" if np.isnan(mean) else dates.written(round(mean)) for mean in means])
     elif isinstance(reader, NumericEncoder) and np.isfinite(values := numbers(table, name)).any():
-        spread = np.nanstd(values)
+        spread = float(np.nanstd(values))
         yield Measure(heading, "mean", _figures(_means(values, inside), spread))
         if is_summed:
             totals = inside @ np.nan_to_num(values)
