@@ -58,6 +58,7 @@ def test_the_next_round_finds_its_clusters_by_name(shell):
         ("room,seats,least\nOak,3,1\nOak,3,1\n", "", "'Oak'"),
         ("room,seats,least\nOak,,1\nAsh,3,1\n", "", "line 2 (id 'Oak'), column 'seats': the cell is blank"),
         ("room,seats,least\nOak,3.5,1\nAsh,3,1\n", "", "'3.5' is not a whole number"),
+        ("room,seats,least\nOak,3,1\nAsh,3,4\n", "", "for 'Ash', the least is 4 and the most is only 3"),
         ("room,seat,least\nOak,3,1\nAsh,3,1\n", "", "rooms.csv has no column 'seats'; did you mean 'seat'?"),
         ("room,seats,least\nOak,3,1\nAsh,3,1\n", "-k 3", "rooms.csv names 2 clusters; leave out --clusters 3"),
         ("room,seats,least\nOak,3,1\nAsh,3,1\n", "-k auto", "rooms.csv names 2 clusters; leave out --clusters"),
@@ -118,7 +119,7 @@ def test_places_are_fixed_centres(shell):
     stops = pd.DataFrame(np.random.default_rng(1).random((7, 2)) + np.array([50, 4]), columns=["lat", "lon"])
     depots = pd.DataFrame({"depot": list("NSW"), "Latitude": [51.5, 50, 50.5], "Longitude": [4.5, 4.9, 4]})
     depots["vans"] = [4, 2, 2]
-    stops.to_csv("stops.csv", index=False)
+    stops.assign(kg=[1, 90, 2, 80, 3, 70, 4]).to_csv("stops.csv", index=False)
     depots.to_csv("depots.csv", index=False)
     shell.write("d.rules", "size <= vans")
     shell.run("fit stops.csv --location lat,lon --cluster-table depots.csv --constraints d.rules -o out.csv --save m")
@@ -130,6 +131,11 @@ def test_places_are_fixed_centres(shell):
     assert ["NSW".index(row[1]) for row in shell.rows()[1:]] == list(min(valid, key=lambda h: cost[range(7), h].sum()))
     with pytest.warns(UserWarning, match="size <= vans"):
         assert kc.load("m").predict(stops).tolist() == cost.argmin(axis=1).tolist()
+    for columns, expected in (None, ["lat", "lon"]), ("*", ["kg", "lat", "lon"]):
+        model = kc.AutoClusterer(cluster_table=depots, encoder=kc.TableEncoder(columns=columns), random_state=0)
+        model.fit(pd.read_csv("stops.csv"), constraints=kc.Size(min=2))
+        fixed = model.encode(depots.set_axis(["depot", "lat", "lon", "kg"], axis=1))[:, -3:]
+        assert model.encoder_.columns_ == expected and model.cluster_centers_[:, -3:] == pytest.approx(fixed)
     assert "leave out --method" in shell.run("fit stops.csv --cluster-table depots.csv --method pckmeans -o out.csv", 2)
 
 

@@ -18,7 +18,7 @@ from knowclust.methods.base import Clusterer
 from knowclust.tables import KnowledgeFiles
 from knowclust.tables.clusters import Clusters
 from knowclust.tables.features.location import LocationEncoder
-from knowclust.tables.features.table_encoder import TableEncoder, as_table, is_table
+from knowclust.tables.features.table_encoder import TableEncoder, as_table, is_table, keep_to_places
 from knowclust.wording import option
 
 Progress = Callable[[str, bool], AbstractContextManager[Any]]
@@ -128,7 +128,7 @@ class TableClusterer(Clusterer):
             self.cluster_names_ = all_names(clusters.names, len(clusters))
             self.cluster_table_ = clusters.to_frame()
 
-    def _encoded_for_fit(self, X: Any, constraints: Knowledge) -> Any:
+    def _encoded_for_fit(self, X: Any, constraints: Knowledge, centres: Clusters | None = None) -> Any:
         self._forget_fit()
         encoder = self.encoder
         if encoder is None and is_table(X):
@@ -138,6 +138,8 @@ class TableClusterer(Clusterer):
         partners = constraints.partner_columns if isinstance(constraints, KnowledgeFiles) else []
         if partners and isinstance(self.encoder_, TableEncoder) and is_table(X):
             self.encoder_.leave_out([name for name in partners if name in as_table(X).columns])
+        if centres and isinstance(self.encoder_, TableEncoder) and is_table(X):
+            keep_to_places(self.encoder_, as_table(X), centres)
         features = X if self.encoder_ is None else _with_a_column(self.encoder_.fit_transform(X))
         checked = check_array(features, accept_sparse="csr")
         return features if isinstance(features, pd.DataFrame) else checked  # as `predict` will get them

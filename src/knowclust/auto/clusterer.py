@@ -81,7 +81,8 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         In place of `n_clusters`: a name for each cluster.
     cluster_table : DataFrame, Table or path, optional
         In place of both: a row for each cluster, as in `read_constraints`. By default, that of the rules.
-        If the rows have a location, its places are fixed centres; one that is blank is free to move.
+        If the rows have a location, its places are fixed centres; one that is blank is free to move. The location
+        is then the only feature, unless the encoder names others.
     encoder : transformer, optional
         Turns `X` into features; a copy of it is fitted. By default a DataFrame or Table goes through
         ``TableEncoder()``, and an array is taken as it is.
@@ -226,8 +227,8 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         progress = progress or no_progress
         seconds = None if self.time_limit is None else number("time_limit", self.time_limit)
         earlier, known_pairs = self._earlier_labels(X)
-        features, seed = self._encoded_for_fit(X, constraints), self._draw_seed()
         clusters = self._named_clusters(constraints)
+        features, seed = self._encoded_for_fit(X, constraints, clusters), self._draw_seed()
         earlier = self._by_name(earlier, clusters)
         self._fixed_centres = (
             fixed_centres(self.encoder_, clusters) if clusters and isinstance(self.encoder_, TableEncoder) else None

@@ -83,7 +83,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.methods.base import EmptyClustersWarning
         from knowclust.results.notes import warn_of_empty_clusters
         from knowclust.tables.clusters import Clusters
-        from knowclust.tables.features.table_encoder import EncodedOnce
+        from knowclust.tables.features.table_encoder import EncodedOnce, keep_to_places
 
         table = EncodedOnce(read_rows(reading, arguments.data))
         clusters = reading.clusters
@@ -100,6 +100,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
         encoder.leave_out(known.columns)
         if not clusters and (kept := getattr(init, "cluster_table_", None)) is not None and len(kept) == n_clusters:
             clusters = Clusters.of(None, kept)
+        if clusters and not arguments.mix:
+            keep_to_places(encoder, table, clusters)
         names: list[str] | None
         if clusters:
             placed, names = known.among(clusters.names, clusters.source), clusters.names

@@ -74,8 +74,12 @@ class Overlap(Constraint):
         return [] if self.is_uniform else [Joins(np.full(n_points, self.min), np.full(n_points, self.max))]
 
     def describe(self, name: RowNames = str) -> str:
-        joined = cluster_range(np.min(self.min), np.max(self.max))
-        return f"every row must join {joined if self.is_uniform else 'its own number of clusters'}"
+        if self.is_uniform:
+            return f"every row must join {cluster_range(self.min, self.max)}"
+        lows, highs = np.broadcast_arrays(self.min, self.max)
+        first = [f"{cluster_range(lows[row], highs[row])} for {name(row)}" for row in range(min(len(lows), 3))]
+        more = [f"so on for {len(lows) - 3:,} more"] if len(lows) > 3 else []
+        return f"each row must join its own number: {listing([*first, *more])}"
 
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:
         rows = self._outside(assignment).tolist()

@@ -164,6 +164,10 @@ class Size(Constraint):
 
     def describe(self, name: RowNames = str) -> str:
         zero = "0 or " if self.or_zero else ""
+        if self.clusters_named() and self._cluster_names:
+            ranges = enumerate(np.broadcast(self.min, self.max))
+            each = [f"{self.amount(zero + range_words(*bounds))} for {self.cluster_name(h)}" for h, bounds in ranges]
+            return f"the clusters must hold {listing(each, most=6)}"
         if self.clusters_named():
             bounds = listing([range_words(low, high) for low, high in np.broadcast(self.min, self.max)])
             return f"the clusters must hold, in order, {self.amount(zero + bounds)}"

@@ -46,7 +46,8 @@ def _note_stability(summary: Summary, description: "Description") -> None:
     from knowclust.results.description.groups import Groups
     from knowclust.results.description.stability import stability
 
-    if summary.overlapping or description.score is None:
+    # k-means on resampled rows would move centres that are fixed.
+    if summary.overlapping or description.score is None or summary.facts.get("fixed_centres"):
         return
     is_taught = sum(map(len, ConstraintSet(summary.knowledge).formulas)) >= FEWEST_ANSWERS
     if (found := stability(description.features, Groups(summary.labels, summary.n_clusters), is_taught)) is None:
@@ -67,6 +68,8 @@ def note_fit(summary: Summary, model: Any, is_mixed: bool) -> None:
         summary.note("Features", model.encoder_.summary(), features=model.encoder_.columns_)
     if not is_mixed:
         _note_choice(summary, model)
+        if getattr(model.estimator_, "fixed_centers", None) is not None:
+            summary.facts["fixed_centres"] = True
         summary.facts["doubtful"] = _doubtful(summary, model.doubtful_)
         if summary.knowledge and getattr(model.encoder_, "columns_", None) != []:
             summary.without_knowledge = lambda: _plain_k_means(summary, model.encoder_)

@@ -144,7 +144,7 @@ class Clusters:
 def _table(given: Any, encoding: str | None) -> Table:
     if isinstance(given, str | PathLike):
         path, sheet = file_and_sheet(given)
-        table = table_with_rows(path, ReadOptions(sheet=sheet, legacy_encoding=encoding))
+        table = table_with_rows(path, ReadOptions(sheet=sheet, legacy_encoding=encoding, sheet_setting=f"{path}:SHEET"))
         table.path = f"{path}:{sheet}" if sheet else Path(path)
     elif isinstance(given, pd.DataFrame):
         # Numbers without a heading are what is left of the rows' positions, after sorting or filtering.

@@ -23,6 +23,7 @@ class ReadOptions:
     expected: str | None = None  # a column that the header should name
     legacy_encoding: str | None = None  # see `encoding_of`
     other_sheet: str | None = None  # one that is read as another table
+    sheet_setting: str = "--sheet"  # how the user names a sheet, for messages
     is_pair_file: bool = False  # its rows may leave off their last cells, and its columns hold ids
 
     def __post_init__(self) -> None:

@@ -30,7 +30,7 @@ _Range = tuple[int, int, int, int]  # left, top, right and bottom, from 1
 def read_workbook(path: Path, options: ReadOptions) -> Sheet:
     refuse_zip_bomb(path, workbook=True)
     with path.open("rb") as file:
-        sheet = _chosen_sheet(path, file, options.sheet, options.expected, options.other_sheet)
+        sheet = _chosen_sheet(path, file, options)
         with _reading(path):
             merged, uncomputed, hidden_lines, hidden_columns = _layout(sheet)
         rows, n_cells = {}, 0
@@ -74,8 +74,9 @@ def _reading(path: Path) -> Iterator[None]:
         raise ValueError(f"{path} is damaged or not an Excel workbook; save it again as .xlsx or CSV") from error
 
 
-def _chosen_sheet(path: Path, file: Any, name: str | None, column: str | None, other: str | None) -> Any:
+def _chosen_sheet(path: Path, file: Any, options: ReadOptions) -> Any:
     """The sheet of this name, or else the first visible one that is not empty and, if any does, has the column."""
+    name, column, other, setting = options.sheet, options.expected, options.other_sheet, options.sheet_setting
     with _reading(path), warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no values
         sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
     if name is None:
@@ -89,9 +90,9 @@ def _chosen_sheet(path: Path, file: Any, name: str | None, column: str | None, o
         chosen = [sheet for sheet in sheets if folded(sheet.title) == folded(str(name))]
     if not chosen:
         titles = quoted_list([sheet.title for sheet in sheets])
-        raise ValueError(f"{path} has no sheet {'to show' if name is None else repr(name)}; --sheet takes {titles}")
+        raise ValueError(f"{path} has no sheet {'to show' if name is None else repr(name)}; {setting} takes {titles}")
     if others := quoted_list([sheet.title for sheet in chosen[1:]]):
-        warnings.warn(f"{path}: the sheet {quoted(chosen[0].title)} is read; for {others} give --sheet", stacklevel=2)
+        warnings.warn(f"{path}: the sheet {quoted(chosen[0].title)} is read; for {others} give {setting}", stacklevel=2)
     return chosen[0]
 
 

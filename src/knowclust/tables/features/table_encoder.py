@@ -259,6 +259,16 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return pd.DataFrame(X, columns=self.columns_)
 
 
+def keep_to_places(encoder: TableEncoder, table: Table, clusters: Clusters) -> None:
+    """Rows go to the clusters' places by their distance alone, unless the user has chosen other columns."""
+    if any([encoder.columns, encoder.categories, encoder.numbers, encoder.weights, encoder.text]):
+        return
+    excluded = table.named(encoder.exclude, "exclude")
+    locations = encoder.location or [pair for pair in table.locations if excluded.isdisjoint(pair)]
+    if found := clusters.location(locations):
+        encoder.columns = list(locations[found[0]])
+
+
 def fixed_centres(encoder: TableEncoder, clusters: Clusters) -> np.ndarray | None:
     """The features of the clusters' own places, if the rows' features have a location. All others are NaN."""
     locations = [each for each in encoder.encoders_ if isinstance(each, LocationEncoder)]

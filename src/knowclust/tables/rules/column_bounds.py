@@ -1,6 +1,7 @@
 """Bounds from a column of the clusters, as in `size <= capacity`, or of the rows, as in `overlap == need`."""
 
 from collections.abc import Callable
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from lark import Token, Tree
 from knowclust.constraints import Overlap
 from knowclust.tables.rules.bounds import bounds_of
 from knowclust.tables.rules.context import RuleContext
-from knowclust.tables.rules.syntax import RuleError, blaming, text_of
+from knowclust.tables.rules.syntax import RuleError, blaming, number_of, text_of
 from knowclust.tables.spelling import quoted
 from knowclust.tables.table import Table
 from knowclust.wording import option
@@ -22,7 +23,14 @@ def filled_in(amounts: Any, context: RuleContext, whole: bool) -> Tree:
         table, column = _column(token, context)
         return [_number(table, column, row, whole) for row in range(len(table))]
 
-    return _written_out(amounts, cells)
+    written = _written_out(amounts, cells)
+    for node in written.find_data("between") if context.cluster_table and any(amounts.find_data("column")) else ():
+        for name, low, high in zip(
+            context.cluster_names, *(cycle(side.children) for side in node.children), strict=False
+        ):
+            if ("%" in low) == ("%" in high) and number_of(low) > number_of(high):
+                raise RuleError(f"for {quoted(name)}, the least is {low} and the most is only {high}", low.start_pos)
+    return written
 
 
 def counted_by(by: Token, amounts: Any, context: RuleContext, whole: bool) -> tuple[list[str], str, Tree]:
@@ -71,7 +79,7 @@ def _written_out(amounts: Tree, cells: Callable[[Token], list[str]]) -> Tree:
 def _column(token: Token, context: RuleContext) -> tuple[Table, str]:
     if (table := context.cluster_table) is None:
         raise RuleError(
-            f"if {quoted(text_of(token))} is a column of a table with a row for each cluster, "
+            f"{quoted(text_of(token))} is not known here. If it is a column of a table with a row for each cluster, "
             f"give that with {option('cluster_table')}",
             token.start_pos or 0,
         )
