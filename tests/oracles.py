@@ -300,6 +300,44 @@ def neighbors(rng, n_points, n_clusters):
     return Rule(kc.Neighbors(graph, share=None if ratio is None else float(ratio), count=count), [holds])
 
 
+def n_pieces(points, borders):
+    pieces = [{point} for point in points]
+    for border in borders:
+        if set(border) <= set(points):
+            joined = set().union(*(piece for piece in pieces if piece & set(border)))
+            pieces = [piece for piece in pieces if not piece & joined] + [joined]
+    return len(pieces)
+
+
+def connected(rng, n_points, n_clusters):
+    """Hard or soft. Only one side names each border."""
+    density, weight = rng.choice([0.25, 0.4, 0.6]), rng.choice([None, None, None, 0, 0.5, 3])
+    borders = [rng.sample(pair, 2) for pair in combinations(range(n_points), 2) if rng.random() < density]
+    constraint = kc.Connected([[[i, j] in borders for j in range(n_points)] for i in range(n_points)])
+
+    def further(labels):
+        return sum(max(n_pieces(members(labels, cluster), borders) - 1, 0) for cluster in range(n_clusters))
+
+    if weight is None:
+        return Rule(constraint, [lambda labels: not further(labels)])
+    return Rule(kc.Soft(constraint, weight), [], [], lambda labels: weight * further(labels))
+
+
+def weighted_balance(rng, n_points, n_clusters):
+    """Hard or soft, in any unit."""
+    ratio, unit = random_ratio(rng), Fraction(10) ** rng.choice([0, 0, -1, -9, 9])
+    weights, price = [unit * rng.randrange(5) for _ in range(n_points)], rng.choice([None, None, 0.5])
+    constraint = kc.Balance(float(ratio), weights=list(map(float, weights)))
+
+    def lacking(labels):
+        totals = [sum(weights[point] for point in members(labels, cluster)) for cluster in range(n_clusters)]
+        return sum(max(ratio * other - own, 0) for own, other in product(totals, totals))
+
+    if price is None:
+        return Rule(constraint, [lambda labels: not lacking(labels)])
+    return Rule(kc.Soft(constraint, price / float(unit)), [], [], lambda labels: price * float(lacking(labels) / unit))
+
+
 def random_geometry(rng, n_points):
     """Points on a grid, their squared distances, and one of those or a number between them."""
     dimensions = rng.choice([1, 2, 12])

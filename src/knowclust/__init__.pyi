@@ -10,6 +10,7 @@ from .constraints import AllApart as AllApart
 from .constraints import Apart as Apart
 from .constraints import Balance as Balance
 from .constraints import CheckReport as CheckReport
+from .constraints import Connected as Connected
 from .constraints import Constraint as Constraint
 from .constraints import ConstraintSet as ConstraintSet
 from .constraints import Formula as Formula

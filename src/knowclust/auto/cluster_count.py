@@ -192,7 +192,7 @@ def _carried(constraints: ConstraintSet, rows: np.ndarray, n_rows: int) -> Const
             shift, slack = each.values[rows].mean() - each.values.mean(), _SAMPLE_SLACK * each.values.std()
             carried.append(Mean(each.values[rows], each.min + shift - slack, each.max + shift + slack))
         elif isinstance(each, Balance):
-            carried.append(Balance(min(each.ratio, 0.95)))
+            carried.append(Balance(min(each.ratio, 0.95), weights=None if each.weights is None else each.weights[rows]))
         elif isinstance(each, Overlap):
             carried.append(each)
     return carried

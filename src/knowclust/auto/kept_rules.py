@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knowclust.constraints import Balance, Constraint, ConstraintSet, Knowledge, Mean, Share, Size, SizeBy, check
+from knowclust.constraints import Balance, Connected, Constraint, ConstraintSet, Knowledge, Mean, Share, Size, SizeBy, check
 from knowclust.tables import KnowledgeFiles, Table, parse_rules
 from knowclust.tables.features.table_encoder import as_table, is_table
 from knowclust.wording import counted, option
@@ -28,7 +28,7 @@ def written_rules(given: Knowledge, knowledge: ConstraintSet, X: Any) -> tuple[l
                 lines.append(line)
             else:
                 unwritten.append(constraint)
-        elif isinstance(constraint, SizeBy):
+        elif isinstance(constraint, SizeBy | Connected):
             unwritten.append(constraint)
     return lines, unwritten
 
@@ -74,7 +74,12 @@ def _broken_lines(model: Any, X: Any, features: Any, labels: np.ndarray) -> tupl
 
 def _line(constraint: Size | Share | Mean | Balance, X: Any) -> str | None:
     if isinstance(constraint, Balance):
-        return f"balance >= {_number(constraint.ratio)}"
+        if constraint.weights is None:
+            return f"balance >= {_number(constraint.ratio)}"
+        if not is_table(X) or (column := constraint._column) not in (table := as_table(X)).columns:
+            return None
+        subject = _numbers(table, column, constraint.weights)
+        return subject and f"balance({subject}) >= {_number(constraint.ratio)}"
     bounds = _bounds(constraint.min, constraint.max)
     if isinstance(constraint, Size) and constraint.or_zero:
         bounds = f"== 0 or {bounds}"

@@ -4,6 +4,7 @@ from knowclust.constraints.all_apart import AllApart
 from knowclust.constraints.balance import Balance
 from knowclust.constraints.base import Constraint, Knowledge
 from knowclust.constraints.checking import CheckReport, check
+from knowclust.constraints.connected import Connected
 from knowclust.constraints.constraint_set import ConstraintSet
 from knowclust.constraints.formula import Apart, Formula, In, Together, Triplet
 from knowclust.constraints.known_labels import from_labels
@@ -23,6 +24,7 @@ __all__ = [
     "Apart",
     "Balance",
     "CheckReport",
+    "Connected",
     "Constraint",
     "ConstraintSet",
     "Formula",

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from knowclust.arguments import number, numeric_array, whole_number
+from knowclust.arguments import number, whole_number
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.bounds import Bound
 from knowclust.constraints.checking import check
+from knowclust.constraints.graphs import edges_of
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.noise import refuse_noise
 from knowclust.constraints.parts import LocalPart
@@ -52,7 +53,7 @@ class Neighbors(Constraint):
             raise ValueError("Neighbors needs exactly one of share= (between 0 and 1) and count= (a whole number)")
         share = None if share is None else number("Neighbors' share", share, 0, 1)
         count = None if count is None else whole_number("Neighbors' count", count)
-        edges = _edges(graph)
+        edges = edges_of("Neighbors' graph", graph)
         self._store(share=share, count=count, starts=edges.indptr, neighbours=edges.indices)
         self._keep_order_of(graph)
 
@@ -176,26 +177,3 @@ class Support(LocalPart):
         factors = np.insert(self.graph.data.astype(float), self.graph.indptr[:-1], -self.need)
         for z in model.z.T:
             model.add_sparse(count, rows, z[points], factors, low=0)
-
-
-def _edges(graph: Any) -> "csr_array":
-    """A copy of the graph without its diagonal, stored zeros and repeats."""
-    from scipy.sparse import csr_array, issparse
-
-    if not issparse(graph):
-        graph = numeric_array("Neighbors' graph", graph)
-    if graph.ndim != 2 or graph.shape[0] != graph.shape[1] or not graph.shape[0]:
-        raise ValueError(f"Neighbors' graph must have a row and a column for each point, not the shape {graph.shape}")
-    edges = csr_array(graph.astype(np.float32) if graph.dtype == np.float16 else graph, copy=True)
-    edges.sum_duplicates()
-    rows = np.arange(edges.shape[0], dtype=edges.indices.dtype).repeat(np.diff(edges.indptr))
-    edges.data[rows == edges.indices] = 0
-    wrong = ~((edges.data >= 0) & np.isfinite(edges.data))
-    if wrong.any():
-        entry = wrong.argmax()
-        raise ValueError(
-            f"Neighbors' graph has {edges.data[entry]} in row {rows[entry]}, column {edges.indices[entry]}; "
-            "mark a neighbour with a finite positive number, and any other point with 0"
-        )
-    edges.eliminate_zeros()
-    return edges

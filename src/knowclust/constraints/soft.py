@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 from knowclust.arguments import non_negative
 from knowclust.constraints.all_apart import AllApart
 from knowclust.constraints.assignment import Assignment
+from knowclust.constraints.balance import Balance
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import Clauses
+from knowclust.constraints.connected import Connected
 from knowclust.constraints.formula import Formula
 from knowclust.constraints.mean import Mean
 from knowclust.constraints.parts import Part
@@ -26,13 +28,15 @@ class Soft(Constraint):
 
     Parameters
     ----------
-    formula : Formula, AllApart, Size, SizeBy, Share or Mean
+    formula : Formula, AllApart, Size, SizeBy, Share, Mean, Balance or Connected
         One statement or several, or a bound on every cluster.
     weight : float or array-like, default=1
         In the units of `refine`'s costs. For a formula, what breaking a statement costs: one number, or one for
         each. For a Size or a Share, the cost of each row, or unit of weight, by which a cluster is past its bound;
         with `or_zero`, the way to 0 counts if it is shorter. For a Mean, the cost of each unit that a cluster's values
         lack, or have too much, in all. For an AllApart, the cost of each pair that shares a cluster.
+        For a Balance, the cost of each row or unit that a cluster lacks, against each other one. For Connected, the
+        cost of each piece beyond a cluster's first.
 
     Examples
     --------
@@ -41,15 +45,15 @@ class Soft(Constraint):
     4.5
     """
 
-    formula: Any  # a Formula, an AllApart, a Size, a Share or a Mean
+    formula: Any
     weight: np.ndarray
     takes_noise = True
 
-    def __init__(self, formula: Formula | AllApart | Size | SizeBy | Share | Mean, weight: ArrayLike = 1.0) -> None:
-        if not isinstance(formula, Formula | AllApart | Size | SizeBy | Share | Mean):
+    def __init__(self, formula: Constraint, weight: ArrayLike = 1.0) -> None:
+        if not isinstance(formula, Formula | AllApart | Size | SizeBy | Share | Mean | Balance | Connected):
             raise TypeError(
-                "Soft takes a formula over Together, Apart, Triplet and In, an AllApart, a Size, a Share or a Mean, "
-                f"not {formula!r}"
+                "Soft takes a formula over Together, Apart, Triplet and In, an AllApart, a Size, a Share, a Mean, "
+                f"a Balance or Connected, not {formula!r}"
             )
         weights = non_negative("Soft's weight", weight)
         if weights.size not in (1, len(formula)):

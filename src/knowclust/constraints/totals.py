@@ -82,7 +82,7 @@ class Totals(Part):
         """A row of `z` may count several points, each of that row's weight."""
         z, weights = z[weights != 0].T, weights[weights != 0]
         n_terms = self.clusters.shape[1]
-        if n_terms == 1 or self.is_plain_sum:
+        if n_terms == 1 or not self.is_ratio:  # sums of any numbers are exact only over the choices themselves
             shape = len(self.low), n_terms * len(weights)
             variables, factors = z[self.clusters].reshape(shape), (self.factors[..., None] * weights).reshape(shape)
         else:

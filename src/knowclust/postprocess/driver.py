@@ -16,6 +16,7 @@ import numpy as np
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import Clauses
+from knowclust.constraints.connected import Pieces
 from knowclust.postprocess import exact
 from knowclust.postprocess.deadline import INTERRUPTION, Background, Deadline
 from knowclust.postprocess.problem import Problem, SolverResult
@@ -96,6 +97,7 @@ class Driver:
         search, had_labels = self.search, self.search.best is not None
         # Annealing goes on from the last labels, unless the table is so large that the prices must do most of the work.
         goes_on = had_labels and self.effort.work_per_entry * cost.size <= self.effort.most_work
+        goes_on &= not (is_first and any(isinstance(part, Pieces) for part in problem.parts))  # regions move slowly
         if not search.start(deadline, problem.cost, goes_on):
             return SolverResult(None, infeasible=True)
         needs_labels = is_first and not had_labels
@@ -215,6 +217,8 @@ class _Race:
                 start = problem.better(result, self._start)
                 if not problem.is_settled(start, self.gap):
                     result = exact.solve(replace(problem, start=start.assignment), self.deadline, self.gap)
+                    if result.gave_up and self._is_timed:  # the search has the rest of the time
+                        return
                 else:
                     result = start
                 result = problem.better(result, start)

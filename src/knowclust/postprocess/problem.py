@@ -119,3 +119,4 @@ class SolverResult:
     bound: float = 0.0  # proven, on the price
     infeasible: bool = False
     nearest: Assignment | None = None  # without an assignment, the labels that came nearest to being valid
+    gave_up: bool = False  # the exact solver found the problem too large to go on

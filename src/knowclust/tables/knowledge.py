@@ -302,8 +302,8 @@ def _knowledge(origins: list[Origin], rows: Ids, table: Table | None, context: "
     if table is not None and table.sheet.index is not None:
         for origin in origins:
             plain = origin.constraint.plain
-            is_general = isinstance(plain, Balance) or (isinstance(plain, Overlap) and plain.is_uniform)
-            if not is_general and not (isinstance(plain, Size | SizeBy) and plain.weights is None):
+            is_general = isinstance(plain, Overlap) and plain.is_uniform
+            if not is_general and not (isinstance(plain, Size | SizeBy | Balance) and plain.weights is None):
                 origin.constraint._store(_row_labels=table.sheet.index)
     for origin in origins:
         if origin.text:

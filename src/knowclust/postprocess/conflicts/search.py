@@ -10,6 +10,7 @@ from knowclust.constraints.base import RowNames
 from knowclust.postprocess.conflicts.asking import can_hold, on_own_rows
 from knowclust.postprocess.conflicts.errors import InfeasibleError, Reason, as_lines
 from knowclust.postprocess.conflicts.index import ConstraintIndex
+from knowclust.postprocess.conflicts.islands import island_clash
 from knowclust.postprocess.conflicts.patterns import Clash, find_clash
 from knowclust.postprocess.conflicts.remedies import Case
 from knowclust.postprocess.costs import is_blank
@@ -64,6 +65,8 @@ def find_arithmetic_conflict(constraints: ConstraintSet, cost: np.ndarray) -> In
         if reason(str):
             conflict = [constraint] if isinstance(constraint, Overlap) else [constraint, *setting]
             return _error(Case(constraints, conflict, cost), reason)
+    if most == 1 and (clash := island_clash(constraints, n_points, n_clusters)):
+        return _error(Case(constraints, clash[0], cost), clash[1])
     return None
 
 

@@ -21,6 +21,7 @@ from knowclust.postprocess.local_search.moves import (
     table_change,
     update_load,
 )
+from knowclust.postprocess.local_search.pieces import Map, bordering_cluster, may_join, pieces_change, pieces_energy
 from knowclust.postprocess.local_search.state import (
     HIGH,
     N_BROKEN,
@@ -79,6 +80,7 @@ def anneal(
     factors: Factors,
     links: Links,
     rows: Rows,
+    places: Map | None,
     temperatures: np.ndarray,
     period: int,
     schedule: PenaltySchedule,
@@ -88,6 +90,7 @@ def anneal(
     """An epoch of `period` work at each temperature. After each, the penalties of the broken hard demands grow.
 
     All penalties decay after an epoch in which no more than `tolerated` demands were broken at some moment.
+    Without `places`, numba leaves out all the code for them.
     """
     counters, due = state.counters, 0.0
     for temperature in temperatures:
@@ -95,7 +98,7 @@ def anneal(
             update_load(state, rows, cluster)
         end, fewest = counters[WORK] + period, counters[N_BROKEN]
         while counters[WORK] < end:
-            _propose(state, factors, links, rows, temperature)
+            _propose(state, factors, links, rows, places, temperature)
             fewest = min(fewest, counters[N_BROKEN])
             if until_valid and fewest == 0:
                 return
@@ -179,9 +182,11 @@ def _choose(state: State, factors: Factors, links: Links, rows: Rows) -> tuple[i
 
 
 @inlined
-def _propose(state: State, factors: Factors, links: Links, rows: Rows, temperature: float) -> None:
+def _propose(state: State, factors: Factors, links: Links, rows: Rows, places: Map | None, temperature: float) -> None:
     state.counters[WORK] += 8
     node, target = _choose(state, factors, links, rows)
+    if places is not None and _uniform(state) > (_ANYWHERE if places.is_strict else _FOCUS):
+        target = bordering_cluster(places, node, _uniform(state))
     source, nobody = state.labels[node], len(state.labels)
     own = table_change(state.table, node, source, target)
     if source == target or own == np.inf:
@@ -193,6 +198,9 @@ def _propose(state: State, factors: Factors, links: Links, rows: Rows, temperatu
     has_features = state.sums.shape[1] > 0
     if own > reach and not has_features:
         return
+    regained = 0.0
+    if places is not None:
+        regained = pieces_energy(state, rows, places, source) + pieces_energy(state, rows, places, target)
     size = state.sizes[target]
     n_partners = min(size, _PARTNERS) if len(rows.numbers) or has_features else 0
     place = int(size * _uniform(state))
@@ -201,19 +209,26 @@ def _propose(state: State, factors: Factors, links: Links, rows: Rows, temperatu
         if attempt:
             place = place + 1 if place + 1 < size else 0
             partner = member(state, target, place)
+            if places is not None and state.sizes[source] > 1 and not may_join(places, partner, source):
+                state.counters[WORK] += 2
+                continue
             change += table_change(state.table, partner, target, source)
         change += features_change(state, node, partner, source, target)
         state.counters[WORK] += 1 + state.sums.shape[1] // 2
         if change > reach:
             continue
         change += rows_change(state, rows, node, partner, source, target, False)
-        if change > reach - state.load[source] - state.load[target]:
+        if change > reach - state.load[source] - state.load[target] + regained:
             continue
         if attempt:
             change += mutual_pairs(state, factors, links, node, partner)
         if len(links.others):
             change += factors_change(state, factors, links, node, partner, source, target, False)
+        if places is not None and change <= allowed + regained:
+            change += pieces_change(state, rows, places, node, partner, source, target, False)
         if change <= allowed:
+            if places is not None:
+                pieces_change(state, rows, places, node, partner, source, target, True)
             make_move(state, factors, links, rows, node, partner, target)
             return
 

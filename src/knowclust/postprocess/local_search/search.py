@@ -14,6 +14,7 @@ from scipy import sparse
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.balance import SizeRatio
 from knowclust.constraints.clauses import APART, Clauses, batched
+from knowclust.constraints.connected import Pieces
 from knowclust.constraints.neighbors import Support
 from knowclust.constraints.overlap import Joins
 from knowclust.constraints.parts import LazyPart, Part, violations
@@ -24,7 +25,9 @@ from knowclust.postprocess.costs import is_blank, no_costs
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.local_search import annealing
 from knowclust.postprocess.local_search.annealing import PenaltySchedule
+from knowclust.postprocess.local_search.growing import grown
 from knowclust.postprocess.local_search.imbalance import imbalance, inertia
+from knowclust.postprocess.local_search.pieces import map_of, rows_for
 from knowclust.postprocess.local_search.prices import cluster_prices, row_values, update_prices
 from knowclust.postprocess.local_search.state import (
     BEST,
@@ -105,9 +108,25 @@ class LocalSearch:
         if self._has_table:
             self._rank_clusters(deadline, goes_on)
         state.labels[:] = state.best if goes_on or not self._has_table else state.ranked[:, 0]
+        self._join_pieces()
         state.totals[BEST], state.counters[FEWEST_BROKEN] = np.inf, len(state.broken) + 1
         self._restart(self._scale)
         return True
+
+    def _join_pieces(self) -> None:
+        """Moves keep a cluster in one piece, but can hardly make it one."""
+        state, node_of = self._state, self._node_of
+        bounds = [part for part in self._listed if isinstance(part, Totals) and part.weights.min() >= 0]
+        weights = bounds[0].weights if bounds and len(bounds[0].weights) == len(node_of) else None
+        cost = (self._priced - self._priced.min(axis=1, keepdims=True))[node_of] if self._has_table else None
+        for part in self._pieces:
+            labels = state.labels[node_of]
+            paid = part.paid(Assignment(labels, len(state.sizes)))
+            if paid:
+                joined = grown(part, labels, cost, node_of, weights)
+                rise = 0 if cost is None else np.diff(np.take_along_axis(cost, np.c_[labels, joined], axis=1)).sum()
+                if rise < paid:
+                    state.labels[node_of] = joined
 
     def _rank_clusters(self, deadline: Deadline, goes_on: bool) -> None:
         state, rows = self._state, self._rows
@@ -238,7 +257,10 @@ class LocalSearch:
         self._node_of, self._own_cost = nodes.node_of, nodes.cost
         self._factors, self._links = links_of(nodes.local, len(nodes.cost), n_clusters, self._has_table)
         counted = [part for part in parts if isinstance(part, ValueCounts)]
-        self._rows = rows_of(nodes.totals, counted, nodes.node_of, n_clusters)
+        self._pieces = [part for part in parts if isinstance(part, Pieces)]
+        self._map = map_of(self._pieces, nodes.node_of) if self._pieces else None
+        totals = [*(rows_for(part, len(nodes.cost), n_clusters) for part in self._pieces), *nodes.totals]
+        self._rows = rows_of(totals, counted, nodes.node_of, n_clusters)
         features, compact = self._on_nodes(self._features), self._problem.compact
         self._longest_move = 0.0  # the most that the squared distances can gain in one move
         if compact:
@@ -275,7 +297,7 @@ class LocalSearch:
             self._run(temperatures, period, schedule, np.inf, True)
 
     def _run(self, *settings: object) -> None:
-        annealing.anneal(self._state, self._factors, self._links, self._rows, *settings)
+        annealing.anneal(self._state, self._factors, self._links, self._rows, self._map, *settings)
 
     def _list_broken_lazy_demands(self, deadline: Deadline) -> bool:
         """Whether the best labels broke any. The search then goes on from those labels, and knows of them."""
@@ -329,6 +351,11 @@ class LocalSearch:
         totals = np.ascontiguousarray(summed(rows.weights[:-1], state.labels, n_clusters).T)
         recount(rows, state.labels, totals)
         numbers[:, VALUE] = row_values(rows, totals)
+        if self._map:
+            labels = Assignment(state.labels[self._node_of], n_clusters)
+            self._map.labels[:] = np.tile(labels.chosen, len(self._pieces))
+            counts = np.concatenate([replace(part, n_clusters=n_clusters).counts(labels) for part in self._pieces])
+            numbers[: len(counts), VALUE] = counts
         state.penalties[:] = np.where(np.isinf(penalties), penalty, penalties)
         state.table[:], state.sizes[:], state.counts[:] = self._priced, 0, 0
         unevenness, state.sums[:] = imbalance(state.features[:-1], state.labels, n_clusters)
@@ -358,6 +385,8 @@ def _copies(part: Part, slots: np.ndarray) -> Iterator[Part]:
     point_of, levels = np.nonzero(slots >= 0)[1], range(len(slots))
     if isinstance(part, Totals):
         yield replace(part, weights=part.weights[point_of])
+    elif isinstance(part, Pieces):
+        yield replace(part, graph=part.graph[point_of][:, point_of])
     elif isinstance(part, GroupSpan):
         yield replace(part, group=(own := slots[:, part.group])[own >= 0])
     elif isinstance(part, Support):

@@ -38,17 +38,19 @@ class RuleContext:
     def n_rows(self) -> int:
         return len(self.table if self.ids.names is None else self.ids.names)
 
+    @property
+    def has_location(self) -> bool:
+        return bool(self.location or (self._table and len(self._table.locations) == 1))
+
     @cached_property
     def degrees(self) -> np.ndarray:
         """Each row's latitude and longitude."""
-        location = self.location or (
-            self._table.locations[0] if self._table and len(self._table.locations) == 1 else None
-        )
-        if location is None:
+        if not self.has_location:
             raise ValueError(
                 "a distance in km or mi needs the columns of latitude and longitude; "
                 f"name one pair, as in {option('location', ('lat', 'lon'))}"
             )
+        location = self.location or self.table.locations[0]
         degrees = self.table.numbers(list(location))
         if len(wrong := np.argwhere(off_the_globe(degrees))):
             row, side = wrong[0]

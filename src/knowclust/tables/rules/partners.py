@@ -12,13 +12,15 @@ from typing import Any
 import numpy as np
 from lark import Token, Tree
 
-from knowclust.constraints import Apart, Formula, Together
+from knowclust.constraints import Apart, Connected, Formula, Together
+from knowclust.constraints.connected import ISLAND_ADVICE
 from knowclust.tables.ids import Ids
 from knowclust.tables.limits import refuse_past
 from knowclust.tables.numerals import MISSING_WORDS
 from knowclust.tables.rules.context import RuleContext
 from knowclust.tables.rules.syntax import blaming, text_of
 from knowclust.tables.spelling import folded, quoted, quoted_list, trimmed
+from knowclust.wording import option
 
 # The surest first. A piece that is an id is cut no further, so "Lee, Ann; Kim, Bo" can be two names.
 _SEPARATORS = [re.compile(marks, re.IGNORECASE) for marks in (r"[;|\n\r]", ",", r"[&/+]|(?<!\S)(?:and|or)\s")]
@@ -41,6 +43,27 @@ def partner_formulas(node: Tree, context: RuleContext) -> list[Formula]:
     refuse_past("terms in a formula", max(by_count), "the rule", "name fewer partners for each row")
     batches = (np.array(by_count[count]).T for count in sorted(by_count))
     return [reduce(operator.or_, (Together(rows, other) for other in others)) for rows, *others in batches]
+
+
+def connected_by(columns: Sequence[Token], context: RuleContext) -> Connected:
+    """With the neighbours that these columns name or, without any, those of the rows' places."""
+    from scipy import sparse
+
+    if not columns:
+        if not context.has_location:
+            raise ValueError(
+                "connected needs each row's neighbours; write connected by COLUMN for a column that names them, "
+                f"or give the rows' places, as in {option('location', ('lat', 'lon'))}"
+            )
+        return Connected.of_places(context.degrees)
+    pairs = [(row, other) for row, others in _wishes(columns, context).items() for other in others]
+    if not pairs and context.n_rows > 1:
+        raise ValueError(f"no row names a neighbour in {quoted_list(list(map(text_of, columns)))}")
+    ends = np.array(pairs, int).reshape(-1, 2).T
+    connected = Connected(sparse.csr_array((np.ones(len(pairs)), ends), shape=(context.n_rows,) * 2))
+    if (islands := connected.island_words(context.table.ids.__getitem__)) and not context.rereading:
+        warnings.warn(f"{islands}. {ISLAND_ADVICE}", stacklevel=2)
+    return connected
 
 
 def _wishes(tokens: Sequence[Token], context: RuleContext) -> dict[int, list[int]]:

@@ -14,7 +14,7 @@ from knowclust.tables.rules.conditions import chosen_rows, condition_words
 from knowclust.tables.rules.context import RuleContext
 from knowclust.tables.rules.formulas import formulas_of
 from knowclust.tables.rules.groups import graph_of
-from knowclust.tables.rules.partners import partner_formulas
+from knowclust.tables.rules.partners import connected_by, partner_formulas
 from knowclust.tables.rules.syntax import RuleError, blaming, number_of, unit_of
 from knowclust.tables.spelling import quoted
 
@@ -62,7 +62,10 @@ def _constraint(node: Tree, context: RuleContext) -> Any:
         case "overlap":
             return overlap_of(last, context)
         case "balance":
-            return Balance(one_bound(last, "min", ratio=True))
+            column = {"weights": _weights(first, context), "subject": context.column(first)} if parts[1:] else {}
+            return Balance(one_bound(last, "min", ratio=True), **column)
+        case "connected":
+            return connected_by(parts[1:], context)
         case "diameter" | "split":
             length, unit = one_bound(first, "max" if node.data == "diameter" else "min"), unit_of(node)
             return (MaxDiameter if node.data == "diameter" else MinSplit)(context.points(unit), length, unit=unit)
@@ -108,5 +111,7 @@ def _weights(token: Token, context: RuleContext) -> np.ndarray:
     weights = _numbers(token, context)
     with blaming(token):
         if weights[row := int(weights.argmin())] < 0:
-            raise ValueError(f"{context.table.place(row)} has {weights[row]:g} here, but sum needs numbers from 0 up")
+            raise ValueError(
+                f"{context.table.place(row)} has {weights[row]:g} here, but a total needs numbers from 0 up"
+            )
     return weights

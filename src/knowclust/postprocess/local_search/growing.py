@@ -1,0 +1,113 @@
+"""A start in which each cluster is one piece: it keeps its main piece, and grows from there into the other points."""
+
+import heapq
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse.csgraph import dijkstra
+
+from knowclust.constraints.assignment import Assignment
+from knowclust.constraints.connected import Pieces, piece_numbers
+
+_MOST_ROUNDS = 4  # of laying paths, each of which may cut another cluster in two
+_MOST_PATHS = 200
+_ACROSS_ANOTHER = 3  # the length of a step through another cluster; a step through the path's own has almost none
+
+
+def grown(
+    part: Pieces, labels: np.ndarray, cost: np.ndarray | None, node_of: np.ndarray, weights: np.ndarray | None
+) -> np.ndarray:
+    """Labels near these, with as few further pieces as it can. The search has to mend any that remain.
+
+    Points of one node keep their label, and so do those with one finite cost. Islands share the clusters by `weights`.
+    """
+    graph, n_clusters = part.graph, part.n_clusters
+    is_anchor = np.bincount(node_of)[node_of] > 1
+    if cost is not None:
+        is_anchor |= np.isfinite(cost).sum(axis=1) == 1
+    labels = _shared_among_lands(graph, labels, n_clusters, weights, is_anchor)
+    for _ in range(_MOST_ROUNDS):
+        if not (~_in_main_piece(graph, labels, n_clusters, is_anchor) & is_anchor).any():
+            break
+        labels = _with_paths(graph, labels, n_clusters, is_anchor)
+    return spread(graph, labels, _in_main_piece(graph, labels, n_clusters, is_anchor) | is_anchor, n_clusters, cost)
+
+
+def spread(
+    graph: sparse.csr_array, labels: np.ndarray, is_kept: np.ndarray, n_clusters: int, cost: np.ndarray | None
+) -> np.ndarray:
+    """The other points join a cluster beside them: the cheapest first or, without costs, the nearest."""
+    starts, neighbours = graph.indptr.tolist(), graph.indices.tolist()
+    result, is_open = labels.copy(), (~is_kept).tolist()
+    heap: list[tuple[float, int, int, int]] = []
+
+    def offer(point: int, cluster: int, steps: int) -> None:
+        for other in neighbours[starts[point] : starts[point + 1]]:
+            if is_open[other] and (price := 0.0 if cost is None else cost[other, cluster]) < np.inf:
+                heapq.heappush(heap, (price, steps, other, cluster))
+
+    for point in np.flatnonzero(is_kept & (labels < n_clusters) & (graph @ ~is_kept > 0)).tolist():
+        offer(point, int(labels[point]), 0)
+    while heap:
+        _, steps, point, cluster = heapq.heappop(heap)
+        if is_open[point]:
+            result[point], is_open[point] = cluster, False
+            offer(point, cluster, steps + 1)
+    return result
+
+
+def _in_main_piece(graph: sparse.csr_array, labels: np.ndarray, n_clusters: int, is_anchor: np.ndarray) -> np.ndarray:
+    """A cluster's main piece has the most anchors, and then the most points. All the noise counts as main."""
+    piece = piece_numbers(graph, labels)
+    cluster = labels[np.unique(piece, return_index=True)[1]]
+    order = np.lexsort((np.bincount(piece), np.bincount(piece, is_anchor), cluster))
+    is_last = np.diff(cluster[order], append=-1) != 0
+    return np.isin(piece, order[is_last]) | (labels >= n_clusters)
+
+
+def _with_paths(graph: sparse.csr_array, labels: np.ndarray, n_clusters: int, is_anchor: np.ndarray) -> np.ndarray:
+    """Join each anchor to its cluster's main piece, by a short path that takes no other cluster's anchor."""
+    labels, is_taken = labels.copy(), is_anchor.copy()
+    is_main = _in_main_piece(graph, labels, n_clusters, is_anchor)
+    for cluster in np.unique(labels[is_anchor & ~is_main])[:_MOST_PATHS]:
+        is_own = labels == cluster
+        if not len(sources := np.flatnonzero(is_own & is_main)):
+            continue
+        lengths = np.where(is_own, 0.01, np.where(is_taken, np.inf, np.where(is_main, _ACROSS_ANOTHER, 1)))
+        steps = sparse.csr_array((lengths[graph.indices], graph.indices, graph.indptr), shape=graph.shape)
+        before = dijkstra(steps, indices=sources, return_predecessors=True, min_only=True)[1]
+        for point in np.flatnonzero(is_own & is_anchor & ~is_main):
+            while before[point] >= 0:
+                labels[point], is_taken[point], before[point], point = cluster, True, -1, before[point]
+    return labels
+
+
+def _shared_among_lands(
+    graph: sparse.csr_array, labels: np.ndarray, n_clusters: int, weights: np.ndarray | None, is_anchor: np.ndarray
+) -> np.ndarray:
+    """Give each island a cluster or, with `weights`, its share of them. No move could take one across the water."""
+    land = piece_numbers(graph, np.zeros(len(labels), int))
+    if not 1 < (n_lands := int(land.max()) + 1) <= n_clusters or labels.max() >= n_clusters:
+        return labels
+    held = np.zeros((n_clusters, n_lands))
+    np.add.at(held, (labels, land), np.where(is_anchor, len(labels), 1))
+    seats, sizes = np.ones(n_lands, int), np.bincount(land)
+    if weights is None:  # the clusters that no island needs stay where most of them is
+        gains = np.column_stack([held, np.tile(held.max(axis=1, keepdims=True), n_clusters - n_lands)])
+        seat = linear_sum_assignment(gains, maximize=True)[1]
+        home = np.where(seat < n_lands, seat, held.argmax(axis=1))
+    else:
+        totals = np.bincount(land, weights)
+        for _ in range(n_clusters - n_lands):
+            seats[np.where(seats < sizes, totals / (seats + 0.5), -1).argmax()] += 1
+        lands = np.repeat(np.arange(n_lands), seats)
+        home = lands[linear_sum_assignment(held[:, lands], maximize=True)[1]]
+    labels, rng = labels.copy(), np.random.default_rng(0)
+    for number, points in enumerate(Assignment(land, n_lands).clusters()):
+        own = np.flatnonzero(home == number)
+        is_abroad = home[labels[points]] != number
+        lacking = np.setdiff1d(own, labels[points])[: len(points)]
+        labels[points[is_abroad]] = lacking[0] if len(lacking) else own[0]
+        labels[rng.choice(points, len(lacking), replace=False)] = lacking
+    return labels
