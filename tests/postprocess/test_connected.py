@@ -103,7 +103,7 @@ def test_a_fault_names_what_is_cut_off():
 def test_islands_are_named():
     graph = sparse.block_diag([grid(30), [[0]], np.ones((2, 2))])
     with pytest.raises(
-        kc.InfeasibleError, match="row 900 and the group of 2 with row 901 are islands.*takes 3 clusters"
+        kc.InfeasibleError, match=r"row 900 and the group of 2 with row 901 are islands.*takes 3 clusters"
     ):
         kc.refine(kc.Connected(graph), labels=np.arange(903) % 2)
     for bound in kc.Size(min=3), kc.Balance(0.5, weights=np.full(903, 1.0)):

@@ -66,7 +66,10 @@ def find_arithmetic_conflict(constraints: ConstraintSet, cost: np.ndarray) -> In
             conflict = [constraint] if isinstance(constraint, Overlap) else [constraint, *setting]
             return _error(Case(constraints, conflict, cost), reason)
     if most == 1 and (clash := island_clash(constraints, n_points, n_clusters)):
-        return _error(Case(constraints, clash[0], cost), clash[1])
+        alone = [can_hold([each], cost, False, Deadline(_SECONDS_WITHIN_RULES)) for each in clash[0]]
+        if False in alone:
+            return _error(Case(constraints, [clash[0][alone.index(False)]], cost), None)
+        return _error(Case(constraints, clash[0], cost), clash[1], minimal=all(alone))
     return None
 
 
