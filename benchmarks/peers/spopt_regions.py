@@ -47,7 +47,7 @@ def areas_of(name: str) -> tuple[pd.DataFrame, libpysal.weights.W]:
 
 def solved(model: object) -> tuple[np.ndarray, float]:
     random.seed(0)
-    np.random.seed(0)  # noqa: NPY002 (spopt draws from it)
+    np.random.seed(0)
     start = time.process_time()
     model.solve()
     return np.unique(model.labels_, return_inverse=True)[1], time.process_time() - start

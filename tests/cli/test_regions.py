@@ -24,7 +24,7 @@ def coast(shell):
 
 
 def is_cut_in_three(labels):
-    return len(set(labels)) == 3 and (np.reshape(labels, (3, 6)).T == np.array(labels)[::6]).all()
+    return len(set(labels)) == 3 and (np.array(labels)[::6] == np.reshape(labels, (3, 6)).T).all()
 
 
 def test_a_coast_is_cut_into_stretches_of_even_population(shell):
@@ -35,7 +35,7 @@ def test_a_coast_is_cut_into_stretches_of_even_population(shell):
     shell.write("split.csv", "district,cluster\n" + "".join(f"d{row},{row // 6 if row else 2}\n" for row in range(18)))
     said = shell.run("check split.csv --data coast.csv --id district --constraints coast.rules", 1)
     assert "cluster 2 has 2 pieces (row d0 is cut off)" in said and "holds 90" in said
-    shell.run("refine split.csv --data coast.csv --id district --constraints coast.rules -o out.csv")
+    shell.run("refine split.csv --labels cluster --data coast.csv --id district --constraints coast.rules -o out.csv")
     assert [row[1] for row in shell.rows()[1:]] == list("000000111111222222")
     shell.run("predict m coast.csv --id district -o new.csv")
     assert "`connected by borders`, as cluster" in shell.err

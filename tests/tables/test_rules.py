@@ -113,7 +113,7 @@ def test_ids_order_the_data_and_features_replace_it(read):
         ("^size between 5 and 3", "min"),
         ("size <= ^1.000", "whole number"),
         ("balance ^<= 0.5", "only >="),
-        ("soft 1: ^balance 0.5", "not expected"),
+        ("soft 1: ^split 0.5", "not expected"),
         ("^together by x", "no two rows"),
     ],
 )

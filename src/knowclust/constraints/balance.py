@@ -68,7 +68,7 @@ class Balance(Constraint):
         fraction = fraction_from(self.ratio, n_points) if self.weights is None else (self.ratio - ALLOWANCE / 2, 1)
         if fraction[0] <= 0 or n_clusters == 1 or not self.point_weights(n_points).any():
             return []
-        ratio = SizeRatio(*fraction, n_points, n_clusters, self.weights)
+        ratio = SizeRatio(fraction[0], fraction[1], n_points, n_clusters, self.weights)
         return [ratio] if n_clusters > _MOST_PAIRED else ratio.listed()
 
     def unrounded(self, n_points: int, n_clusters: int) -> list[Totals]:

@@ -169,7 +169,8 @@ class Pieces(Part):
         ones, arc_ones = np.ones(n_points), np.ones(len(heads))
 
         def add(terms: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> None:
-            model.add_sparse(n_points, *map(np.concatenate, zip(*terms, strict=True)), low=0)
+            rows, variables, factors = map(np.concatenate, zip(*terms, strict=True))
+            model.add_sparse(n_points, rows, variables, factors, low=0)
 
         for z in model.z.T[: self.n_clusters]:
             roots, flows = model.variables(n_points), model.variables(len(heads), upper=n_points, integer=False)

@@ -62,8 +62,8 @@ def _constraint(node: Tree, context: RuleContext) -> Any:
         case "overlap":
             return overlap_of(last, context)
         case "balance":
-            column = {"weights": _weights(first, context), "subject": context.column(first)} if parts[1:] else {}
-            return Balance(one_bound(last, "min", ratio=True), **column)
+            weights, subject = (_weights(first, context), context.column(first)) if parts[1:] else (None, "")
+            return Balance(one_bound(last, "min", ratio=True), weights=weights, subject=subject)
         case "connected":
             return connected_by(parts[1:], context)
         case "diameter" | "split":
