@@ -6,7 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knowclust.constraints import Balance, Connected, Constraint, ConstraintSet, Knowledge, Mean, Share, Size, SizeBy, check
+from knowclust.constraints import (
+    Balance,
+    Connected,
+    Constraint,
+    ConstraintSet,
+    Knowledge,
+    Mean,
+    Share,
+    Size,
+    SizeBy,
+    check,
+)
 from knowclust.tables import KnowledgeFiles, Table, parse_rules
 from knowclust.tables.features.table_encoder import as_table, is_table
 from knowclust.wording import counted, option
