@@ -38,7 +38,7 @@ def test_a_coast_is_cut_into_stretches_of_even_population(shell):
     shell.run("refine split.csv --labels cluster --data coast.csv --id district --constraints coast.rules -o out.csv")
     assert [row[1] for row in shell.rows()[1:]] == list("000000111111222222")
     shell.run("predict m coast.csv --id district -o new.csv")
-    assert "`connected by borders`, as cluster" in shell.err
+    assert "`balance(pop) >= 0.9`, as cluster" in shell.err and kc.load("m").rules_ == RULES.splitlines()
 
 
 def test_the_same_in_python_and_mixed():
