@@ -5,6 +5,9 @@
 
 Times are CPU seconds on one thread, or wall seconds in the part `threads`. Rivals take turns, so that a busy machine
 slows all, and each gives its median. A clustering epoch includes its pass for the next target.
+
+To compile the kernels for AVX2 alone, set NUMBA_CPU_NAME=znver3 and
+NUMBA_CPU_FEATURES=+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt.
 """
 
 import argparse

@@ -1,7 +1,15 @@
 """The records that a repository keeps, in data/recorded/<preset>/<experiment>/.
 
 Recording only adds files, named <data set>.<number>-<hash>.jsonl, so git merges any two clones. The files are read by
-rising number, and <data set>.jsonl comes first. A later record takes the place of those that it makes out of date.
+rising number, and <data set>.jsonl comes first. A later record takes the place of an earlier one of the same run and
+start, or of one whose method has since run with other data, settings, code or revisions. The earlier one stays in its
+file, and no table reads it.
+
+A run is refused if it, or one that it starts from, began while ``src/``, ``config/``, ``rules/``, ``workflow_scripts/``
+or the ``Snakefile`` differed from the commit. The others are still recorded. Where git does not know the source, the
+commit is empty and the run is accepted.
+
+``add_records(records, plan.experiments, folder)`` records a list of records that another machine made.
 """
 
 import re

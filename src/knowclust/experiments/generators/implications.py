@@ -1,4 +1,9 @@
-"""Random rules "if these three pairs are so, then that pair is so", all true of the classes (thesis 5.4.4)."""
+"""Random rules "if these three pairs are so, then that pair is so", all true of the classes (thesis 5.4.4).
+
+The premise is a walk that, from its third point on, returns to a used point with probability 0.7. In the presets it is
+true with probability 0.8; otherwise one atom is flipped and, half the time, the conclusion too. Tautologies are
+dropped, and a rule that IDEC satisfies is kept with probability 0.1.
+"""
 
 import operator
 import random
