@@ -43,6 +43,7 @@ experiments:
   scale_weights: *chapter_5
   noise_dropping: *chapter_5
   restriction: *chapter_5
+  precision: *chapter_5
   # Reuters has no more rows than this, so these lose nothing by sharing chapter 5's network.
   attribute_start: *chapter_5
   attribute: *chapter_5

@@ -1,7 +1,9 @@
 import pytest
 from workflow import REPOSITORY, plan
 
-from knowclust.experiments.configuration import load_config
+from knowclust.experiments.configuration import load_config, load_protocol
+from knowclust.experiments.paper.validation import check_references
+from knowclust.experiments.plan import Plan
 
 
 def fingerprints(made):
@@ -12,6 +14,12 @@ def fingerprints(made):
 def test_only_the_thesis_preset_has_no_departures(preset):
     runs = plan(preset=preset).experiments["idec"]
     assert {bool(run.notes) for run in runs} == {preset != "thesis"}
+
+
+@pytest.mark.parametrize("preset", ["demo", "pilot", "laptop", "thesis"])
+def test_every_preset_passes_the_checks_of_a_dry_run(preset):
+    config = load_config(REPOSITORY / "config", {"preset": preset})
+    check_references(config, Plan(config, load_protocol(REPOSITORY / "config"), beyond=True), REPOSITORY)
 
 
 def test_a_shortened_start_is_noted_downstream():
