@@ -12,6 +12,9 @@ Each one that is changed is noted under the tables. ``test_rows: 0`` gives DEC's
 With the thesis's rows and seed, the training labels are compared with a checksum of those that its author published. If
 they differ, the run goes on, and a note in the log and under every table says so. Equal labels confirm the stories and
 their order, but not the features.
+
+The author's labels support the shuffle. With it undone, 51.7% of neighbouring stories share a class, as in a news feed.
+Undoing the shuffles of seeds 0 to 999 gives at most 31.9%.
 """
 
 import gzip
