@@ -24,7 +24,7 @@ LINKING = [
     *sorted(page for top in ("examples", "figures", "data") for page in ROOT.glob(f"{top}/**/README.md")),
 ]
 FENCE = re.compile(
-    r"(?P<skip><!-- not run: .+ -->\s*)?^ *```(?P<language>\w*)\n(?P<code>(?s:.*?))^ *```$", re.MULTILINE
+    r"(?P<skip><!-- not run: .+ -->\s*)?^ *```(?P<language>[\w{}-]*)\n(?P<code>(?s:.*?))^ *```$", re.MULTILINE
 )
 
 
