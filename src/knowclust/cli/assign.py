@@ -70,6 +70,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
     summary = Summary(table, found.labels, found.memberships, knowledge, found.names)
     note_assignment(summary, found)
+    summary.data = data
     if not (arguments.columns or arguments.choices or arguments.long):
         told = {*table.named(arguments.exclude, "exclude"), *knowledge.demand_columns}
         if left_out := [name for name in table.columns if name not in preferences.columns and name not in told]:

@@ -38,6 +38,8 @@ def scatter(subject: Subject) -> dict[str, Any] | None:
         anchor = centres[cluster] if cluster in centres else np.median(places[own], axis=0).astype(int).tolist()
         clusters.append({"number": cluster, "name": name, "anchor": anchor, "has_centre": cluster in centres, **layers})
     fonts = (14, 24) if subject.n_clusters <= 30 else (11, 17)  # on a desk and on a phone, where the map shrinks
+    if subject.n_clusters <= 30 and all(len(each["name"]) <= 3 or each["number"] < 0 for each in clusters):
+        fonts = (20, 28)
     place_names([each for each in clusters if each["number"] >= 0], fonts, (_WIDTH, view["height"]))
     return view | {
         "width": _WIDTH,
