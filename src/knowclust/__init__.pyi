@@ -18,6 +18,7 @@ from .constraints import In as In
 from .constraints import MaxDiameter as MaxDiameter
 from .constraints import Mean as Mean
 from .constraints import MinSplit as MinSplit
+from .constraints import Moves as Moves
 from .constraints import Neighbors as Neighbors
 from .constraints import Overlap as Overlap
 from .constraints import Share as Share

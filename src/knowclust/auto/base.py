@@ -13,7 +13,7 @@ from knowclust.auto import feedback
 from knowclust.auto.kept_rules import warn_of_broken_rules, written_rules
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
 from knowclust.constraints.assignment import Assignment
-from knowclust.constraints.naming import names_ids_and_lines
+from knowclust.constraints.naming import names_ids_and_lines, sources_in
 from knowclust.methods.base import Clusterer
 from knowclust.tables import KnowledgeFiles
 from knowclust.tables.clusters import Clusters
@@ -37,6 +37,7 @@ class TableClusterer(Clusterer):
     n_clusters_: int
     cluster_names_: list[str] | None
     cluster_table_: pd.DataFrame | None = None
+    fewest_moves_: int | None = None
     # scikit-learn routes `fit_predict` only if these two agree.
     __metadata_request__fit: ClassVar = {"constraints": True}
     __metadata_request__predict: ClassVar = {"constraints": True}
@@ -135,7 +136,7 @@ class TableClusterer(Clusterer):
             earlier = self._last_round and self._last_round.encoder_
             encoder = earlier.for_next_round(as_table(X)) if isinstance(earlier, TableEncoder) else TableEncoder()
         self.encoder_: Any = None if encoder is None else clone(encoder)
-        partners = constraints.partner_columns if isinstance(constraints, KnowledgeFiles) else []
+        partners = [name for each in sources_in(constraints) for name in (*each.partner_columns, *each.label_columns)]
         if partners and isinstance(self.encoder_, TableEncoder) and is_table(X):
             self.encoder_.leave_out([name for name in partners if name in as_table(X).columns])
         if centres and isinstance(self.encoder_, TableEncoder) and is_table(X):

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import TransformerMixin, clone
+from sklearn.utils.extmath import row_norms
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,7 +19,7 @@ from knowclust.auto.base import Progress, TableClusterer, no_progress
 from knowclust.auto.cluster_count import CountScore, allowed_counts, close_counts, scored_counts
 from knowclust.auto.mixed_groups import bounds_sizes, even_sizes, group_count
 from knowclust.auto.selection import K_MEANS, Choice, choose, floats
-from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
+from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Moves, check
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.base import (
@@ -29,12 +30,14 @@ from knowclust.methods.base import (
 )
 from knowclust.methods.cop_kmeans import DeadEndError
 from knowclust.methods.ensemble.answers import Answers
+from knowclust.methods.kmeans.centres import assignment_costs, moved_centres
 from knowclust.methods.kmeans.small_groups import has_small_groups
 from knowclust.methods.names import method_named
 from knowclust.postprocess.conflicts import InfeasibleError, precheck
 from knowclust.postprocess.costs import no_costs
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.driver import FINAL
+from knowclust.postprocess.moving import with_fewest_moves
 from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.solving import solve
 from knowclust.tables.clusters import Clusters
@@ -140,6 +143,8 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         How many constraints the method could not learn from.
     n_moved_ : int or None
         How many rows the final `refine` moved, or None if none was needed.
+    fewest_moves_ : int or None
+        With a hard `Moves`: no valid labels have fewer moves.
     cut_short_ : bool
         Whether `time_limit`, or Ctrl-C in the command, ended the search.
 
@@ -330,7 +335,9 @@ class AutoClusterer(TransformerMixin, TableClusterer):
             return labels, Assignment(labels, self.n_clusters_)
         cost = self.estimator_._costs(features)
         precheck(knowledge, cost)
-        answer = solve(Problem.of(cost, knowledge), FINAL, Deadline(time_limit), self.estimator_.random_state or 0)
+        deadline, seed = Deadline(time_limit), self.estimator_.random_state or 0
+        knowledge, _ = with_fewest_moves(knowledge, cost, deadline, seed)
+        answer = solve(Problem.of(cost, knowledge), FINAL, deadline, seed)
         return answer.labels, answer.assignment
 
     def _earlier_labels(self, X: Any) -> tuple[np.ndarray | None, np.ndarray]:
@@ -362,6 +369,10 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         """The numbers of clusters with their scores, the best first."""
         if not isinstance(self.n_clusters, Iterable):
             return {checked_n_clusters(self.n_clusters, X.shape[0]): _UNSCORED}
+        if knowledge.moves:
+            raise ValueError(
+                f"a next round keeps its clusters, so their number is not chosen; give it with {option('n_clusters')}"
+            )
         if isinstance(self.n_clusters, str):
             one_of("n_clusters, if not a number or a range,", self.n_clusters, ["auto"])
             wanted = None
@@ -391,9 +402,15 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         # Most methods would train to the end before the solver met a plain conflict.
         precheck(knowledge.validated(X.shape[0], self.n_clusters_), no_costs(X.shape[0], self.n_clusters_))
         start = earlier if earlier is not None and earlier.max() == self.n_clusters_ - 1 else None
+        if moves := knowledge.moves:
+            with progress("Looking for the fewest moves", True):
+                blank = no_costs(X.shape[0], self.n_clusters_)
+                knowledge, self.fewest_moves_ = with_fewest_moves(knowledge, blank, deadline, seed)
+            start = _earlier_start(floats(X), moves, self.n_clusters_)
         with warnings.catch_warnings(action="ignore", category=EmptyClustersWarning):  # enforcing may yet fill them
             with progress("Choosing a method", True):
-                choice = self._choice(X, knowledge, seed, deadline, start)
+                others = ConstraintSet(each for each in knowledge if not isinstance(each.plain, Moves))
+                choice = self._choice(X, others if moves else knowledge, seed, deadline, start)
             with progress(f"Loading {choice.method}", False):
                 model = choice.fitted or self._new_estimator(choice.method, seed)
             learned = model._usable(knowledge, X.shape[0])
@@ -405,9 +422,13 @@ class AutoClusterer(TransformerMixin, TableClusterer):
                     model._may_leave_start = goes_on
                 with (no_progress if model.get_params().get("verbose") else progress)(f"Fitting {choice.method}", True):
                     learned = _train(model, X, learned, deadline)
-                if goes_on:  # a centre may be a single row, which a saved model must not hold
+                if goes_on or (
+                    moves and choice.method == K_MEANS
+                ):  # a centre may be a single row, which a saved model must not hold
                     model.set_params(init="k-means++")
 
+        if moves and start is not None and not ConstraintSet(learned).clusters_named():
+            model._renumber(feedback.numbering(model.labels_, start, self.n_clusters_))
         labels, assignment = model.labels_, model._assignment()
         self.n_unlearned_ = sum(len(model._in_usable_form(each)) for each in knowledge) - sum(map(len, learned))
         self.n_moved_ = None
@@ -463,6 +484,20 @@ class AutoClusterer(TransformerMixin, TableClusterer):
     def _renumber(self, order: np.ndarray) -> None:
         super()._renumber(order)
         self.estimator_._renumber(order)
+
+
+def _earlier_start(X: Any, moves: Moves, n_clusters: int) -> np.ndarray:
+    """The earlier labels. A new row gets the nearest cluster, and an empty cluster the most outlying row."""
+    centres = moved_centres(
+        X[moves.points], moves.clusters, np.tile(np.asarray(X.mean(axis=0)).ravel(), (n_clusters, 1))
+    )
+    costs = assignment_costs(X, centres)
+    labels = costs.argmin(axis=1)
+    labels[moves.points] = moves.clusters
+    empty = np.setdiff1d(np.arange(n_clusters), labels)
+    distances = costs[np.arange(len(labels)), labels] + row_norms(X, squared=True)
+    labels[np.argsort(-distances, kind="stable")[: len(empty)]] = empty
+    return labels
 
 
 def _train(model: Clusterer, X: Any, constraints: list[Constraint], deadline: Deadline) -> list[Constraint]:

@@ -16,7 +16,9 @@ from knowclust.constraints import Balance, ConstraintSet, Knowledge, Size, SizeB
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.base import checked_n_clusters
+from knowclust.postprocess.costs import no_costs
 from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.moving import with_fewest_moves
 from knowclust.tables.features import TableEncoder
 from knowclust.wording import option
 
@@ -63,7 +65,7 @@ class MixedGroups(TableClusterer):
         The groups that each row is in.
     encoder_ : transformer or None
         The fitted encoder.
-    method_, reason_, rules_, cluster_names_, cluster_table_, cut_short_
+    method_, reason_, rules_, cluster_names_, cluster_table_, fewest_moves_, cut_short_
         As for `AutoClusterer`.
 
     Notes
@@ -117,7 +119,8 @@ class MixedGroups(TableClusterer):
             self._given_constraints(constraints, y).validated(features.shape[0], self.n_clusters_).in_order_of(X)
         )
         with (progress or no_progress)("Mixing the groups", True):
-            self.labels_, assignment = self._placed(features, knowledge, seconds)
+            assignment, self.fewest_moves_ = self._mixed(features, knowledge, seconds)
+        self.labels_ = assignment.first_clusters
         self._keep_memberships(assignment)
         self.method_, self.reason_ = "MixedGroups", "each group is to be like the whole"
         self.cut_short_ = deadline.expired
@@ -128,6 +131,12 @@ class MixedGroups(TableClusterer):
     def _placed(
         self, features: Any, knowledge: ConstraintSet, time_limit: float | None
     ) -> tuple[np.ndarray, Assignment]:
+        assignment, _ = self._mixed(features, knowledge, time_limit)
+        return assignment.first_clusters, assignment
+
+    def _mixed(
+        self, features: Any, knowledge: ConstraintSet, time_limit: float | None
+    ) -> tuple[Assignment, int | None]:
         from knowclust.postprocess.mixing import mix  # the search takes a while to load
 
         if self.encoder_ is None:
@@ -139,8 +148,10 @@ class MixedGroups(TableClusterer):
         setting = "MixedGroups" if self.group_size is None else option("group_size", self.group_size)
         sizes = _nearest_to_even(len(X), n_groups, knowledge)
         knowledge = ConstraintSet([*knowledge, *_evenness(len(X), n_groups, knowledge, setting)])
-        assignment = mix(moments, sizes, knowledge, self.seed_, time_limit)
-        return assignment.first_clusters, assignment
+        deadline = Deadline(time_limit)
+        knowledge, fewest = with_fewest_moves(knowledge, no_costs(len(X), n_groups), deadline, self.seed_)
+        seconds = time_limit if fewest is None or time_limit is None else max(deadline.remaining, 1e-6)
+        return mix(moments, sizes, knowledge, self.seed_, seconds), fewest
 
 
 def group_count(n_rows: int, group_size: int) -> int:

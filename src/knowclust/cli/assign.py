@@ -28,7 +28,9 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser.add_argument("--long", metavar="CHOICE,RATING", help=meaning)
     options.add_names(parser, "all the choices that are on offer, in order (default: those that the table names)")
     options.add_output(parser, content="each row's id and the name of its choice, in input order")
+    options.add_keep_columns(parser, "RATINGS")
     options.add_knowledge(parser, required=False)
+    options.add_next_round(parser)
     options.add_data(parser)
     parser.add_argument("--columns", **repeated, help="the columns of ratings (default: every column of numbers)")
     parser.add_argument("--exclude", **repeated, help="columns that are no choices; rules can still name them")
@@ -43,26 +45,28 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 def run(arguments: argparse.Namespace) -> Outcome:
     paths = {"--output": arguments.output, "--report": arguments.report}
-    outputs = Outputs(
-        paths, [arguments.ratings, arguments.data, *arguments.constraints, options.cluster_file(arguments)]
-    )
+    sources = [arguments.data, options.cluster_file(arguments), options.known_file(arguments.before)]
+    kept = arguments.ratings if arguments.keep_columns else None
+    outputs = Outputs(paths, [arguments.ratings, *arguments.constraints, *sources], kept)
     reading = options.Reading.of(arguments)
     with working(f"Reading {arguments.ratings}"):
-        from knowclust.cli.inputs import read_knowledge, refuse_unstated_order
+        from knowclust.cli.inputs import read_knowledge
         from knowclust.preferences.ratings import ask_about_rules
         from knowclust.preferences.solving import solve
+        from knowclust.results.moves import note_earlier_ratings, note_round
         from knowclust.results.notes import note_assignment
         from knowclust.results.summary import Summary
         from knowclust.wording import listing, option
 
-        table, data, preferences = _read(arguments, reading)
-        knowledge = read_knowledge(reading, table.ids, len(preferences.names), data, None, preferences.names)
+        table, data, preferences, earlier = _read(arguments, reading)
+        names = preferences.names
+        knowledge = read_knowledge(reading, table.ids, len(names), data, None, names, earlier=earlier)
         if taken := [name for name in preferences.columns if name in knowledge.partner_columns and data is table]:
             raise ValueError(f"column {taken[0]!r} names partners, so it is no choice; add {option('exclude', *taken)}")
         if data is table and not (arguments.columns or arguments.long):
             ask_about_rules(table, preferences, knowledge.named_columns)
         if not preferences.has_order:
-            refuse_unstated_order(knowledge, "choices'")
+            knowledge.refuse_unstated_order("choices'")
     best = Best(shows_cost=False)
     with interruptible() as was_interrupted, working("Assigning", True, best.words):
         found = solve(preferences, knowledge, arguments.time_limit, best.update)
@@ -71,16 +75,18 @@ def run(arguments: argparse.Namespace) -> Outcome:
     summary = Summary(table, found.labels, found.memberships, knowledge, found.names)
     note_assignment(summary, found)
     summary.data = data
+    note_round(summary, found.fewest_moves)
+    note_earlier_ratings(summary, found)
     if not (arguments.columns or arguments.choices or arguments.long):
-        told = {*table.named(arguments.exclude, "exclude"), *knowledge.demand_columns}
+        told = {*table.named(arguments.exclude, "exclude"), *knowledge.demand_columns, *knowledge.label_columns}
         if left_out := [name for name in table.columns if name not in preferences.columns and name not in told]:
             summary.note("Left out", f"these columns are no choices: {listing(left_out)}")
     return outputs.finish(summary, interrupted)
 
 
-def _read(arguments: argparse.Namespace, reading: options.Reading) -> tuple[Any, Any, Any]:
-    """The table of the people, the one whose columns rules name, and the preferences."""
-    from knowclust.cli.inputs import SideData, read_long_rows, read_rows
+def _read(arguments: argparse.Namespace, reading: options.Reading) -> tuple[Any, Any, Any, Any]:
+    """The table of the people, the one whose columns rules name, the preferences, and any earlier round."""
+    from knowclust.cli.inputs import SideData, read_long_rows, read_round, read_rows
     from knowclust.preferences.reading import read_long, read_preferences
     from knowclust.tables.knowledge import demand_columns
 
@@ -88,14 +94,16 @@ def _read(arguments: argparse.Namespace, reading: options.Reading) -> tuple[Any,
     if arguments.long:
         rows = read_long_rows(reading, arguments.ratings)
         table, preferences = read_long(rows, arguments.long, arguments.id, clusters=reading.clusters, **settings)
-        return table, SideData(reading, table).table or table, preferences
+        return table, SideData(reading, table).table or table, preferences, read_round(reading, table)
     table = read_rows(reading, arguments.ratings)
     if arguments.id is None and table.columns and table.columns[0].casefold() == "id":
         raise ValueError(f"{table.path}: column {table.columns[0]!r} names the rows; add --id {table.columns[0]}")
     table = table.declared(arguments.categories, arguments.numbers)
     data, exclude = SideData(reading, table).table or table, list(arguments.exclude or ())
+    if earlier := read_round(reading, table):
+        exclude += earlier.own_columns
     if data is table:
         exclude += [name for pair in arguments.location for name in pair]
         exclude += demand_columns(reading.constraints, table, arguments.encoding)
     settings |= {"exclude": exclude, "categories": arguments.categories, "has_rules": bool(arguments.constraints)}
-    return table, data, read_preferences(table, clusters=reading.clusters, **settings)
+    return table, data, read_preferences(table, clusters=reading.clusters, **settings), earlier

@@ -33,7 +33,9 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     meaning = "make groups that are alike, such as classes and teams, and not groups of rows that are alike"
     parser.add_argument("--mix", action="store_true", help=meaning)
     options.add_output(parser)
+    options.add_keep_columns(parser, "DATA")
     options.add_knowledge(parser, required=False)
+    options.add_next_round(parser)
     options.add_known(parser, "they stay there, and the labels name the clusters")
     methods = f"auto (the default) or, in any letter case, {', '.join(METHODS)}"
     parser.add_argument("--method", metavar="NAME", type=_method, default="auto", help=methods)
@@ -63,31 +65,44 @@ def _method(text: str) -> str:
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
-    if not (arguments.clusters or arguments.group_size or arguments.names or arguments.cluster_table):
-        raise ValueError("one of -k/--clusters, --group-size, --names and --cluster-table is required")
+    if not (
+        arguments.clusters or arguments.group_size or arguments.names or arguments.cluster_table or arguments.before
+    ):
+        raise ValueError("one of -k/--clusters, --group-size, --names, --cluster-table and --from is required")
+    if arguments.before and not isinstance(arguments.clusters, int | None):
+        raise ValueError("--from keeps the clusters, so their number is not chosen; leave out --clusters, or give one")
     if arguments.mix and (arguments.method != "auto" or arguments.init):
-        raise ValueError("--mix has one method, and takes no --method or --init; --known keeps rows in their groups")
+        raise ValueError(
+            "--mix has one method, and takes no --method or --init; "
+            "--from goes on from earlier groups, and --known keeps rows in theirs"
+        )
     if arguments.mix and not isinstance(arguments.clusters, int | None):
         raise ValueError("groups can be alike in any number, so --mix needs one: give --clusters K or --group-size N")
     paths = {"--output": arguments.output, "--report": arguments.report, "--save": arguments.save}
     kept_model = None if arguments.init == arguments.save else arguments.init
     sources = [kept_model, options.known_file(arguments.known), options.cluster_file(arguments)]
-    outputs = Outputs(paths, [arguments.data, *arguments.constraints, *sources])
+    sources.append(options.known_file(arguments.before))
+    outputs = Outputs(
+        paths, [arguments.data, *arguments.constraints, *sources], arguments.data if arguments.keep_columns else None
+    )
     reading, size = options.Reading.of(arguments), arguments.group_size
     with working(f"Reading {arguments.data}"):
         preload("knowclust.auto")
         from knowclust import AutoClusterer, MixedGroups, save, summarize
         from knowclust.auto.mixed_groups import bounds_sizes, even_sizes, group_count
-        from knowclust.cli.inputs import load_model, read_knowledge, read_rows
+        from knowclust.cli.inputs import load_model, read_knowledge, read_round, read_rows
         from knowclust.cli.known import Known
         from knowclust.methods.base import EmptyClustersWarning
         from knowclust.results.notes import warn_of_empty_clusters
         from knowclust.tables.clusters import Clusters
         from knowclust.tables.features.table_encoder import EncodedOnce, keep_to_places
+        from knowclust.tables.rounds import are_numbers
 
         table = EncodedOnce(read_rows(reading, arguments.data))
-        clusters = reading.clusters
+        clusters, earlier = reading.clusters, read_round(reading, table)
         wanted = arguments.clusters or (group_count(len(table), size) if size else len(clusters or ()))
+        old_names = earlier.names(wanted or None) if earlier and not clusters else []
+        wanted = wanted or len(old_names)
         if clusters and size:
             raise ValueError(f"{clusters.source} names {len(clusters):,} clusters; leave out --group-size")
         if clusters:
@@ -97,7 +112,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             raise ValueError(f"{given} is more than the {len(table):,} rows of {table.path}")
         n_clusters, init = wanted if isinstance(wanted, int) else None, arguments.init and load_model(arguments.init)
         encoder, known = _encoder(reading.features, table, init), Known(reading, arguments.known, table)
-        encoder.leave_out(known.columns)
+        encoder.leave_out([*known.columns, *(earlier.own_columns if earlier else ())])
         if not clusters and (kept := getattr(init, "cluster_table_", None)) is not None and len(kept) == n_clusters:
             clusters = Clusters.of(None, kept)
         if clusters and not arguments.mix:
@@ -106,11 +121,21 @@ def run(arguments: argparse.Namespace) -> Outcome:
         if clusters:
             placed, names = known.among(clusters.names, clusters.source), clusters.names
         else:
-            placed, names = known.naming(n_clusters, getattr(init, "cluster_names_", None) or ())
+            placed, names = known.naming(n_clusters, old_names or getattr(init, "cluster_names_", None) or ())
         places = (encoder.location or []) if init else None
         knowledge = read_knowledge(
-            reading, table.ids, n_clusters, table, lambda: encoder.fit_transform(table), names, places, clusters
+            reading,
+            table.ids,
+            n_clusters,
+            table,
+            lambda: encoder.fit_transform(table),
+            names,
+            places,
+            clusters,
+            earlier,
         )
+        if not are_numbers(old_names):
+            knowledge.refuse_unstated_order("clusters'")
         knowledge.add(placed, known.source)
         if n_clusters and (arguments.mix or size) and not bounds_sizes(knowledge):
             flag = f"--group-size {size}" if size else "--mix"
@@ -118,7 +143,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             knowledge.add([even], even._source)
         if clusters:
             knowledge.count_source = "--cluster-table" if clusters.table else "--names"
-        elif n_clusters:
+        elif n_clusters and (size or arguments.clusters):
             knowledge.count_source = f"--group-size {size}" if size else f"--clusters {n_clusters}"
         elif isinstance(wanted, range):
             knowledge.count_source = f"--clusters {wanted[0]}-{wanted[-1]}"

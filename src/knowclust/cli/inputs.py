@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,12 +12,12 @@ import numpy as np
 from knowclust.cli.options import Reading
 from knowclust.cli.progress import preload
 from knowclust.constraints import ConstraintSet
-from knowclust.constraints.constraint_set import is_formula
 from knowclust.tables import KnowledgeFiles, Table, read_constraints
 from knowclust.tables.clusters import Clusters
-from knowclust.tables.labels import Labels, in_order_of, labels_in, with_label_ids
+from knowclust.tables.labels import Labels, in_order_of, label_columns, labels_in, with_label_ids
 from knowclust.tables.options import ReadOptions, file_and_sheet
 from knowclust.tables.reading import table_with_rows
+from knowclust.tables.rounds import Round
 from knowclust.wording import counted
 
 if TYPE_CHECKING:
@@ -45,6 +46,13 @@ def read_label_table(reading: Reading, path: Path, column: str | None = None) ->
     return with_label_ids(_read(reading, path, None, column), reading.id_column)
 
 
+def read_round(reading: Reading, table: Table) -> Round | None:
+    if reading.before is None:
+        return None
+    earlier = Round.read(reading.before, table, ReadOptions(**reading.layout))
+    return replace(earlier, flag=f"--from {reading.before}")
+
+
 def _read(reading: Reading, path: Path, id_column: str | None, expected: str | None) -> Table:
     layout = reading.layout
     if reading.data not in (None, path):  # labels and scores beside DATA are mostly written by programs
@@ -63,6 +71,7 @@ def read_knowledge(
     names: Sequence[object] | None,
     locations: Sequence[Sequence[str]] | None = None,
     clusters: Clusters | None = None,
+    earlier: Round | None = None,
 ) -> KnowledgeFiles:
     """`locations` and `clusters` are a model's, which also fixes the features' scale."""
     clusters = reading.clusters or clusters
@@ -79,28 +88,21 @@ def read_knowledge(
         cluster_names=None if clusters else names,
         cluster_table=clusters,
         location=locations[0] if len(locations) == 1 else None,
+        before=earlier,
+        max_moves=reading.max_moves if earlier else None,
     )
     if needs_scale and knowledge.measures_lengths:
         raise ValueError(
             "a rule states a distance without a unit; give --scale none if it is in the columns' own units, "
             "or --scale auto if it is between standardised features"
         )
-    if paths and not knowledge:
+    if paths and len(knowledge) == bool(earlier):
         warnings.warn(f"there are no constraints in {', '.join(map(str, paths))}", stacklevel=1)
     if knowledge.unanswered:
         warnings.warn(f"left out {counted(knowledge.unanswered, 'pair')} whose relation is blank", stacklevel=1)
     if n_clusters is not None:
         knowledge.validate(len(ids), n_clusters)
     return knowledge
-
-
-def refuse_unstated_order(knowledge: KnowledgeFiles, whose: str) -> None:
-    """For names that were sorted, as the user gave none."""
-    for constraint in knowledge:
-        if constraint.clusters_named() and not is_formula(constraint):
-            raise ValueError(
-                f"{knowledge.label(constraint)} goes by the {whose} order; give it with --names or --cluster-table"
-            )
 
 
 class SideData:
@@ -112,7 +114,15 @@ class SideData:
         if label_column is not None and self.table is None and len(main.columns) > 1:
             self.table = main
             if "columns" not in self._settings:
-                self._settings["exclude"] = [*self._settings.get("exclude", ()), main.find(label_column)]
+                labels = [main.find(label_column), *label_columns(main)]
+                self._settings["exclude"] = [*self._settings.get("exclude", ()), *labels]
+
+    def encoder(self, exclude: Sequence[str] = ()) -> Any:
+        from knowclust.tables.features import TableEncoder  # scikit-learn is slow to load
+
+        encoder = TableEncoder(**self._settings)
+        encoder.leave_out(exclude)
+        return encoder
 
     def show_in(self, summary: "Summary") -> None:
         summary.features, summary.data, summary.encoders = self._features_for_map, self.table, self._encoders
@@ -134,24 +144,25 @@ class SideData:
             return None
 
     def _encoded(self) -> np.ndarray:
-        from knowclust.tables.features import TableEncoder  # scikit-learn is slow to load
-
         if self.table is None:
             raise ValueError("a rule on distances needs the rows' features; give them with --data")
-        return TableEncoder(**self._settings).fit_transform(self.table)
+        return self.encoder().fit_transform(self.table)
 
 
 def read_labels(
-    reading: Reading, path: Path, column: str | None, n_clusters: int | None
+    reading: Reading, path: Path, column: str | None, n_clusters: int | None, may_change: bool = True
 ) -> tuple[Labels, SideData, KnowledgeFiles]:
-    """The labels with the data and the knowledge about them. `column` is given where they are to be changed."""
+    """The labels with the data and the knowledge about them. With `column`, their own table may be the data."""
     names, source = (reading.clusters.names, reading.clusters.source) if reading.clusters else (None, "")
     labels = labels_in(read_label_table(reading, path, column or "cluster"), column, names, n_clusters, source)
     side = SideData(reading, labels.table, column)
-    knowledge = read_knowledge(reading, labels.table.ids, None, side.table, side.features, labels.names)
+    earlier, shown = read_round(reading, labels.table), labels.names
+    if earlier and not shown:
+        shown = list(map(str, range(max(labels.assignment.n_clusters, n_clusters or 0, len(earlier.names())))))
+    knowledge = read_knowledge(reading, labels.table.ids, None, side.table, side.features, shown, earlier=earlier)
     if labels.names and not names:
-        refuse_unstated_order(knowledge, "clusters'")
-    assignment = labels.assignment_under(ConstraintSet(knowledge), n_clusters, counts_clusters=column is not None)
+        knowledge.refuse_unstated_order("clusters'")
+    assignment = labels.assignment_under(ConstraintSet(knowledge), n_clusters, counts_clusters=may_change)
     knowledge.validate(len(labels.numbers), assignment.n_clusters)
     return labels._replace(assignment=assignment), side, knowledge
 

@@ -31,10 +31,14 @@ class Reading:
     features: dict[str, Any]  # those arguments of TableEncoder that were given
     names: list[str] | None = None
     cluster_table: str | None = None
+    before: str | None = None
+    max_moves: int | None = None
 
     @classmethod
     def of(cls, arguments: argparse.Namespace) -> Self:
         given: dict[str, Any] = vars(arguments) | {"weights": dict(getattr(arguments, "weights", ()))}
+        if given.get("max_moves") is not None and given.get("before") is None:
+            raise ValueError("--max-moves needs the earlier labels; give them with --from")
         features = {name: given[name] for name in _FEATURE_FLAGS if given.get(name)}
         layout = {name: given[name] for name in _LAYOUT_FLAGS}
         return cls(
@@ -45,6 +49,8 @@ class Reading:
             features,
             given.get("names"),
             given.get("cluster_table"),
+            given.get("before"),
+            given.get("max_moves"),
         )
 
     @cached_property
@@ -165,6 +171,23 @@ def add_knowledge(parser: argparse.ArgumentParser, *, required: bool) -> None:
 def add_known(parser: argparse.ArgumentParser, effect: str) -> None:
     meaning = f"a column of DATA with the clusters of some rows, or an earlier output file; {effect}"
     parser.add_argument("--known", metavar="COLUMN", help=meaning)
+
+
+def add_round(parser: argparse.ArgumentParser, effect: str, limit: str) -> None:
+    meaning = f"an earlier output, or a column of the table, whose rows may have come or left since; {effect}"
+    parser.add_argument("--from", dest="before", metavar="OLD", help=meaning)
+    count = bounded(int, 0, 10**12, "a whole number from 0")
+    parser.add_argument("--max-moves", metavar="N", type=count, help=f"with --from: {limit}")
+
+
+def add_next_round(parser: argparse.ArgumentParser) -> None:
+    effect = "the clusters keep their names, and as few rows move as the rules allow"
+    add_round(parser, effect, "let up to so many rows move, where that gives a better result")
+
+
+def add_keep_columns(parser: argparse.ArgumentParser, table: str) -> None:
+    meaning = f"write {table} as it is, with the column cluster added"
+    parser.add_argument("--keep-columns", action="store_true", help=meaning)
 
 
 def known_file(known: str | None) -> Path | None:

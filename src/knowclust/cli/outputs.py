@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -38,9 +39,12 @@ class Outcome:
 
 
 class Outputs:
-    """`paths` maps each option to its file, or to None if it was not given."""
+    """`paths` maps each option to its file, or to None if it was not given. `kept` is the input of `--keep-columns`."""
 
-    def __init__(self, paths: Mapping[str, Path | None], inputs: Iterable[Path | None]) -> None:
+    def __init__(
+        self, paths: Mapping[str, Path | None], inputs: Iterable[Path | None], kept: Path | None = None
+    ) -> None:
+        self._keeps_columns = kept is not None
         self.paths = {option: path for option, path in paths.items() if path is not None}
         sources = [source for source in inputs if source is not None]
         for option, path in self.paths.items():
@@ -51,6 +55,8 @@ class Outputs:
         for (option, path), (other_option, other) in combinations(self.paths.items(), 2):
             if _same_file(path, other) or _real(path) in _real(other).parents or _real(other) in _real(path).parents:
                 raise ValueError(f"{option} {path} and {other_option} {other} clash; give each a name of its own")
+        if kept:
+            _refuse_to_lose_sheets(self.paths["--output"], kept)
 
     @contextmanager
     def staged(self) -> Iterator[dict[str, Path]]:
@@ -75,7 +81,7 @@ class Outputs:
             summary.note("Search", "ended by Ctrl-C; these are the best valid labels so far", interrupted=True)
         text, written = summary.text("--json"), list(map(str, self.paths.values()))
         writers: dict[str, Callable[[Path], Any]] = {
-            "--output": summary.write_labels,
+            "--output": partial(summary.write_labels, keep_columns=self._keeps_columns),
             "--report": summary.to_html,
             **(others or {}),
         }
@@ -94,6 +100,17 @@ def _real(path: Path) -> Path:
 
 def _same_file(one: Path, other: Path) -> bool:
     return _real(one) == _real(other) or (one.exists() and other.exists() and one.samefile(other))
+
+
+def _refuse_to_lose_sheets(path: Path, kept: Path) -> None:
+    """`--keep-columns` sounds as if it would add to a workbook, but it replaces one."""
+    if path.suffix.lower() == ".xlsx" and path.exists():
+        from knowclust.tables.workbook_copy import sheet_names
+        from knowclust.wording import listing
+
+        sheets, copied = sheet_names(path), sheet_names(kept) if kept.suffix.lower() == ".xlsx" else []
+        if len(sheets) > 1 and (lost := [repr(name) for name in sheets if name not in copied]):
+            raise ValueError(f"--output {path} would lose what it has in {listing(lost)}; choose another name")
 
 
 def _refuse_unwritable(option: str, path: Path) -> None:

@@ -21,6 +21,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     )
     options.add_model_and_rows(parser, "the new rows")
     options.add_output(parser)
+    options.add_keep_columns(parser, "DATA")
     options.add_knowledge(parser, required=False)
     options.add_known(parser, "they stay there, and the rules count them too")
     scores = "also write each row's probability of each cluster, before any constraint, as `refine` reads them"
@@ -32,7 +33,10 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 def run(arguments: argparse.Namespace) -> Outcome:
     paths = {"--output": arguments.output, "--report": arguments.report, "--scores": arguments.scores}
     sources = [arguments.model, arguments.data, *arguments.constraints, options.known_file(arguments.known)]
-    outputs, reading = Outputs(paths, sources), options.Reading.of(arguments)
+    outputs, reading = (
+        Outputs(paths, sources, arguments.data if arguments.keep_columns else None),
+        options.Reading.of(arguments),
+    )
     with working(f"Reading {arguments.data}"):
         from knowclust.cli.inputs import load_model, read_knowledge, read_rows
 

@@ -20,6 +20,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     scores = f"a row for each point and a column of probabilities for each cluster, in order: {options.FORMATS}"
     parser.add_argument("scores", metavar="SCORES", type=Path, help=scores)
     options.add_output(parser)
+    options.add_keep_columns(parser, "--data, or else SCORES,")
     options.add_knowledge(parser, required=True)
     options.add_data(parser)
     form = parser.add_mutually_exclusive_group()
@@ -47,7 +48,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
         raise ValueError("--keep-noise and --clusters go with --labels COLUMN; scores have a column for each cluster")
     paths = {"--output": arguments.output, "--report": arguments.report}
     outputs = Outputs(
-        paths, [arguments.scores, arguments.data, *arguments.constraints, options.cluster_file(arguments)]
+        paths,
+        [arguments.scores, arguments.data, *arguments.constraints, options.cluster_file(arguments)],
+        (arguments.data or arguments.scores) if arguments.keep_columns else None,
     )
     reading = options.Reading.of(arguments)
     with working(f"Reading {arguments.scores}"):
@@ -83,6 +86,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         refined = refine(knowledge, **given, **search, random_state=arguments.seed, progress=best.update)
         interrupted = was_interrupted()
 
+    table = (arguments.keep_columns and side.table) or table
     summary = Summary(table, refined.labels, refined.memberships, knowledge, names)
     summary.cost = given.get("cost")
     side.show_in(summary)

@@ -11,6 +11,7 @@ from knowclust.constraints.known_labels import from_labels
 from knowclust.constraints.max_diameter import MaxDiameter
 from knowclust.constraints.mean import Mean
 from knowclust.constraints.min_split import MinSplit
+from knowclust.constraints.moves import Moves
 from knowclust.constraints.neighbors import Neighbors
 from knowclust.constraints.overlap import Overlap
 from knowclust.constraints.share import Share
@@ -33,6 +34,7 @@ __all__ = [
     "MaxDiameter",
     "Mean",
     "MinSplit",
+    "Moves",
     "Neighbors",
     "Overlap",
     "Share",

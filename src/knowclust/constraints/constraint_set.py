@@ -8,6 +8,7 @@ import numpy as np
 from knowclust.arguments import refuse_other_order, row_labels
 from knowclust.constraints.base import Constraint, Knowledge
 from knowclust.constraints.formula import Formula
+from knowclust.constraints.moves import Moves
 from knowclust.constraints.overlap import Overlap
 from knowclust.constraints.shapes import ARITY
 from knowclust.constraints.share import Share
@@ -75,6 +76,11 @@ class ConstraintSet(list[Constraint]):
         """The bounds on how many clusters a row joins. Without any, it joins one."""
         return [each for each in self if isinstance(each, Overlap)]
 
+    @property
+    def moves(self) -> Moves | None:
+        """The first Moves, hard or soft, which says that this is a next round."""
+        return next((each.plain for each in self if isinstance(each.plain, Moves)), None)
+
     def joins(self, n_clusters: int) -> tuple[int, int]:
         """The fewest and the most clusters that a row joins. Every Overlap holds, so the two may cross."""
         overlaps = self.overlap or [Overlap(1, 1)]
@@ -110,10 +116,20 @@ class ConstraintSet(list[Constraint]):
         if self._valid_for != (n_points, n_clusters, self):
             for constraint in self:
                 constraint.validate(n_points, n_clusters)
+            self._refuse_other_order_of_names()
             self._valid_for = n_points, n_clusters, list(self)
         if overlapping or min((np.max(each.max) for each in self.overlap), default=1) > 1:
             self._refuse_compound_formulas()
         return self
+
+    def _refuse_other_order_of_names(self) -> None:
+        if (moves := self.moves) and moves._is_by_name:
+            for names in {each.plain._cluster_names for each in self}:
+                if any(own != other for own, other in zip(moves._cluster_names, names, strict=False)):
+                    raise ValueError(
+                        f"Moves has the clusters {list(moves._cluster_names)}, but other constraints have "
+                        f"{list(names)}; give all the same names in the same order"
+                    )
 
     def _refuse_compound_formulas(self) -> None:
         for constraint in self.formulas:

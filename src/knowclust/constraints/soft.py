@@ -16,6 +16,7 @@ from knowclust.constraints.clauses import Clauses
 from knowclust.constraints.connected import Connected
 from knowclust.constraints.formula import Formula
 from knowclust.constraints.mean import Mean
+from knowclust.constraints.moves import Moves
 from knowclust.constraints.parts import Part
 from knowclust.constraints.share import Share
 from knowclust.constraints.size import Size
@@ -28,7 +29,7 @@ class Soft(Constraint):
 
     Parameters
     ----------
-    formula : Formula, AllApart, Size, SizeBy, Share, Mean, Balance or Connected
+    formula : Formula, AllApart, Size, SizeBy, Share, Mean, Balance, Connected or Moves
         One statement or several, or a bound on every cluster.
     weight : float or array-like, default=1
         In the units of `refine`'s costs. For a formula, what breaking a statement costs: one number, or one for
@@ -37,6 +38,7 @@ class Soft(Constraint):
         lack, or have too much, in all. For an AllApart, the cost of each pair that shares a cluster.
         For a Balance, the cost of each row or unit that a cluster lacks, against each other one. For Connected, the
         cost of each piece beyond a cluster's first.
+        For Moves, the cost of each move past its `max`.
 
     Examples
     --------
@@ -50,11 +52,13 @@ class Soft(Constraint):
     takes_noise = True
 
     def __init__(self, formula: Constraint, weight: ArrayLike = 1.0) -> None:
-        if not isinstance(formula, Formula | AllApart | Size | SizeBy | Share | Mean | Balance | Connected):
+        if not isinstance(formula, Formula | AllApart | Size | SizeBy | Share | Mean | Balance | Connected | Moves):
             raise TypeError(
                 "Soft takes a formula over Together, Apart, Triplet and In, an AllApart, a Size, a Share, a Mean, "
-                f"a Balance or Connected, not {formula!r}"
+                f"a Balance, Connected or Moves, not {formula!r}"
             )
+        if isinstance(formula, Moves) and formula.max is None:
+            raise ValueError("a soft Moves needs max=; with max=0, every move costs the weight")
         weights = non_negative("Soft's weight", weight)
         if weights.size not in (1, len(formula)):
             raise ValueError(f"Soft has {weights.size} weights for {len(formula)} constraints; give one, or one each")

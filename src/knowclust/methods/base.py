@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knowclust.arguments import InvalidSettingError, whole_number
-from knowclust.constraints import AllApart, Apart, Constraint, ConstraintSet, Knowledge, Size, Soft, Span
+from knowclust.constraints import AllApart, Apart, Constraint, ConstraintSet, Knowledge, Moves, Size, Soft, Span
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.constraint_set import is_count, is_formula
 from knowclust.constraints.known_labels import holds_unknown_mark
@@ -283,7 +283,10 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def _checked_constraints(self, knowledge: Knowledge, y: Any, n_points: int) -> ConstraintSet:
         n_clusters = checked_n_clusters(self.n_clusters, n_points)
-        return self._given_constraints(knowledge, y).validated(n_points, n_clusters)
+        constraints = self._given_constraints(knowledge, y).validated(n_points, n_clusters)
+        if any(isinstance(each, Moves) and each.max is None for each in constraints):
+            raise ValueError(f"{type(self).__name__} needs Moves to have a max; AutoClusterer finds the fewest itself")
+        return constraints
 
     def _given_constraints(self, knowledge: Knowledge, y: Any) -> ConstraintSet:
         if isinstance(y[0] if isinstance(y, list | tuple) and y else y, Constraint):

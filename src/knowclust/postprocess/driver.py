@@ -100,6 +100,8 @@ class Driver:
         goes_on &= not (is_first and any(isinstance(part, Pieces) for part in problem.parts))  # regions move slowly
         if not search.start(deadline, problem.cost, goes_on):
             return SolverResult(None, infeasible=True)
+        if problem.start and not had_labels:
+            search.start_from(problem.start, deadline)
         needs_labels = is_first and not had_labels
         (search.find if needs_labels else search.mend)(_MENDING_WORK, deadline)
         search.anneal(self.effort.work(cost.size), deadline)
@@ -121,7 +123,7 @@ class Driver:
         problem, search = self._problem, _new_search(self._problem, self._seed)
         n_entries = problem.cost.size * search.n_features
         work = self.effort.work(n_entries)
-        if not search.start_from(guess, deadline):
+        if not search.start_from(problem.start or guess, deadline):
             return SolverResult(None, infeasible=True)
         search.find(_MENDING_WORK, deadline)
         found = self._any_valid(replace(problem, features=None), search, deadline)
@@ -148,6 +150,8 @@ class Driver:
         """The search's labels or else the exact solver's, since only that can prove that there are none."""
         if search.best:
             return search.result()
+        if problem.start:
+            return SolverResult(problem.start)
         if not deadline.is_timed:
             deadline = deadline.within(_SECONDS_WITHOUT_LABELS)
         result = Driver(problem, PROOF, gap=1.0).solve(deadline)
@@ -232,7 +236,7 @@ class _Race:
 
     def _search(self) -> None:
         deadline, work, search = self.deadline, self._work, _new_search(self.problem, self._seed)
-        if not search.start(deadline):
+        if not (search.start_from(self.problem.start, deadline) if self.problem.start else search.start(deadline)):
             return
         search.find(work, deadline)
         self._offer(search.result())

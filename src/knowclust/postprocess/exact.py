@@ -7,6 +7,7 @@ import numpy as np
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import batched
 from knowclust.constraints.connected import Pieces
+from knowclust.constraints.moves import Stays
 from knowclust.constraints.parts import LazyPart, LocalPart, all_listed, violations
 from knowclust.postprocess import highs
 from knowclust.postprocess.costs import is_blank
@@ -62,6 +63,8 @@ def _solve_listed(problem: Problem, deadline: Deadline, gap: float) -> SolverRes
         return solve_whole(highs.solve, problem, deadline, gap)
     if problem.joins != (1, 1):
         return _solve_overlapping(problem, deadline, gap)
+    if any(isinstance(part, Stays) for part in problem.parts):
+        return _solve_with_stays(problem, deadline, gap)
     from knowclust.postprocess.structured import solver
 
     return solver.solve(problem, deadline, gap)
@@ -85,6 +88,21 @@ def _solve_in_one_piece(problem: Problem, deadline: Deadline, gap: float) -> Sol
         return replace(found, gave_up=True)
     whole = solve_whole(highs.solve, problem, deadline, gap)
     return whole if whole.infeasible else problem.better(whole, found)
+
+
+def _solve_with_stays(problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
+    """The structured solver does not know them, so it serves only where they do not bind."""
+    stays = [part for part in problem.parts if isinstance(part, Stays)]
+    others = [part for part in problem.parts if not isinstance(part, Stays)]
+    free = _solve_listed(replace(problem, parts=others, start=None), deadline.branch(nodes=0), gap)
+    if free.infeasible or (
+        problem.is_settled(free, gap) and free.assignment and not any(part.lacking(free.assignment) for part in stays)
+    ):
+        return free
+    if deadline.nodes == 0:
+        deadline.stop()
+        return SolverResult(None)
+    return solve_whole(highs.solve, problem, deadline, gap)
 
 
 def _solve_overlapping(problem: Problem, deadline: Deadline, gap: float) -> SolverResult:

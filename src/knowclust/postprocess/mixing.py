@@ -11,6 +11,7 @@ from knowclust.postprocess.conflicts import precheck
 from knowclust.postprocess.costs import no_costs
 from knowclust.postprocess.deadline import INTERRUPTION, Deadline
 from knowclust.postprocess.driver import MIXING
+from knowclust.postprocess.moving import without_idle_moves
 from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.solving import solve
 
@@ -29,16 +30,20 @@ def mix(
     deadline, shape = Deadline(time_limit), (len(features), len(sizes))
     with INTERRUPTION.listening():
         dealt = Assignment(deal(features, sizes, np.random.default_rng(seed), deadline), len(sizes))
+    if moves := constraints.moves:
+        dealt.chosen[moves.points] = moves.clusters
     report = check(constraints, dealt.chosen, len(sizes))
-    is_brief = not report.n_violated and len(features) * len(sizes) > _MOST_SEARCHED
+    is_brief = not (report.n_violated or moves) and len(features) * len(sizes) > _MOST_SEARCHED
     is_skipped = is_brief and len(features) > _MOST_ROWS and not deadline.is_timed
-    if is_skipped or (not report.n_violated and len(sizes) in (1, len(features))):
+    if is_skipped or (not (report.n_violated or moves) and len(sizes) in (1, len(features))):
         return dealt
     cost = no_costs(*shape)
     if not report.ok:
         precheck(constraints, cost, seconds=deadline.remaining)
     problem = replace(Problem.of(cost, constraints), features=features, guess=dealt)
-    return solve(problem, replace(MIXING, is_brief=is_brief), deadline, seed).assignment
+    return without_idle_moves(
+        problem, solve(problem, replace(MIXING, is_brief=is_brief), deadline, seed).assignment, seed
+    )
 
 
 def deal(

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from knowclust.constraints import ConstraintSet
+from knowclust.constraints import ConstraintSet, Moves
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint
 from knowclust.constraints.clauses import batched
@@ -49,7 +49,11 @@ class Problem:
                 cost, parts = np.ascontiguousarray(cost), batched(all_listed(parts))
             else:  # the arithmetic in `precheck` has tested each row's own bounds
                 parts = [part for part in parts if not isinstance(part, Joins)]
-        return cls(cost, parts, joins, constraints=constraints, noise=noise).with_cost(cost)
+        problem = cls(cost, parts, joins, constraints=constraints, noise=noise).with_cost(cost)
+        # Labels within a tight limit on moves are hard to find, and finding that limit has left some.
+        starts = (each._start for each in reversed(constraints) if isinstance(each, Moves) and each._start)
+        fitting = (each for each in starts if each.n_clusters == cost.shape[1] and problem.total(each) < math.inf)
+        return replace(problem, start=next(fitting, None))
 
     def with_cost(self, cost: np.ndarray) -> Self:
         stays = self.joins != (1, 1) or is_blank(cost)

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from knowclust.arguments import number, one_of, whole_number
-from knowclust.constraints import ConstraintSet, Knowledge
+from knowclust.constraints import ConstraintSet, Knowledge, Moves
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.postprocess.conflicts import precheck
 from knowclust.postprocess.costs import cost_matrix, with_noise_column
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.driver import PROOF
+from knowclust.postprocess.moving import with_fewest_moves
 from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.programs import BLUR
 from knowclust.postprocess.solving import solve, verified
@@ -40,6 +41,8 @@ class RefineResult:
         Whether the bound proves the gap that was asked for.
     moved : ndarray
         The rows that are not in a cheapest cluster of theirs.
+    fewest_moves : int, optional
+        With a hard `Moves`: no valid labels have fewer moves.
 
     Examples
     --------
@@ -54,6 +57,7 @@ class RefineResult:
     bound: float
     status: Literal["optimal", "feasible"]
     moved: np.ndarray
+    fewest_moves: int | None = None
 
     def __repr__(self) -> str:
         return (
@@ -159,6 +163,10 @@ def refine(
         # Beside the literal program the search for patterns costs nothing; beside "auto" it would be felt.
         precheck(constraints, table, patterns=solver != "auto", seconds=deadline.remaining)
 
+    is_open = any(isinstance(each, Moves) and each.max is None for each in constraints)
+    constraints, fewest = with_fewest_moves(constraints, table, deadline, seed, noise)
+    is_least = not is_open or all(each.max == fewest for each in constraints if isinstance(each, Moves))
+
     # Solvers see only the price of the knowledge, so their relative gap is the one promised above.
     problem = Problem.of(table, constraints, noise)
     if solver != "auto":
@@ -183,8 +191,9 @@ def refine(
         memberships=answer.memberships,
         cost=total,
         bound=total - unproven,
-        status="optimal" if unproven <= gap * price else "feasible",
+        status="optimal" if is_least and unproven <= gap * price else "feasible",
         moved=np.flatnonzero(chosen > table.min(axis=1)),
+        fewest_moves=fewest,
     )
 
 

@@ -41,7 +41,7 @@ def verified(problem: Problem, result: SolverResult, deadline: Deadline) -> Answ
 
     if result.infeasible:
         raise explain(constraints, cost, deadline, problem.noise)
-    if (found := as_given(result.assignment or quick_labels(problem))) is None:
+    if (found := as_given(result.assignment or problem.start or quick_labels(problem))) is None:
         if not problem.noise:
             precheck(constraints, cost)
         raise NoLabelsFoundError(constraints, as_given(result.nearest), deadline.limit)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from knowclust.arguments import refuse_other_order
-from knowclust.constraints import ConstraintSet, Knowledge
+from knowclust.constraints import ConstraintSet, Knowledge, Moves
 from knowclust.constraints.naming import sources_in
 from knowclust.preferences.ratings import ask_about_rules
 from knowclust.preferences.reading import read_long, read_preferences
@@ -106,7 +106,7 @@ def assign(
     table, knowledge = as_table(ratings).declared(categories, numbers), ConstraintSet(constraints)
     clusters = Clusters.agreed(Clusters.of(names, cluster_table), constraints)
     if clusters:
-        clusters.refuse_other_names(knowledge)
+        clusters.refuse_other_names(each for each in knowledge if not isinstance(each.plain, Moves))
     if long is not None:
         people, preferences = read_long(table, long, None, best, clusters, blank, choices=choices, columns=columns)
         _refuse_other_people(people, knowledge)
@@ -121,6 +121,7 @@ def assign(
     if not is_table(ratings) and choices is None and columns is None:
         columns = table.columns
     facts = [name for part in sources_in(constraints) for name in (*part.partner_columns, *part.demand_columns)]
+    facts += [name for part in sources_in(constraints) for name in part.label_columns]
     facts += [each._column for each in knowledge.overlap]
     preferences = read_preferences(
         table,
@@ -142,7 +143,10 @@ def _in_order_of(preferences: Preferences, knowledge: ConstraintSet) -> Preferen
     """Rules that were read with `cluster_names` number the choices in that order, whatever the columns' is."""
     names = max((each.plain._cluster_names for each in knowledge), key=len, default=())
     positions = Clusters(preferences.names).positions(names)
-    if sorted(order := list(positions.values())) != list(range(len(preferences.names))):
+    order = list(positions.values())
+    if knowledge.moves and len(order) == len(names):  # an earlier round names only the choices that somebody got
+        order += [choice for choice in range(len(preferences.names)) if choice not in order]
+    if sorted(order) != list(range(len(preferences.names))):
         return preferences
     return replace(preferences, ratings=preferences.ratings[:, order], names=[preferences.names[h] for h in order])
 

@@ -7,10 +7,12 @@ from typing import Literal
 import numpy as np
 
 from knowclust.arguments import number
-from knowclust.constraints import ConstraintSet, Knowledge, Soft, check
+from knowclust.constraints import ConstraintSet, Knowledge, Moves, Soft, check
+from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.naming import names_ids_and_lines
-from knowclust.postprocess import RefineResult, refine
+from knowclust.postprocess import InfeasibleError, RefineResult, refine
 from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.moving import with_fewest_moves
 from knowclust.preferences.evenness import evened
 from knowclust.preferences.sheet import Preferences
 from knowclust.tables import Table
@@ -43,6 +45,10 @@ class AssignResult:
         Whether the ratings are places in the rows' lists of `choices`.
     people : Table or None
         With `long`, a row for each person, with the columns in which all their rows agree. `summarize` takes it as `X`.
+    ratings : ndarray of shape (n_rows, n_choices)
+        As they were read, with NaN for a blank.
+    fewest_moves : int, optional
+        With a hard `Moves`: no valid assignment has fewer moves.
 
     Examples
     --------
@@ -60,6 +66,8 @@ class AssignResult:
     unrated: list[int]
     from_lists: bool
     people: Table | None = field(default=None, repr=False)
+    ratings: np.ndarray | None = field(default=None, repr=False)
+    fewest_moves: int | None = None
 
     @property
     def choices(self) -> list[str]:
@@ -75,7 +83,14 @@ def solve(
     knowledge = ConstraintSet(each.with_cluster_names(names) for each in ConstraintSet(constraints))
     cost = given if preferences.best == "low" else -given
     deadline = Deadline(None if time_limit is None else number("time_limit", time_limit))
+    is_open = any(isinstance(each, Moves) and each.max is None for each in knowledge)
+    if knowledge.moves:
+        knowledge.validated(*cost.shape)
+    knowledge, fewest = with_fewest_moves(knowledge, np.zeros(cost.shape), deadline)
     best, is_proven = _fewest_blanks_first(cost, knowledge, deadline, progress)
+    if fewest is not None:
+        is_proven &= not is_open or all(each.max == fewest for each in knowledge if isinstance(each, Moves))
+        best, knowledge = _without_idle_moves(cost, knowledge, best, fewest, deadline)
     found = evened(_keeping_blanks(cost, knowledge, best), knowledge, best.memberships, deadline)
     own = cost[np.arange(len(cost)), found.labels]
     ranks = np.where(np.isnan(own), 0, own if preferences.are_places else 1 + (cost < own[:, None]).sum(axis=1))
@@ -83,7 +98,37 @@ def solve(
     status: Literal["optimal", "feasible"] = "optimal" if is_proven else "feasible"
     unrated = np.flatnonzero((np.isnan(given) & found.memberships).any(axis=1)).tolist()
     ranks = ranks.astype(np.int64)
-    return AssignResult(found.labels, found.memberships, names, ranks, total, status, unrated, preferences.are_places)
+    fields = found.labels, found.memberships, names, ranks, total, status, unrated, preferences.are_places
+    return AssignResult(*fields, ratings=given, fewest_moves=fewest)
+
+
+def _without_idle_moves(
+    cost: np.ndarray, knowledge: ConstraintSet, best: RefineResult, fewest: int, deadline: Deadline
+) -> tuple[RefineResult, ConstraintSet]:
+    """Of the assignments that are as good as `best`, one with the fewest moves; and the constraints with that limit."""
+    moves = next(each for each in knowledge if isinstance(each, Moves))
+
+    def limited(most: int) -> ConstraintSet:
+        return ConstraintSet(moves.with_bounds(max=most) if each is moves else each for each in knowledge)
+
+    def paid(found: RefineResult) -> tuple[int, float]:
+        chosen = cost[found.memberships]
+        return int(np.isnan(chosen).sum()), np.nansum(chosen) + check(knowledge, found.memberships).soft_cost
+
+    low = moves.count(moves._start) if moves._start else fewest
+    high = moves.count(Assignment.of_memberships(best.memberships))
+    most, (n_blanks, total) = high - 1, paid(best)  # mostly every move gains, which one question shows
+    while low < high and not deadline.expired:
+        try:
+            found = _fewest_blanks_first(cost, limited(most), deadline, None)[0]
+        except (TimeoutError, InfeasibleError):
+            break
+        if paid(found) <= (n_blanks, total + 1e-12 * np.nansum(np.abs(cost[best.memberships]))):
+            best, high = found, moves.count(Assignment.of_memberships(found.memberships))
+        else:
+            low = most + 1
+        most = (low + high) // 2
+    return best, limited(high)
 
 
 def _price_of_a_blank(cost: np.ndarray, knowledge: ConstraintSet) -> tuple[float, float]:

@@ -11,12 +11,13 @@ import pandas as pd
 from knowclust.arguments import refuse_other_order, row_labels, whole_number
 from knowclust.auto import AutoClusterer, MixedGroups
 from knowclust.auto.base import all_names
-from knowclust.constraints import ConstraintSet, Knowledge
+from knowclust.constraints import ConstraintSet, Knowledge, Moves
 from knowclust.constraints.assignment import Assignment
 from knowclust.methods.base import Clusterer
 from knowclust.postprocess import RefineResult
 from knowclust.preferences import AssignResult
 from knowclust.results import notes
+from knowclust.results.moves import note_earlier_mix, note_earlier_ratings, note_round
 from knowclust.results.summary import Summary
 from knowclust.tables import KnowledgeFiles, Table
 from knowclust.tables.clusters import Clusters
@@ -26,6 +27,7 @@ from knowclust.tables.ids import Ids
 from knowclust.tables.labels import Labels, labels_in, with_label_ids
 from knowclust.tables.options import ReadOptions
 from knowclust.tables.reading import table_with_rows
+from knowclust.tables.rounds import Round
 from knowclust.tables.spelling import folded, trimmed
 from knowclust.tables.typed import read_frame
 
@@ -56,7 +58,8 @@ def summarize(
     mixed : bool, default=False
         The groups are meant to be alike. A `MixedGroups` implies it.
     before : optional
-        Earlier labels, in any form of `labels`, with -1 for a new row. The summary tells which rows have moved.
+        Earlier labels, in any form of `labels`, with -1 for a new row. The summary tells which rows have moved,
+        and what that did to the mix or the ratings. A file may have other rows. By default, those of a `Moves`.
     names : list, optional
         A name for each cluster, in order. By default, those that the model or the constraints have.
     n_clusters : int, optional
@@ -114,14 +117,22 @@ def summarize(
     elif isinstance(labels, AssignResult):
         notes.note_assignment(summary, labels)
     if before is not None:
-        summary.before = _earlier(before, X, summary)
-        notes.note_moved(summary, np.flatnonzero(summary.moved_from(summary.before)), "their earlier cluster")
+        earlier = _earlier(before, X, summary)
+        summary.moves = summary.moves if earlier == (summary.moves and summary.moves.with_bounds(max=None)) else earlier
+        is_bound = summary.moves is not earlier
+    else:
+        is_bound = True
+    note_round(summary, getattr(labels, "fewest_moves_", getattr(labels, "fewest_moves", None)) if is_bound else None)
+    if isinstance(labels, AssignResult):
+        note_earlier_ratings(summary, labels)
     notes.note_noise(summary)
     if not isinstance(labels, AssignResult):  # its columns are ratings, which the choices already sum up
         if encoder is None and not is_table(X):
             encoder = TableEncoder(columns="*", scale="none")
         own = [column for given in (labels, before) if (column := _own_column(given, table))]
-        notes.note_description(summary, encoder, mixed, features, [*own, *summary.knowledge.partner_columns])
+        own += [*summary.knowledge.partner_columns, *summary.knowledge.label_columns]
+        notes.note_description(summary, encoder, mixed, features, own)
+        note_earlier_mix(summary, encoder, own)
     return summary
 
 
@@ -185,8 +196,11 @@ def _read(argument: str, given: Any, X: Any, table: Table, names: list[str] | No
     return labels_in(listed, None, names, n_clusters)
 
 
-def _earlier(before: Any, X: Any, summary: Summary) -> np.ndarray:
+def _earlier(before: Any, X: Any, summary: Summary) -> Moves:
+    is_file = isinstance(before, PathLike) or (isinstance(before, str) and Path(before).suffix)
+    if is_file and not _own_column(before, summary.table):
+        return Round.read(before, summary.table).moves(list(map(summary.cluster_name, range(summary.n_clusters))), None)
     found = _read("before", before, X, summary.table, summary.names, summary.n_clusters if summary.names else None)
     if found.names != summary.names or found.numbers.max() >= summary.n_clusters:
         raise ValueError("before has other clusters than labels; give all of them with names= or n_clusters=")
-    return found.numbers
+    return Moves(found.assignment.chosen if found.assignment.overlapping else np.asarray(found.numbers))

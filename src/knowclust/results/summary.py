@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from knowclust.atomic import write_text
-from knowclust.constraints import CheckReport, ConstraintSet, Knowledge, Soft, check
+from knowclust.constraints import CheckReport, ConstraintSet, Knowledge, Moves, Soft, check
 from knowclust.constraints.assignment import Assignment
 from knowclust.tables import KnowledgeFiles, Table, write_table
 from knowclust.tables.ids import Ids
@@ -20,7 +20,7 @@ from knowclust.wording import counted, listing, one_line
 if TYPE_CHECKING:
     from knowclust.results.description.clusters import Description
 
-_MOST_SHOWN, _MOST_DESCRIBED, _TRAITS_SHOWN = 20, 8, 2
+_MOST_SHOWN, _MOST_DESCRIBED, _TRAITS_SHOWN, _MOST_MOVES = 20, 8, 2, 50
 
 
 class Summary:
@@ -59,6 +59,9 @@ class Summary:
         self.table, self.labels, self.n_clusters = table, labels, self.assignment.n_clusters
         self.names = None if names is None else list(map(str, names))
         self.knowledge = KnowledgeFiles.joined(constraints, Ids(table.ids))
+        self.moves = ConstraintSet(self.knowledge).moves
+        # Moves without a limit are an aim, of which labels alone cannot show that it is met.
+        self.knowledge[:] = [each for each in self.knowledge if not (isinstance(each, Moves) and each.max is None)]
         self.overlapping = bool(self.assignment.totals().sum() > len(labels)) or bool(
             ConstraintSet(self.knowledge).overlap
         )
@@ -66,6 +69,7 @@ class Summary:
         self.notes: dict[str, str] = {}  # for people, by heading
         self.facts: dict[str, Any] = {}  # for `to_dict`
         self.description: Description | None = None
+        self.earlier_description: Description | None = None  # of mixed groups, in the round before
         self.frame: pd.DataFrame | None = None  # the user's own, with its dtypes
         self.before: np.ndarray | None = None  # the labels of an earlier round
         # Only the report needs these, so they are worked out only for it.
@@ -140,19 +144,30 @@ class Summary:
         write_text(path, page)
         return None
 
-    def write_labels(self, path: str | Path) -> None:
+    def write_labels(self, path: str | Path, *, keep_columns: bool = False) -> None:
         """Write the file of ``--output``, with the columns ``id`` and ``cluster``.
 
         Parameters
         ----------
         path : str or Path
             A CSV file, unless this ends in .xlsx or .parquet.
+        keep_columns : bool, default=False
+            Write the rows' own table with ``cluster`` added; one that is there becomes ``previous cluster``. If the
+            rows came from `read_table`, a file of the same format also keeps its titles, formats and other sheets.
         """
-        write_table(path, {"id": self.table.ids} | self._label_columns(noise=""))
+        if keep_columns:
+            from knowclust.tables.sheets import write_sheet
+
+            write_sheet(path, self.table, self._label_columns(noise=""))
+        else:
+            write_table(path, {"id": self.table.ids} | self._label_columns(noise=""))
 
     def text(self, whole: str = "to_dict()") -> str:
         """Give what `print` shows. Long lists are cut, with a remark that `whole` has the rest."""
-        lines = [f"{heading}: {text}" for heading, text in self.notes.items()]
+        lines = []
+        for heading, text in self.notes.items():
+            moves = self.facts.get("moves", []) if heading == "Moved" else []
+            lines += _listed(f"{heading}: {text}", list(map(_move, moves[:_MOST_MOVES])), len(moves), whole)
         lines += [self._sizes(), *self._described(whole)]
         if self.checked.n_constraints:
             form = "{source}: {constraint}"
@@ -215,7 +230,13 @@ class Summary:
         if description.lines is not None:
             heading, count = "From the lowest group to the highest:", len(description.lines)
             form = "{subject}: {lowest} to {highest} (spread {spread}; at random {random_spread})"
-            entries = [form.format(**line) for line in description.worded_lines(_MOST_DESCRIBED)]
+            shown, earlier = description.worded_lines(_MOST_DESCRIBED), self.earlier_description
+            was = {line["subject"]: line for line in earlier.worded_lines(10**9)} if earlier else {}
+            entries = [
+                form.format(**line)
+                + ("; before, {lowest} to {highest}".format(**old) if (old := was.get(line["subject"])) else "")
+                for line in shown
+            ]
         else:
             told = [entry for entry in description.clusters if entry["sets_apart"]]
             heading, count, entries = "What sets them apart:", len(told), []
@@ -250,6 +271,14 @@ class Summary:
         hard = "every hard one holds" if self.ok else f"{counted(n_broken - n_soft, 'hard one')} violated"
         soft = f"; {counted(n_soft, 'soft one')} broken, at a cost of {self.checked.soft_cost:g}" if n_soft else ""
         return f"{verdict} ({hard}{soft})"
+
+
+def _move(entry: dict[str, Any]) -> str:
+    text = "{id}: from {from} to {to}".format(**entry)
+    for noun in entry.keys() & {"ranks", "ratings"}:
+        old, new = ("blank" if rating is None else f"{rating:,.10g}" for rating in entry[noun])
+        text += f" ({noun[:-1]} {old}, now {new})"
+    return text
 
 
 def _listed(heading: str, entries: list[str], count: int, whole: str) -> list[str]:

@@ -1,8 +1,9 @@
 """One column of a table, as text and as numbers. Neither form holds a Python object for each cell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -102,6 +103,24 @@ class Column:
         return Column(lambda: self.cells.take(rows), numbers, self.mark, self.dtype, self.mark_is_stated)
 
 
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where a table lies in its file, so that the file can be written again with more columns."""
+
+    stamp: tuple[int, int] | None
+    line: int = 0  # of the header, if there is one
+    names: Sequence[str] = ()  # of the file's columns; empty for one without a name
+    delimiter: str = ","
+    encoding: str = "utf-8"
+    part: str = ""  # a workbook's sheet, as its archive names it
+    rows: np.ndarray | None = None  # of the file, if the table has them in another order
+
+
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    """It changes when the file does."""
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
+
+
 @dataclass(frozen=True)
 class Sheet:
     """What the reader of each format returns."""
@@ -113,10 +132,13 @@ class Sheet:
     index_columns: frozenset[str] = frozenset()  # its levels, which rules can name
     date_order: str | None = None  # as the user stated it
     row_shape: tuple[int, ...] = ()  # of an array's rows, before they were flattened into columns
+    layout: Layout | None = None
 
     def take(self, rows: np.ndarray) -> "Sheet":
+        layout = self.layout
         return replace(
             self,
+            layout=layout and replace(layout, rows=rows if layout.rows is None else layout.rows[rows]),
             columns={name: column.take(rows) for name, column in self.columns.items()},
             lines=None if self.lines is None else self.lines[rows],
             index=None if self.index is None else self.index[rows],

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -13,7 +14,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from knowclust.tables.body import Block, block_of, sheet_of
-from knowclust.tables.column import Sheet
+from knowclust.tables.column import Layout, Sheet, stamp_of
 from knowclust.tables.decoding import encoding_of
 from knowclust.tables.header import SAMPLE_ROWS, Header, Record, find_header, wanted
 from knowclust.tables.limits import refuse_past
@@ -36,7 +37,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
 
     def sampled(delimiter: str) -> list[Record]:
         """Faulty quotes pass, since the delimiter is a guess and the sample may end inside a cell."""
-        text = _tidied(sample, delimiter)[0]
+        text = tidied(sample, delimiter)[0]
         return list(wanted(_parsed(path, text, titles, delimiter, width=0)[1], options))
 
     delimiter = options.sep or _delimiter(path, {mark: [row for _, row in sampled(mark)] for mark in _DELIMITERS + " "})
@@ -49,7 +50,9 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
                 yield _body(header, *_parsed(path, text, done, delimiter, len(header.names)), options)
                 done += _line_ends(text)
 
-    return sheet_of(header, read, options, "," if delimiter == ";" else ".", path.stat().st_size > _LARGE_BYTES)
+    layout = Layout(stamp_of(path), 0 if header.is_data else header.line, header.names, delimiter, encoding)
+    sheet = sheet_of(header, read, options, "," if delimiter == ";" else ".", path.stat().st_size > _LARGE_BYTES)
+    return replace(sheet, layout=layout)
 
 
 def _line_ends(text: str) -> int:
@@ -87,7 +90,7 @@ def _next_rows(path: Path, file: TextIO, done: int, delimiter: str) -> str:
     """About a block of whole rows, tidied. Arrow would let a quote that is never closed swallow the rows after it."""
     text = file.read(_BLOCK_CHARACTERS) + file.readline()
     while True:
-        tidy, fault = _tidied(text, delimiter)
+        tidy, fault = tidied(text, delimiter)
         if fault is None:
             return tidy
         if fault["close"] or not (more := file.read(len(text)) + file.readline()):
@@ -96,7 +99,7 @@ def _next_rows(path: Path, file: TextIO, done: int, delimiter: str) -> str:
         text += more
 
 
-def _tidied(text: str, delimiter: str) -> tuple[str, re.Match[str] | None]:
+def tidied(text: str, delimiter: str) -> tuple[str, re.Match[str] | None]:
     """The text without spaces around its quoted cells, and the first quoted cell that does not end as it should."""
     mark, faults = f"\\x{ord(delimiter):02x}", []
     cell = f'("([^"]|"")*"|[^"{mark}\\r\\n]*)'

@@ -27,10 +27,13 @@ def refuse_repeats(ids: Sequence[str], place: Callable[[int], str]) -> None:
 
 
 class Ids:
-    """The rows' names. Without any, a row's name is its number."""
+    """The rows' names. Without any, a row's name is its number. `left` are those of earlier rows that are gone."""
 
-    def __init__(self, names: Sequence[str] | None) -> None:
-        self.names = names
+    def __init__(self, names: Sequence[str] | None, left: Sequence[str] = ()) -> None:
+        self.names, self.left = names, Ids(left) if left else None
+
+    def has_left(self, name: str) -> bool:
+        return self.left is not None and self.row(name) < 0 <= self.left.row(name)
 
     def name(self, row: int) -> str:
         return str(row) if self.names is None else self.names[row]
@@ -61,6 +64,8 @@ class Ids:
         """What to say of an id that no row has."""
         if not name:
             return "the id is empty; fill it in"
+        if self.has_left(name):
+            return f"{quoted(name)} has left since the earlier round; take that id out"
         if name in self._exact:
             return f"several rows have the id {quoted(name)}; make the index unique, or name the ids with id_column="
         if self.names is None or all(known == str(row) for row, known in enumerate(self.names)):

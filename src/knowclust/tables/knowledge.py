@@ -9,7 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from knowclust.constraints import Balance, Constraint, ConstraintSet, Formula, Knowledge, Overlap, Size, SizeBy, Soft
+from knowclust.constraints import (
+    Balance,
+    Constraint,
+    ConstraintSet,
+    Formula,
+    Knowledge,
+    Moves,
+    Overlap,
+    Size,
+    SizeBy,
+    Soft,
+)
 from knowclust.constraints.base import MisfitError
 from knowclust.constraints.naming import sources_in
 from knowclust.tables.clusters import Clusters
@@ -18,8 +29,10 @@ from knowclust.tables.options import ReadOptions
 from knowclust.tables.origin import Origin
 from knowclust.tables.pairs import read_pairs
 from knowclust.tables.reading import table_with_rows
+from knowclust.tables.rounds import Round, are_numbers
 from knowclust.tables.spelling import trimmed
 from knowclust.tables.table import Table
+from knowclust.wording import option
 
 if TYPE_CHECKING:
     from knowclust.tables.rules import RuleContext
@@ -50,6 +63,7 @@ class KnowledgeFiles(list[Constraint]):
         self.named_columns: set[str] = set()
         self.partner_columns: list[str] = []
         self.demand_columns: list[str] = []  # those that `overlap` names, which are no ratings
+        self.label_columns: list[str] = []  # those that hold an earlier round's labels, and are no features either
         self.measures_features = self.measures_lengths = False
 
     @classmethod
@@ -64,6 +78,7 @@ class KnowledgeFiles(list[Constraint]):
             joined.named_columns |= part.named_columns
             joined.partner_columns += part.partner_columns
             joined.demand_columns += part.demand_columns
+            joined.label_columns += part.label_columns
             joined.measures_features |= part.measures_features
         return joined
 
@@ -123,6 +138,15 @@ class KnowledgeFiles(list[Constraint]):
                 single = next(single for single in constraint if _misfit(single, n_rows, n_clusters))
                 raise ValueError(f"{self.label(single)}: {_misfit(single, n_rows, n_clusters)}")
 
+    def refuse_unstated_order(self, whose: str) -> None:
+        """For names that were sorted, as the user gave none."""
+        for constraint in self:
+            if constraint.clusters_named() and not isinstance(constraint.plain, Formula | Moves):
+                raise ValueError(
+                    f"{self.label(constraint)} goes by the {whose} order; "
+                    f"give it with {option('names')} or {option('cluster_table')}"
+                )
+
     def cluster_rules(self) -> list[str]:
         """The rules, as written, that bind whole clusters and name no row. `parse_rules` reads them for other rows."""
         return list(dict.fromkeys(origin.cluster_rule for origin in self._origins if origin.cluster_rule))
@@ -163,6 +187,8 @@ def read_constraints(
     cluster_names: Iterable[object] | None = None,
     cluster_table: Any = None,
     location: Sequence[str] | None = None,
+    before: Any = None,
+    max_moves: int | None = None,
 ) -> KnowledgeFiles:
     """Read pair files and .rules files.
 
@@ -192,6 +218,11 @@ def read_constraints(
     location : pair of str, optional
         The columns of `data` that hold latitude and longitude, for distances in km or mi. By default, those named
         like ``lat`` and ``lon``.
+    before : path, str, Series or DataFrame, optional
+        For a next round: an earlier output, a column of `data`, or labels with the ids as their index. It adds a
+        `Moves`, and names the clusters. Rows may have come or left, and naming one who left is only a warning.
+    max_moves : int, optional
+        The `max` of that `Moves`.
 
     Returns
     -------
@@ -221,9 +252,10 @@ def read_constraints(
         # Data without ids of its own is taken in its order, unless `ids` are its row numbers.
         if table is not None and (table.id_column is not None or len(names) != len(table) or {*names} == {*table.ids}):
             table = table.aligned_to(names)
-    rows, context = Ids(names), None
+    earlier = _round(before, max_moves, table)
+    rows, context = Ids(names, earlier.left if earlier else ()), None
     clusters = _clusters(cluster_names, cluster_table, encoding)
-    setting = _cluster_names(clusters.names if clusters else cluster_names), _location(location)
+    setting = _cluster_names(clusters.names if clusters else cluster_names, earlier), _location(location)
     origins, unanswered = [], 0
     for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
         if _holds_rules(path):
@@ -238,6 +270,7 @@ def read_constraints(
             unanswered += blank
     knowledge = _knowledge(origins, rows, table, context)
     knowledge.unanswered, knowledge.clusters = unanswered, clusters
+    _add_moves(knowledge, earlier, setting[0], max_moves, table, bool(clusters) or cluster_names is not None)
     return knowledge
 
 
@@ -252,6 +285,8 @@ def parse_rules(
     cluster_table: Any = None,
     location: Sequence[str] | None = None,
     other_rows: bool = False,
+    before: Any = None,
+    max_moves: int | None = None,
 ) -> KnowledgeFiles:
     """Turn text in the language of .rules files into constraints.
 
@@ -263,7 +298,7 @@ def parse_rules(
         The rows, whose columns the rules can name. A DataFrame's index gives their ids.
     source : str, default="rules"
         What messages call the lines, in place of a file's name.
-    scale, features, cluster_names, cluster_table, location : optional
+    scale, features, cluster_names, cluster_table, location, before, max_moves : optional
         As in `read_constraints`.
     other_rows : bool, default=False
         The rules were written for other rows, so a value that none of these has is no error.
@@ -287,14 +322,43 @@ def parse_rules(
         raise TypeError("lines must be the rules' text, or a list of its lines; for a file use read_constraints")
     lines = lines.splitlines() if isinstance(lines, str) else list(lines)
     table = _table(table, None, ReadOptions())
-    rows = Ids(None if table is None else table.ids)
+    earlier = _round(before, max_moves, table)
+    rows = Ids(None if table is None else table.ids, earlier.left if earlier else ())
     clusters = _clusters(cluster_names, cluster_table, None)
-    names = _cluster_names(clusters.names if clusters else cluster_names)
+    names = _cluster_names(clusters.names if clusters else cluster_names, earlier)
     context = RuleContext(rows, table, features, names, _location(location), other_rows, scale)
     context.cluster_table = clusters.table if clusters else None
     knowledge = _knowledge(read_lines(lines, source, context), rows, table, context)
     knowledge.clusters = clusters
+    _add_moves(knowledge, earlier, names, max_moves, table, bool(clusters) or cluster_names is not None)
     return knowledge
+
+
+def _round(before: Any, max_moves: int | None, table: Table | None) -> Round | None:
+    if before is None and max_moves is not None:
+        raise ValueError("max_moves needs the earlier labels; give before=")
+    if before is None or isinstance(before, Round):
+        return before
+    if table is None:
+        raise ValueError("before needs this round's rows, to find them by their ids; give the table")
+    return Round.read(before, table)
+
+
+def _add_moves(
+    knowledge: KnowledgeFiles,
+    earlier: Round | None,
+    names: Sequence[str],
+    most: int | None,
+    table: Table | None,
+    is_ordered: bool,
+) -> None:
+    if earlier:
+        if not is_ordered and not are_numbers(names):
+            knowledge.refuse_unstated_order("clusters'")
+        moves = earlier.moves(names, most)
+        moves._store(_row_labels=table.sheet.index if table else None)
+        knowledge.add([moves], earlier.source(most))
+        knowledge.label_columns = earlier.own_columns
 
 
 def _knowledge(origins: list[Origin], rows: Ids, table: Table | None, context: "RuleContext | None") -> KnowledgeFiles:
@@ -338,7 +402,9 @@ def _clusters(names: Any, cluster_table: Any, encoding: str | None) -> Clusters 
     return Clusters.of(None, cluster_table, encoding)
 
 
-def _cluster_names(given: Iterable[object] | None) -> tuple[str, ...]:
+def _cluster_names(given: Iterable[object] | None, earlier: Round | None) -> tuple[str, ...]:
+    if given is None and earlier:
+        return tuple(earlier.names())
     if isinstance(given, str):
         raise TypeError(f"cluster_names must be a list with a name for each cluster, not the text {given!r}")
     names = () if given is None else tuple(map(trimmed, given))

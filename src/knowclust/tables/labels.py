@@ -23,6 +23,18 @@ def membership_column(cluster: int | str) -> str:
     return f"in_{cluster}"
 
 
+def label_columns(table: Table) -> list[str]:
+    """Those that `--keep-columns` has added, in the last round or in earlier ones."""
+    found = [name for name in table.columns if re.fullmatch(r"(?i)cluster|previous (cluster( \d+)?|in_.+)", name)]
+    return [*found, *flags_of(table, column)] if (column := _column(table, "cluster")) else found
+
+
+def flags_of(table: Table, column: str) -> dict[str, str]:
+    """The columns of memberships that go with these labels, each with its cluster's name or number."""
+    flags, names = _named_memberships(table, column, None) or (membership_columns(table), None)
+    return dict(zip(flags, names or map(str, range(len(flags))), strict=True))
+
+
 class Labels(NamedTuple):
     table: Table
     numbers: np.ndarray  # -1 for noise
@@ -37,7 +49,7 @@ class Labels(NamedTuple):
         shown = self.assignment.n_clusters
         is_from_one = not self.names and n_clusters is None and self.numbers.max() > 0
         counts_clusters |= any(each.clusters_named() or not is_formula(each) for each in knowledge)
-        has_zero = self.assignment.totals()[0] or _membership_columns(self.table)
+        has_zero = self.assignment.totals()[0] or membership_columns(self.table)
         if is_from_one and counts_clusters and not has_zero:
             found = map(str, np.unique(self.numbers[self.numbers > 0]))
             raise ValueError(
@@ -64,7 +76,7 @@ def labels_in(
 ) -> Labels:
     """The labels in `column`, by default "cluster". `given` has the clusters' names in order, from `source`."""
     column = table.columns[0] if column is None and len(table.columns) == 1 else table.find(column or "cluster")
-    flags, given = _named_memberships(table, column, given) or (_membership_columns(table), given)
+    flags, given = _named_memberships(table, column, given) or (membership_columns(table), given)
     if flags and n_clusters is not None and n_clusters < len(flags):
         raise ValueError(
             f"{table.path} has memberships of {len(flags)} clusters, not {option('n_clusters', n_clusters)}"
@@ -89,7 +101,7 @@ def labels_in(
     return Labels(table, labels, assignment, names or None)
 
 
-def _membership_columns(table: Table) -> list[str]:
+def membership_columns(table: Table) -> list[str]:
     """in_0, in_1 and so on, also if a program has rewritten the headings as "In 0"."""
     found = {int(match[1]): name for name in table.columns if (match := re.fullmatch(r"(?i)in[\W_]?(\d+)", name))}
     count = min(set(range(len(found) + 1)) - set(found))
@@ -111,7 +123,7 @@ def _named_memberships(table: Table, column: str, given: list[str] | None) -> tu
         )
     found = {folded(own): name for name, own in marked.items()} | {own: name for name, own in marked.items()}
     flags = [found.get(name) or found.get(folded(name), "") for name in given]
-    if not any(flags) or (not all(flags) and _membership_columns(table)):
+    if not any(flags) or (not all(flags) and membership_columns(table)):
         return None
     if not all(flags):
         missing = membership_column(given[flags.index("")])

@@ -3,6 +3,7 @@
 import difflib
 import re
 import unicodedata
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from knowclust.tables.origin import Origin
 from knowclust.tables.reading import read_sheet
 from knowclust.tables.spelling import folded, quoted, quoted_list, suggestion
 from knowclust.tables.table import Table
+from knowclust.wording import counted, listing
 
 _UNANSWERED, _TOGETHER, _APART = range(3)
 _RELATIONS = {
@@ -42,6 +44,7 @@ def read_pairs(path: Path, ids: Ids, encoding: str | None) -> tuple[list[Origin]
     relations = _relations(table)
     _refuse_merged_cells(table, np.flatnonzero(relations == _UNANSWERED), ids)
     answered = np.flatnonzero(relations != _UNANSWERED)
+    n_unanswered, answered = len(table) - len(answered), _still_here(table, answered, ids)
     relations = relations[answered]
     a, b = (_rows(table, column, answered, ids) for column in "ab")
     if (wrong := (a == b) & (relations == _APART)).any():
@@ -55,7 +58,18 @@ def read_pairs(path: Path, ids: Ids, encoding: str | None) -> tuple[list[Origin]
             if (chosen := (relations == relation) & (np.isnan(weights) != soft)).any():
                 formula = kind(a[chosen], b[chosen])
                 origins.append(Origin(Soft(formula, weights[chosen]) if soft else formula, str(path), lines[chosen]))
-    return origins, len(table) - len(answered)
+    return origins, n_unanswered
+
+
+def _still_here(table: Table, pairs: np.ndarray, ids: Ids) -> np.ndarray:
+    if ids.left is None:
+        return pairs
+    names = np.column_stack([table.text(column)[pairs] for column in "ab"])
+    left = sorted(filter(ids.has_left, set(names.flat)))
+    if (is_gone := np.isin(names, left).any(axis=1)).any():
+        dropped = counted(int(is_gone.sum()), "pair")
+        warnings.warn(f"{table.path}: left out {dropped} with rows that have left: {listing(left)}", stacklevel=2)
+    return pairs[~is_gone]
 
 
 def _letters(word: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from knowclust.tables.column import Sheet
+from knowclust.tables.column import Layout, Sheet, stamp_of
 from knowclust.tables.delimited import read_delimited
 from knowclust.tables.limits import existing_file
 from knowclust.tables.options import ReadOptions
@@ -126,4 +126,4 @@ def read_sheet(path: str | Path, options: ReadOptions) -> Sheet:
     if options.header_row is not None or len(options.skip_rows):
         raise ValueError(f"{path} has no lines; --header-row and --skip-rows are for text files and workbooks")
     sheet = read_arrays(path) if suffix.startswith(".np") else read_parquet(path)
-    return replace(sheet, date_order=options.date_order)
+    return replace(sheet, date_order=options.date_order, layout=Layout(stamp_of(path)))

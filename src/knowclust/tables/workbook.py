@@ -16,7 +16,7 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 
 from knowclust.tables.body import block_of, sheet_of
-from knowclust.tables.column import Sheet
+from knowclust.tables.column import Layout, Sheet, stamp_of
 from knowclust.tables.header import SAMPLE_ROWS, Record, find_header, wanted
 from knowclust.tables.limits import MOST, refuse_past, refuse_zip_bomb
 from knowclust.tables.numerals import is_quantity
@@ -29,6 +29,7 @@ _Range = tuple[int, int, int, int]  # left, top, right and bottom, from 1
 
 def read_workbook(path: Path, options: ReadOptions) -> Sheet:
     refuse_zip_bomb(path, workbook=True)
+    stamp = stamp_of(path)
     with path.open("rb") as file:
         sheet = _chosen_sheet(path, file, options)
         with _reading(path):
@@ -63,7 +64,8 @@ def read_workbook(path: Path, options: ReadOptions) -> Sheet:
         _fill(rows, range(top, bottom + 1), [i for i, name in enumerate(header.names[left:right], left) if name], value)
     read = sheet_of(header, lambda: [block_of(header, wanted(rows.items(), options), short_rows=True)], options)
     unseen = (name for number, name in enumerate(header.names, 1) if any(number in span for span in hidden_columns))
-    return replace(read, hidden=frozenset(unseen))
+    layout = Layout(stamp, 0 if header.is_data else header.line, header.names, part=sheet._worksheet_path)
+    return replace(read, hidden=frozenset(unseen), layout=layout)
 
 
 @contextmanager

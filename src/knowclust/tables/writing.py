@@ -3,7 +3,9 @@
 import csv
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -20,6 +22,7 @@ _LONGEST_CELL = 32_767
 _NOT_IN_WORKBOOK = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # nor in any XML
 # Text that a spreadsheet would run: not -5, +47 123 or @ann. Apostrophes count, so that adding one can be undone.
 FORMULA = re.compile(r"['\s]*(=|[-+@](?![\w .,]*\Z|[\d.]+[eE][-+]\d+\Z))")
+_PERCENTAGE = re.compile(r"\s*[-+][\d.,]+ ?%\s*")  # a number, which an apostrophe would make text
 
 
 def write_table(path: str | Path, columns: Mapping[str, Iterable[Any]]) -> None:
@@ -40,25 +43,49 @@ def write_table(path: str | Path, columns: Mapping[str, Iterable[Any]]) -> None:
     ['id,cluster', 'Ann,0', 'Bo,1']
     """
     path = Path(path)
-    lists = {name: cells.tolist() if isinstance(cells, np.ndarray) else list(cells) for name, cells in columns.items()}
+    lists = {name: _listed(cells) for name, cells in columns.items()}
     lengths = {name: len(cells) for name, cells in lists.items()}
     if len(set(lengths.values())) != 1:
         raise ValueError(f"the columns for {path} have the lengths {lengths}; give them one length")
+    if path.suffix.lower() != ".parquet":
+        plain = (
+            cells.to_pylist() if isinstance(cells, pa.Array | pa.ChunkedArray) else cells for cells in lists.values()
+        )
+        return write_rows(path, [list(lists), *zip(*plain, strict=True)])
+    from pyarrow import parquet
+
+    with _replacing(path) as scratch:
+        parquet.write_table(pa.table(lists), scratch)
+
+
+def _listed(cells: Any) -> Any:
+    """Arrow's arrays keep their types."""
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        return cells
+    return cells.tolist() if isinstance(cells, np.ndarray) else list(cells)
+
+
+def write_rows(path: Path, rows: Sequence[Sequence[Any]], delimiter: str = ",", is_marked: bool = False) -> None:
+    """To a workbook or a text file. One that `is_marked` begins with a byte order mark."""
     suffix = path.suffix.lower()
     if suffix in (".npy", ".npz", ".xls", ".xlsm", ".ods"):
         raise ValueError(f"{path}: {suffix} files are not written; end the name in .csv, .xlsx or .parquet")
     if suffix == ".xlsx":
-        _refuse_unfit_for_workbook(path, lists)
+        refuse_unfit_for_workbook(path, rows)
+    with _replacing(path) as scratch:
+        if suffix == ".xlsx":
+            _workbook(scratch, rows)
+        else:
+            _csv(scratch, rows, delimiter, is_marked)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
     try:
         with atomic_path(path) as scratch:
-            {".xlsx": _workbook, ".parquet": _parquet}.get(suffix, _csv)(scratch, lists)
+            yield scratch
     except OSError as error:
         raise ValueError(f"{path} cannot be written: {error.strerror or error}") from error
-
-
-def _rows(columns: dict[str, list]) -> Iterable[Iterable[Any]]:
-    yield columns
-    yield from zip(*columns.values(), strict=True)
 
 
 def harmless(text: str) -> str:
@@ -66,58 +93,57 @@ def harmless(text: str) -> str:
     return f"'{text}" if FORMULA.match(text) else text
 
 
-def _csv(path: Path, columns: dict[str, list]) -> None:
+def _csv(path: Path, rows: Iterable[Iterable[Any]], delimiter: str, is_marked: bool) -> None:
     formulas = []
 
     def written(cell: Any) -> Any:
-        if isinstance(cell, str) and FORMULA.match(cell):
+        if isinstance(cell, str) and FORMULA.match(cell) and not _PERCENTAGE.fullmatch(cell):
             formulas.append(cell)
             return harmless(cell)
         return cell
 
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with path.open("w", encoding="utf-8-sig" if is_marked else "utf-8", newline="") as file:
         # csv quotes a carriage return only if its own line ending has one, so that ending is replaced afterwards.
         lines = SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n"))
-        csv.writer(lines, lineterminator="\r\n").writerows(map(written, row) for row in _rows(columns))
+        csv.writer(lines, delimiter=delimiter, lineterminator="\r\n").writerows(map(written, row) for row in rows)
     if formulas:
         warnings.warn(
             f"wrote an apostrophe before {counted(len(formulas), 'cell')} that a spreadsheet would run as a formula, "
             f"such as {quoted(formulas[0])}; knowclust reads them back without it, and .xlsx needs none",
-            stacklevel=3,
+            stacklevel=4,
         )
 
 
-def _parquet(path: Path, columns: dict[str, list]) -> None:
-    from pyarrow import parquet
-
-    parquet.write_table(pa.table(columns), path)
-
-
-def _refuse_unfit_for_workbook(path: Path, columns: dict[str, list]) -> None:
-    for line, row in enumerate(_rows(columns), start=1):
+def refuse_unfit_for_workbook(path: Path, rows: Iterable[Iterable[Any]]) -> None:
+    for line, row in enumerate(rows, start=1):
         refuse_past("workbook rows", line, path, "write a .csv file")
         for cell in row:
-            if isinstance(cell, str) and (len(_escaped(cell)) > _LONGEST_CELL or _NOT_IN_WORKBOOK.search(cell)):
+            if isinstance(cell, str) and (len(escaped(cell)) > _LONGEST_CELL or _NOT_IN_WORKBOOK.search(cell)):
                 raise ValueError(f"{path}: a workbook cannot hold the text {quoted(cell)}; write a .csv file")
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     """As Excel stores a carriage return, which XML would turn into a line feed, and text that looks like its code."""
     return re.sub(r"\r|_(?=x[0-9A-Fa-f]{4}[_\r])", lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
-def _workbook(path: Path, columns: dict[str, list]) -> None:
+def _workbook(path: Path, rows: Iterable[Iterable[Any]]) -> None:
     import openpyxl
 
     workbook = openpyxl.Workbook(write_only=True)
     sheet = workbook.create_sheet()
 
-    def text_cell(text: str) -> Any:
-        cell = openpyxl.cell.WriteOnlyCell(sheet, _escaped(text))
-        cell.data_type, cell.number_format = "s", "@"
+    def cell_of(value: Any) -> Any:
+        if not isinstance(value, str | Decimal):
+            return value
+        cell = openpyxl.cell.WriteOnlyCell(sheet, escaped(value) if isinstance(value, str) else value)
+        if isinstance(value, str):
+            cell.data_type, cell.number_format = "s", "@"
+        elif places := -int(value.as_tuple().exponent):
+            cell.number_format = "0." + "0" * places
         return cell
 
     with path.open("wb") as file:
-        for row in _rows(columns):
-            sheet.append([text_cell(cell) if isinstance(cell, str) else cell for cell in row])
+        for row in rows:
+            sheet.append(list(map(cell_of, row)))
         workbook.save(file)

@@ -23,6 +23,7 @@ from knowclust.postprocess.local_search.moves import (
 )
 from knowclust.postprocess.local_search.pieces import Map, bordering_cluster, may_join, pieces_change, pieces_energy
 from knowclust.postprocess.local_search.state import (
+    EVERY_CLUSTER,
     HIGH,
     N_BROKEN,
     N_CHANGED,
@@ -166,6 +167,13 @@ def _choose(state: State, factors: Factors, links: Links, rows: Rows) -> tuple[i
         while n_ends < rows.clusters.shape[1] and rows.clusters[ends, n_ends] >= 0:
             n_ends += 1
         cluster = rows.clusters[ends, n_ends - 1 - int(n_ends * _uniform(state)) if n_ends > 1 else 0]
+        if cluster == EVERY_CLUSTER:  # too many have moved, so this node may go back
+            first = rows.terms[rows.starts[1] - len(rows.numbers) + ends, 1]
+            cluster = 0
+            for other in range(n_clusters):
+                if rows.weights[node, first + other] > rows.weights[node, first + cluster]:
+                    cluster = other
+            return node, cluster
         if not state.sizes[cluster] or _uniform(state) < 0.5:
             return node, cluster
         node = member(state, cluster, int(state.sizes[cluster] * _uniform(state)))

@@ -6,6 +6,7 @@ from knowclust.compiled import inlined
 from knowclust.postprocess.local_search.imbalance import inertia_change, move_cost
 from knowclust.postprocess.local_search.state import (
     BEST,
+    EVERY_CLUSTER,
     FEWEST_BROKEN,
     GAP,
     HIGH,
@@ -150,6 +151,9 @@ def rows_change(state: State, rows: Rows, node: int, partner: int, source: int, 
             if rows.terms[term, 2] == SEVERAL:
                 for theirs in range(rows.starts[other], rows.starts[other + 1]):
                     shared |= rows.terms[theirs, 0] == row
+            if rows.terms[term, 2] == EVERY_CLUSTER:
+                quantity, shared = quantity + other - own, True
+                change -= rows.weights[node, quantity] - rows.weights[partner, quantity]
             if change == 0 or (shared and side):
                 continue
             change *= (rows.factors[term, 0] - shared * rows.factors[term, 1]) * (1 - 2 * side)

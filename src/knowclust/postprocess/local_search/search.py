@@ -15,6 +15,7 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.balance import SizeRatio
 from knowclust.constraints.clauses import APART, Clauses, batched
 from knowclust.constraints.connected import Pieces
+from knowclust.constraints.moves import Stays
 from knowclust.constraints.neighbors import Support
 from knowclust.constraints.overlap import Joins
 from knowclust.constraints.parts import LazyPart, Part, violations
@@ -260,7 +261,8 @@ class LocalSearch:
         self._pieces = [part for part in parts if isinstance(part, Pieces)]
         self._map = map_of(self._pieces, nodes.node_of) if self._pieces else None
         totals = [*(rows_for(part, len(nodes.cost), n_clusters) for part in self._pieces), *nodes.totals]
-        self._rows = rows_of(totals, counted, nodes.node_of, n_clusters)
+        stays = [part for part in parts if isinstance(part, Stays)]
+        self._rows = rows_of(totals, counted, stays, nodes.node_of, n_clusters)
         features, compact = self._on_nodes(self._features), self._problem.compact
         self._longest_move = 0.0  # the most that the squared distances can gain in one move
         if compact:
@@ -387,6 +389,9 @@ def _copies(part: Part, slots: np.ndarray) -> Iterator[Part]:
         yield replace(part, weights=part.weights[point_of])
     elif isinstance(part, Pieces):
         yield replace(part, graph=part.graph[point_of][:, point_of])
+    elif isinstance(part, Stays):
+        own = slots[:, part.points]
+        yield replace(part, points=own[own >= 0], clusters=np.broadcast_to(part.clusters, own.shape)[own >= 0])
     elif isinstance(part, GroupSpan):
         yield replace(part, group=(own := slots[:, part.group])[own >= 0])
     elif isinstance(part, Support):

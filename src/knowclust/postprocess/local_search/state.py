@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knowclust.constraints.moves import Stays
 from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.span import GroupSpan
 from knowclust.constraints.totals import Totals
@@ -26,6 +27,7 @@ VALUE, LOW, HIGH, PRICE, OVER, UNDER, PENALTY, GAP = range(8)
 PAID, BEST = range(2)
 N_BROKEN, N_CHANGED, WORK, FEWEST_BROKEN = range(4)
 SEVERAL = -2  # in place of a row's other cluster, if it sums more than two
+EVERY_CLUSTER = -3  # likewise, if it has a quantity for each cluster; those follow each other
 _DRIFT = 1e-11  # how far rounding may take a running total, as a share of its bound and of 100 nodes
 
 
@@ -83,7 +85,13 @@ class State(NamedTuple):
     random: np.ndarray
 
 
-def rows_of(parts: Sequence[Totals], counted: Sequence[ValueCounts], node_of: np.ndarray, n_clusters: int) -> Rows:
+def rows_of(
+    parts: Sequence[Totals],
+    counted: Sequence[ValueCounts],
+    stays: Sequence[Stays],
+    node_of: np.ndarray,
+    n_clusters: int,
+) -> Rows:
     n_nodes = int(node_of.max()) + 1
     quantities: dict[bytes, np.ndarray] = {}
     width = max([2, *(part.clusters.shape[1] for part in parts)])
@@ -126,7 +134,28 @@ def rows_of(parts: Sequence[Totals], counted: Sequence[ValueCounts], node_of: np
     starts = np.searchsorted(ends[row, side], np.arange(n_clusters + 1))
     both_sides = np.column_stack([sides[row, side], sides[row, other]])
     tallies = _tallies(counted, node_of, n_nodes)
-    return Rows(weights, np.concatenate(numbers), ends, starts, terms, both_sides, columns, *tallies)
+    rows = Rows(weights, np.concatenate(numbers), ends, starts, terms, both_sides, columns, *tallies)
+    for kept in stays:
+        rows = _with_stays(rows, kept, node_of)
+    return rows
+
+
+def _with_stays(rows: Rows, part: Stays, node_of: np.ndarray) -> Rows:
+    """One more row. Each cluster gets a quantity: how many of a node's points were there before."""
+    n_clusters = len(rows.starts) - 1
+    weights, numbers = np.zeros((len(rows.weights), n_clusters)), np.zeros((1, GAP + 1))
+    np.add.at(weights, (node_of[part.points], part.clusters), 1)
+    numbers[0, [LOW, HIGH, PENALTY]] = part.low, np.inf, part.penalty
+    terms = [(len(rows.numbers), len(rows.columns) + cluster, EVERY_CLUSTER) for cluster in range(n_clusters)]
+    return rows._replace(
+        weights=np.hstack([rows.weights, weights]),
+        numbers=np.vstack([rows.numbers, numbers]),
+        clusters=np.vstack([rows.clusters, np.full(rows.clusters.shape[1], EVERY_CLUSTER)]),
+        starts=rows.starts + np.arange(n_clusters + 1),
+        terms=np.ascontiguousarray(np.insert(rows.terms, rows.starts[1:], terms, axis=0)),
+        factors=np.ascontiguousarray(np.insert(rows.factors, rows.starts[1:], [1.0, 0.0], axis=0)),
+        columns=np.append(rows.columns, np.full(n_clusters, -1)),
+    )
 
 
 def _tallies(parts: Sequence[ValueCounts], node_of: np.ndarray, n_nodes: int) -> tuple[np.ndarray, ...]:

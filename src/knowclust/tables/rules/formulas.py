@@ -1,6 +1,7 @@
 """Statements about particular rows."""
 
 import operator
+import warnings
 from collections.abc import Iterable
 from functools import reduce
 from typing import Any
@@ -35,6 +36,19 @@ def formulas_of(node: Tree, context: RuleContext) -> Formula | AllApart:
             return _pairs(node, context)
     refuse_past("terms in a formula", sum(map(_n_terms, node.iter_subtrees())), "the rule", "split it into several")
     return _formula(node, context)
+
+
+def without_leavers(node: Tree, context: RuleContext) -> list[Tree]:
+    """What a plain statement still says of the rows that are here. In a longer formula, one who left is an error."""
+    parts: list[Any] = node.children
+    named = parts[1:] if node.data == "pairs" else parts[:1] if node.data == "member" else parts
+    if not (left := [token for token in named if context.ids.has_left(text_of(token))]):
+        return [node]
+    warnings.warn(
+        f"the rules name rows that have left, which do not count: {listing(list(map(text_of, left)))}", stacklevel=2
+    )
+    rest = [token for token in named if token not in left]
+    return [Tree(node.data, [parts[0], *rest], node.meta)] if node.data == "pairs" and len(rest) > 1 else []
 
 
 def _n_terms(node: Any) -> int:

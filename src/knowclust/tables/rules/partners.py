@@ -20,7 +20,7 @@ from knowclust.tables.numerals import MISSING_WORDS
 from knowclust.tables.rules.context import RuleContext
 from knowclust.tables.rules.syntax import blaming, text_of
 from knowclust.tables.spelling import folded, quoted, quoted_list, trimmed
-from knowclust.wording import option
+from knowclust.wording import listing, option
 
 # The surest first. A piece that is an id is cut no further, so "Lee, Ann; Kim, Bo" can be two names.
 _SEPARATORS = [re.compile(marks, re.IGNORECASE) for marks in (r"[;|\n\r]", ",", r"[&/+]|(?<!\S)(?:and|or)\s")]
@@ -79,7 +79,16 @@ def _wishes(tokens: Sequence[Token], context: RuleContext) -> dict[int, list[int
                         wishes[row] += names.rows_in(cell) if cell else []
                     except ValueError as error:
                         raise ValueError(f"{table.place(row)}, column {quoted(column)}: {error}") from None
-    others = {row: [other for other in dict.fromkeys(named) if other != row] for row, named in wishes.items()}
+    others = {
+        row: [other for other in dict.fromkeys(named) if row != other < names.n_rows] for row, named in wishes.items()
+    }
+    if left := sorted({names.name(other) for named in wishes.values() for other in named if other >= names.n_rows}):
+        message = (
+            f"{quoted_list(list(map(text_of, tokens)))} names rows that have left, which do not count: {listing(left)}"
+        )
+        if alone := [table.ids[row] for row, named in wishes.items() if not others[row] and set(named) - {row}]:
+            message += f"; {listing(alone)} named nobody else"
+        warnings.warn(message, stacklevel=2)
     return {row: partners for row, partners in others.items() if partners}
 
 
@@ -93,10 +102,14 @@ def _columns(token: Token, context: RuleContext) -> list[str]:
 
 
 class _Names:
-    """Ids as other people type them."""
+    """Ids as other people type them. Those who have left are numbered after the rows."""
 
     def __init__(self, ids: Ids, in_table: Sequence[str]) -> None:
         self._ids = Ids(in_table) if ids.names is None else ids
+        self.n_rows = len(self._ids.names or ())
+        if ids.left:
+            self._ids = Ids([*(self._ids.names or ()), *(ids.left.names or ())])
+        self.name = self._ids.name
         self._loosely: dict[str, list[int]] = defaultdict(list)
         for row, name in enumerate(self._ids.names or ()):
             self._loosely[_loose(name)].append(row)
@@ -119,6 +132,7 @@ class _Names:
         if (row := self._ids.row(name)) >= 0:
             return row
         rows = self._loosely.get(_loose(name), []) if name else []
+        rows = [row for row in rows if row < self.n_rows] or rows
         if len(rows) > 1:
             alike = quoted_list([self._ids.name(row) for row in rows])
             raise ValueError(f"{quoted(name)} fits the ids {alike}; spell it as one of them")

@@ -12,7 +12,7 @@ from knowclust.tables.rules.bounds import amounts_of, bounds_of, one_bound
 from knowclust.tables.rules.column_bounds import counted_by, filled_in, overlap_of
 from knowclust.tables.rules.conditions import chosen_rows, condition_words
 from knowclust.tables.rules.context import RuleContext
-from knowclust.tables.rules.formulas import formulas_of
+from knowclust.tables.rules.formulas import formulas_of, without_leavers
 from knowclust.tables.rules.groups import graph_of
 from knowclust.tables.rules.partners import connected_by, partner_formulas
 from knowclust.tables.rules.syntax import RuleError, blaming, number_of, unit_of
@@ -29,6 +29,8 @@ def constraints_of(node: Tree, context: RuleContext) -> list[Any]:
                 found: list[Any] = list(_each_share(parts[:-1], parts[-1], context))
             case "partners" | "any_partner":
                 found = partner_formulas(node, context)
+            case "pairs" | "member" | "triplet" if context.ids.left:
+                found = [_constraint(rest, context) for rest in without_leavers(node, context)]
             case _:
                 found = [_constraint(node, context)]
     return [each.with_cluster_names(context.cluster_names) for each in found] if context.cluster_names else found
