@@ -60,6 +60,7 @@ from .storage import load as load
 from .storage import save as save
 from .tables import parse_rules as parse_rules
 from .tables import read_constraints as read_constraints
+from .tables import read_distances as read_distances
 from .tables import read_table as read_table
 from .tables.features import TableEncoder as TableEncoder
 

@@ -1,4 +1,4 @@
-"""Finding the pairs of points that are far or close, a block at a time: no points x points matrix is ever held."""
+"""Finding the pairs of points that are far or close, a block at a time, with no matrix of all distances unless given."""
 
 from collections.abc import Iterator
 
@@ -20,6 +20,35 @@ def coordinates(name: str, X: ArrayLike) -> np.ndarray:
     array = np.array(matrix(name, array[:, None] if array.ndim == 1 else array), order="C")
     refuse_entries(name, array, np.isinf(array), "coordinates must be finite")
     return array
+
+
+def given_distances(name: str, X: ArrayLike, unit: str | None, either: np.ufunc) -> np.ndarray:
+    """A symmetric matrix: `either` chooses between the two directions of a pair."""
+    array = coordinates(name, X)
+    if unit is not None or array.shape[0] != array.shape[1]:
+        raise ValueError(f"with precomputed=True, {name} needs a row and a column for each point, and takes no unit")
+    refuse_entries(name, array, (array < 0) | np.diag(array.diagonal() > 0), "distances are from 0 up, and 0 to itself")
+    return either(array, array.T)
+
+
+def far_in_matrix(distances: np.ndarray, rows: np.ndarray, radius: float, partners: int | None = None) -> Iterator[Pairs]:
+    """As `far_pairs`, for `given_distances`."""
+    rng = np.random.default_rng(0)
+    for block in _blocks(rows):
+        far = (distances[np.ix_(block, rows)] > radius) & (block[:, None] < rows)
+        if partners is not None:
+            lots = np.where(far, rng.random(far.shape, np.float32), 1)
+            far &= lots <= np.sort(lots, axis=1)[:, :partners][:, -1:]
+        i, j = np.nonzero(far)
+        if i.size:
+            yield block[i], rows[j]
+
+
+def close_in_matrix(distances: np.ndarray, radius: float, groups: np.ndarray) -> Iterator[Pairs]:
+    """As `close_pairs`, for `given_distances`."""
+    for block in _blocks(np.arange(len(distances))):
+        i, j = np.nonzero(distances[block] < radius)
+        yield from _across(block[i], j, groups)
 
 
 def far_pairs(X: np.ndarray, rows: np.ndarray, radius: float, partners: int | None = None) -> Iterator[Pairs]:

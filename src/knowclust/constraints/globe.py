@@ -43,9 +43,9 @@ def length_words(length: float, unit: str | None) -> str:
     return f"{brief(length)} {unit}" if unit else brief(length)
 
 
-def distance_words(X: np.ndarray, a: int, b: int, unit: str | None) -> str:
+def distance_words(X: np.ndarray, a: int, b: int, unit: str | None, precomputed: bool = False) -> str:
     """How far apart two `positions` are, in the user's terms."""
-    line = float(np.linalg.norm(X[a] - X[b]))
+    line = float(X[a, b] if precomputed else np.linalg.norm(X[a] - X[b]))
     if unit is None:
         return f"{line:.9g}"
     return f"{2 * RADIUS[unit] * math.asin(min(line / RADIUS[unit] / 2, 1)):.6g} {unit}"

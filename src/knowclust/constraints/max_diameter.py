@@ -12,7 +12,7 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.bounds import Bound
 from knowclust.constraints.clauses import APART, Clauses
-from knowclust.constraints.distances import Pairs, far_pairs
+from knowclust.constraints.distances import Pairs, far_in_matrix, far_pairs, given_distances
 from knowclust.constraints.globe import distance_words, length_words, positions, straight
 from knowclust.constraints.linear import LinearModel
 from knowclust.constraints.parts import LazyPart, Part
@@ -34,6 +34,8 @@ class MaxDiameter(Constraint):
         The largest Euclidean distance that is allowed.
     unit : {"km", "mi"}, optional
         With one, `X` holds latitudes and longitudes in degrees, and distances are along the Earth's surface.
+    precomputed : bool, default=False
+        `X` is a square matrix of the distances themselves. Of a pair's two directions, the longer counts.
 
     Notes
     -----
@@ -49,19 +51,20 @@ class MaxDiameter(Constraint):
     X: np.ndarray
     diameter: float
     _unit: str | None = None
+    _precomputed: bool = False
     takes_noise = True
 
-    def __init__(self, X: ArrayLike, diameter: float, *, unit: str | None = None) -> None:
-        self._store(
-            X=positions("MaxDiameter's X", X, unit), diameter=number("MaxDiameter's diameter", diameter), _unit=unit
-        )
+    def __init__(self, X: ArrayLike, diameter: float, *, unit: str | None = None, precomputed: bool = False) -> None:
+        name = "MaxDiameter's X"
+        self._store(X=given_distances(name, X, unit, np.maximum) if precomputed else positions(name, X, unit))
+        self._store(diameter=number("MaxDiameter's diameter", diameter), _unit=unit, _precomputed=precomputed)
         self._keep_order_of(X)
 
     def validate(self, n_points: int, n_clusters: int) -> None:
         self._check_length("X", len(self.X), n_points)
 
     def satisfied(self, assignment: Assignment) -> np.ndarray:
-        return np.array([not any(_far_within(self.X, self._radius, assignment))])
+        return np.array([not any(self._lazy.within(assignment))])
 
     def parts(self, n_points: int, n_clusters: int) -> Sequence[Part]:
         return [self._part]
@@ -70,9 +73,9 @@ class MaxDiameter(Constraint):
         return f"rows of one cluster must lie within {length_words(self.diameter, self._unit)} of each other"
 
     def fault(self, assignment: Assignment, name: RowNames = str) -> str:
-        for first, second in _far_within(self.X, self._radius, assignment):
+        for first, second in self._lazy.within(assignment):
             a, b = sorted([int(first[0]), int(second[0])])
-            distance = distance_words(self.X, a, b, self._unit)
+            distance = distance_words(self.X, a, b, self._unit, self._precomputed)
             return f"rows {name(a)} and {name(b)} share a cluster at a distance of {distance}"
         return ""
 
@@ -80,10 +83,13 @@ class MaxDiameter(Constraint):
         """Looks for more mutually far points than clusters, by taking the farthest from those taken so far."""
         from scipy.spatial.distance import cdist
 
-        rows = [int(cdist(self.X[:1], self.X).argmax())]
+        def from_row(row: int) -> np.ndarray:
+            return self.X[row] if self._precomputed else cdist(self.X[[row]], self.X)[0]
+
+        rows = [int(from_row(0).argmax())]
         nearest = np.full(n_points, np.inf)
         for _ in range(n_clusters):
-            nearest = np.minimum(nearest, cdist(self.X[rows[-1:]], self.X)[0])
+            nearest = np.minimum(nearest, from_row(rows[-1]))
             if nearest.max() <= self._radius:
                 return ""
             rows.append(int(nearest.argmax()))
@@ -105,14 +111,18 @@ class MaxDiameter(Constraint):
     def _radius(self) -> float:
         return straight(self.diameter, self._unit) * (1 + ALLOWANCE)
 
+    @property
+    def _lazy(self) -> "FarApart":
+        return FarApart(self.X, self._radius, self._precomputed)
+
     @cached_property
     def _part(self) -> Part:
         batches, count = [], 0
-        for pairs in far_pairs(self.X, np.arange(len(self.X)), self._radius):
+        for pairs in self._lazy.among(np.arange(len(self.X))):
             batches.append(pairs)
             count += len(pairs[0])
             if count > _MOST_LISTED:
-                return FarApart(self.X, self._radius)
+                return self._lazy
         return _apart(batches)
 
 
@@ -122,21 +132,24 @@ class FarApart(LazyPart):
 
     X: np.ndarray
     radius: float
+    precomputed: bool = False
+
+    def among(self, rows: np.ndarray, partners: int | None = None) -> Iterator[Pairs]:
+        return (far_in_matrix if self.precomputed else far_pairs)(self.X, rows, self.radius, partners)
+
+    def within(self, assignment: Assignment, partners: int | None = None) -> Iterator[Pairs]:
+        for members in assignment.clusters():
+            yield from self.among(members, partners)
 
     def broken(self, assignment: Assignment) -> np.ndarray:
-        return np.array([any(_far_within(self.X, self.radius, assignment))])
+        return np.array([any(self.within(assignment))])
 
     def violations(self, assignment: Assignment) -> Clauses:
-        return _apart(_far_within(self.X, self.radius, assignment, _PARTNERS))
+        return _apart(self.within(assignment, _PARTNERS))
 
     def add_rows(self, model: LinearModel) -> None:
-        for pairs in far_pairs(self.X, np.arange(len(self.X)), self.radius):
+        for pairs in self.among(np.arange(len(self.X))):
             _apart([pairs]).add_rows(model)
-
-
-def _far_within(X: np.ndarray, radius: float, assignment: Assignment, partners: int | None = None) -> Iterator[Pairs]:
-    for members in assignment.clusters():
-        yield from far_pairs(X, members, radius, partners)
 
 
 def _apart(batches: Iterable[Pairs]) -> Clauses:

@@ -1,6 +1,6 @@
 """A bound on the distance between points of different clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.bounds import Bound
 from knowclust.constraints.clauses import TOGETHER, Clauses
-from knowclust.constraints.distances import Pairs, close_pairs
+from knowclust.constraints.distances import Pairs, close_in_matrix, close_pairs, given_distances
 from knowclust.constraints.globe import distance_words, length_words, positions, straight
 from knowclust.constraints.ranges import ALLOWANCE
 from knowclust.wording import brief, counted
@@ -28,6 +28,8 @@ class MinSplit(Constraint):
         The least Euclidean distance between rows of different clusters.
     unit : {"km", "mi"}, optional
         With one, `X` holds latitudes and longitudes in degrees, and distances are along the Earth's surface.
+    precomputed : bool, default=False
+        `X` is a square matrix of the distances themselves. Of a pair's two directions, the shorter counts.
 
     Notes
     -----
@@ -44,9 +46,12 @@ class MinSplit(Constraint):
     X: np.ndarray
     split: float
     _unit: str | None = None
+    _precomputed: bool = False
 
-    def __init__(self, X: ArrayLike, split: float, *, unit: str | None = None) -> None:
-        self._store(X=positions("MinSplit's X", X, unit), split=number("MinSplit's split", split), _unit=unit)
+    def __init__(self, X: ArrayLike, split: float, *, unit: str | None = None, precomputed: bool = False) -> None:
+        name = "MinSplit's X"
+        self._store(X=given_distances(name, X, unit, np.minimum) if precomputed else positions(name, X, unit))
+        self._store(split=number("MinSplit's split", split), _unit=unit, _precomputed=precomputed)
         self._keep_order_of(X)
 
     def validate(self, n_points: int, n_clusters: int) -> None:
@@ -65,7 +70,8 @@ class MinSplit(Constraint):
         if (pairs := self._separated(assignment)) is None:
             return ""
         a, b = sorted([int(pairs[0][0]), int(pairs[1][0])])
-        return f"rows {name(a)} and {name(b)} are not, at a distance of {distance_words(self.X, a, b, self._unit)}"
+        distance = distance_words(self.X, a, b, self._unit, self._precomputed)
+        return f"rows {name(a)} and {name(b)} are not, at a distance of {distance}"
 
     def bounds(self, n_points: int, n_clusters: int) -> Sequence[Bound]:
         return [Bound("split", self.split, 0, False)]
@@ -79,11 +85,14 @@ class MinSplit(Constraint):
     def _radius(self) -> float:
         return straight(self.split, self._unit) * (1 - ALLOWANCE)
 
+    def _close(self, groups: np.ndarray) -> Iterator[Pairs]:
+        return (close_in_matrix if self._precomputed else close_pairs)(self.X, self._radius, groups)
+
     def _separated(self, assignment: Assignment) -> Pairs | None:
         groups = assignment.chosen
         if assignment.overlapping:
             groups = np.unique(groups, axis=0, return_inverse=True)[1].ravel()
-        return next(close_pairs(self.X, self._radius, groups), None)
+        return next(self._close(groups), None)
 
     @cached_property
     def _forest(self) -> np.ndarray:
@@ -93,7 +102,7 @@ class MinSplit(Constraint):
 
         n_points = len(self.X)
         groups, links = np.arange(n_points), [np.empty((0, 2), np.int64)]
-        for a, b in close_pairs(self.X, self._radius, groups):
+        for a, b in self._close(groups):
             keys, firsts = np.unique(groups[a] * n_points + groups[b], return_index=True)
             # Each edge weighs its position plus one, so that the tree tells which pairs it kept.
             ends = tuple(end.astype(np.int32) for end in np.divmod(keys, n_points))

@@ -121,6 +121,20 @@ def stamp_of(path: Path) -> tuple[int, int] | None:
     return (path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
 
 
+@dataclass(frozen=True, eq=False)
+class Distances:
+    """Those between some `rows` of a square table."""
+
+    whole: np.ndarray
+    rows: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Distances":
+        return Distances(self.whole, self.rows[rows])
+
+    def matrix(self) -> np.ndarray:
+        return self.whole[np.ix_(self.rows, self.rows)]
+
+
 @dataclass(frozen=True)
 class Sheet:
     """What the reader of each format returns."""
@@ -133,6 +147,7 @@ class Sheet:
     date_order: str | None = None  # as the user stated it
     row_shape: tuple[int, ...] = ()  # of an array's rows, before they were flattened into columns
     layout: Layout | None = None
+    distances: Distances | None = None  # between the rows, in place of features
 
     def take(self, rows: np.ndarray) -> "Sheet":
         layout = self.layout
@@ -142,6 +157,7 @@ class Sheet:
             columns={name: column.take(rows) for name, column in self.columns.items()},
             lines=None if self.lines is None else self.lines[rows],
             index=None if self.index is None else self.index[rows],
+            distances=self.distances and self.distances.take(rows),
         )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from knowclust.constraints import (
     Balance,
@@ -176,7 +177,7 @@ def _positions(batch: Constraint, single: Constraint) -> np.ndarray:
 
 
 def read_constraints(
-    paths: str | PathLike | Iterable[str | PathLike],
+    paths: str | PathLike | pd.DataFrame | Iterable[str | PathLike | pd.DataFrame],
     data: Any = None,
     *,
     id_column: str | None = None,
@@ -194,8 +195,9 @@ def read_constraints(
 
     Parameters
     ----------
-    paths : path or iterable of paths
+    paths : path, DataFrame or iterable of them
         A name that ends in .rules is a file of rules; any other is a pair file, in any format of `read_table`.
+        A DataFrame is read as a pair file.
     data : Table, DataFrame or path, optional
         The columns that rules name.
     id_column : str, optional
@@ -257,8 +259,9 @@ def read_constraints(
     clusters = _clusters(cluster_names, cluster_table, encoding)
     setting = _cluster_names(clusters.names if clusters else cluster_names, earlier), _location(location)
     origins, unanswered = [], 0
-    for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
-        if _holds_rules(path):
+    for source in [paths] if isinstance(paths, str | PathLike | pd.DataFrame) else paths:
+        path = source if isinstance(source, pd.DataFrame) else Path(source)
+        if isinstance(path, Path) and _holds_rules(path):
             from knowclust.tables.rules import RuleContext, read_rules  # imports lark
 
             context = context or RuleContext(rows, table, features, *setting, scale=scale)

@@ -57,7 +57,8 @@ class Description:
         typical, score = {}, None
         if len(rows) and np.ptp(sample := dense(features(rows)), axis=0).any():
             typical = geometry.typical(sample, groups.codes[rows])
-            score = geometry.silhouette(sample, groups.codes[rows], groups.sizes)
+            given = table.sheet.distances.take(rows).matrix() if table.sheet.distances else None
+            score = geometry.silhouette(sample, groups.codes[rows], groups.sizes, given)
         clusters = [
             {
                 "cluster": group if group < groups.n_clusters else -1,

@@ -24,6 +24,8 @@ def column_encoders(table: Table, encoder: TableEncoder | None, exclude: str | l
         raise TypeError(f"encoder must be a TableEncoder or None, not a {type(encoder).__name__}")
     if encoder is None:
         names = set(table.columns) - table.named(exclude, "exclude") - table.sheet.hidden
+        if table.sheet.distances:
+            names = set()
         encoder = TableEncoder(exclude=exclude, text=[name for name in names if table.kind(name) == Kind.TEXT])
     if hasattr(encoder, "encoders_"):
         return encoder.encoders_

@@ -23,7 +23,9 @@ def typical(X: np.ndarray, labels: np.ndarray) -> dict[int, np.ndarray]:
     return {cluster: order[a:b] for cluster, a, b in zip(clusters.tolist(), starts, stops, strict=True)}
 
 
-def silhouette(X: np.ndarray, labels: np.ndarray, full_sizes: np.ndarray) -> float | None:
+def silhouette(
+    X: np.ndarray, labels: np.ndarray, full_sizes: np.ndarray, distances: np.ndarray | None = None
+) -> float | None:
     """The mean silhouette, from a sample with sorted `labels`. Each row stands for its part of the full cluster.
 
     A few rows are scored against the whole sample. scikit-learn's sampling would thin out both sides, which leaves
@@ -38,7 +40,7 @@ def silhouette(X: np.ndarray, labels: np.ndarray, full_sizes: np.ndarray) -> flo
         rows = np.searchsorted(np.cumsum(weights), (np.arange(n_scored) + 0.5) / n_scored * weights.sum())
         weights = np.ones(n_scored)
     X, own, at = X - X.mean(axis=0), own[rows], np.arange(len(rows))
-    totals = np.add.reduceat(euclidean_distances(X[rows], X), starts, axis=1)
+    totals = np.add.reduceat(euclidean_distances(X[rows], X) if distances is None else distances[rows], starts, axis=1)
     within = totals[at, own] / np.maximum(sizes[own] - 1, 1)
     totals[at, own] = np.inf
     nearest = (totals / sizes).min(axis=1)

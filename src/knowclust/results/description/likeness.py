@@ -12,6 +12,7 @@ from knowclust.results.description.groups import Groups
 from knowclust.tables import Table, dates
 from knowclust.tables.features.categories import CategoryEncoder
 from knowclust.tables.features.dates import DateEncoder
+from knowclust.tables.features.distances import DistanceEncoder
 from knowclust.tables.features.location import LocationEncoder, degrees_of
 from knowclust.tables.features.text import TextEncoder
 from knowclust.wording import listing
@@ -66,6 +67,10 @@ def _lines(encoder: Any, table: Table, groups: Groups, rows: np.ndarray) -> Iter
     if isinstance(encoder, LocationEncoder):
         for direction, values in _offsets(encoder.points(table)[rows]).items():
             yield from _means(", ".join(encoder.columns), direction, values, among)
+    elif isinstance(encoder, DistanceEncoder):
+        points = encoder.transform(table) if hasattr(encoder, "points_") else encoder.fit_transform(table)
+        for axis, values in zip(encoder.get_feature_names_out(), points[rows].T, strict=True):
+            yield from _means("position", axis, values, among)
     elif isinstance(encoder, TextEncoder):
         rows = np.intersect1d(rows, groups.sample(columns.TEXTS_READ))
         words, marks = columns.words(table, encoder.column, rows)

@@ -13,6 +13,7 @@ from knowclust.results.description.groups import Groups
 from knowclust.tables import Table, dates
 from knowclust.tables.features.categories import CategoryEncoder, ListEncoder
 from knowclust.tables.features.dates import DateEncoder
+from knowclust.tables.features.distances import DistanceEncoder
 from knowclust.tables.features.location import LocationEncoder, degrees_of
 from knowclust.tables.features.text import TextEncoder
 
@@ -44,7 +45,7 @@ def _of(encoder: Any, table: Table, groups: Groups, n_columns: int) -> Iterator[
         yield _category(encoder, table, groups, n_columns)
     elif isinstance(encoder, DateEncoder):
         yield _number(encoder.column, encoder.days(table), groups, n_columns, are_days=True)
-    else:
+    elif not isinstance(encoder, DistanceEncoder):  # whose axes mean nothing to the user
         yield from (_number(name, columns.numbers(table, name), groups, n_columns) for name in encoder.columns)
 
 

@@ -9,10 +9,12 @@ import numpy as np
 from knowclust.arguments import one_of
 from knowclust.tables.features.categories import CategoryEncoder, ListEncoder
 from knowclust.tables.features.dates import DateEncoder
+from knowclust.tables.features.distances import DistanceEncoder
 from knowclust.tables.features.location import LocationEncoder
 from knowclust.tables.features.numeric import NumericEncoder
 from knowclust.tables.features.text import TextEncoder
 from knowclust.tables.kinds import Kind
+from knowclust.tables.square import holds_distances
 from knowclust.tables.table import Table, entries_of
 from knowclust.wording import listing, option
 
@@ -25,6 +27,14 @@ MOST_CATEGORIES_IF_NAMED = 1000
 def encoders_for(table: Table, settings: "TableEncoder") -> list[Any]:
     """Choose an encoder for each column in use, without fitting it."""
     scale = one_of("scale", settings.scale, ("auto", "standard", "none"))
+    if table.sheet.distances:
+        return [_distance_encoder(settings)]
+    if not settings.columns and holds_distances(table):
+        raise ValueError(
+            f"{table.path} is a square table with 0 on its diagonal, like the distances between its rows. If it holds "
+            f"those, give --distances (or read it with read_distances); if its columns are features, give "
+            f"{option('columns', '*')}"
+        )
     table = table.declared(settings.categories, settings.numbers)
     named, excluded = table.named(settings.columns, "columns"), table.named(settings.exclude, "exclude")
     declared = _declared_encoders(table, excluded, settings)
@@ -45,6 +55,13 @@ def encoders_for(table: Table, settings: "TableEncoder") -> list[Any]:
     others += [LocationEncoder(*pair, scale) for pair in places] + declared
     numbers = NumericEncoder(numeric, scale, [name for name in numeric if table.reading(name).is_stepped])
     return [numbers, *others] if numeric or not others else others
+
+
+def _distance_encoder(settings: "TableEncoder") -> DistanceEncoder:
+    for setting in "columns", "weights", "text", "location":
+        if getattr(settings, setting):
+            raise ValueError(f"a table of distances takes the place of features; leave out {option(setting)}")
+    return DistanceEncoder(settings.scale)
 
 
 def _encoder_of(table: Table, name: str, settings: "TableEncoder") -> Any:

@@ -13,6 +13,7 @@ from knowclust.tables.ids import Ids
 from knowclust.tables.kinds import Kind
 from knowclust.tables.rules.syntax import blaming, text_of, whole_number_of
 from knowclust.tables.spelling import as_seen, folded, quoted, quoted_list, suggestion
+from knowclust.tables.square import holds_distances
 from knowclust.tables.table import Table
 from knowclust.tables.values import Values
 from knowclust.wording import option
@@ -45,6 +46,8 @@ class RuleContext:
     @cached_property
     def degrees(self) -> np.ndarray:
         """Each row's latitude and longitude."""
+        if not self.has_location and self.distances is not None:
+            raise ValueError("a table of distances has its own unit; give the number without km or mi")
         if not self.has_location:
             raise ValueError(
                 "a distance in km or mi needs the columns of latitude and longitude; "
@@ -78,6 +81,8 @@ class RuleContext:
             if not (X := encoder.fit_transform(self.table)).shape[1]:
                 raise ValueError(f"this rule needs distances, but {self.table.path} has no column to measure")
             return X
+        if holds_distances(self.table):
+            raise ValueError(f"{self.table.path} seems to hold the distances themselves; read it with read_distances")
         readings = {name: self.table.reading(name) for name in self.table.columns}
         numeric = [name for name, it in readings.items() if it.kind in (Kind.NUMBER, Kind.PLACE) and not it.left_out]
         for name in numeric:
@@ -86,10 +91,18 @@ class RuleContext:
             raise ValueError(f"this rule needs distances, but {self.table.path} has no column of numbers")
         return self.table.numbers(numeric)
 
+    @cached_property
+    def distances(self) -> np.ndarray | None:
+        """Those between the rows, if the table gives them."""
+        given = None if self._table is None else self._table.sheet.distances
+        return None if given is None else given.matrix()
+
     def points(self, unit: str | None) -> np.ndarray:
         """What a distance in this unit is between."""
         if unit:
             return self.degrees
+        if self.distances is not None:
+            return self.distances
         self.measures_lengths = True
         return self.features
 

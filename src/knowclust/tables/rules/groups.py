@@ -67,10 +67,11 @@ def graph_of(node: Tree, context: RuleContext) -> Any:
         from sklearn.neighbors import NearestNeighbors
 
         unit = unit_of(node)
-        X = context.features if node.data == "nearest" else context.points(unit)
+        is_given = context.distances is not None and not unit
+        X = context.features if node.data == "nearest" and not is_given else context.points(unit)
         if unit:
             X = positions("the location", X, unit)
-        index = NearestNeighbors().fit(X)
+        index = NearestNeighbors(metric="precomputed" if is_given else "minkowski").fit(X)
         if node.data == "nearest":
             if not 0 < (count := whole_number_of(parts[0])) < len(X):
                 raise ValueError(f"nearest takes a number from 1 to {len(X) - 1:,}, as the data has {len(X):,} rows")

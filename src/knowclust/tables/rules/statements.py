@@ -70,7 +70,8 @@ def _constraint(node: Tree, context: RuleContext) -> Any:
             return connected_by(parts[1:], context)
         case "diameter" | "split":
             length, unit = one_bound(first, "max" if node.data == "diameter" else "min"), unit_of(node)
-            return (MaxDiameter if node.data == "diameter" else MinSplit)(context.points(unit), length, unit=unit)
+            kind, is_given = MaxDiameter if node.data == "diameter" else MinSplit, context.distances is not None
+            return kind(context.points(unit), length, unit=unit, precomputed=is_given and not unit)
         case "neighbor_share":
             return Neighbors(share=one_bound(last, "min", ratio=True), graph=graph_of(first, context))
         case "neighbor_count":
