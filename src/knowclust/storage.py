@@ -22,6 +22,7 @@ from knowclust.methods.base import Clusterer, is_fitted_name
 from knowclust.methods.diffusion import weighted_sum
 from knowclust.tables.features import COLUMN_ENCODERS, TableEncoder
 from knowclust.tables.features.categories import CategoryEncoder
+from knowclust.tables.features.distances import DistanceEncoder
 from knowclust.tables.features.numeric import NumericEncoder
 
 # Version 2 adds estimators within estimators, and DataFrames. Version 3 has prototypes in place of training rows.
@@ -148,6 +149,7 @@ def _update(model: Any) -> None:
     elif isinstance(model, TableClusterer):
         added = {"checksum_": None, "cluster_names_": None, "rules_measure_features_": False}
         added |= {"rules_": [], "unwritten_rules_": [], "cut_short_": False}
+        added |= {"count_reason_": "", "fewest_possible_": None}
     if isinstance(model, AutoClusterer):
         added |= {"n_clusters_": model.estimator_.n_clusters, "pairs_": np.empty((0, 3), int)}
         added |= {
@@ -259,6 +261,8 @@ def _pack(value: Any, archive: zipfile.ZipFile) -> Any:
         return _pack(value.tolist(), archive)
     if isinstance(value, pd.DataFrame):
         return {"frame": _pack(value.to_dict("list"), archive)}
+    if isinstance(value, DistanceEncoder):
+        raise ValueError("a model that was fitted on a table of distances cannot be saved, as it would hold that table")
     if _is_ours(value):
         return {"model": _pack_estimator(value, archive)}
     if hasattr(value, "state_dict"):

@@ -1,5 +1,6 @@
 """What the estimators that take a table share: its encoder, and the rules that later rows are tested against."""
 
+import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar
@@ -10,15 +11,17 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from knowclust.auto import feedback
+from knowclust.auto.count_by_rules import Count
 from knowclust.auto.kept_rules import warn_of_broken_rules, written_rules
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, check
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.naming import names_ids_and_lines, sources_in
 from knowclust.methods.base import Clusterer
-from knowclust.tables import KnowledgeFiles
+from knowclust.tables import KnowledgeFiles, Table
 from knowclust.tables.clusters import Clusters
 from knowclust.tables.features.location import LocationEncoder
 from knowclust.tables.features.table_encoder import TableEncoder, as_table, is_table, keep_to_places
+from knowclust.tables.square import look_like_distances
 from knowclust.wording import option
 
 Progress = Callable[[str, bool], AbstractContextManager[Any]]
@@ -142,8 +145,24 @@ class TableClusterer(Clusterer):
         if centres and isinstance(self.encoder_, TableEncoder) and is_table(X):
             keep_to_places(self.encoder_, as_table(X), centres)
         features = X if self.encoder_ is None else _with_a_column(self.encoder_.fit_transform(X))
+        if isinstance(self.encoder_, TableEncoder) and isinstance(constraints, KnowledgeFiles):
+            is_open = constraints.grouping_columns and not (self.encoder_.columns or self.encoder_.weights)
+            if is_open and (unused := self._only_for_rules(as_table(X), constraints)):
+                self.encoder_.leave_out(unused)
+                with warnings.catch_warnings(action="ignore", category=UserWarning):  # they were given above
+                    features = _with_a_column(self.encoder_.fit_transform(X))
         checked = check_array(features, accept_sparse="csr")
+        if self.encoder_ is None and isinstance(checked, np.ndarray) and look_like_distances(checked):
+            message = "X looks like the distances between its rows, but is taken as features; see read_distances"
+            warnings.warn(message, stacklevel=4)
         return features if isinstance(features, pd.DataFrame) else checked  # as `predict` will get them
+
+    def _only_for_rules(self, table: Table, knowledge: KnowledgeFiles) -> list[str]:
+        """Those of the fitted encoder's columns that rules group by, and that would be useless as features."""
+        raise NotImplementedError
+
+    def _keep_count(self, ruled: Count | None) -> None:
+        self.count_reason_, self.fewest_possible_ = (ruled.reason, ruled.fewest_possible) if ruled else ("", None)
 
     def _was_fitted_on(self, features: Any) -> bool:
         return self.checksum_ == feedback.checksum(check_array(features, accept_sparse="csr"))

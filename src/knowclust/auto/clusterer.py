@@ -17,6 +17,14 @@ from knowclust.arguments import number, one_of, whole_number
 from knowclust.auto import feedback
 from knowclust.auto.base import Progress, TableClusterer, no_progress
 from knowclust.auto.cluster_count import CountScore, allowed_counts, close_counts, scored_counts
+from knowclust.auto.count_by_rules import (
+    Count,
+    cheapest_clusters,
+    cheapest_labels,
+    draws_rows_together,
+    fewest_clusters,
+    wants_fewest,
+)
 from knowclust.auto.mixed_groups import bounds_sizes, even_sizes, group_count
 from knowclust.auto.selection import K_MEANS, Choice, choose, floats
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Moves, check
@@ -28,6 +36,7 @@ from knowclust.methods.base import (
     TransformingClusterer,
     checked_n_clusters,
 )
+from knowclust.methods.constrained_kmeans import ConstrainedKMeans
 from knowclust.methods.cop_kmeans import DeadEndError
 from knowclust.methods.ensemble.answers import Answers
 from knowclust.methods.kmeans.centres import assignment_costs, moved_centres
@@ -40,11 +49,13 @@ from knowclust.postprocess.driver import FINAL
 from knowclust.postprocess.moving import with_fewest_moves
 from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.solving import solve
+from knowclust.tables import KnowledgeFiles, Table
 from knowclust.tables.clusters import Clusters
 from knowclust.tables.features.table_encoder import TableEncoder, fixed_centres
 from knowclust.wording import option
 
 _UNSCORED = CountScore(np.nan)
+_NO_FEATURES = "there are no features, so the constraints alone decide"
 
 
 def _on_encoded_rows(name: str) -> Any:
@@ -74,9 +85,10 @@ class AutoClusterer(TransformerMixin, TableClusterer):
 
     Parameters
     ----------
-    n_clusters : int, range or "auto", default=8
+    n_clusters : int, range, "auto" or "fewest", default=8
         The number of clusters, or those to choose among. "auto" tries those from 2 that the constraints allow, at most
-        20, until four in a row bring no gain.
+        20, until four in a row bring no gain. Without features it takes the number with the least soft cost, and rows
+        share a cluster only where a constraint draws them together. "fewest" is the least that hard constraints allow.
     group_size : int, optional
         In place of `n_clusters`: make as many clusters as gives about so many rows each. Their sizes differ by at most
         one, unless a constraint bounds them.
@@ -114,6 +126,10 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         The number of clusters.
     close_counts_ : list of int
         The numbers of clusters that score about as well, `n_clusters_` among them. Several mean that none is favoured.
+    count_reason_ : str
+        Why there are so many clusters, if the constraints decided that.
+    fewest_possible_ : int or None
+        With "fewest", all smaller numbers are proven impossible. Where it is `n_clusters_`, that is the fewest.
     method_ : str
         The name of the method.
     reason_ : str
@@ -244,9 +260,11 @@ class AutoClusterer(TransformerMixin, TableClusterer):
                 f"no column is left to cluster on; name some with {option('columns')}, or give constraints"
             )
         deadline = Deadline(seconds)
-        self.cut_short_ = False
+        self.cut_short_, ruled = False, None
         if clusters:
             counts = {checked_n_clusters(len(clusters), features.shape[0]): _UNSCORED}
+        elif self.group_size is None and (ruled := self._by_rules(features, knowledge, deadline, seed, progress)):
+            counts = {ruled.assignment.n_clusters: _UNSCORED}
         elif self.group_size is None:
             counts = self._ranked_counts(features, knowledge, deadline, progress)
         else:
@@ -256,20 +274,31 @@ class AutoClusterer(TransformerMixin, TableClusterer):
                 knowledge = ConstraintSet([given, even_sizes(features.shape[0], next(iter(counts)), setting)])
         for self.n_clusters_ in counts:
             try:
-                self._cluster(features, knowledge, seed, deadline, earlier, counts[self.n_clusters_].labels, progress)
+                if self._is_left_to_rules(knowledge):
+                    with progress("Weighing the constraints", True):
+                        self._cluster_by_rules(features, knowledge, seed, deadline, ruled)
+                else:
+                    scored = counts[self.n_clusters_].labels
+                    self._cluster(features, knowledge, seed, deadline, earlier, scored, progress)
                 break
+            except TimeoutError:
+                if ruled is None or self._method_name not in ("auto", K_MEANS):
+                    raise
+                reason = "it found no valid labels of its own, so these only meet the rules, and ignore the features"
+                self._take(features, ruled.assignment, knowledge, seed, reason)
             except InfeasibleError as error:  # only solving shows that some numbers of clusters are impossible
                 if self.n_clusters_ == list(counts)[-1]:
                     if error._case:  # the method may have been given only a part of the knowledge
                         error._case = replace(error._case, constraints=knowledge)
                     raise
+        self._keep_count(ruled)
         self.close_counts_ = close_counts(counts, self.n_clusters_)
         if len(counts) > 1:
             tried = [{"method": "any", "n_clusters": count, "score": counts[count].score} for count in sorted(counts)]
             self.candidates_: pd.DataFrame = pd.concat([pd.DataFrame(tried), self.candidates_], ignore_index=True)
         self.cut_short_ |= deadline.expired
         # A few neighbours cannot judge the pairs of small groups, so those need no table of clusters.
-        is_judged = not has_small_groups(features, self.n_clusters_, knowledge)
+        is_judged = not self._has_no_features and not has_small_groups(features, self.n_clusters_, knowledge)
         answers = Answers.of(knowledge, features.shape[0], self.n_clusters_ if is_judged else 0)
         self.pairs_ = np.column_stack([answers.pairs, answers.together])
         with progress("Looking for wrong answers", True):
@@ -363,6 +392,45 @@ class AutoClusterer(TransformerMixin, TableClusterer):
             raise ValueError(f"the last round's cluster {clusters.unknown(gone[0])}")
         return np.array([positions[name] for name in names])[earlier]
 
+    def _wanted_counts(self) -> list[int] | None:
+        """Those of a range, or None for any."""
+        if isinstance(self.n_clusters, str):
+            one_of("n_clusters, if not a number or a range,", self.n_clusters, ["auto", "fewest"])
+            return None
+        return sorted({whole_number("n_clusters", count, 1) for count in self.n_clusters})
+
+    def _by_rules(
+        self, X: Any, knowledge: ConstraintSet, deadline: Deadline, seed: int, progress: Progress
+    ) -> Count | None:
+        """The number of clusters, where it follows from the constraints."""
+        if wants_fewest(self.n_clusters):
+            with progress("Looking for the fewest clusters", True):
+                return fewest_clusters(X.shape[0], knowledge, deadline.branch().within(deadline.remaining / 2), seed)
+        if isinstance(self.n_clusters, Iterable) and self._has_no_features and knowledge.soft:
+            with progress("Weighing the constraints", True):
+                return cheapest_clusters(X.shape[0], self._wanted_counts(), knowledge, deadline, seed)
+        return None
+
+    def _is_left_to_rules(self, knowledge: ConstraintSet) -> bool:
+        is_open = isinstance(self.method, str) and self._method_name in ("auto", K_MEANS)
+        return is_open and self._has_no_features and bool(knowledge.soft)
+
+    def _cluster_by_rules(
+        self, X: Any, knowledge: ConstraintSet, seed: int, deadline: Deadline, ruled: Count | None
+    ) -> None:
+        assignment = ruled.assignment if ruled else None
+        if assignment is None or wants_fewest(self.n_clusters):
+            precheck(knowledge.validated(X.shape[0], self.n_clusters_), no_costs(X.shape[0], self.n_clusters_))
+            assignment = cheapest_labels(X.shape[0], self.n_clusters_, knowledge, deadline, seed, assignment)
+        self._take(X, assignment, knowledge, seed, _NO_FEATURES)
+
+    def _take(self, X: Any, assignment: Assignment, knowledge: ConstraintSet, seed: int, reason: str) -> None:
+        with warnings.catch_warnings(action="ignore", category=EmptyClustersWarning):
+            model = ConstrainedKMeans(self.n_clusters_, random_state=seed)._fit_to(X, assignment, knowledge)
+        self._set_choice(model, Choice(K_MEANS, reason))
+        self.labels_, self.n_unlearned_, self.n_moved_ = model.labels_, 0, None
+        self._keep_memberships(assignment)
+
     def _ranked_counts(
         self, X: Any, knowledge: ConstraintSet, deadline: Deadline, progress: Progress
     ) -> dict[int, CountScore]:
@@ -373,11 +441,7 @@ class AutoClusterer(TransformerMixin, TableClusterer):
             raise ValueError(
                 f"a next round keeps its clusters, so their number is not chosen; give it with {option('n_clusters')}"
             )
-        if isinstance(self.n_clusters, str):
-            one_of("n_clusters, if not a number or a range,", self.n_clusters, ["auto"])
-            wanted = None
-        else:
-            wanted = sorted({whole_number("n_clusters", count, 1) for count in self.n_clusters})
+        wanted = self._wanted_counts()
         with progress("Choosing the number of clusters", True):
             counts = allowed_counts(wanted, X.shape[0], knowledge)
             if len(counts) == 1 or self._has_no_features:  # then the fewest that the constraints allow
@@ -456,7 +520,7 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         if (name := self._method_name) != "auto":
             return Choice(name, "as asked")
         if self._has_no_features:
-            return Choice(K_MEANS, "there are no features, so the constraints alone decide")
+            return Choice(K_MEANS, _NO_FEATURES)
         if isinstance(self.encoder_, TableEncoder) and self.encoder_.weights:
             return Choice(K_MEANS, "it keeps the columns' weights, where other methods choose their own")
         if has_small_groups(X, self.n_clusters_, knowledge):
@@ -480,6 +544,15 @@ class AutoClusterer(TransformerMixin, TableClusterer):
     def _set_choice(self, model: Any, choice: Choice) -> None:
         self.estimator_, self.method_, self.reason_ = model, type(model).__name__, choice.explanation
         self.n_clusters_, self.candidates_ = model.n_clusters, choice.table(model.n_clusters)
+
+    def _only_for_rules(self, table: Table, knowledge: KnowledgeFiles) -> list[str]:
+        """Beside scores, a table with no other columns has them for `together by` and `apart by` alone."""
+        used = self.encoder_.columns_
+        return (
+            used
+            if set(used) <= set(knowledge.grouping_columns) and draws_rows_together(ConstraintSet(knowledge))
+            else []
+        )
 
     def _renumber(self, order: np.ndarray) -> None:
         super()._renumber(order)

@@ -12,13 +12,16 @@ from sklearn.utils.validation import check_array, validate_data
 
 from knowclust.arguments import number, whole_number
 from knowclust.auto.base import Progress, TableClusterer, no_progress
-from knowclust.constraints import Balance, ConstraintSet, Knowledge, Size, SizeBy, Soft
+from knowclust.auto.count_by_rules import fewest_clusters, wants_fewest
+from knowclust.constraints import Balance, ConstraintSet, Formula, Knowledge, Size, SizeBy, Soft
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.naming import names_ids_and_lines
+from knowclust.constraints.partitions import linked_groups
 from knowclust.methods.base import checked_n_clusters
 from knowclust.postprocess.costs import no_costs
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.moving import with_fewest_moves
+from knowclust.tables import Kind, KnowledgeFiles, Table
 from knowclust.tables.features import TableEncoder
 from knowclust.wording import option
 
@@ -40,8 +43,8 @@ class MixedGroups(TableClusterer):
 
     Parameters
     ----------
-    n_clusters : int, default=2
-        The number of groups.
+    n_clusters : int or "fewest", default=2
+        The number of groups, or the least that the hard constraints allow.
     group_size : int, optional
         In place of `n_clusters`: make as many groups as gives about so many rows each.
     names : list of str, optional
@@ -65,6 +68,8 @@ class MixedGroups(TableClusterer):
         The groups that each row is in.
     encoder_ : transformer or None
         The fitted encoder.
+    n_clusters_, count_reason_, fewest_possible_
+        As for `AutoClusterer`.
     method_, reason_, rules_, cluster_names_, cluster_table_, fewest_moves_, cut_short_
         As for `AutoClusterer`.
 
@@ -83,7 +88,7 @@ class MixedGroups(TableClusterer):
     ([65.0, 65.0], [[2, 2], [2, 2]])
     """
 
-    n_clusters: int = 2
+    n_clusters: Any = 2
     _: KW_ONLY
     group_size: int | None = None
     names: Sequence[str] | None = None
@@ -114,19 +119,37 @@ class MixedGroups(TableClusterer):
         wanted = self.n_clusters if self.group_size is None else group_count(features.shape[0], self.group_size)
         if clusters := self._named_clusters(constraints):
             wanted = len(clusters)
-        self.n_clusters_, self.seed_ = checked_n_clusters(wanted, features.shape[0]), self._draw_seed()
-        knowledge = (
-            self._given_constraints(constraints, y).validated(features.shape[0], self.n_clusters_).in_order_of(X)
-        )
+        knowledge, self.seed_ = self._given_constraints(constraints, y).in_order_of(X), self._draw_seed()
+        ruled = None
+        if wants_fewest(wanted):
+            with (progress or no_progress)("Looking for the fewest groups", True):
+                soon = deadline.branch().within(deadline.remaining / 2)
+                ruled = fewest_clusters(features.shape[0], knowledge, soon, self.seed_)
+            wanted, seconds = ruled.assignment.n_clusters, seconds and max(deadline.remaining, 1e-6)
+        self.n_clusters_ = checked_n_clusters(wanted, features.shape[0])
+        knowledge.validated(features.shape[0], self.n_clusters_)
         with (progress or no_progress)("Mixing the groups", True):
-            assignment, self.fewest_moves_ = self._mixed(features, knowledge, seconds)
+            assignment, self.fewest_moves_ = self._mixed(features, knowledge, seconds, ruled.assignment if ruled else None)
         self.labels_ = assignment.first_clusters
+        self._keep_count(ruled)
         self._keep_memberships(assignment)
         self.method_, self.reason_ = "MixedGroups", "each group is to be like the whole"
         self.cut_short_ = deadline.expired
         self._keep_rules(X, features, constraints, knowledge)
         self._keep_names(clusters)
         return self
+
+    def _only_for_rules(self, table: Table, knowledge: KnowledgeFiles) -> list[str]:
+        """A category cannot be spread over the groups if the rows of each value must stay together."""
+        links = [each.points for each in knowledge if isinstance(each, Formula) and each.tree == ("together",)]
+        groups = linked_groups(np.concatenate([np.empty((0, 2), int), *links]), len(table))
+        found = []
+        for name in dict.fromkeys(knowledge.grouping_columns):
+            if name in self.encoder_.columns_ and table.kind(name) == Kind.CATEGORY:
+                cells = pd.Series(table.values(name).cells())
+                if (pd.Series(groups)[cells != ""].groupby(cells).nunique() == 1).all():
+                    found.append(name)
+        return found
 
     def _placed(
         self, features: Any, knowledge: ConstraintSet, time_limit: float | None
@@ -135,7 +158,7 @@ class MixedGroups(TableClusterer):
         return assignment.first_clusters, assignment
 
     def _mixed(
-        self, features: Any, knowledge: ConstraintSet, time_limit: float | None
+        self, features: Any, knowledge: ConstraintSet, time_limit: float | None, valid: Assignment | None = None
     ) -> tuple[Assignment, int | None]:
         from knowclust.postprocess.mixing import mix  # the search takes a while to load
 
@@ -147,11 +170,13 @@ class MixedGroups(TableClusterer):
         moments *= np.sqrt(n_groups / (np.square(moments).sum() or 1))  # a random group then costs about 1
         setting = "MixedGroups" if self.group_size is None else option("group_size", self.group_size)
         sizes = _nearest_to_even(len(X), n_groups, knowledge)
+        if valid:  # the fewest groups may have to be uneven
+            knowledge = ConstraintSet([knowledge, Size(max=len(X))])
         knowledge = ConstraintSet([*knowledge, *_evenness(len(X), n_groups, knowledge, setting)])
         deadline = Deadline(time_limit)
         knowledge, fewest = with_fewest_moves(knowledge, no_costs(len(X), n_groups), deadline, self.seed_)
         seconds = time_limit if fewest is None or time_limit is None else max(deadline.remaining, 1e-6)
-        return mix(moments, sizes, knowledge, self.seed_, seconds), fewest
+        return mix(moments, sizes, knowledge, self.seed_, seconds, valid), fewest
 
 
 def group_count(n_rows: int, group_size: int) -> int:

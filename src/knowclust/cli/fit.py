@@ -24,7 +24,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         "pupils.csv --id name --clusters 3 --mix --constraints school.rules -o classes.csv",
     )
     parser.add_argument("data", metavar="DATA", type=Path, help=f"a row for each point: {options.FORMATS}")
-    meaning = "the number of clusters; or auto, or a range such as 3-8, to have it chosen"
+    meaning = "the number of clusters; auto, or a range such as 3-8, to have it chosen; or fewest that the rules allow"
     count = parser.add_mutually_exclusive_group()
     count.add_argument("-k", "--clusters", metavar="K", type=_clusters, help=meaning)
     meaning = "make as many clusters as gives about N rows each; sizes differ by at most one, unless a rule bounds them"
@@ -49,8 +49,8 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 
 def _clusters(text: str) -> int | str | range:
-    if text.lower() == "auto":
-        return "auto"
+    if text.lower() in ("auto", "fewest"):
+        return text.lower()
     if not (ends := re.fullmatch(r"(\d+)(?:-|\.\.)(\d+)", text)):
         return options.cluster_count(text)
     low, high = sorted(map(options.cluster_count, ends.groups()))
@@ -76,8 +76,10 @@ def run(arguments: argparse.Namespace) -> Outcome:
             "--mix has one method, and takes no --method or --init; "
             "--from goes on from earlier groups, and --known keeps rows in theirs"
         )
-    if arguments.mix and not isinstance(arguments.clusters, int | None):
+    if arguments.mix and not isinstance(arguments.clusters, int | None) and arguments.clusters != "fewest":
         raise ValueError("groups can be alike in any number, so --mix needs one: give --clusters K or --group-size N")
+    if arguments.distances and (arguments.save or arguments.init):
+        raise ValueError("a table of distances describes only its own rows, so --distances takes no --save or --init")
     paths = {"--output": arguments.output, "--report": arguments.report, "--save": arguments.save}
     kept_model = None if arguments.init == arguments.save else arguments.init
     sources = [kept_model, options.known_file(arguments.known), options.cluster_file(arguments)]

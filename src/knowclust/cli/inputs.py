@@ -12,7 +12,7 @@ import numpy as np
 from knowclust.cli.options import Reading
 from knowclust.cli.progress import preload
 from knowclust.constraints import ConstraintSet
-from knowclust.tables import KnowledgeFiles, Table, read_constraints
+from knowclust.tables import KnowledgeFiles, Table, read_constraints, read_distances
 from knowclust.tables.clusters import Clusters
 from knowclust.tables.labels import Labels, in_order_of, label_columns, labels_in, with_label_ids
 from knowclust.tables.options import ReadOptions, file_and_sheet
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 
 def read_rows(reading: Reading, path: Path) -> Table:
+    if reading.distances:
+        return read_distances(path, reading.id_column, **reading.layout)
     return _read(reading, path, reading.id_column, reading.id_column)
 
 

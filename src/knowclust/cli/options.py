@@ -33,6 +33,7 @@ class Reading:
     cluster_table: str | None = None
     before: str | None = None
     max_moves: int | None = None
+    distances: bool = False
 
     @classmethod
     def of(cls, arguments: argparse.Namespace) -> Self:
@@ -51,6 +52,7 @@ class Reading:
             given.get("cluster_table"),
             given.get("before"),
             given.get("max_moves"),
+            given.get("distances", False),
         )
 
     @cached_property
@@ -159,7 +161,7 @@ def add_constraints(parser: argparse.ArgumentParser, *, required: bool) -> None:
         nargs="+",
         default=[],
         required=required,
-        help="pair files (columns a, b, relation and optionally weight) and .rules files; may be repeated",
+        help="pair files (columns a, b and relation or score), squares of scores and .rules files; may be repeated",
     )
 
 
@@ -221,6 +223,8 @@ def add_features(parser: argparse.ArgumentParser, purpose: str) -> None:
         help="auto (the default) standardises each column, but keeps the proportions among numbered ones such as "
         "embeddings and pixels; standard standardises all; none leaves numbers as they are",
     )
+    distances = "DATA is a square table of the distances between its rows, which take the place of features"
+    group.add_argument("--distances", action="store_true", help=distances)
     group.add_argument("--text", metavar="COLUMN", **repeated, help="free text, to compare by its words (TF-IDF)")
     model = "compare --text by this sentence-transformers model instead; needs the extra `text`"
     group.add_argument("--text-model", metavar="NAME", help=model)

@@ -1,4 +1,4 @@
-"""Finding the pairs of points that are far or close, a block at a time, with no matrix of all distances unless given."""
+"""Finding the pairs of points that are far or close, a block at a time, so that no matrix of all distances is made."""
 
 from collections.abc import Iterator
 
@@ -31,7 +31,9 @@ def given_distances(name: str, X: ArrayLike, unit: str | None, either: np.ufunc)
     return either(array, array.T)
 
 
-def far_in_matrix(distances: np.ndarray, rows: np.ndarray, radius: float, partners: int | None = None) -> Iterator[Pairs]:
+def far_in_matrix(
+    distances: np.ndarray, rows: np.ndarray, radius: float, partners: int | None = None
+) -> Iterator[Pairs]:
     """As `far_pairs`, for `given_distances`."""
     rng = np.random.default_rng(0)
     for block in _blocks(rows):

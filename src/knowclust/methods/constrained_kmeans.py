@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 
 from knowclust.arguments import number, one_of, whole_number
 from knowclust.constraints import Constraint, ConstraintSet, Knowledge, Mean, Share, Size
+from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, moved_centres
@@ -118,6 +119,8 @@ class ConstrainedKMeans(CentreClusterer):
     gap: float = 1e-3
     verbose: bool = False
 
+    _found = None  # type: Assignment | None
+
     @names_ids_and_lines
     def fit(self, X: Any, y: Any = None, constraints: Knowledge = None) -> Self:
         self._given_centres, self._fixed = self._centred_init(X), self._centred_fixed(X)
@@ -150,6 +153,14 @@ class ConstrainedKMeans(CentreClusterer):
         middle = np.asarray(X.mean(axis=0)).ravel()
         self.init = moved_centres(X, labels, np.tile(middle, (self.n_clusters, 1)))
 
+    def _fit_to(self, X: Any, assignment: Assignment, constraints: Knowledge) -> Self:
+        """Take labels that were found in another way."""
+        self._found = assignment
+        try:
+            return self.fit(X, constraints=constraints)
+        finally:
+            del self._found
+
     def _can_use(self, constraint: Constraint) -> bool:
         return True
 
@@ -163,11 +174,13 @@ class ConstrainedKMeans(CentreClusterer):
             raise ValueError("X is too large for its squared distances to fit in float64; scale it down")
         constraints, (n_rows, n_clusters) = ConstraintSet(constraints), (X.shape[0], int(self.n_clusters))
         is_searched = self._fixed is None and has_small_groups(X, n_clusters, constraints)
-        cost = no_costs(n_rows, n_clusters) if is_searched else np.zeros((n_rows, n_clusters))
+        cost = no_costs(n_rows, n_clusters) if is_searched or self._found else np.zeros((n_rows, n_clusters))
         precheck(constraints, cost, patterns=False)
         problem, best = Problem.of(cost, constraints), None
         with INTERRUPTION.listening():
-            if is_searched:
+            if self._found:
+                result = SolverResult(self._found)
+            elif is_searched:
                 seed = int(generator.integers(2**32))
                 result = search_groups(X, problem, self._given_centres, deadline, seed, self._may_restart)
             else:

@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from knowclust.constraints import ConstraintSet, check
 from knowclust.constraints.assignment import Assignment
-from knowclust.postprocess.conflicts import precheck
+from knowclust.postprocess.conflicts import NoLabelsFoundError, precheck
 from knowclust.postprocess.costs import no_costs
 from knowclust.postprocess.deadline import INTERRUPTION, Deadline
 from knowclust.postprocess.driver import MIXING
@@ -21,11 +21,17 @@ _MOST_IN_A_ROUND = 256  # an assignment takes cubic time
 
 
 def mix(
-    features: np.ndarray, sizes: np.ndarray, constraints: ConstraintSet, seed: int, time_limit: float | None = None
+    features: np.ndarray,
+    sizes: np.ndarray,
+    constraints: ConstraintSet,
+    seed: int,
+    time_limit: float | None = None,
+    valid: Assignment | None = None,
 ) -> Assignment:
     """Clusters that minimise the imbalance of centred `features` plus the weights of broken soft constraints.
 
-    The search starts from clusters of these `sizes`, but only the constraints bind it.
+    The search starts from clusters of these `sizes`, but only the constraints bind it. If it cannot make those
+    valid, it starts again from the labels that are known to be `valid`.
     """
     deadline, shape = Deadline(time_limit), (len(features), len(sizes))
     with INTERRUPTION.listening():
@@ -41,9 +47,13 @@ def mix(
     if not report.ok:
         precheck(constraints, cost, seconds=deadline.remaining)
     problem = replace(Problem.of(cost, constraints), features=features, guess=dealt)
-    return without_idle_moves(
-        problem, solve(problem, replace(MIXING, is_brief=is_brief), deadline, seed).assignment, seed
-    )
+    effort = replace(MIXING, is_brief=is_brief)
+    try:
+        return without_idle_moves(problem, solve(problem, effort, deadline, seed).assignment, seed)
+    except NoLabelsFoundError:
+        if valid is None:
+            raise
+    return valid if deadline.expired else solve(replace(problem, guess=valid), effort, deadline, seed).assignment
 
 
 def deal(

@@ -66,6 +66,9 @@ def note_fit(summary: Summary, model: Any, is_mixed: bool) -> None:
     summary.note("Method", f"{model.method_}: {model.reason_}", method=model.method_, reason=model.reason_)
     if hasattr(model.encoder_, "summary"):
         summary.note("Features", model.encoder_.summary(), features=model.encoder_.columns_)
+    if reason := getattr(model, "count_reason_", ""):
+        facts = {} if model.fewest_possible_ is None else {"fewest_possible": model.fewest_possible_}
+        summary.note("Clusters", f"{model.n_clusters_:,}, {reason}", **facts)
     if not is_mixed:
         _note_choice(summary, model)
         if getattr(model.estimator_, "fixed_centers", None) is not None:

@@ -7,4 +7,13 @@ from knowclust.tables.square import read_distances
 from knowclust.tables.table import Table
 from knowclust.tables.writing import write_table
 
-__all__ = ["Kind", "KnowledgeFiles", "Table", "parse_rules", "read_constraints", "read_distances", "read_table", "write_table"]
+__all__ = [
+    "Kind",
+    "KnowledgeFiles",
+    "Table",
+    "parse_rules",
+    "read_constraints",
+    "read_distances",
+    "read_table",
+    "write_table",
+]

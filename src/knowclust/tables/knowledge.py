@@ -65,6 +65,7 @@ class KnowledgeFiles(list[Constraint]):
         self.partner_columns: list[str] = []
         self.demand_columns: list[str] = []  # those that `overlap` names, which are no ratings
         self.label_columns: list[str] = []  # those that hold an earlier round's labels, and are no features either
+        self.grouping_columns: list[str] = []  # those of `together by` and `apart by`
         self.measures_features = self.measures_lengths = False
 
     @classmethod
@@ -80,6 +81,7 @@ class KnowledgeFiles(list[Constraint]):
             joined.partner_columns += part.partner_columns
             joined.demand_columns += part.demand_columns
             joined.label_columns += part.label_columns
+            joined.grouping_columns += part.grouping_columns
             joined.measures_features |= part.measures_features
         return joined
 
@@ -379,6 +381,7 @@ def _knowledge(origins: list[Origin], rows: Ids, table: Table | None, context: "
     if context:
         knowledge.measures_lengths = context.measures_lengths
         knowledge.demand_columns = context.demand_columns
+        knowledge.grouping_columns = context.grouping_columns
         knowledge.named_columns = context.named_columns
         knowledge.partner_columns = list(dict.fromkeys(context.partner_columns))
         knowledge.measures_features = context._features is not None or context.scale not in (None, "none")

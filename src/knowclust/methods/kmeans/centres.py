@@ -53,7 +53,7 @@ class CentreClusterer(TransformingClusterer):
         labels, centres, self.n_iter_ = self._cluster(centred, constraints, np.random.default_rng(seed))
         self.cluster_centers_ = centres + origin
         self.inertia_ = float(_own_squares(centred, centres, labels).sum())
-        if has_small_cluster(labels, len(centres)):
+        if has_small_cluster(labels, len(centres)) and self.cluster_centers_.any():  # zeros give nothing away
             self._pool_small_clusters(X, labels, self.cluster_centers_)
         self.labels_ = labels
 

@@ -88,6 +88,11 @@ class LocalSearch:
     def can_move(self) -> bool:
         return self._can_move
 
+    @property
+    def latest(self) -> Assignment:
+        """Where the search stands, valid or not."""
+        return self._assignment(self._state.labels)
+
     def result(self) -> SolverResult:
         return SolverResult(self.best, nearest=self._assignment())
 
@@ -279,9 +284,9 @@ class LocalSearch:
     def _on_nodes(self, table: np.ndarray) -> np.ndarray:
         return summed(table[self._point_of], self._node_of, len(self._own_cost))
 
-    def _assignment(self) -> Assignment:
+    def _assignment(self, of_nodes: np.ndarray | None = None) -> Assignment:
         n_points, n_clusters = self._problem.cost.shape
-        labels = self._state.best[self._node_of]
+        labels = (self._state.best if of_nodes is None else of_nodes)[self._node_of]
         if len(labels) == n_points:
             return Assignment(labels, n_clusters)
         members = np.zeros((n_points, n_clusters), bool)

@@ -31,6 +31,7 @@ class RuleContext:
     cluster_table: Table | None = None  # a row for each of `cluster_names`
     partner_columns: list[str] = field(default_factory=list)  # those that rules have read as naming other rows
     demand_columns: list[str] = field(default_factory=list)  # those that say how many clusters each row joins
+    grouping_columns: list[str] = field(default_factory=list)  # those of `together by` and `apart by`
     named_columns: set[str] = field(default_factory=set)
     measures_lengths: bool = False  # whether a rule has stated a distance between features
     _values: dict[str, Values] = field(default_factory=dict)

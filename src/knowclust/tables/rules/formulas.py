@@ -25,7 +25,8 @@ def formulas_of(node: Tree, context: RuleContext) -> Formula | AllApart:
     match node.data:
         case "pairs_by":
             rows, sizes = groups_by(parts[1:], context)
-            columns = listing(list(map(context.column, parts[1:])))
+            context.grouping_columns += (names := list(map(context.column, parts[1:])))
+            columns = listing(names)
             return grouped(parts[0].type == "TOGETHER", rows, sizes, len(context.table), columns)
         case "pairs_where":
             rows = np.flatnonzero(chosen_rows(parts[1], context))
