@@ -96,7 +96,7 @@ def test_rules_use_distances_that_fit_no_space(seed):
     tests = {
         "diameter <= 26": lambda same: (given[same] <= 26).all(),
         "split >= 4": lambda same: (given[~same] >= 4).all(),
-        "neighbors(nearest 1) >= 100%": lambda same: same[np.arange(6), others.argmin(axis=1)].all(),
+        "neighbors(nearest 1) share >= 100%": lambda same: same[np.arange(6), others.argmin(axis=1)].all(),
     }
     for line, holds in tests.items():
         rules = kc.parse_rules(line, kc.read_distances(given))

@@ -207,7 +207,7 @@ def _for_any_number(constraints: ConstraintSet) -> ConstraintSet | None:
         if not _ignores_empty_clusters(each):
             if not isinstance(size := each.plain, Size) or constraints.clusters_named():
                 return None
-            size = size.with_bounds(or_zero=True)
+            size = Size(size.min, size.max, weights=size.weights, or_zero=True, subject=size.subject)
             each = Soft(size, each.weight) if isinstance(each, Soft) else size
         free.append(each)
     return free
