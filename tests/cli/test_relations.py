@@ -34,6 +34,13 @@ def test_duplicate_records_are_resolved(shell, flags):
     assert kc.load("m").n_clusters_ == 6
 
 
+def test_features_beside_scores_are_told_of(shell):
+    pd.read_csv("records.csv").assign(mark=np.arange(11) % 4 / 3).to_csv("marked.csv", index=False)
+    line = "fit marked.csv --id id -k auto --constraints records-scores.csv -o out.csv"
+    assert any("--exclude '*'" in warning for warning in shell.json(line)["warnings"])
+    assert shell.json(f"{line} --exclude *")["features"] == []
+
+
 def test_records_in_python():
     frame = pd.read_csv("records.csv", index_col="id")
     knowledge = kc.read_constraints(pd.read_csv("records-scores.csv"), frame) + kc.parse_rules("apart by source", frame)
@@ -109,5 +116,6 @@ def test_guests_are_seated_by_a_square_of_scores(shell, count):
 def test_rules_that_no_number_of_clusters_can_meet_are_a_conflict(shell):
     shell.write("job.rules", "together by role\nsize <= 2")
     text = shell.run("fit people.csv --id name -k fewest --constraints job.rules -o out.csv", 1)
+    assert "No number of clusters can meet" in text
     assert "together by role" in text
     assert "size <= 2" in text

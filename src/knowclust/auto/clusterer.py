@@ -52,7 +52,7 @@ from knowclust.postprocess.solving import solve
 from knowclust.tables import KnowledgeFiles, Table
 from knowclust.tables.clusters import Clusters
 from knowclust.tables.features.table_encoder import TableEncoder, fixed_centres
-from knowclust.wording import option
+from knowclust.wording import listing, option
 
 _UNSCORED = CountScore(np.nan)
 _NO_FEATURES = "there are no features, so the constraints alone decide"
@@ -188,6 +188,10 @@ class AutoClusterer(TransformerMixin, TableClusterer):
     silhouette decides only where the answers say little. It is that of labels which meet the bounds, and k-means goes
     on from those labels. The choice does not depend on `random_state`.
 
+    "fewest" gives each number that it tries 8 seconds, or a share of `time_limit`. Where that settles nothing, the
+    result can depend on the machine's speed, and `fewest_possible_` says what is proven. Without features, soft
+    constraints are weighed by a local search, which proves nothing.
+
     With the k-means methods, a soft weight is in squared distances between features: two random rows are about 2 apart
     for each numeric column. After the other methods, it is in units of -log probability.
 
@@ -258,6 +262,13 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         if self._has_no_features and not knowledge:
             raise ValueError(
                 f"no column is left to cluster on; name some with {option('columns')}, or give constraints"
+            )
+        used = getattr(self.encoder_, "columns_", None)
+        if used and getattr(constraints, "has_scores", False) and str(self.n_clusters) == "auto":
+            warnings.warn(
+                f"the features ({listing(used)}) choose among a few clusters, beside the scores. To let the scores "
+                f"alone decide, as for duplicate records, give {option('exclude', '*')}",
+                stacklevel=3,
             )
         deadline = Deadline(seconds)
         self.cut_short_, ruled = False, None

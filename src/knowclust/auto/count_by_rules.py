@@ -69,10 +69,10 @@ def fewest_clusters(n_rows: int, constraints: ConstraintSet, deadline: Deadline,
         unsettled = f"{possible:,}" if possible == count - 1 else f"{possible:,} to {count - 1:,}"
         reason = (
             f"the smallest number for which labels were found; {unsettled} may also be possible"
-            f"{', but no fewer' if possible > 1 else ''}, which more time may settle"
+            f"{', but no fewer' if possible > 1 else ''}, and more time may settle that"
         )
     else:
-        reason = "the fewest that the hard rules allow" + (f"; {count - 1:,} cannot meet them" if count > 1 else "")
+        reason = "the fewest that the hard rules allow" + (" (proven)" if count > 1 else "; none of them asks for more")
     return Count(trials.found[count], reason, possible)
 
 
@@ -109,6 +109,9 @@ class _Trials:
         try:
             precheck(self._hard.validated(self._n_rows, count), no_costs(self._n_rows, count))
             verified(_problem(self._n_rows, count, self._hard), SolverResult(None, infeasible=True), self._deadline)
+        except InfeasibleError as error:
+            error.introduce("No number of clusters can meet the hard rules.")
+            return error
         except ValueError as error:
             return error
         raise AssertionError

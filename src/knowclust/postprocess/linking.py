@@ -13,6 +13,7 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import APART, TOGETHER, Clauses
 from knowclust.constraints.partitions import linked_groups
 from knowclust.constraints.parts import LocalPart
+from knowclust.constraints.totals import Totals
 from knowclust.postprocess.deadline import INTERRUPTION, Deadline
 from knowclust.postprocess.driver import FINAL, Driver
 from knowclust.postprocess.local_search.search import LocalSearch
@@ -76,10 +77,12 @@ def _annealed(
     seed: int,
     is_free: bool,
 ) -> Assignment:
-    """The valid labels at which a cooling ends, though they may be no better than those that it began with."""
+    """Valid labels. If the number `is_free`, those at which the cooling ends, as they may be better in places."""
     search = LocalSearch(problem, seed)
     search.start_from(start, deadline)
-    if not is_free and seed % 2:  # under tight bounds, the way to better labels may lead through invalid ones
+    if seed % 2 and any(
+        isinstance(part, Totals) for part in problem.parts
+    ):  # under tight bounds, the way to better labels may lead through invalid ones
         search.reheat(work, deadline)
     else:
         search.polish(work, deadline, hot, cold)

@@ -104,6 +104,11 @@ class KnowledgeFiles(list[Constraint]):
         known = {id(origin.constraint) for origin in self._origins}
         return [constraint for constraint in self if id(constraint) not in known]
 
+    @property
+    def has_scores(self) -> bool:
+        """Whether any come from signed scores."""
+        return any(origin.is_scored for origin in self._origins)
+
     def name(self, row: int) -> str:
         """The id of the row with the number `row`."""
         return self._ids.name(row)

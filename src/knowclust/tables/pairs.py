@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -104,7 +105,8 @@ def _square_scores(square: Square, ids: Ids) -> list[Origin]:
 def _scored(table: Table, at: np.ndarray, a: np.ndarray, b: np.ndarray, scores: np.ndarray) -> list[Origin]:
     kept = (a != b) & (scores != 0)
     relations = np.where(scores[kept] > 0, _TOGETHER, _APART)
-    return _batches(table, at[kept], a[kept], b[kept], relations, np.abs(scores[kept]))
+    batches = _batches(table, at[kept], a[kept], b[kept], relations, np.abs(scores[kept]))
+    return [replace(origin, is_scored=True) for origin in batches]
 
 
 def _batches(

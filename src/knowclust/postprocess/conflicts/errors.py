@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from knowclust.constraints import Constraint, ConstraintSet, Soft, check
@@ -112,6 +112,11 @@ class InfeasibleError(ValueError):
             self.remedies = case.remedies(seconds, may_recount=bool(count_source))
             self.reword()
 
+    def introduce(self, sentence: str) -> None:
+        """Begin the message with this."""
+        self._reason = partial(_introduced, sentence, self._reason)
+        self.reword()
+
     def reword(self, name: RowNames = str, label: Callable[[Constraint], str] = repr) -> None:
         """Put the message, `entries` and `remedy_entries` in these names."""
         self.entries, self.remedy_entries = self._entries(name, label), self._remedy_entries(name, label)
@@ -162,6 +167,10 @@ class InfeasibleError(ValueError):
             lines.append("This change ends the conflict:" if len(self.remedies) == 1 else "Any one change ends it:")
             lines += ["  {source}: {change}".format(**entry) for entry in self._remedy_entries(name, label)]
         return "\n".join(lines)
+
+
+def _introduced(sentence: str, reason: str | Reason, name: RowNames) -> str:
+    return f"{sentence} {reason if isinstance(reason, str) else reason(name)}"
 
 
 class NoLabelsFoundError(TimeoutError):
