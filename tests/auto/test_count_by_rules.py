@@ -97,6 +97,14 @@ def test_a_least_size_does_not_limit_the_number():
     assert labels.tolist() == (np.arange(150) // 2).tolist()
 
 
+def test_a_row_that_must_join_some_cluster_does_not_keep_others_together():
+    pairs = np.arange(150).reshape(-1, 2)
+    knowledge = [kc.Soft(kc.Together(*pairs.T)), kc.Size(min=2)]
+    labels = kc.AutoClusterer("auto", random_state=0).fit_predict(pd.DataFrame(index=range(151)), constraints=knowledge)
+    assert kc.check(knowledge, labels).n_violated == 0
+    assert labels.max() > 70
+
+
 def test_a_number_is_not_called_fewest_without_a_proof(monkeypatch):
     solve = count_by_rules.Driver.solve
 

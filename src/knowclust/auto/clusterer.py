@@ -439,7 +439,8 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         with warnings.catch_warnings(action="ignore", category=EmptyClustersWarning):
             model = ConstrainedKMeans(self.n_clusters_, random_state=seed)._fit_to(X, assignment, knowledge)
         self._set_choice(model, Choice(K_MEANS, reason))
-        self.labels_, self.n_unlearned_, self.n_moved_ = model.labels_, 0, None
+        self.labels_, self.n_unlearned_ = model.labels_, 0
+        self.n_moved_: int | None = None
         self._keep_memberships(assignment)
 
     def _ranked_counts(

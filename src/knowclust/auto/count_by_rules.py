@@ -50,7 +50,7 @@ def wants_fewest(n_clusters: object) -> bool:
 
 def fewest_clusters(n_rows: int, constraints: ConstraintSet, deadline: Deadline, seed: int) -> Count:
     hard = ConstraintSet([each for each in constraints if not isinstance(each, Soft)])
-    lasting = ConstraintSet(filter(_ignores_empty_clusters, hard))
+    lasting = ConstraintSet([each for each in hard if _ignores_empty_clusters(each)])
     counts = _by_sizes(n_rows, constraints)
     low = _first(counts, lambda count: not _conflict(n_rows, count, lasting))
     trials = _Trials(n_rows, hard, deadline, seed)

@@ -20,7 +20,7 @@ from knowclust.postprocess.local_search.search import LocalSearch
 from knowclust.postprocess.problem import Problem, SolverResult
 
 _ROUNDS, _PARTNERS = 6, 8
-_WORK_AN_ENTRY, _LEAST_WORK, _MOST_WORK = 10_000, 1e6, 1.2e8  # in a round; an entry is a row or a pair
+_WORK_AN_ENTRY, _LEAST_WORK, _MOST_WORK = 40_000, 1e6, 1.2e8  # in a round; an entry is a row or a pair
 _HOT, _COLD = (0.5, 1.0, 0.3), 0.04  # temperatures, as shares of a typical weight; the rounds take turns
 
 
@@ -59,7 +59,7 @@ def link(problem: Problem, deadline: Deadline, seed: int, is_free: bool = False)
                 labels = _separated(problem, _cheapest(problem, labels, merged))
                 best = _cheapest(problem, _combined(problem, best, labels, pairs, scores), best)
             best = _cheapest(problem, best, labels)
-    return SolverResult(best)
+    return SolverResult(_separated(problem, best) if is_free else best)
 
 
 def _cheapest(problem: Problem, *assignments: Assignment) -> Assignment:
@@ -138,6 +138,11 @@ def _separated(problem: Problem, assignment: Assignment) -> Assignment:
     concerned = np.flatnonzero(is_concerned)
     pairs = np.concatenate([*links, concerned[_chains(labels[concerned])]])
     groups = linked_groups(pairs[labels[pairs[:, 0]] == labels[pairs[:, 1]]], len(labels))
+    pieces = _numbered(problem, groups)
+    for part in problem.parts:
+        if isinstance(part, Totals):  # a cluster stays whole if a piece of it would be too small, for example
+            is_short = np.isin(pieces.chosen, part.clusters[part.broken(pieces)])
+            groups = np.where(np.isin(labels, assignment.chosen[is_short]), len(labels) + labels, groups)
     return _cheapest(problem, _numbered(problem, groups), _numbered(problem, labels))
 
 

@@ -150,7 +150,7 @@ def _unmatched(square: Square) -> list[str]:
 
 def _table(source: Any, id_column: str | None, layout: dict[str, Any]) -> Table:
     if isinstance(source, str | PathLike):
-        return Table(Path(source), read_sheet(source, ReadOptions(**layout, expected=id_column)), id_column)
+        return Table(Path(source), read_sheet(Path(source), ReadOptions(**layout, expected=id_column)), id_column)
     if layout:
         raise TypeError(f"{next(iter(layout))}= is for a file")
     if isinstance(source, Table):
