@@ -41,6 +41,15 @@ def test_features_beside_scores_are_told_of(shell):
     assert shell.json(f"{line} --exclude *")["features"] == []
 
 
+@pytest.mark.parametrize("scores", ["a,b,score\nAnn,Bo,2\nAnn,Zed,1", ",Ann,Bo,Zed\nAnn,,2,1\nBo,2,,0\nZed,1,0,"])
+def test_the_scores_of_rows_that_have_left_are_dropped(shell, scores):
+    shell.write("scores.csv", scores)
+    shell.write("old.csv", "id,cluster\nAnn,0\nBo,0\nCy,0\nDi,1\nEd,1\nFlo,1\nZed,1")
+    facts = shell.json("fit people.csv --id name --exclude * --from old.csv --constraints scores.csv -o out.csv")
+    assert any("scores.csv" in warning and "Zed" in warning for warning in facts["warnings"])
+    assert list(shell.labels().values()) == [0, 0, 0, 1, 1, 1]
+
+
 def test_records_in_python():
     frame = pd.read_csv("records.csv", index_col="id")
     knowledge = kc.read_constraints(pd.read_csv("records-scores.csv"), frame) + kc.parse_rules("apart by source", frame)

@@ -414,6 +414,8 @@ class AutoClusterer(TransformerMixin, TableClusterer):
         self, X: Any, knowledge: ConstraintSet, deadline: Deadline, seed: int, progress: Progress
     ) -> Count | None:
         """The number of clusters, where it follows from the constraints."""
+        if knowledge.moves:
+            return None
         if wants_fewest(self.n_clusters):
             with progress("Looking for the fewest clusters", True):
                 return fewest_clusters(X.shape[0], knowledge, deadline.branch().within(deadline.remaining / 2), seed)
@@ -424,7 +426,7 @@ class AutoClusterer(TransformerMixin, TableClusterer):
 
     def _is_left_to_rules(self, knowledge: ConstraintSet) -> bool:
         is_open = isinstance(self.method, str) and self._method_name in ("auto", K_MEANS)
-        return is_open and self._has_no_features and bool(knowledge.soft)
+        return is_open and self._has_no_features and bool(knowledge.soft) and not knowledge.moves
 
     def _cluster_by_rules(
         self, X: Any, knowledge: ConstraintSet, seed: int, deadline: Deadline, ruled: Count | None

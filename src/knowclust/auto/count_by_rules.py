@@ -10,6 +10,7 @@ import numpy as np
 from knowclust.auto.cluster_count import allowed_counts
 from knowclust.constraints import (
     AllApart,
+    Connected,
     Constraint,
     ConstraintSet,
     Formula,
@@ -143,7 +144,7 @@ def _ignores_empty_clusters(constraint: Constraint) -> bool:
     """Whether one more cluster, left empty, is sure to change nothing."""
     if isinstance(plain := constraint.plain, Size):
         return not plain.clusters_named() and (plain.or_zero or not plain.min.any())
-    return isinstance(plain, Formula | AllApart | MaxDiameter | MinSplit | Neighbors | Span | Share | Mean)
+    return isinstance(plain, Formula | AllApart | Connected | MaxDiameter | MinSplit | Neighbors | Span | Share | Mean)
 
 
 def _by_sizes(n_rows: int, constraints: ConstraintSet) -> range:

@@ -129,7 +129,9 @@ class MixedGroups(TableClusterer):
         self.n_clusters_ = checked_n_clusters(wanted, features.shape[0])
         knowledge.validated(features.shape[0], self.n_clusters_)
         with (progress or no_progress)("Mixing the groups", True):
-            assignment, self.fewest_moves_ = self._mixed(features, knowledge, seconds, ruled.assignment if ruled else None)
+            assignment, self.fewest_moves_ = self._mixed(
+                features, knowledge, seconds, ruled.assignment if ruled else None
+            )
         self.labels_ = assignment.first_clusters
         self._keep_count(ruled)
         self._keep_memberships(assignment)
