@@ -10,9 +10,11 @@ from .constraints import AllApart as AllApart
 from .constraints import Apart as Apart
 from .constraints import Balance as Balance
 from .constraints import CheckReport as CheckReport
+from .constraints import Common as Common
 from .constraints import Connected as Connected
 from .constraints import Constraint as Constraint
 from .constraints import ConstraintSet as ConstraintSet
+from .constraints import Distinct as Distinct
 from .constraints import Formula as Formula
 from .constraints import In as In
 from .constraints import MaxDiameter as MaxDiameter

@@ -90,7 +90,7 @@ def test_sizes_are_as_even_as_the_rules_permit(knowledge, sizes):
 
 def test_rules_that_cannot_hold_are_explained():
     with pytest.raises(kc.InfeasibleError) as raised:
-        kc.MixedGroups(3).fit(X, constraints=kc.Together([0, 1, 2], [1, 2, 3]))
+        kc.MixedGroups(3).fit(X, constraints=[kc.Together([0, 1, 2], [1, 2, 3]), kc.Size(exact=3)])
     assert kc.Size(exact=3) in raised.value.conflict
     with pytest.raises(kc.InfeasibleError):
         kc.MixedGroups(3).fit(X, constraints=kc.Mean(np.arange(9), min=5))

@@ -57,7 +57,8 @@ def test_a_group_size_gives_the_nearest_even_groups(shell, size, sizes):
 
 def test_a_conflict_with_even_sizes_names_the_flag(shell):
     shell.write("job.rules", "together(Ann, Bo, Cy, Di)")
-    assert "--mix, as no rule" in shell.run("fit people.csv --id name -k 2 --mix --constraints job.rules -o o.csv", 1)
+    line = "fit people.csv --id name --group-size 3 --constraints job.rules -o o.csv"
+    assert "--group-size 3, as no rule" in shell.run(line, 1)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ PAGES = {name: (DOCS / name).read_text(encoding="utf-8") for name in ("files.md"
 def test_every_rule_in_the_manual_is_read(saved):
     columns = {"role": ["doctor", "nurse"], "sex": ["F", "M"], "topic": ["steel", "oil"], "age": [70, 30], "family": 1}
     data = pd.concat([pd.DataFrame(columns)] * 2).assign(
-        id=["A17", "B03", "C11", "D40"], friend_1="B03", friend_2="", avoid="C11"
+        id=["A17", "B03", "C11", "D40"], friend_1="B03", friend_2="", avoid="C11", project="Maps", free_hours="Mon;Tue"
     )
     rules = re.findall(r"^\| `([^`]+)` \|", PAGES["rules.md"], re.MULTILINE)
     setting = {"id_column": "id", "cluster_names": ["Robotics"], "location": ("age", "family")}

@@ -8,9 +8,11 @@ import pandas as pd
 
 from knowclust.constraints import (
     Balance,
+    Common,
     Connected,
     Constraint,
     ConstraintSet,
+    Distinct,
     Knowledge,
     Mean,
     Share,
@@ -34,8 +36,12 @@ def written_rules(given: Knowledge, knowledge: ConstraintSet, X: Any) -> tuple[l
         lines = [line for line in given.cluster_rules() if not line.lower().startswith("soft")]
         objects = list(given.without_source())
     for constraint in objects:
-        if isinstance(constraint, Size | Share | Mean | Balance):
-            if line := _line(constraint, X):
+        if isinstance(constraint, Size | Share | Mean | Balance | Distinct | Common):
+            if (
+                line := _values_line(constraint, X)
+                if isinstance(constraint, Distinct | Common)
+                else _line(constraint, X)
+            ):
                 lines.append(line)
             else:
                 unwritten.append(constraint)
@@ -107,6 +113,15 @@ def _line(constraint: Size | Share | Mean | Balance, X: Any) -> str | None:
     else:
         measure, subject = "sum", _numbers(table, column, constraint.point_weights(len(X)))
     return subject and f"{measure}({subject}) {bounds}"
+
+
+def _values_line(constraint: Distinct | Common, X: Any) -> str | None:
+    """The rule on the column whose name the values have, if it reads back as the same constraint."""
+    if not is_table(X) or (column := constraint._column) not in (table := as_table(X)).columns:
+        return None
+    bounds = _bounds(constraint.min, getattr(constraint, "max", np.inf))
+    line = f"{type(constraint).__name__.lower()}({_quoted(column)}) {bounds}"
+    return line if parse_rules([line], table, other_rows=True)[0] == constraint else None
 
 
 def _bounds(low: Any, high: Any) -> str:

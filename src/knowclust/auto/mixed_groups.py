@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, validate_data
 from knowclust.arguments import number, whole_number
 from knowclust.auto.base import Progress, TableClusterer, no_progress
 from knowclust.auto.count_by_rules import fewest_clusters, wants_fewest
-from knowclust.constraints import Balance, ConstraintSet, Formula, Knowledge, Size, SizeBy, Soft
+from knowclust.constraints import Balance, ConstraintSet, Distinct, Formula, Knowledge, Size, SizeBy, Soft
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.naming import names_ids_and_lines
 from knowclust.constraints.partitions import linked_groups
@@ -23,9 +23,11 @@ from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.moving import with_fewest_moves
 from knowclust.tables import Kind, KnowledgeFiles, Table
 from knowclust.tables.features import TableEncoder
+from knowclust.tables.features.categories import ListEncoder
 from knowclust.wording import option
 
 _UNEVEN_ROW = 0.5  # the cost of a row by which a size is uneven, where other rules bound the sizes
+_MISSING_ITEM = 0.5  # the cost of a group that has no row with a rare item of a list
 
 
 @dataclass(eq=False, repr=False)
@@ -35,7 +37,9 @@ class MixedGroups(TableClusterer):
     Each group gets the means and spreads of the whole table, and its mix of each category, as far as the constraints
     allow. A column of whole numbers with few values, such as class labels, is also balanced value by value.
 
-    Sizes differ by at most one, unless a Size or a Balance bounds them; they are then as even as it permits.
+    Every group gets each item of a list column where it can, however rare the item is.
+
+    Sizes differ by at most one, or else are as even as the hard constraints allow.
     A soft weight of 1 counts as much as one group that is as unlike the whole as a random group is.
 
     The rows are dealt out in rounds, the most unusual first, and a local search then swaps them. `predict` spreads
@@ -136,6 +140,8 @@ class MixedGroups(TableClusterer):
         self._keep_count(ruled)
         self._keep_memberships(assignment)
         self.method_, self.reason_ = "MixedGroups", "each group is to be like the whole"
+        if not bounds_sizes(knowledge) and np.ptp(assignment.totals()) > 1:
+            self.reason_ += ", and even sizes gave way to the rules"
         self.cut_short_ = deadline.expired
         self._keep_rules(X, features, constraints, knowledge)
         self._keep_names(clusters)
@@ -162,6 +168,7 @@ class MixedGroups(TableClusterer):
     def _mixed(
         self, features: Any, knowledge: ConstraintSet, time_limit: float | None, valid: Assignment | None = None
     ) -> tuple[Assignment, int | None]:
+        from knowclust.postprocess.evenness import with_fewest_moves_evenly
         from knowclust.postprocess.mixing import mix  # the search takes a while to load
 
         if self.encoder_ is None:
@@ -170,15 +177,15 @@ class MixedGroups(TableClusterer):
         X, n_groups = X.toarray() if sparse.issparse(X) else X, self.n_clusters_
         moments = _moments(X, self.encoder_)
         moments *= np.sqrt(n_groups / (np.square(moments).sum() or 1))  # a random group then costs about 1
-        setting = "MixedGroups" if self.group_size is None else option("group_size", self.group_size)
         sizes = _nearest_to_even(len(X), n_groups, knowledge)
         if valid:  # the fewest groups may have to be uneven
             knowledge = ConstraintSet([knowledge, Size(max=len(X))])
-        knowledge = ConstraintSet([*knowledge, *_evenness(len(X), n_groups, knowledge, setting)])
-        deadline = Deadline(time_limit)
-        knowledge, fewest = with_fewest_moves(knowledge, no_costs(len(X), n_groups), deadline, self.seed_)
+        wishes = [*_evenness(len(X), n_groups, knowledge), *_rare_items(X, self.encoder_, sizes)]
+        knowledge, deadline = ConstraintSet([*knowledge, *wishes]), Deadline(time_limit)
+        settle = with_fewest_moves if bounds_sizes(knowledge) else with_fewest_moves_evenly
+        knowledge, fewest = settle(knowledge, no_costs(len(X), n_groups), deadline, self.seed_)
         seconds = time_limit if fewest is None or time_limit is None else max(deadline.remaining, 1e-6)
-        return mix(moments, sizes, knowledge, self.seed_, seconds, valid), fewest
+        return mix(moments, sizes, knowledge, self.seed_, seconds, valid, even=not bounds_sizes(knowledge)), fewest
 
 
 def group_count(n_rows: int, group_size: int) -> int:
@@ -200,13 +207,25 @@ def bounds_sizes(knowledge: Knowledge) -> bool:
     return bool(constraints.overlap) or any(sizes)
 
 
-def _evenness(n_rows: int, n_groups: int, knowledge: ConstraintSet, setting: str) -> list[Size | Soft]:
-    even = even_sizes(int(knowledge.fewest_joins(n_rows).sum()), n_groups, setting)
+def _evenness(n_rows: int, n_groups: int, knowledge: ConstraintSet) -> list[Soft]:
+    """Within the room that the user's own bounds on the sizes leave."""
     if not bounds_sizes(knowledge):
-        return [even]
+        return []
+    even = Size.even(int(knowledge.fewest_joins(n_rows).sum()), n_groups)
     low, high = _size_limits(n_groups, knowledge)
     is_settled = (high - low <= 1).all() or knowledge.expects_empty_clusters
     return [] if is_settled else [Soft(even, _UNEVEN_ROW)]
+
+
+def _rare_items(X: np.ndarray, encoder: Any, sizes: np.ndarray) -> list[Soft]:
+    """Every group should have each item of a list that can go round, even where its fair share is nearer to none."""
+    if not isinstance(encoder, TableEncoder) or not encoder.columns_ or not sizes.all():
+        return []
+    widths = [len(each.get_feature_names_out()) for each in encoder.encoders_]
+    marks = X[:, np.repeat([isinstance(each, ListEncoder) for each in encoder.encoders_], widths)] > 0
+    counts = marks.sum(axis=0)
+    is_rare = (counts >= len(sizes)) & (counts * sizes.min() < 2 * len(X))
+    return [Soft(Distinct(marks[:, is_rare], min=is_rare.sum()), _MISSING_ITEM)] if is_rare.any() else []
 
 
 def _size_limits(n_groups: int, knowledge: ConstraintSet) -> tuple[np.ndarray, np.ndarray]:

@@ -139,9 +139,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
         if not are_numbers(old_names):
             knowledge.refuse_unstated_order("clusters'")
         knowledge.add(placed, known.source)
-        if n_clusters and (arguments.mix or size) and not bounds_sizes(knowledge):
-            flag = f"--group-size {size}" if size else "--mix"
-            even = even_sizes(len(table), n_clusters, flag)
+        if n_clusters and size and not arguments.mix and not bounds_sizes(knowledge):
+            even = even_sizes(len(table), n_clusters, f"--group-size {size}")
             knowledge.add([even], even._source)
         if clusters:
             knowledge.count_source = "--cluster-table" if clusters.table else "--names"

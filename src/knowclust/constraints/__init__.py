@@ -4,8 +4,10 @@ from knowclust.constraints.all_apart import AllApart
 from knowclust.constraints.balance import Balance
 from knowclust.constraints.base import Constraint, Knowledge
 from knowclust.constraints.checking import CheckReport, check
+from knowclust.constraints.common import Common
 from knowclust.constraints.connected import Connected
 from knowclust.constraints.constraint_set import ConstraintSet
+from knowclust.constraints.distinct import Distinct
 from knowclust.constraints.formula import Apart, Formula, In, Together, Triplet
 from knowclust.constraints.known_labels import from_labels
 from knowclust.constraints.max_diameter import MaxDiameter
@@ -25,9 +27,11 @@ __all__ = [
     "Apart",
     "Balance",
     "CheckReport",
+    "Common",
     "Connected",
     "Constraint",
     "ConstraintSet",
+    "Distinct",
     "Formula",
     "In",
     "Knowledge",

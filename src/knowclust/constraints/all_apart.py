@@ -11,7 +11,7 @@ from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import APART, Clauses
 from knowclust.constraints.formula import Apart
 from knowclust.constraints.partitions import pairs_within
-from knowclust.constraints.parts import Part
+from knowclust.constraints.parts import Part, ShortPart
 from knowclust.constraints.totals import Totals
 from knowclust.constraints.value_counts import ValueCounts, value_counts
 from knowclust.wording import brief, counted, listing
@@ -93,11 +93,16 @@ class AllApart(Constraint):
 
 
 @dataclass(frozen=True, eq=False)
-class EqualPairs(ValueCounts):
+class EqualPairs(ValueCounts, ShortPart):
     """A cluster's total is its number of pairs with one value."""
 
     def scores(self, counts: np.ndarray) -> np.ndarray:
         return counts * (counts - 1) / 2
+
+    def paid(self, assignment: Assignment) -> float:
+        if assignment.overlapping and self.penalty < np.inf:  # a pair pays once, however many clusters it shares
+            return sum(part.paid(assignment) for part in self.listed())
+        return super().paid(assignment)
 
     def listed(self) -> Sequence[Part]:
         if self.penalty < np.inf:

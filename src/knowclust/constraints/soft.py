@@ -13,7 +13,9 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.balance import Balance
 from knowclust.constraints.base import Constraint, RowNames
 from knowclust.constraints.clauses import Clauses
+from knowclust.constraints.common import Common
 from knowclust.constraints.connected import Connected
+from knowclust.constraints.distinct import Distinct
 from knowclust.constraints.formula import Formula
 from knowclust.constraints.mean import Mean
 from knowclust.constraints.moves import Moves
@@ -23,13 +25,15 @@ from knowclust.constraints.size import Size
 from knowclust.constraints.size_by import SizeBy
 from knowclust.wording import brief
 
+_KINDS = Formula | AllApart | Size | SizeBy | Share | Mean | Balance | Connected | Moves | Distinct | Common
+
 
 class Soft(Constraint):
     """A constraint that may be broken, at a cost.
 
     Parameters
     ----------
-    formula : Formula, AllApart, Size, SizeBy, Share, Mean, Balance, Connected or Moves
+    formula : Formula, AllApart, Size, SizeBy, Share, Mean, Balance, Connected, Moves, Distinct or Common
         One statement or several, or a bound on every cluster.
     weight : float or array-like, default=1
         In the units of `refine`'s costs. For a formula, what breaking a statement costs: one number, or one for
@@ -39,6 +43,7 @@ class Soft(Constraint):
         For a Balance, the cost of each row or unit that a cluster lacks, against each other one. For Connected, the
         cost of each piece beyond a cluster's first.
         For Moves, the cost of each move past its `max`.
+        For Distinct and Common, the cost of each value or item by which a cluster is past its bound.
 
     Examples
     --------
@@ -52,10 +57,10 @@ class Soft(Constraint):
     takes_noise = True
 
     def __init__(self, formula: Constraint, weight: ArrayLike = 1.0) -> None:
-        if not isinstance(formula, Formula | AllApart | Size | SizeBy | Share | Mean | Balance | Connected | Moves):
+        if not isinstance(formula, _KINDS):
             raise TypeError(
                 "Soft takes a formula over Together, Apart, Triplet and In, an AllApart, a Size, a Share, a Mean, "
-                f"a Balance, Connected or Moves, not {formula!r}"
+                f"a Balance, Connected, Moves, Distinct or Common, not {formula!r}"
             )
         if isinstance(formula, Moves) and formula.max is None:
             raise ValueError("a soft Moves needs max=; with max=0, every move costs the weight")

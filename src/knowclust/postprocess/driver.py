@@ -126,9 +126,12 @@ class Driver:
         if not search.start_from(problem.start or guess, deadline):
             return SolverResult(None, infeasible=True)
         search.find(_MENDING_WORK, deadline)
-        found = self._any_valid(replace(problem, features=None), search, deadline)
+        found = SolverResult(problem.fallback)
+        if not found.assignment:
+            found = self._any_valid(replace(problem, features=None), search, deadline)
         if not search.best and found.assignment and search.start_from(found.assignment, deadline):
             search.mend(work, deadline)
+            search.try_as_hard(_MENDING_WORK, deadline)
         if not search.best:
             return found
         is_hindered = problem.joins[0] > 1 or problem.total(guess) > 0  # the guess broke something

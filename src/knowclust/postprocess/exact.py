@@ -9,6 +9,7 @@ from knowclust.constraints.clauses import batched
 from knowclust.constraints.connected import Pieces
 from knowclust.constraints.moves import Stays
 from knowclust.constraints.parts import LazyPart, LocalPart, all_listed, violations
+from knowclust.constraints.value_counts import ValueCounts
 from knowclust.postprocess import highs
 from knowclust.postprocess.costs import is_blank
 from knowclust.postprocess.deadline import Deadline
@@ -20,6 +21,7 @@ SMALL = 400
 _MOST_ROUNDS = 10  # under Overlap, after which all demands are taken at once
 # Variables. Past the first, a proof of the optimum may take hours; past the second, so may any labels.
 _MOST_FLOWS_FOR_A_PROOF, _MOST_FLOWS = 1500, 100_000
+_MOST_VALUE_TERMS = 5e6  # in the rows for Distinct and Common; a larger program would take gigabytes
 _MOST_FILLED_IN = 2e6  # entries of a blank table; a larger program would take gigabytes
 
 
@@ -57,8 +59,9 @@ def _on_named_points(parts: list[LocalPart], n_points: int) -> tuple[np.ndarray,
 
 
 def _solve_listed(problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
-    if any(isinstance(part, Pieces) for part in problem.parts):
-        return _solve_in_one_piece(problem, deadline, gap)
+    slow = [part for part in problem.parts if isinstance(part, Pieces | ValueCounts)]
+    if slow and (problem.cost.size > SMALL or any(isinstance(part, Pieces) for part in slow)):
+        return _solve_with_slow_parts(problem, slow, deadline, gap)
     if problem.cost.size <= SMALL:
         return solve_whole(highs.solve, problem, deadline, gap)
     if problem.joins != (1, 1):
@@ -70,21 +73,22 @@ def _solve_listed(problem: Problem, deadline: Deadline, gap: float) -> SolverRes
     return solver.solve(problem, deadline, gap)
 
 
-def _solve_in_one_piece(problem: Problem, deadline: Deadline, gap: float) -> SolverResult:
-    """Without the pieces first. That gives a bound, and may settle the problem without the slow program of flows."""
-    pieces = [part for part in problem.parts if isinstance(part, Pieces)]
-    relaxed = _solve_listed(
-        replace(problem, parts=[part for part in problem.parts if part not in pieces]), deadline, gap
-    )
-    if relaxed.assignment is None or not any(part.paid(relaxed.assignment) for part in pieces):
+def _solve_with_slow_parts(
+    problem: Problem, slow: list[Pieces | ValueCounts], deadline: Deadline, gap: float
+) -> SolverResult:
+    """Without them first. That gives a bound, and may settle the problem without their large program."""
+    relaxed = _solve_listed(replace(problem, parts=[part for part in problem.parts if part not in slow]), deadline, gap)
+    if relaxed.assignment is None or not any(part.paid(relaxed.assignment) for part in slow):
         return relaxed
     found = relaxed if problem.total(relaxed.assignment) < np.inf else SolverResult(None, relaxed.bound)
     if problem.on_bound:
         problem.on_bound(relaxed.bound)
     if deadline.nodes is not None and problem.cost.size > SMALL:  # even its first nodes take long
         deadline.stop()
-    n_flows = sum(part.graph.nnz * part.n_clusters for part in pieces)
-    if deadline.expired or n_flows > (_MOST_FLOWS_FOR_A_PROOF if problem.start else _MOST_FLOWS):
+    n_flows = sum(part.graph.nnz * part.n_clusters for part in slow if isinstance(part, Pieces))
+    n_terms = sum(part.values.size * part.n_clusters for part in slow if isinstance(part, ValueCounts))
+    most_flows = _MOST_FLOWS_FOR_A_PROOF if problem.start else _MOST_FLOWS
+    if deadline.expired or n_flows > most_flows or n_terms > _MOST_VALUE_TERMS:
         return replace(found, gave_up=True)
     whole = solve_whole(highs.solve, problem, deadline, gap)
     return whole if whole.infeasible else problem.better(whole, found)

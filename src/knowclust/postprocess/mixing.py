@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from knowclust.constraints import ConstraintSet, check
+from knowclust.constraints import ConstraintSet, Size, check
 from knowclust.constraints.assignment import Assignment
-from knowclust.postprocess.conflicts import NoLabelsFoundError, precheck
+from knowclust.postprocess.conflicts import precheck
 from knowclust.postprocess.costs import no_costs
 from knowclust.postprocess.deadline import INTERRUPTION, Deadline
 from knowclust.postprocess.driver import MIXING
+from knowclust.postprocess.evenness import evenest
 from knowclust.postprocess.moving import without_idle_moves
 from knowclust.postprocess.problem import Problem
 from knowclust.postprocess.solving import solve
@@ -27,11 +28,13 @@ def mix(
     seed: int,
     time_limit: float | None = None,
     valid: Assignment | None = None,
+    even: bool = False,
 ) -> Assignment:
     """Clusters that minimise the imbalance of centred `features` plus the weights of broken soft constraints.
 
     The search starts from clusters of these `sizes`, but only the constraints bind it. If it cannot make those
-    valid, it starts again from the labels that are known to be `valid`.
+    valid, it starts again from the labels that are known to be `valid`. Sizes that are to be `even` yield only to hard
+    constraints.
     """
     deadline, shape = Deadline(time_limit), (len(features), len(sizes))
     with INTERRUPTION.listening():
@@ -44,16 +47,16 @@ def mix(
     if is_skipped or (not (report.n_violated or moves) and len(sizes) in (1, len(features))):
         return dealt
     cost = no_costs(*shape)
-    if not report.ok:
+    if even:
+        is_met = report.ok and np.ptp(dealt.totals()) <= 1
+        size, valid = (Size.even(*shape), None) if is_met else evenest(constraints, dealt, deadline, seed)
+        constraints = ConstraintSet([*constraints, size])
+    elif not report.ok:
         precheck(constraints, cost, seconds=deadline.remaining)
-    problem = replace(Problem.of(cost, constraints), features=features, guess=dealt)
-    effort = replace(MIXING, is_brief=is_brief)
-    try:
-        return without_idle_moves(problem, solve(problem, effort, deadline, seed).assignment, seed)
-    except NoLabelsFoundError:
-        if valid is None:
-            raise
-    return valid if deadline.expired else solve(replace(problem, guess=valid), effort, deadline, seed).assignment
+    problem = replace(Problem.of(cost, constraints), features=features, guess=dealt, fallback=valid)
+    return without_idle_moves(
+        problem, solve(problem, replace(MIXING, is_brief=is_brief), deadline, seed).assignment, seed
+    )
 
 
 def deal(

@@ -35,6 +35,7 @@ class Problem:
     noise: bool = False  # whether the last column is the cost of being in no cluster
     features: np.ndarray | None = None  # centred, a row for each point; the search adds their imbalance to the cost
     guess: Assignment | None = None  # labels, valid or not, for the search to improve on
+    fallback: Assignment | None = None  # valid labels, in case the search cannot mend the guess
     compact: bool = False  # the search adds the features' squared distances to their means, in place of the imbalance
     neighbours: np.ndarray | None = None  # points x few; with a blank cost, their clusters are a point's candidates
 

@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from knowclust.constraints import ConstraintSet
+from knowclust.constraints.all_apart import EqualPairs
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.totals import Totals
-from knowclust.constraints.value_counts import ValueCounts
 from knowclust.methods.kmeans.hints import must_link_groups, size_limits
 from knowclust.methods.neighbours import nearest_neighbours
 from knowclust.methods.prototypes import group_means
@@ -79,7 +79,7 @@ def _strata(problem: Problem, plain: Assignment) -> np.ndarray:
     """A number for each row, by the common values that the clusters must share out and that `plain` does not."""
     columns = [np.zeros(len(plain.chosen))]
     for part in problem.parts:
-        if isinstance(part, Totals | ValueCounts) and part.broken(plain).mean() > _OFTEN_BROKEN:
+        if isinstance(part, Totals | EqualPairs) and part.broken(plain).mean() > _OFTEN_BROKEN:
             values = part.weights if isinstance(part, Totals) else part.values
             _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
             columns.append(np.where(counts[codes] > _OFTEN_BROKEN * plain.n_clusters, codes, -1))

@@ -146,7 +146,8 @@ def rows_change(state: State, rows: Rows, node: int, partner: int, source: int, 
             if len(rows.scores) and rows.columns[quantity] >= 0:
                 entering, leaving = (partner, node) if side else (node, partner)
                 change = total_change(rows, rows.columns[quantity], own, entering, leaving) * (1 - 2 * side)
-                state.counters[WORK] += 2
+                starts, column = rows.value_starts, rows.columns[quantity]
+                state.counters[WORK] += 2 * max(starts[column, node + 1] - starts[column, node], 1)
             shared = rows.terms[term, 2] == other
             if rows.terms[term, 2] == SEVERAL:
                 for theirs in range(rows.starts[other], rows.starts[other + 1]):

@@ -15,6 +15,7 @@ from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.balance import SizeRatio
 from knowclust.constraints.clauses import APART, Clauses, batched
 from knowclust.constraints.connected import Pieces
+from knowclust.constraints.distinct import ValuesHeld
 from knowclust.constraints.moves import Stays
 from knowclust.constraints.neighbors import Support
 from knowclust.constraints.overlap import Joins
@@ -158,6 +159,29 @@ class LocalSearch:
             if not self.best:
                 way(share * work, deadline)
         self._heat = 1.0  # so short a cooling says nothing of a longer one
+        self.try_as_hard(work, deadline)
+
+    def try_as_hard(self, work: float, deadline: Deadline) -> None:
+        """A soft limit on different values gains nothing until a value's last row leaves, so no move leads there.
+
+        A second search therefore takes such limits as hard, and this one goes on from its labels if they are cheaper.
+        """
+        limits = [part for part in self._listed if isinstance(part, ValuesHeld) and part.high < np.inf]
+        if not self.best or deadline.expired or not any(part.paid(self.best) for part in limits):
+            return
+        parts = [replace(part, penalty=np.inf) if part in limits else part for part in self._problem.parts]
+        strict = LocalSearch(replace(self._problem, parts=parts), self._seed)
+        strict.start_from(self.best, deadline)
+        strict.mend(work / 4, deadline)
+        if not strict.best:
+            strict.find_at_any_cost(work / 2, deadline)
+        if not strict.best:  # the last labels have fewer values than the first that broke as many limits
+            strict._state.best[:] = strict._state.labels
+        elif self._has_table:
+            strict.anneal(work / 4, deadline)
+        self.start_from(strict._assignment(), deadline)
+        self.mend(work / 4, deadline)
+        self.start_from(self.best, deadline)
 
     def mend(self, work: float, deadline: Deadline) -> None:
         """Go on at a low temperature, with quickly rising penalties, until no hard demand is broken."""
@@ -397,6 +421,8 @@ def _copies(part: Part, slots: np.ndarray) -> Iterator[Part]:
     elif isinstance(part, Stays):
         own = slots[:, part.points]
         yield replace(part, points=own[own >= 0], clusters=np.broadcast_to(part.clusters, own.shape)[own >= 0])
+    elif isinstance(part, ValueCounts):
+        yield replace(part, values=part.values[point_of])
     elif isinstance(part, GroupSpan):
         yield replace(part, group=(own := slots[:, part.group])[own >= 0])
     elif isinstance(part, Support):

@@ -17,7 +17,7 @@ from knowclust.constraints.moves import Stays
 from knowclust.constraints.parts import LocalPart
 from knowclust.constraints.span import GroupSpan
 from knowclust.constraints.totals import Totals
-from knowclust.constraints.value_counts import ValueCounts
+from knowclust.constraints.value_counts import ValueCounts, entries
 from knowclust.postprocess.structured.factors import PAIR_APART, PAIR_TOGETHER, SUPPORT, Factors, flatten
 
 # Columns of Rows.numbers. OVER and UNDER are the penalties for each unit past a bound.
@@ -114,9 +114,12 @@ def rows_of(
         clusters.append(np.pad(part.clusters, missing, constant_values=-1))
         factors.append(np.pad(part.factors / largest, missing))
         quantity += [list(quantities).index(part.weights.tobytes())] * len(block)
+    scores = np.zeros((len(counted), len(node_of) + 1))
     for column, each in enumerate(counted):
         block = np.zeros((n_clusters, GAP + 1))
-        block[:, [LOW, HIGH, PENALTY]] = -np.inf, each.high, each.penalty
+        scores[column], high = each.for_search(len(node_of))
+        block[:, [LOW, HIGH, PENALTY]] = each.low, high, each.penalty
+        block[each.n_clusters :, [LOW, HIGH]] = -np.inf, np.inf
         numbers.append(block)
         clusters.append(np.column_stack([np.arange(n_clusters), np.full((n_clusters, width - 1), -1)]))
         factors.append(np.tile(np.eye(1, width), (n_clusters, 1)))
@@ -133,7 +136,8 @@ def rows_of(
     terms = np.column_stack([row, np.array(quantity, int)[row], others])
     starts = np.searchsorted(ends[row, side], np.arange(n_clusters + 1))
     both_sides = np.column_stack([sides[row, side], sides[row, other]])
-    tallies = _tallies(counted, node_of, n_nodes)
+    value_starts, values, cells = _tallies(counted, node_of, n_nodes)
+    tallies = value_starts, values, scores, cells
     rows = Rows(weights, np.concatenate(numbers), ends, starts, terms, both_sides, columns, *tallies)
     for kept in stays:
         rows = _with_stays(rows, kept, node_of)
@@ -160,14 +164,13 @@ def _with_stays(rows: Rows, part: Stays, node_of: np.ndarray) -> Rows:
 
 def _tallies(parts: Sequence[ValueCounts], node_of: np.ndarray, n_nodes: int) -> tuple[np.ndarray, ...]:
     starts, values = np.zeros((len(parts), n_nodes + 2), np.int64), np.empty((0, 2), np.int64)
-    scores, n_points = np.zeros((len(parts), len(node_of) + 1)), len(node_of)
+    n_values = max([len(node_of), *(int(part.values.max()) + 1 for part in parts)])
     for column, part in enumerate(parts):
-        filled = part.values >= 0
-        keys, amounts = np.unique(node_of[filled] * n_points + part.values[filled], return_counts=True)
-        starts[column] = len(values) + np.searchsorted(keys // n_points, np.arange(n_nodes + 2))
-        values = np.concatenate([values, np.column_stack([column * n_points + keys % n_points, amounts])])
-        scores[column] = part.scores(np.arange(n_points + 1))
-    return starts, values, scores, np.zeros((2 << len(values).bit_length(), 2), np.int64)
+        points, held = entries(part.values)
+        keys, amounts = np.unique(node_of[points] * n_values + held, return_counts=True)
+        starts[column] = len(values) + np.searchsorted(keys // n_values, np.arange(n_nodes + 2))
+        values = np.concatenate([values, np.column_stack([column * n_values + keys % n_values, amounts])])
+    return starts, values, np.zeros((2 << len(values).bit_length(), 2), np.int64)
 
 
 def _lowered(bounds: np.ndarray, drift: float) -> np.ndarray:

@@ -1,30 +1,32 @@
 """The bounds of a statement, as the arguments of its constraint."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from knowclust.constraints.rounding import are_whole
 from knowclust.tables.rules.conditions import symbol_of
-from knowclust.tables.rules.context import RuleContext
 from knowclust.tables.rules.syntax import RuleError, number_of, whole_number_of
 
 _SIDES = {"==": ("min", "max"), ">=": ("min",), ">": ("min",), "<=": ("max",), "<": ("max",)}
 _STRICT_STEP = {">": 1, "<": -1}
+Amounts = Callable[[], np.ndarray]  # what each row adds to a total
 
 
 def bounds_of(
-    node: Any, whole: bool = False, lists: bool = False, ratio: bool = False, percent_of: RuleContext | None = None
+    node: Any, whole: bool = False, lists: bool = False, ratio: bool = False, percent_of: Amounts | None = None
 ) -> dict[str, Any]:
-    """The arguments `min` and `max`. `lists` allows one bound for each cluster, and `percent_of` a part of its rows."""
+    """The arguments `min` and `max`. `lists` allows one bound for each cluster, and `percent_of` a part of a total."""
 
     def value(token: Any, symbol: str, side: str) -> float:
         if percent_of and token.endswith("%"):
-            return _rows(token, percent_of.n_rows, symbol, side)
+            return _part(token, percent_of(), symbol, side)
         if ratio and not 0 <= number_of(token) <= 1:
             raise RuleError(f"{token} is not between 0 and 1; write a share as 0.3 or 30%", token.start_pos)
         if not ratio and token.endswith("%"):
-            raise RuleError("only size, shares and balance take a percentage; give a number", token.start_pos)
+            raise RuleError("only size, sum, shares and balance take a percentage; give a number", token.start_pos)
         return whole_number_of(token) + _STRICT_STEP.get(symbol, 0) if whole else number_of(token)
 
     def values(numbers: Any, symbol: str, side: str) -> Any:
@@ -52,7 +54,7 @@ def one_bound(node: Any, side: str, whole: bool = False, ratio: bool = False) ->
     return bounds[side]
 
 
-def amounts_of(node: Any, whole: bool = False, percent_of: RuleContext | None = None) -> dict[str, Any]:
+def amounts_of(node: Any, whole: bool = False, percent_of: Amounts | None = None) -> dict[str, Any]:
     """The bounds of a Size, which may also be `== 0 or ...`, `!= 0` or `!= 1`."""
     if node.data == "or_zero":
         sides = [bounds_of(side, whole, lists=True, percent_of=percent_of) for side in node.children]
@@ -70,15 +72,18 @@ def amounts_of(node: Any, whole: bool = False, percent_of: RuleContext | None = 
         low, high = (numbers.children[0] for numbers in node.children)
         in_order = low.endswith("%") and high.endswith("%") and number_of(low) <= number_of(high)
         if in_order and np.ravel(bounds["min"])[0] > np.ravel(bounds["max"])[0]:
-            fault = f"no whole number of rows lies between {low} and {high} of {percent_of.n_rows:,}; widen the range"
-            raise RuleError(fault, low.start_pos)
+            fault = f"no whole number {'of rows ' * whole}lies between {low} and {high} of {percent_of().sum():,.0f}"
+            raise RuleError(f"{fault}; widen the range", low.start_pos)
     return bounds
 
 
-def _rows(token: Any, n_rows: int, symbol: str, side: str) -> int:
-    """A percentage of all rows, rounded so that the bound holds; but == allows the whole numbers on both sides."""
+def _part(token: Any, amounts: np.ndarray, symbol: str, side: str) -> float:
+    """A percentage of the total. A whole one is rounded so that the bound holds; but == allows both sides."""
     if not 0 <= number_of(token) <= 1:
         raise RuleError(f"{token} is not between 0% and 100%", token.start_pos)
-    rows = round(number_of(token) * n_rows, 7)
+    part = float(token[:-1]) * math.fsum(amounts.tolist()) / 100
+    if not are_whole(amounts):
+        return part
+    rows = round(part, 7)
     rounds_up = side == "max" if symbol == "==" else symbol in (">=", "<")
     return (math.ceil(rows) if rounds_up else math.floor(rows)) + _STRICT_STEP.get(symbol, 0)

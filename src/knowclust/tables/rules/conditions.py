@@ -12,10 +12,12 @@ from knowclust.tables import dates
 from knowclust.tables.kinds import Kind
 from knowclust.tables.rules.context import RuleContext
 from knowclust.tables.rules.syntax import blaming, text_of
-from knowclust.tables.spelling import quoted, quoted_list, suggestion
+from knowclust.tables.spelling import folded, quoted, quoted_list, suggestion
+from knowclust.tables.values import Values
 
 SYMBOLS = {"=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "at least": ">=", "at most": "<=", "exactly": "=="}
 _ORDERS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+_TESTS = "comparison", "one_of", "none_of", "contains", "lacks"
 _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
@@ -42,6 +44,9 @@ def condition_words(node: Tree, context: RuleContext, nested: bool = False) -> s
             return f"({text})" if nested else text
         case "not_test":
             return f"not ({condition_words(parts[0], context)})"
+        case "contains" | "lacks":
+            verb = "containing" if node.data == "contains" else "not containing"
+            return f"{context.column(parts[0])} {verb} {text_of(parts[1])}"
         case "one_of" | "none_of":
             values = ", ".join(text_of(value) or '""' for value in parts[1].children)
             return f"{context.column(parts[0])} {'in' if node.data == 'one_of' else 'not in'} [{values}]"
@@ -50,7 +55,7 @@ def condition_words(node: Tree, context: RuleContext, nested: bool = False) -> s
 
 def tests_ids(statement: Tree, context: RuleContext) -> bool:
     """Whether a condition in the statement chooses rows by their ids."""
-    tests: list[Any] = [node for node in statement.iter_subtrees() if node.data in ("comparison", "one_of", "none_of")]
+    tests: list[Any] = [node for node in statement.iter_subtrees() if node.data in _TESTS]
     return any(context.column(test.children[0]) == context.table.id_column for test in tests)
 
 
@@ -63,6 +68,8 @@ def _mask(node: Tree, context: RuleContext) -> np.ndarray:
             return reduce(np.logical_and, (_mask(part, context) for part in parts))
         case "not_test":
             return ~_mask(parts[0], context)
+        case "contains" | "lacks":
+            return _contains(context.column(parts[0]), parts[1], context) == (node.data == "contains")
         case "one_of" | "none_of":
             column = context.column(parts[0])
             mask = reduce(np.logical_or, (_equal(column, value, context) for value in parts[1].children))
@@ -79,6 +86,25 @@ def _mask(node: Tree, context: RuleContext) -> np.ndarray:
             )
     with blaming(parts[0]):
         return _ORDERS[symbol](context.table.numbers(column), float(text_of(value)))
+
+
+def _contains(column: str, token: Token, context: RuleContext) -> np.ndarray:
+    """A list contains its whole items, and other text any run of its letters."""
+    table, wanted, hint = context.table, text_of(token), ""
+    with blaming(token):
+        if not folded(wanted):
+            raise ValueError('contains needs some text; for a blank write == ""')
+        if separator := table.reading(column).separator:
+            items, rows = table.column(column).items(separator)
+            mask = np.bincount(rows[items.equal_to(wanted)], minlength=len(table)) > 0
+            if not mask.any():
+                hint = suggestion(wanted, items.spellings) or f"; its items are {quoted_list(items.spellings)}"
+        else:
+            texts, key = Values.of(table.column(column).cells, folded), folded(wanted)
+            mask = np.array([key in text for text in texts.keys], bool)[texts.codes]
+        if not mask.any() and not context.rereading:
+            raise ValueError(f"no cell of the column {quoted(column)} contains {quoted(wanted)}{hint}")
+    return mask
 
 
 def _days(column: str, token: Token, context: RuleContext) -> tuple[np.ndarray, float]:

@@ -6,7 +6,20 @@ from typing import Any
 import numpy as np
 from lark import Token, Tree
 
-from knowclust.constraints import Balance, MaxDiameter, Mean, MinSplit, Neighbors, Share, Size, SizeBy, Soft, Span
+from knowclust.constraints import (
+    Balance,
+    Common,
+    Distinct,
+    MaxDiameter,
+    Mean,
+    MinSplit,
+    Neighbors,
+    Share,
+    Size,
+    SizeBy,
+    Soft,
+    Span,
+)
 from knowclust.tables.limits import refuse_past
 from knowclust.tables.rules.bounds import amounts_of, bounds_of, one_bound
 from knowclust.tables.rules.column_bounds import counted_by, filled_in, overlap_of
@@ -14,6 +27,7 @@ from knowclust.tables.rules.conditions import chosen_rows, condition_words
 from knowclust.tables.rules.context import RuleContext
 from knowclust.tables.rules.formulas import formulas_of, without_leavers
 from knowclust.tables.rules.groups import graph_of
+from knowclust.tables.rules.lists import values_of_rows
 from knowclust.tables.rules.partners import connected_by, partner_formulas
 from knowclust.tables.rules.syntax import RuleError, blaming, number_of, unit_of
 from knowclust.tables.spelling import quoted
@@ -43,17 +57,25 @@ def _constraint(node: Tree, context: RuleContext) -> Any:
         last = filled_in(last, context, whole=node.data != "sum")
     match node.data:
         case "size":
-            return Size(**amounts_of(last, whole=True, percent_of=context))
+            return Size(**amounts_of(last, whole=True, percent_of=lambda: np.ones(context.n_rows)))
         case "count":
             rows = chosen_rows(first, context)
             return Size(weights=rows, subject=condition_words(first, context), **amounts_of(last, whole=True))
         case "sum":
-            return Size(weights=_weights(first, context), subject=context.column(first), **amounts_of(last))
+            weights = _weights(first, context)
+            return Size(weights=weights, subject=context.column(first), **amounts_of(last, percent_of=lambda: weights))
         case "size_by" | "count_by" | "sum_by":
             by, column, amounts = counted_by(parts[-2], last, context, whole=node.data != "sum_by")
             setting = _counted(node.data, first, context)
-            bounds = amounts_of(amounts, whole=node.data != "sum_by", percent_of=None if setting else context)
+            total = None if node.data == "count_by" else lambda: setting.get("weights", np.ones(context.n_rows))
+            bounds = amounts_of(amounts, whole=node.data != "sum_by", percent_of=total)
             return SizeBy(by, by_subject=column, **setting, **bounds)
+        case "distinct":
+            values = values_of_rows(first, context)
+            return Distinct(values, subject=context.column(first), **bounds_of(last, whole=True))
+        case "common":
+            sets = values_of_rows(first, context, is_list=True)
+            return Common(sets, one_bound(last, "min", whole=True), subject=context.column(first))
         case "mean":
             return Mean(_numbers(first, context), subject=context.column(first), **bounds_of(last))
         case "share":
@@ -64,8 +86,8 @@ def _constraint(node: Tree, context: RuleContext) -> Any:
         case "overlap":
             return overlap_of(last, context)
         case "balance":
-            weights, subject = (_weights(first, context), context.column(first)) if parts[1:] else (None, "")
-            return Balance(one_bound(last, "min", ratio=True), weights=weights, subject=subject)
+            totalled, subject = (_weights(first, context), context.column(first)) if parts[1:] else (None, "")
+            return Balance(one_bound(last, "min", ratio=True), weights=totalled, subject=subject)
         case "connected":
             return connected_by(parts[1:], context)
         case "diameter" | "split":
