@@ -67,12 +67,19 @@ def test_a_table_of_distances_gives_three_families(shell, flags):
     assert facts["silhouette"] == pytest.approx(silhouette_score(matrix, labels[matrix.index], metric="precomputed"))
 
 
-def test_labels_in_another_order_are_checked_against_the_distances(shell):
+def test_a_sheet_of_distances_goes_out_and_comes_back(shell):
+    shell.write("job.rules", "diameter <= 10")
+    shell.run("fit distances.csv --distances -k 3 --keep-columns -o sheet.csv")
+    assert shell.json("check sheet.csv --labels cluster --distances --constraints job.rules")["ok"]
+
+
+@pytest.mark.parametrize("flag", ["--id id", ""])
+def test_labels_in_another_order_are_checked_against_the_distances(shell, flag):
     shell.write("job.rules", "diameter <= 10")
     shell.run("fit distances.csv --distances -k 3 -o out.csv")
     labels = pd.read_csv("out.csv").sample(frac=1, random_state=0)
     labels.to_csv("shuffled.csv", index=False)
-    line = "check shuffled.csv --id id --data distances.csv --distances --constraints job.rules"
+    line = f"check shuffled.csv {flag} --data distances.csv --distances --constraints job.rules"
     shell.run(line)
     labels.assign(cluster=labels.cluster.where(labels.id != "seq3", shell.labels()["seq0"])).to_csv(
         "shuffled.csv", index=False

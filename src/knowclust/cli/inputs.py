@@ -114,7 +114,7 @@ class SideData:
         self._settings, self.features = dict(reading.features), cache(self._encoded)
         self.table = None if reading.data is None else in_order_of(main, read_rows(reading, reading.data))
         if label_column is not None and self.table is None and len(main.columns) > 1:
-            self.table = main
+            self.table = read_distances(main) if reading.distances else main
             if "columns" not in self._settings:
                 labels = [main.find(label_column), *label_columns(main)]
                 self._settings["exclude"] = [*self._settings.get("exclude", ()), *labels]

@@ -87,7 +87,7 @@ def _square_scores(square: Square, ids: Ids) -> list[Origin]:
     """A pair gets the mean of its two directions."""
     table, scores = square.table, mirrored(square.values())
     rows = np.array(list(map(ids.row, square.ids)))
-    for row in np.flatnonzero(rows < 0):
+    for row in np.flatnonzero(rows < 0).tolist():
         if ids.left is None or not ids.has_left(square.ids[row]):
             raise ValueError(f"{table.place(row)}: {ids.unknown(square.ids[row])}")
     if left := [square.ids[row] for row in np.flatnonzero(rows < 0)]:
