@@ -138,3 +138,22 @@ def test_every_command_and_python(shell):
     people = pd.read_csv("people.csv", index_col="name")
     kc.summarize(people, "role").write_labels("out.xlsx", keep_columns=True)
     pd.testing.assert_frame_equal(pd.read_excel("out.xlsx", index_col="name"), people.assign(cluster=people.role))
+
+
+def test_each_row_of_a_long_table_gets_its_persons_choice(shell):
+    shell.write("long.csv", "who,school,minutes\nA,S,1\nB,S,5\nA,T,2\nB,T,1\n")
+    line = "assign long.csv --id who --long school,minutes --best low"
+    shell.run(f"{line} --keep-columns -o out.csv")
+    assert [row[:-1] for row in shell.rows()] == shell.rows("long.csv")
+    assert [row[-1] for row in shell.rows()] == ["cluster", *"STST"]
+    shell.write("a.rules", "together(A, B)")
+    assert shell.json(f"{line} --from out.csv --constraints a.rules -o next.csv")["moved"] == ["A"]
+
+
+def test_parquet_keeps_its_types_and_index(shell):
+    frame = pd.DataFrame({"x": [1, 2, 9], "day": pd.to_datetime(["2020-01-02", None, "2021-03-04"])})
+    frame.set_axis(pd.Index(["01", "b", "c"], name="id")).to_parquet("in.parquet")
+    for output in "out.parquet", "out.xlsx":
+        shell.run(f"fit in.parquet --id id --columns x -k 2 --keep-columns -o {output}")
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet").drop(columns="cluster"), pd.read_parquet("in.parquet"))
+    assert list(openpyxl.load_workbook("out.xlsx").active.values)[1][:3] == (1, datetime.datetime(2020, 1, 2), "01")

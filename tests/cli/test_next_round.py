@@ -125,6 +125,7 @@ def test_reviewers_keep_all_their_papers(shell):
         ("--id name --from old.csv --constraints a.rules", "goes by the clusters' order; give it with --names"),
         ("--id name --from old.csv --report old.csv", "would overwrite the input"),
         ("--id name --from none.csv", "none.csv"),
+        ("--id name --from rolle", "has no column 'rolle'"),
     ],
 )
 def test_bad_input(shell, flags, words):
@@ -137,4 +138,6 @@ def test_check_needs_something_to_do(shell):
     shell.write("old.csv", OLD)
     assert "nothing to check" in shell.run("check old.csv", 2)
     assert "add --data" in shell.run("check old.csv --mix", 2)
+    shell.write("sheet.csv", "x,class\n1,1\n2,2\n")
+    assert "give --names 1,2" in shell.run("check sheet.csv --labels class --mix", 2)
     assert "clearly apart" in shell.run("check people.csv --id name --labels role")

@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
         reading = options.Reading.of(arguments)
         column = (arguments.column or "cluster") if is_described else None
-        labels, side, knowledge = read_labels(reading, arguments.labels, column, arguments.clusters, may_change=False)
+        labels, side, knowledge = read_labels(reading, arguments.labels, column, arguments.clusters)
         if arguments.mix and side.table is None:
             raise ValueError(f"{arguments.labels} has only labels; --mix needs the rows' columns, so add --data")
         table = side.table if is_described and side.table else labels.table

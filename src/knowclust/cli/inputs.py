@@ -152,7 +152,7 @@ class SideData:
 
 
 def read_labels(
-    reading: Reading, path: Path, column: str | None, n_clusters: int | None, may_change: bool = True
+    reading: Reading, path: Path, column: str | None, n_clusters: int | None
 ) -> tuple[Labels, SideData, KnowledgeFiles]:
     """The labels with the data and the knowledge about them. With `column`, their own table may be the data."""
     names, source = (reading.clusters.names, reading.clusters.source) if reading.clusters else (None, "")
@@ -164,7 +164,7 @@ def read_labels(
     knowledge = read_knowledge(reading, labels.table.ids, None, side.table, side.features, shown, earlier=earlier)
     if labels.names and not names:
         knowledge.refuse_unstated_order("clusters'")
-    assignment = labels.assignment_under(ConstraintSet(knowledge), n_clusters, counts_clusters=may_change)
+    assignment = labels.assignment_under(ConstraintSet(knowledge), n_clusters, counts_clusters=column is not None)
     knowledge.validate(len(labels.numbers), assignment.n_clusters)
     return labels._replace(assignment=assignment), side, knowledge
 

@@ -56,6 +56,7 @@ def long_ratings(
         if name not in (choice, rating) and ((codes := table.values(name).codes) == codes[firsts[owners]]).all()
     }
     people = Table(table.path, replace(people.sheet, columns=kept), people.id_column)
+    people.long_form = table, owners
     return people, Preferences(ratings, names, best, [], has_order=bool(clusters))
 
 

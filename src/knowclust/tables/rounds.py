@@ -1,5 +1,6 @@
 """The labels of an earlier round, for rows of which some may have left and others come."""
 
+import os
 import re
 import warnings
 from collections.abc import Iterable, Sequence
@@ -38,14 +39,15 @@ class Round:
         if isinstance(before, Round):
             return before
         own = label_columns(table)
-        if isinstance(before, str) and (folded(trimmed(before)) in map(folded, table.columns)):
+        is_no_file = isinstance(before, str) and not Path(before).suffix and not os.path.exists(before)
+        if is_no_file or (isinstance(before, str) and folded(trimmed(before)) in map(folded, table.columns)):
             column = table.find(before)
             return cls(table, column, np.arange(len(table)), len(table), [*own, column])
         if isinstance(before, str | PathLike):
-            old = with_label_ids(_file(Path(before), options or ReadOptions()), table.id_column, required=False)
+            old = _each_once(_file(Path(before), options or ReadOptions()), table.id_column)
         elif isinstance(before, pd.Series | pd.DataFrame):
             frame = before.to_frame("cluster") if isinstance(before, pd.Series) else before
-            old = with_label_ids(Table.from_frame(frame), table.id_column, required=False)
+            old = _each_once(Table.from_frame(frame), table.id_column)
             old.path = "before"
         else:
             raise TypeError(
@@ -146,6 +148,15 @@ def _file(path: Path, options: ReadOptions) -> Table:
         if options == ReadOptions():
             raise
     return table_with_rows(path, replace(options, expected="cluster", encoding=None, legacy_encoding=options.encoding))
+
+
+def _each_once(old: Table, id_column: str | None) -> Table:
+    """With its ids. A long table repeats each with the same label."""
+    columns = {folded(name): name for name in old.columns}
+    if id_column and folded(id_column) in columns and "cluster" in columns:
+        pairs = pd.DataFrame({"id": old.text(id_column), "cluster": old.values("cluster").codes})
+        old = Table(old.path, old.sheet.take(np.flatnonzero(~pairs.duplicated())))
+    return with_label_ids(old, id_column, required=False)
 
 
 def _matched(old: Table, table: Table) -> np.ndarray:

@@ -4,6 +4,7 @@ import csv
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from decimal import Decimal
 from io import StringIO
 from itertools import count, islice
@@ -31,6 +32,9 @@ def write_sheet(path: str | Path, table: Table, added: Mapping[str, Any]) -> Non
 
     In its own format a file keeps everything: titles, skipped rows, and a workbook's formats and other sheets.
     """
+    if table.long_form:
+        table, owners = table.long_form
+        added = {name: np.asarray(cells, object)[owners] for name, cells in added.items()}
     path, layout, source = Path(path), table.sheet.layout, Path(table.path)
     suffix, own_suffix = path.suffix.lower(), source.suffix.lower()
     if layout and path.exists() and source.exists() and path.samefile(source):
@@ -56,10 +60,11 @@ def write_sheet(path: str | Path, table: Table, added: Mapping[str, Any]) -> Non
 
         stored = parquet.read_table(source)
         stored = stored if layout.rows is None else stored.take(layout.rows)
-        own: dict[str, Any] = dict(zip(stored.column_names, stored.columns, strict=True))
-    else:
-        own = _columns(table, suffix)
-    write_table(path, {renamed.get(trimmed(name), name): cells for name, cells in own.items()} | added)
+        names, metadata = [renamed.get(trimmed(name), name) for name in stored.column_names], stored.schema.metadata
+        whole = pa.table([*stored.columns, *map(pa.array, added.values())], [*names, *added])
+        with atomic_path(path) as scratch:  # pandas finds its index and dtypes there, by the columns' names
+            return parquet.write_table(whole.replace_schema_metadata(None if renamed else metadata), scratch)
+    write_table(path, {renamed.get(name, name): cells for name, cells in _columns(table, suffix).items()} | added)
 
 
 def _renamed(table: Table, added: Sequence[str]) -> dict[str, str]:
@@ -89,12 +94,21 @@ def _columns(table: Table, suffix: str) -> dict[str, Any]:
             may_be_numbers = name != table.id_column and column.dtype in (None, "number")
             may_be_numbers &= suffix in (".parquet", ".xlsx")
             if may_be_numbers and (numbers := _as_numbers(cells, column.mark)):
-                columns[name] = numbers if suffix == ".xlsx" else _as_arrow(numbers)
+                columns[name] = numbers if suffix == ".xlsx" else _of_one_type(numbers)
             elif may_be_numbers and _are_fractions(cells):
                 columns[name] = [float(cell) if cell else None for cell in cells]
+            elif column.dtype == "date":
+                columns[name] = [_as_date(cell, suffix) for cell in cells]
             else:
                 columns[name] = [cell or None for cell in cells]
     return columns
+
+
+def _as_date(cell: str, suffix: str) -> Any:
+    """A workbook knows no time zones, so a moment with one stays text."""
+    if suffix in (".parquet", ".xlsx") and cell and (moment := datetime.fromisoformat(cell)).tzinfo is None:
+        return moment
+    return re.sub(r" 00:00:00(\.0+)?$", "", cell) or None
 
 
 def _as_numbers(cells: Sequence[str], mark: str) -> list[Decimal | None] | None:
@@ -110,9 +124,9 @@ def _are_fractions(cells: Sequence[str]) -> bool:
     return all(re.fullmatch(r"|-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[-+][0-9]+)?", cell) for cell in cells)
 
 
-def _as_arrow(numbers: Sequence[Decimal | None]) -> pa.Array:
+def _of_one_type(numbers: Sequence[Decimal | None]) -> list[Any]:
     kind = int if all(each is None or each.as_tuple().exponent == 0 for each in numbers) else float
-    return pa.array([None if each is None else kind(each) for each in numbers])
+    return [None if each is None else kind(each) for each in numbers]
 
 
 def _write_text(path: Path, table: Table, layout: Layout, added: dict[int, list], headings: dict[int, str]) -> None:

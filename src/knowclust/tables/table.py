@@ -44,6 +44,10 @@ class Table:
     (['Ann', 'Bo'], 'Mark', [9.0, 7.0])
     """
 
+    long_form: "tuple[Table, np.ndarray] | None" = (
+        None  # a table with several rows for each of these, and whose each is
+    )
+
     def __init__(self, path: Path | str, sheet: Sheet, id_column: str | None = None) -> None:
         self.path, self.sheet, self.id_column = path, sheet, None
         if not any(sheet.columns):

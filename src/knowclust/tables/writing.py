@@ -43,26 +43,16 @@ def write_table(path: str | Path, columns: Mapping[str, Iterable[Any]]) -> None:
     ['id,cluster', 'Ann,0', 'Bo,1']
     """
     path = Path(path)
-    lists = {name: _listed(cells) for name, cells in columns.items()}
+    lists = {name: cells.tolist() if isinstance(cells, np.ndarray) else list(cells) for name, cells in columns.items()}
     lengths = {name: len(cells) for name, cells in lists.items()}
     if len(set(lengths.values())) != 1:
         raise ValueError(f"the columns for {path} have the lengths {lengths}; give them one length")
     if path.suffix.lower() != ".parquet":
-        plain = (
-            cells.to_pylist() if isinstance(cells, pa.Array | pa.ChunkedArray) else cells for cells in lists.values()
-        )
-        return write_rows(path, [list(lists), *zip(*plain, strict=True)])
+        return write_rows(path, [list(lists), *zip(*lists.values(), strict=True)])
     from pyarrow import parquet
 
     with _replacing(path) as scratch:
         parquet.write_table(pa.table(lists), scratch)
-
-
-def _listed(cells: Any) -> Any:
-    """Arrow's arrays keep their types."""
-    if isinstance(cells, pa.Array | pa.ChunkedArray):
-        return cells
-    return cells.tolist() if isinstance(cells, np.ndarray) else list(cells)
 
 
 def write_rows(path: Path, rows: Sequence[Sequence[Any]], delimiter: str = ",", is_marked: bool = False) -> None:
