@@ -22,6 +22,7 @@ from knowclust.tables.clusters import Clusters
 from knowclust.tables.features.location import LocationEncoder
 from knowclust.tables.features.table_encoder import TableEncoder, as_table, is_table, keep_to_places
 from knowclust.tables.square import look_like_distances
+from knowclust.tables.table import entries_of
 from knowclust.wording import option
 
 Progress = Callable[[str, bool], AbstractContextManager[Any]]
@@ -146,7 +147,7 @@ class TableClusterer(Clusterer):
             keep_to_places(self.encoder_, as_table(X), centres)
         features = X if self.encoder_ is None else _with_a_column(self.encoder_.fit_transform(X))
         if isinstance(self.encoder_, TableEncoder) and isinstance(constraints, KnowledgeFiles):
-            is_open = constraints.grouping_columns and not (self.encoder_.columns or self.encoder_.weights)
+            is_open = constraints.grouping_columns and not (entries_of(self.encoder_.columns) or self.encoder_.weights)
             if is_open and (unused := self._only_for_rules(as_table(X), constraints)):
                 self.encoder_.leave_out(unused)
                 with warnings.catch_warnings(action="ignore", category=UserWarning):  # they were given above

@@ -29,7 +29,7 @@ def encoders_for(table: Table, settings: "TableEncoder") -> list[Any]:
     scale = one_of("scale", settings.scale, ("auto", "standard", "none"))
     if table.sheet.distances:
         return [_distance_encoder(settings)]
-    if not settings.columns and holds_distances(table):
+    if not entries_of(settings.columns) and holds_distances(table):
         raise ValueError(
             f"{table.path} is a square table with 0 on its diagonal, like the distances between its rows. If it holds "
             f"those, give --distances (or read it with read_distances); if its columns are features, give "
@@ -59,7 +59,7 @@ def encoders_for(table: Table, settings: "TableEncoder") -> list[Any]:
 
 def _distance_encoder(settings: "TableEncoder") -> DistanceEncoder:
     for setting in "columns", "weights", "text", "location":
-        if getattr(settings, setting):
+        if entries_of(getattr(settings, setting)):
             raise ValueError(f"a table of distances takes the place of features; leave out {option(setting)}")
     return DistanceEncoder(settings.scale)
 
