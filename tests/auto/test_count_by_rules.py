@@ -97,6 +97,15 @@ def test_a_least_size_does_not_limit_the_number():
     assert labels.tolist() == (np.arange(150) // 2).tolist()
 
 
+@pytest.mark.parametrize(
+    "rule", [kc.Distinct(np.arange(60) // 2, max=1), kc.Common([{row // 2} for row in range(60)], min=1)]
+)
+def test_rules_on_values_do_not_limit_the_number(rule):
+    knowledge = [kc.Soft(kc.Together(np.arange(59), np.arange(1, 60))), rule]
+    labels = kc.AutoClusterer("auto", random_state=0).fit_predict(pd.DataFrame(index=range(60)), constraints=knowledge)
+    assert labels.tolist() == (np.arange(60) // 2).tolist()
+
+
 def test_a_row_that_must_join_some_cluster_does_not_keep_others_together():
     pairs = np.arange(150).reshape(-1, 2)
     knowledge = [kc.Soft(kc.Together(*pairs.T)), kc.Size(min=2)]

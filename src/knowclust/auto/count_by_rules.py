@@ -10,9 +10,11 @@ import numpy as np
 from knowclust.auto.cluster_count import allowed_counts
 from knowclust.constraints import (
     AllApart,
+    Common,
     Connected,
     Constraint,
     ConstraintSet,
+    Distinct,
     Formula,
     MaxDiameter,
     Mean,
@@ -144,7 +146,11 @@ def _ignores_empty_clusters(constraint: Constraint) -> bool:
     """Whether one more cluster, left empty, is sure to change nothing."""
     if isinstance(plain := constraint.plain, Size):
         return not plain.clusters_named() and (plain.or_zero or not plain.min.any())
-    return isinstance(plain, Formula | AllApart | Connected | MaxDiameter | MinSplit | Neighbors | Span | Share | Mean)
+    if isinstance(plain, Distinct):
+        return not plain.min
+    return isinstance(
+        plain, Formula | AllApart | Common | Connected | MaxDiameter | MinSplit | Neighbors | Span | Share | Mean
+    )
 
 
 def _by_sizes(n_rows: int, constraints: ConstraintSet) -> range:
