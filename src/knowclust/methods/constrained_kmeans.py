@@ -19,6 +19,7 @@ from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.kmeans.centres import CentreClusterer, assignment_costs, moved_centres
 from knowclust.methods.kmeans.descent import Descent, Iterate, NoLabelsExist, SizeStep, pinned, relocated, seed_centres
 from knowclust.methods.kmeans.hints import Hints
+from knowclust.methods.kmeans.regions import has_regions, search_regions
 from knowclust.methods.kmeans.restarts import finished, restarted
 from knowclust.methods.kmeans.small_groups import first_groups, has_small_groups, search_groups
 from knowclust.postprocess.conflicts import precheck
@@ -97,6 +98,9 @@ class ConstrainedKMeans(CentreClusterer):
     no iteration. The rows are cut into groups of valid sizes, and the local search swaps them among the clusters of
     their 12 nearest neighbours. Time and memory then follow the rows alone, except under Overlap.
 
+    Under `Connected` there is also one start, unless centres are fixed. Ward's method merges neighbours, and the search
+    moves rows across the borders.
+
     Pairs trap k-means in local optima, where one centre serves two clusters and another is hardly needed. So under
     formulas, the best start tries moving such a centre into such a cluster, until six moves in a row bring no gain or
     its work is spent. A cluster that falls empty moves to the row or must-linked group that gains most from it. One
@@ -173,7 +177,8 @@ class ConstrainedKMeans(CentreClusterer):
         if not math.isfinite(4 * float(row_norms(X, squared=True).sum())):
             raise ValueError("X is too large for its squared distances to fit in float64; scale it down")
         constraints, (n_rows, n_clusters) = ConstraintSet(constraints), (X.shape[0], int(self.n_clusters))
-        is_searched = self._fixed is None and has_small_groups(X, n_clusters, constraints)
+        is_mapped = has_regions(X, constraints)
+        is_searched = self._fixed is None and (is_mapped or has_small_groups(X, n_clusters, constraints))
         cost = no_costs(n_rows, n_clusters) if is_searched or self._found else np.zeros((n_rows, n_clusters))
         precheck(constraints, cost, patterns=False)
         problem, best = Problem.of(cost, constraints), None
@@ -182,7 +187,9 @@ class ConstrainedKMeans(CentreClusterer):
                 result = SolverResult(self._found)
             elif is_searched:
                 seed = int(generator.integers(2**32))
-                result = search_groups(X, problem, self._given_centres, deadline, seed, self._may_restart)
+                start = None if is_mapped and self._may_leave_start else self._given_centres
+                search = search_regions if is_mapped else search_groups
+                result = search(X, problem, start, deadline, seed, self._may_restart)
             else:
                 best, result = self._iterate(X, problem, generator, deadline, max_iter, tol, gap)
         if best and best.assignment.overlapping:  # a row's label is then its nearest cluster

@@ -16,7 +16,6 @@ import numpy as np
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.clauses import Clauses
-from knowclust.constraints.connected import Pieces
 from knowclust.postprocess import exact
 from knowclust.postprocess.deadline import INTERRUPTION, Background, Deadline
 from knowclust.postprocess.problem import Problem, SolverResult
@@ -97,7 +96,7 @@ class Driver:
         search, had_labels = self.search, self.search.best is not None
         # Annealing goes on from the last labels, unless the table is so large that the prices must do most of the work.
         goes_on = had_labels and self.effort.work_per_entry * cost.size <= self.effort.most_work
-        goes_on &= not (is_first and any(isinstance(part, Pieces) for part in problem.parts))  # regions move slowly
+        goes_on &= not (is_first and search.has_map)  # regions move slowly
         if not search.start(deadline, problem.cost, goes_on):
             return SolverResult(None, infeasible=True)
         if problem.start and not had_labels:
@@ -142,6 +141,9 @@ class Driver:
         for share in islice(_rounds(deadline), None if self.effort.goes_on(deadline) else n_rounds):
             if search.price <= _NO_IMBALANCE or not search.can_move:
                 break
+            if problem.compact and search.has_map:
+                search.anneal(share * work, deadline)
+                continue
             n_reheats = int(np.clip(share * reheating // max(enough, 1), 1, _MOST_REHEATS)) if is_hindered else 1
             for _ in range(n_reheats):
                 if is_hindered:

@@ -1,17 +1,18 @@
-"""A start in which each cluster is one piece: it keeps its main piece, and grows from there into the other points."""
+"""Starts in which each cluster is one piece: grown from the main pieces of other labels, or cut evenly from the map."""
 
 import heapq
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import breadth_first_order, dijkstra, minimum_spanning_tree
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.connected import Pieces, piece_numbers
 
 _MOST_ROUNDS = 4  # of laying paths, each of which may cut another cluster in two
 _MOST_PATHS = 200
+_TREES = 6  # tried for each cut
 _ACROSS_ANOTHER = 3  # the length of a step through another cluster; a step through the path's own has almost none
 
 
@@ -31,10 +32,10 @@ def grown(
         if not (~_in_main_piece(graph, labels, n_clusters, is_anchor) & is_anchor).any():
             break
         labels = _with_paths(graph, labels, n_clusters, is_anchor)
-    return spread(graph, labels, _in_main_piece(graph, labels, n_clusters, is_anchor) | is_anchor, n_clusters, cost)
+    return _spread(graph, labels, _in_main_piece(graph, labels, n_clusters, is_anchor) | is_anchor, n_clusters, cost)
 
 
-def spread(
+def _spread(
     graph: sparse.csr_array, labels: np.ndarray, is_kept: np.ndarray, n_clusters: int, cost: np.ndarray | None
 ) -> np.ndarray:
     """The other points join a cluster beside them: the cheapest first or, without costs, the nearest."""
@@ -92,16 +93,12 @@ def _shared_among_lands(
         return labels
     held = np.zeros((n_clusters, n_lands))
     np.add.at(held, (labels, land), np.where(is_anchor, len(labels), 1))
-    seats, sizes = np.ones(n_lands, int), np.bincount(land)
     if weights is None:  # the clusters that no island needs stay where most of them is
         gains = np.column_stack([held, np.tile(held.max(axis=1, keepdims=True), n_clusters - n_lands)])
         seat = linear_sum_assignment(gains, maximize=True)[1]
         home = np.where(seat < n_lands, seat, held.argmax(axis=1))
     else:
-        totals = np.bincount(land, weights)
-        for _ in range(n_clusters - n_lands):
-            seats[np.where(seats < sizes, totals / (seats + 0.5), -1).argmax()] += 1
-        lands = np.repeat(np.arange(n_lands), seats)
+        lands = np.repeat(np.arange(n_lands), _seats(land, weights, n_clusters))
         home = lands[linear_sum_assignment(held[:, lands], maximize=True)[1]]
     labels, rng = labels.copy(), np.random.default_rng(0)
     for number, points in enumerate(Assignment(land, n_lands).clusters()):
@@ -111,3 +108,50 @@ def _shared_among_lands(
         labels[points[is_abroad]] = lacking[0] if len(lacking) else own[0]
         labels[rng.choice(points, len(lacking), replace=False)] = lacking
     return labels
+
+
+def _seats(land: np.ndarray, weights: np.ndarray, n_clusters: int) -> np.ndarray:
+    """How many clusters each land gets: at least one, and otherwise by its total."""
+    totals, sizes = np.bincount(land, weights), np.bincount(land)
+    seats = np.ones(len(totals), int)
+    for _ in range(n_clusters - len(seats)):
+        seats[np.where(seats < sizes, totals / (seats + 0.5), -1).argmax()] += 1
+    return seats
+
+
+def evenly_cut(part: Pieces, weights: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
+    """Labels of connected clusters with about the same total weight, by cutting random spanning trees in two."""
+    graph, n_points = part.graph, part.graph.shape[0]
+    weights = np.ones(n_points) if weights is None else weights
+    land, labels, cluster = piece_numbers(graph, np.zeros(n_points, int)), np.zeros(n_points, np.int64), 0
+    pending = list(
+        zip(Assignment(land, land.max() + 1).clusters(), _seats(land, weights, part.n_clusters), strict=True)
+    )
+    while pending:
+        points, count = pending.pop()
+        if count == 1 or len(points) == 1:
+            labels[points], cluster = cluster % part.n_clusters, cluster + 1
+            continue
+        within = sparse.triu(graph[points][:, points], format="csr").astype(float)
+        _, side, taken = min((_cut(within, weights[points], count, rng) for _ in range(_TREES)), key=lambda cut: cut[0])
+        pending += [(points[side], taken), (points[~side], count - taken)]
+    return labels
+
+
+def _cut(
+    graph: sparse.csr_array, weights: np.ndarray, count: int, rng: np.random.Generator
+) -> tuple[float, np.ndarray, int]:
+    """The branch of a random tree that best holds a whole number of `count` clusters: its misfit, mask and number."""
+    graph.data = 1 + rng.random(graph.nnz)
+    order, parents = breadth_first_order(minimum_spanning_tree(graph), 0, directed=False)
+    order, parent, held = order[1:].tolist(), parents.tolist(), weights.tolist()
+    for point in reversed(order):
+        held[parent[point]] += held[point]
+    shares = count * np.array(held)[order] / (held[0] or 1)
+    taken = shares.round().clip(1, count - 1)
+    misfits = np.abs(shares - taken) / np.minimum(taken, count - taken)
+    best, side = int(misfits.argmin()), [False] * len(held)
+    side[order[best]] = True
+    for point in order[best + 1 :]:
+        side[point] = side[parent[point]]
+    return float(misfits[best]), np.array(side), int(taken[best])

@@ -10,6 +10,7 @@ from itertools import combinations, product
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.balance import SizeRatio
@@ -27,7 +28,7 @@ from knowclust.postprocess.costs import is_blank, no_costs
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.local_search import annealing
 from knowclust.postprocess.local_search.annealing import PenaltySchedule
-from knowclust.postprocess.local_search.growing import grown
+from knowclust.postprocess.local_search.growing import evenly_cut, grown
 from knowclust.postprocess.local_search.imbalance import imbalance, inertia
 from knowclust.postprocess.local_search.pieces import map_of, rows_for
 from knowclust.postprocess.local_search.prices import cluster_prices, row_values, update_prices
@@ -58,6 +59,7 @@ _COMPACT_HOT, _COMPACT_COLD = 3, 0.12  # times the squared distances in one feat
 _MENDING_EPOCHS, _LAZY_ROUNDS = 1000, 30
 _HEAT_STEP, _MOST_HEAT, _COSTLY_MENDING = 5, 25, 0.2
 _REHEATED, _COOLED = 0.8, 0.1
+_MOST_REDRAWN, _WORK_FOR_A_CUT = 20, 5000  # the work is for each point
 _SETTLING = 0.15  # the temperature, as a share of a penalty, at which small groups form and can still break up
 _SETTLING_WORK_PER_ENTRY = 2e4
 
@@ -94,6 +96,11 @@ class LocalSearch:
         """Where the search stands, valid or not."""
         return self._assignment(self._state.labels)
 
+    @property
+    def has_map(self) -> bool:
+        """Whether clusters are to be one piece each."""
+        return self._map is not None
+
     def result(self) -> SolverResult:
         return SolverResult(self.best, nearest=self._assignment())
 
@@ -123,17 +130,21 @@ class LocalSearch:
     def _join_pieces(self) -> None:
         """Moves keep a cluster in one piece, but can hardly make it one."""
         state, node_of = self._state, self._node_of
-        bounds = [part for part in self._listed if isinstance(part, Totals) and part.weights.min() >= 0]
-        weights = bounds[0].weights if bounds and len(bounds[0].weights) == len(node_of) else None
         cost = (self._priced - self._priced.min(axis=1, keepdims=True))[node_of] if self._has_table else None
         for part in self._pieces:
             labels = state.labels[node_of]
             paid = part.paid(Assignment(labels, len(state.sizes)))
             if paid:
-                joined = grown(part, labels, cost, node_of, weights)
+                joined = grown(part, labels, cost, node_of, self._shared_weights())
                 rise = 0 if cost is None else np.diff(np.take_along_axis(cost, np.c_[labels, joined], axis=1)).sum()
                 if rise < paid:
                     state.labels[node_of] = joined
+
+    def _shared_weights(self) -> np.ndarray | None:
+        """Those of the first bound on the clusters' totals, a hard one if there is any."""
+        bounds = [part for part in self._listed if isinstance(part, Totals) and part.weights.min() >= 0]
+        bounds = [part for part in bounds if len(part.weights) == len(self._node_of) and part.weights.any()]
+        return min(bounds, key=lambda part: part.is_soft).weights if bounds else None
 
     def _rank_clusters(self, deadline: Deadline, goes_on: bool) -> None:
         state, rows = self._state, self._rows
@@ -155,7 +166,7 @@ class LocalSearch:
     def find(self, work: float, deadline: Deadline) -> None:
         """Look for valid labels in each of the ways below, the quickest first."""
         ways = (self.mend, 1), (self.find_at_any_cost, 0.1), (self.anneal, 0.25), (self.find_at_any_cost, 1)
-        for way, share in *ways, (self.settle, 8):
+        for way, share in *[(self.mend, 1), (self.redraw, 1)] * self.has_map, *ways, (self.settle, 8):
             if not self.best:
                 way(share * work, deadline)
         self._heat = 1.0  # so short a cooling says nothing of a longer one
@@ -196,6 +207,26 @@ class LocalSearch:
                 break
         self._keep_best()
 
+    def redraw(self, work: float, deadline: Deadline) -> None:
+        """Regions can wall each other in, and no move then evens out their totals. So cut the map afresh, evenly."""
+        state, node_of, rng = self._state, self._node_of, np.random.default_rng(self._state.random)
+        end, part = state.counters[WORK] + work, self._pieces[0]
+        for _ in range(_MOST_REDRAWN):
+            self.reheat(min(work / 10, _WORK_FOR_A_CUT * len(node_of)), deadline)
+            if self.best or deadline.expired or state.counters[WORK] > end or not self._can_move:
+                return
+            labels = evenly_cut(part, self._shared_weights(), rng)
+            if self._has_table:  # each piece goes to the cluster that suits it
+                cost = np.minimum(state.cost, 1e6 * self._scale)[node_of]
+                labels = linear_sum_assignment(summed(cost, labels, part.n_clusters))[1][labels]
+            state.labels[node_of] = labels
+            self._join_pieces()
+            state.counters[FEWEST_BROKEN] = len(state.broken) + 1
+            self._restart(self._scale)
+            self.mend(work, deadline)
+            if self.best:
+                return
+
     def find_at_any_cost(self, work: float, deadline: Deadline) -> None:
         """For labels that `mend` cannot find: all but ignore the costs, and let the penalties rise and fall slowly."""
         for temperature in 10 * self._scale, 100 * self._scale:
@@ -219,6 +250,11 @@ class LocalSearch:
 
     def anneal(self, work: float, deadline: Deadline, is_short: bool = False) -> None:
         """Cool once. If that ends far from valid labels, and not because it `is_short`, the next time is hotter."""
+        if self.has_map:  # regions have few demands, and one that stays broken for long is hard to mend
+            self.reheat(work, deadline)
+            if self.best:
+                self.polish(work / 10, deadline, _COOLED / 2 * self._scale, _COOLED / 20 * self._scale)
+            return
         state, scale = self._state, self._heat * self._scale
         hot, cold = _HOT * scale, _COLD * self._scale * (self._heat if self._heat == _MOST_HEAT else 1)
         self._restart(scale)
