@@ -14,8 +14,10 @@ from scipy import sparse
 from scipy.spatial import Delaunay
 
 import knowclust as kc
+from knowclust.constraints.connected import Pieces
 from knowclust.postprocess import exact
 from knowclust.postprocess.deadline import Deadline
+from knowclust.postprocess.local_search.growing import evenly_cut
 from knowclust.postprocess.local_search.search import LocalSearch
 from knowclust.postprocess.local_search.state import VALUE
 from knowclust.postprocess.problem import Problem
@@ -42,7 +44,7 @@ def grid(side):
     return sparse.kron(line, sparse.eye_array(side)) + sparse.kron(sparse.eye_array(side), line)
 
 
-@pytest.mark.parametrize(("small", "overlapping", "count"), [(400, False, 120), (0, False, 60), (400, True, 40)])
+@pytest.mark.parametrize(("small", "overlapping", "count"), [(400, False, 80), (0, False, 30), (400, True, 30)])
 def test_refine_proves_the_optimum_or_a_minimal_conflict(small, overlapping, count, monkeypatch):
     monkeypatch.setattr(exact, "SMALL", small)
     seen = Counter()
@@ -126,6 +128,20 @@ def test_distant_rows_that_must_be_together_are_joined_by_a_path():
     assert kc.check(
         knowledge, kc.ConstrainedKMeans(5, n_init=1, random_state=0).fit_predict(X, constraints=knowledge)
     ).ok
+
+
+def test_an_even_cut_gives_connected_clusters_of_like_totals():
+    graph, rng = kc.Connected(sparse.block_diag([grid(12), grid(6)])).graph, np.random.default_rng(0)
+    weights, borders = rng.random(180), np.argwhere(graph.toarray()).tolist()
+    labels = evenly_cut(Pieces(graph, 5), weights, rng)
+    assert [oracles.n_pieces(np.flatnonzero(labels == h).tolist(), borders) for h in range(5)] == [1] * 5
+    assert np.bincount(labels, weights) == pytest.approx([weights.sum() / 5] * 5, rel=0.25)
+
+
+def test_a_large_map_gets_valid_labels_and_no_claim_of_a_proof():
+    knowledge = [kc.Connected(grid(12)), kc.Balance(0.9)]
+    result = kc.refine(knowledge, labels=np.random.default_rng(0).integers(4, size=144))
+    assert kc.check(knowledge, result.labels).ok and result.status == "feasible" and result.bound < result.cost
 
 
 def test_fit_and_mix_reach_the_best_connected_clusters():

@@ -103,7 +103,7 @@ class Driver:
             search.start_from(problem.start, deadline)
         needs_labels = is_first and not had_labels
         (search.find if needs_labels else search.mend)(_MENDING_WORK, deadline)
-        search.anneal(self.effort.work(cost.size), deadline)
+        search.anneal(self.effort.work(cost.size) * _slowness(search), deadline)
         return self._any_valid(problem, search, deadline) if needs_labels else search.result()
 
     @cached_property
@@ -170,6 +170,11 @@ def _rounds(deadline: Deadline) -> Iterator[float]:
         if deadline.expired:
             return
         yield _FIRST_ROUNDS[number] if number < len(_FIRST_ROUNDS) else 2.0 ** min(number - len(_FIRST_ROUNDS), 20)
+
+
+def _slowness(search: "LocalSearch") -> float:
+    """Regions change only at their borders, so they need more work."""
+    return 8 if search.has_map else 1
 
 
 def _new_search(problem: Problem, seed: int) -> "LocalSearch":
@@ -243,6 +248,7 @@ class _Race:
         deadline, work, search = self.deadline, self._work, _new_search(self.problem, self._seed)
         if not (search.start_from(self.problem.start, deadline) if self.problem.start else search.start(deadline)):
             return
+        work *= _slowness(search)
         search.find(work, deadline)
         self._offer(search.result())
         rounds = _rounds(deadline) if self._is_timed else iter([1.0])

@@ -77,20 +77,24 @@ def _solve_with_slow_parts(
     problem: Problem, slow: list[Pieces | ValueCounts], deadline: Deadline, gap: float
 ) -> SolverResult:
     """Without them first. That gives a bound, and may settle the problem without their large program."""
-    relaxed = _solve_listed(replace(problem, parts=[part for part in problem.parts if part not in slow]), deadline, gap)
-    if relaxed.assignment is None or not any(part.paid(relaxed.assignment) for part in slow):
+    n_flows = sum(part.graph.nnz * part.n_clusters for part in slow if isinstance(part, Pieces))
+    is_large = n_flows > _MOST_FLOWS_FOR_A_PROOF
+    if is_large and problem.start:
+        return SolverResult(None, gave_up=True)
+    soon = deadline.branch(nodes=0) if is_large else deadline
+    relaxed = _solve_listed(replace(problem, parts=[part for part in problem.parts if part not in slow]), soon, gap)
+    is_met = relaxed.assignment is not None and not any(part.paid(relaxed.assignment) for part in slow)
+    if relaxed.infeasible or (is_met and not soon.expired):
         return relaxed
     found = relaxed if problem.total(relaxed.assignment) < np.inf else SolverResult(None, relaxed.bound)
     if problem.on_bound:
         problem.on_bound(relaxed.bound)
-    if deadline.nodes is not None and problem.cost.size > SMALL:  # even its first nodes take long
+    if deadline.nodes is not None and (is_large or problem.cost.size > SMALL):  # even its first nodes take long
         deadline.stop()
-    n_flows = sum(part.graph.nnz * part.n_clusters for part in slow if isinstance(part, Pieces))
     n_terms = sum(part.values.size * part.n_clusters for part in slow if isinstance(part, ValueCounts))
-    most_flows = _MOST_FLOWS_FOR_A_PROOF if problem.start else _MOST_FLOWS
-    if deadline.expired or n_flows > most_flows or n_terms > _MOST_VALUE_TERMS:
+    if deadline.expired or n_flows > _MOST_FLOWS or n_terms > _MOST_VALUE_TERMS:
         return replace(found, gave_up=True)
-    whole = solve_whole(highs.solve, problem, deadline, gap)
+    whole = solve_whole(highs.solve, problem, deadline, 1.0 if is_large else gap)
     return whole if whole.infeasible else problem.better(whole, found)
 
 

@@ -142,6 +142,8 @@ def refine(
     - Several large Spans beside other costly constraints can take time exponential in their number to prove.
     - `keep_noise` refuses a `Span` over a row of noise.
 
+    Under `Connected`, the optimum is proven only up to 750 borders x clusters. Larger maps get the search's labels.
+
     Examples
     --------
     >>> import knowclust as kc

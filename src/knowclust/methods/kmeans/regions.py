@@ -25,7 +25,9 @@ _FEW_COLUMNS, _MOST_SPARSE_COLUMNS = 16, 500
 
 
 def has_regions(X: Any, constraints: ConstraintSet) -> bool:
-    """Whether k-means takes this way. It needs dense rows."""
+    """Whether k-means takes this way. It needs dense rows, and no rows in given clusters."""
+    if any(each.clusters_named() for each in constraints.formulas):
+        return False
     is_too_wide = sparse.issparse(X) and X.shape[1] > _MOST_SPARSE_COLUMNS
     return any(isinstance(each.plain, Connected) for each in constraints) and not (constraints.overlap or is_too_wide)
 
