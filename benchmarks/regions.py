@@ -65,9 +65,7 @@ def made_up(n_areas: int = 3000, count: int = 30) -> None:
 if __name__ == "__main__":
     with threadpool_limits(1):
         ours(np.arange(9.0)[:, None], 3, [kc.Connected(np.eye(9, k=1)), kc.Size(min=2)])
-        print(
-            "| Map, areas | Regions | spopt | Squares | Seconds | Our squares | Seconds |\n|---|--:|---|--:|--:|--:|--:|"
-        )
+        print("| Map, areas | Regions | spopt | Squares | Seconds | Ours | Seconds |\n|---|--:|---|--:|--:|--:|--:|")
         for name in MAPS if sys.argv[1:] else ():
             beside_spopt(sys.argv[1], name)
         made_up()
