@@ -136,8 +136,9 @@ class LocalSearch:
             paid = part.paid(Assignment(labels, len(state.sizes)))
             if paid:
                 joined = grown(part, labels, cost, node_of, self._shared_weights())
-                rise = 0 if cost is None else np.diff(np.take_along_axis(cost, np.c_[labels, joined], axis=1)).sum()
-                if rise < paid:
+                both = np.zeros((1, 2)) if cost is None else np.take_along_axis(cost, np.c_[labels, joined], axis=1)
+                before, after = both.sum(axis=0)
+                if paid == np.inf or after < before + paid:
                     state.labels[node_of] = joined
 
     def _shared_weights(self) -> np.ndarray | None:
