@@ -103,7 +103,10 @@ class Driver:
             search.start_from(problem.start, deadline)
         needs_labels = is_first and not had_labels
         (search.find if needs_labels else search.mend)(_MENDING_WORK, deadline)
-        search.anneal(self.effort.work(cost.size) * _slowness(search), deadline)
+        search.anneal(self.effort.work(cost.size), deadline)
+        for _ in range(_slowness(search) - 1 if is_first and not problem.start else 0):
+            if not deadline.expired and search.start(deadline):  # annealing seldom changes which regions meet
+                search.anneal(self.effort.work(cost.size), deadline)
         return self._any_valid(problem, search, deadline) if needs_labels else search.result()
 
     @cached_property
@@ -172,7 +175,7 @@ def _rounds(deadline: Deadline) -> Iterator[float]:
         yield _FIRST_ROUNDS[number] if number < len(_FIRST_ROUNDS) else 2.0 ** min(number - len(_FIRST_ROUNDS), 20)
 
 
-def _slowness(search: "LocalSearch") -> float:
+def _slowness(search: "LocalSearch") -> int:
     """Regions change only at their borders, so they need more work."""
     return 8 if search.has_map else 1
 
