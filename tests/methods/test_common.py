@@ -55,6 +55,12 @@ def broken_by(labels):
         "MaxDiameter": kc.MaxDiameter(thirds, 0.5),
         "MinSplit": kc.MinSplit(thirds, 0.5),
         "Overlap": kc.Overlap(2, 2),
+        "AllApart": kc.AllApart(np.arange(60) // 3),
+        "Distinct": kc.Distinct(thirds.ravel(), max=2),
+        "Common": kc.Common([{row % 3, (row + 1) % 3} for row in range(60)]),
+        "SizeBy": kc.SizeBy(np.arange(3) == largest, max=np.where(np.arange(3) == largest, 10, 60)),
+        "Moves": kc.Moves((labels + 1) % 3, max=5),
+        "Connected": kc.Connected(np.eye(60, k=3)),
     }
 
 
@@ -151,7 +157,8 @@ def test_the_docstring_has_each_parameter_and_fitted_attribute(method):
     defaults = [(entry.name, *entry.type.split(", default=")[1:]) for entry in doc["Parameters"] if entry.desc]
     assert defaults == [(name, repr(each.default)) for name, each in inspect.signature(type(model)).parameters.items()]
     described = {name for entry in doc["Attributes"] for name in entry.name.split(", ")} - {"validation_scores_"}
-    assert described == {name for name in vars(model) if re.fullmatch("[^_].*_", name)}
+    computed_when_read = {name for name in described & {"memberships_"} if hasattr(model, name)}
+    assert described == {name for name in vars(model) if re.fullmatch("[^_].*_", name)} | computed_when_read
     assert doc["Examples"]
     for name in filter(partial(hasattr, model), ["fit", "predict", "transform"]):
         assert NumpyDocString(inspect.getdoc(getattr(model, name)))["Parameters"][0].name == "X"
