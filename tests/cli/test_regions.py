@@ -79,10 +79,9 @@ def test_a_rule_that_lacks_its_data_is_refused(shell, rule, words):
 def test_territories_round_depots_are_whole_and_even(shell):
     frame = pd.read_csv(shutil.copy(CASES / "postcodes.csv", "postcodes.csv"))
     depots, mean = frame.dropna().set_index("depot")[["lat", "lon"]], frame.revenue.sum() / 12
-    depots.to_csv("depots.csv")
-    shell.write("t.rules", f"connected\nsum(revenue) between {0.95 * mean} and {1.05 * mean}")
+    shell.write("t.rules", "connected\nsum(revenue) between 7.92% and 8.75%")
     shell.run(
-        "fit postcodes.csv --id postcode --columns lat,lon --cluster-table depots.csv --constraints t.rules -o out.csv"
+        "fit postcodes.csv --id postcode --columns lat,lon --cluster-table depot --constraints t.rules -o out.csv"
     )
     labels = pd.read_csv("out.csv").cluster
     assert (frame.revenue.groupby(labels).sum() / mean).between(0.95, 1.05).all()
@@ -95,3 +94,26 @@ def test_territories_round_depots_are_whole_and_even(shell):
     assert [n_pieces(np.flatnonzero(labels == name).tolist(), borders) for name in depots.index] == [1] * 12
     km = 6371 * haversine_distances(np.radians(frame[["lat", "lon"]]), np.radians(depots))
     assert km[np.arange(800), depots.index.get_indexer(labels)].mean() <= 13.1
+
+
+SHOPS = "shop,lat,lon,takings,hub\na,52.0,0.0,7001,West\nb,52.0,0.1,7002,\nc,52.0,2.0,7003,{}\nd,52.0,2.1,7004,{}\n"
+
+
+def test_a_column_marks_the_centres_and_gives_only_their_places(shell):
+    shell.write("shops.csv", SHOPS.format("N/A", "East"))
+    shell.run("fit shops.csv --id shop --cluster-table hub -o out.csv --save m")
+    assert pd.read_csv("out.csv").cluster.tolist() == ["West", "West", "East", "East"]
+    assert kc.load("m").cluster_table_.to_dict("list") == {"hub": ["West", "East"], "lat": [52, 52], "lon": [0, 2.1]}
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "words"),
+    [
+        (SHOPS.format("East", "East"), "hub", "a name of its own"),
+        (SHOPS.format("", "East"), "hubs", "did you mean 'hub'"),
+        (SHOPS.format("", "East").replace("lat,lon", "x,y"), "hub", "has no places"),
+    ],
+)
+def test_a_column_that_cannot_mark_centres_is_refused(shell, text, column, words):
+    shell.write("shops.csv", text)
+    assert words in shell.run(f"fit shops.csv --id shop --cluster-table {column} -o out.csv", 2)

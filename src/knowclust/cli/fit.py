@@ -29,7 +29,8 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     count.add_argument("-k", "--clusters", metavar="K", type=_clusters, help=meaning)
     meaning = "make as many clusters as gives about N rows each; sizes differ by at most one, unless a rule bounds them"
     count.add_argument("--group-size", metavar="N", type=options.cluster_count, help=meaning)
-    options.add_names(parser, "the clusters' names, in place of their number", "; its places are fixed centres")
+    places = "; its places are fixed centres. Or a column of DATA that names the rows which are the centres"
+    options.add_names(parser, "the clusters' names, in place of their number", places)
     meaning = "make groups that are alike, such as classes and teams, and not groups of rows that are alike"
     parser.add_argument("--mix", action="store_true", help=meaning)
     options.add_output(parser)

@@ -4,6 +4,7 @@ import argparse
 import csv
 import os
 import re
+import warnings
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -58,7 +59,14 @@ class Reading:
     @cached_property
     def clusters(self) -> "Clusters | None":
         from knowclust.tables.clusters import Clusters
+        from knowclust.tables.options import ReadOptions, file_and_sheet
+        from knowclust.tables.reading import table_with_rows
 
+        path = file_and_sheet(self.cluster_table or "")[0]
+        if self.cluster_table and self.data and not path.suffix and not path.exists():
+            with warnings.catch_warnings(action="ignore"):  # the command has read this file, and has warned
+                rows = table_with_rows(self.data, ReadOptions(**self.layout, expected=self.id_column))
+            return Clusters.marked_in(rows, self.cluster_table, self.features.get("location", []))
         return Clusters.of(self.names, self.cluster_table, self.layout["encoding"])
 
 

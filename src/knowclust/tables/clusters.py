@@ -44,6 +44,24 @@ class Clusters:
         return cls(_checked(list(map(trimmed, names.split(",") if isinstance(names, str) else names)), option("names")))
 
     @classmethod
+    def marked_in(cls, rows: Table, column: str, locations: Sequence[Sequence[str]]) -> "Clusters":
+        """A cluster for each row that has a name in `column`, at that row's place.
+
+        The rows' other columns are left out, since a saved model holds this table.
+        """
+        column = rows.find(column)
+        places = [rows.find(name) for location in locations or rows.locations for name in location]
+        if not places:
+            raise ValueError(
+                f"{option('cluster_table')} names the column {quoted(column)}, which marks the clusters' centres, but "
+                f"{rows.path} has no places; give {option('location')}, or a file with a row for each cluster"
+            )
+        marked = rows.sheet.take(np.flatnonzero(rows.values(column).filled))
+        names = _checked(list(Table(rows.path, marked).text(column)), f"the column {quoted(column)} of {rows.path}")
+        kept = replace(marked, columns={name: marked.columns[name] for name in [column, *places]})
+        return cls(names, Table(rows.path, kept, column))
+
+    @classmethod
     def agreed(cls, own: "Clusters | None", knowledge: Any) -> "Clusters | None":
         """`own`, or those that the rules were read with. A rule's numbers are in their order, so all must agree."""
         found = [each for each in [own, *(part.clusters for part in sources_in(knowledge))] if each]
