@@ -4,8 +4,8 @@ import argparse
 import csv
 import os
 import re
-import warnings
 import textwrap
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
