@@ -8,7 +8,6 @@ from scipy import sparse
 
 from knowclust.methods.docstrings import inherit_docs
 from knowclust.methods.pck_means import Geometry, PairwiseKMeans, PenalisedPairs
-from knowclust.scores import distances
 from knowclust.scores.inputs import dense
 
 # A column that is constant within each cluster would otherwise get an infinite weight.
@@ -110,5 +109,5 @@ class MPCKMeans(PairwiseKMeans):
         super()._keep(geometry, labels, centres)
         self.metric_ = geometry.metric
 
-    def transform(self, X: Any) -> np.ndarray:
-        return distances(_scaled(self._new_rows(X), self.metric_), _scaled(self.cluster_centers_, self.metric_))
+    def _rows_and_centres(self, X: Any) -> tuple[Any, np.ndarray]:
+        return _scaled(self._new_rows(X), self.metric_), _scaled(self.cluster_centers_, self.metric_)

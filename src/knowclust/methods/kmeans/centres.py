@@ -58,10 +58,14 @@ class CentreClusterer(TransformingClusterer):
         self.labels_ = labels
 
     def transform(self, X: Any) -> np.ndarray:
-        return distances(self._new_rows(X), self.cluster_centers_)
+        return distances(*self._rows_and_centres(X))
 
     def predict(self, X: Any) -> np.ndarray:
-        return nearest_centres(self._new_rows(X), self.cluster_centers_)
+        return nearest_centres(*self._rows_and_centres(X))
+
+    def _rows_and_centres(self, X: Any) -> tuple[Any, np.ndarray]:
+        """In the space where the model's distance is Euclidean."""
+        return self._new_rows(X), self.cluster_centers_
 
     def _costs(self, X: Any) -> np.ndarray:
         return np.square(np.asarray(self.transform(X)))
