@@ -141,3 +141,16 @@ def test_check_needs_something_to_do(shell):
     shell.write("sheet.csv", "x,class\n1,1\n2,2\n")
     assert "give --names 1,2" in shell.run("check sheet.csv --labels class --mix", 2)
     assert "clearly apart" in shell.run("check people.csv --id name --labels role")
+
+
+def test_without_ids_a_sheet_whose_rows_were_sorted_or_replaced_is_not_matched_by_position(shell):
+    shell.run("fit people.csv --columns age,income -k 2 --keep-columns -o old.csv")
+    text = Path("people.csv").read_text()
+    line = "fit new.csv --columns age,income --from old.csv -o out.csv"
+    head, *rows = text.splitlines()
+    unnamed = [each.partition(",")[2] for each in [head, *rows[::-1]]]
+    for other in "\n".join([head, *rows[::-1]]), "\n".join(unnamed), text.replace("Flo,", "Gus,"):
+        shell.write("new.csv", other)
+        assert "other rows than new.csv, or another order" in shell.run(line, 2)
+    shell.write("new.csv", text.replace("Ann,20,", "Ann,21,"))
+    assert shell.json(line)["moved"] == []

@@ -83,3 +83,11 @@ def test_the_page_shows_the_rows_of_another_file(fitted):
     ]
     fitted.write("notes.csv", "note\none\ntwo\n")
     assert "give the same rows" in fitted.run("suggest m.model people.csv --report j.html --show-from notes.csv", 2)
+
+
+def test_the_page_shows_an_excluded_column_only_if_it_is_named(shell):
+    shell.run("fit people.csv --id name -k 2 --exclude 'inc*' -o out.csv --save m.model")
+    for flags, names in ("", ["age", "role"]), ("--show income", ["income"]):
+        shell.run(f"{SUGGEST} --report judge.html {flags}")
+        job = json.loads(re.search(r'id="job">(.*?)</script>', Path("judge.html").read_text())[1])
+        assert [field["name"] for field in job["fields"]] == names

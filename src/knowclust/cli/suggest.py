@@ -1,6 +1,7 @@
 """`knowclust suggest`: the pairs most worth judging next, as a pair file to fill in or a page that asks them."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,8 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     options.add_output(parser, "PAIRS", "the columns a, b and a blank relation", required=False)
     meaning = "write one offline page that shows each pair side by side, takes the answers and saves them"
     parser.add_argument("--report", metavar="HTML", type=Path, help=meaning)
-    meaning = "the columns that the page shows; pixels and paths of pictures are drawn (default: all but embeddings)"
+    meaning = "the columns that the page shows; pixels and paths of pictures are drawn"
+    meaning += " (default: all but embeddings and those that the fit excluded)"
     parser.add_argument("--show", metavar="A,B", action="append", help=meaning)
     meaning = "if DATA holds only embeddings: a file with the same rows as texts, pictures or paths of pictures"
     parser.add_argument("--show-from", metavar="FILE", type=Path, help=meaning)
@@ -59,7 +61,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             )
         reading, names = options.Reading.of(arguments), model.cluster_names_
         table = read_rows(reading, arguments.data)
-        shown = read_beside(reading, arguments.show_from, table) if arguments.show_from else table
+        shown = read_beside(reading, arguments.show_from, table) if arguments.show_from else None
         X = model.encode(table)
         knowledge = read_knowledge(reading, table.ids, model.n_clusters_, table, lambda: X, names, model.locations())
         try:
@@ -71,6 +73,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             if arguments.output:
                 write_table(scratch["--output"], {"a": a, "b": b, "relation": [""] * len(a)})
             if arguments.report:
+                shown = _with_excluded_hidden(table, model.encoder_) if shown is None else shown
                 judging_page(shown, pairs, scratch["--report"], show=arguments.show)
     short = "; no others are left to ask" if len(a) < arguments.pairs else ""
     written, advice = list(map(str, outputs.paths.values())), "Fill in `relation` with together or apart."
@@ -78,6 +81,16 @@ def run(arguments: argparse.Namespace) -> Outcome:
         advice = "Open the page in a browser, and give the file that it saves to `knowclust fit --constraints`."
     text = f"Wrote {counted(len(a), 'pair')} to {listing(written)}{short}. {advice}"
     return Outcome(text, {"status": "done", "pairs": len(a), "written": written})
+
+
+def _with_excluded_hidden(table: Any, encoder: Any) -> Any:
+    """The page goes to other people, so it shows a column that the fit excluded only if `--show` names it."""
+    from knowclust.tables import Table
+    from knowclust.tables.features import TableEncoder
+
+    if not isinstance(encoder, TableEncoder) or not (excluded := encoder.for_next_round(table).exclude):
+        return table
+    return Table(table.path, replace(table.sheet, hidden=table.sheet.hidden.union(excluded)), table.id_column)
 
 
 def _refuse_answers(path: Path, encoding: str | None) -> None:

@@ -16,6 +16,7 @@ import pandas as pd
 from knowclust.constraints import Moves, from_labels
 from knowclust.tables.clusters import Clusters
 from knowclust.tables.ids import Ids
+from knowclust.tables.kinds import Kind
 from knowclust.tables.labels import flags_of, label_columns, with_label_ids
 from knowclust.tables.options import ReadOptions
 from knowclust.tables.reading import table_with_rows
@@ -168,6 +169,11 @@ def _matched(old: Table, table: Table) -> np.ndarray:
             "both need a column of ids, which --id (or a DataFrame's index) names"
         )
     if old.id_column is None and old.sheet.index is None:
+        if _has_other_rows(old, table):
+            raise ValueError(
+                f"{old.path} has other rows than {table.path}, or another order; to match them, "
+                "both need a column of ids, which --id (or a DataFrame's index) names"
+            )
         return np.arange(len(table))
     ids = Ids(table.ids)
     rows = np.array([ids.row(name) for name in old.ids])
@@ -179,3 +185,14 @@ def _matched(old: Table, table: Table) -> np.ndarray:
             f"{old.path} has several rows for the id {quoted(table.ids[found[counts.argmax()]])}; keep one"
         )
     return rows
+
+
+def _has_other_rows(old: Table, table: Table) -> bool:
+    """Whether the columns that both have show that rows were sorted or replaced. Other cells may have been edited."""
+    shared = [name for name in old.columns if name in table.sheet.columns and name not in label_columns(old)]
+    cells = [(old.text(name), table.text(name)) for name in shared]
+    for name, (before, now) in zip(shared, cells, strict=True):
+        if (before != now).any() and len(set(before)) == len(old) and old.kind(name) in (Kind.ID, Kind.CATEGORY):
+            return True
+    earlier, later = (list(zip(*(pair[side] for pair in cells), strict=True)) for side in (0, 1))
+    return earlier != later and sorted(earlier) == sorted(later)
