@@ -206,3 +206,11 @@ def test_nothing_is_cut_off_on_a_desk_and_a_phone_scrolls_only_tables(tmp_path):
                 assert width == 360 or not tab.value(hidden), (at, width)
                 assert not tab.value(covered), (at, width)
             assert not tab.texts("img, script, #groups b, #members b")
+
+
+def test_a_column_that_only_a_rule_names_is_counted_but_not_listed_for_each_member():
+    Path("data.csv").write_text("id,mark,illness\na,1,gout\nb,2,flu\nc,8,gout\nd,9,flu\n")
+    Path("r.rules").write_text('count(illness == "gout") <= 1')
+    page = run("fit data.csv --id id -k 2 --exclude illness --constraints r.rules -o out.csv --report r.html")
+    assert lines(page, "members")[0] == ["", "mark"]
+    assert by_group(page).loc["illness gout"].tolist() == ["1", "1", "2"]

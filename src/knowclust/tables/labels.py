@@ -12,7 +12,7 @@ from knowclust.constraints.constraint_set import ConstraintSet, is_formula
 from knowclust.tables.kinds import Kind
 from knowclust.tables.numerals import is_quantity
 from knowclust.tables.spelling import folded, quoted, quoted_list, suggestion
-from knowclust.tables.table import Table
+from knowclust.tables.table import LABEL_HEADING, Table
 from knowclust.tables.values import key_of
 from knowclust.wording import option
 
@@ -25,7 +25,7 @@ def membership_column(cluster: int | str) -> str:
 
 def label_columns(table: Table) -> list[str]:
     """Those that `--keep-columns` has added, in the last round or in earlier ones."""
-    found = [name for name in table.columns if re.fullmatch(r"(?i)cluster|previous (cluster( \d+)?|in_.+)", name)]
+    found = [name for name in table.columns if LABEL_HEADING.fullmatch(name)]
     return [*found, *flags_of(table, column)] if (column := _column(table, "cluster")) else found
 
 

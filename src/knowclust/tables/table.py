@@ -1,6 +1,7 @@
 """A table from any format, with errors that say where a bad value is."""
 
 import copy
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -22,6 +23,8 @@ from knowclust.tables.summary_rows import summary_rows
 from knowclust.tables.typed import read_frame
 from knowclust.tables.values import Values, key_of
 from knowclust.wording import listing, option
+
+LABEL_HEADING = re.compile(r"(?i)cluster|previous (cluster( \d+)?|in_.+)")  # as `--keep-columns` writes them
 
 
 class Table:
@@ -141,6 +144,8 @@ class Table:
             return Reading(Kind.ID, "it names the rows")
         if name not in self._readings:
             reading = reading_of(name, self.sheet.columns[name], lambda: self.ids if self.id_column else ())
+            if LABEL_HEADING.fullmatch(name):
+                reading = replace(reading, left_out="it holds earlier labels")
             self._readings[name] = replace(reading, left_out="it is hidden") if name in self.sheet.hidden else reading
         return self._readings[name]
 

@@ -222,3 +222,11 @@ def test_a_label_that_the_index_repeats_names_no_row():
     assert list(parse_rules("apart(b, c)\ntogether by family", frame)) == [kc.Apart(2, 3), kc.Together(0, 1)]
     with pytest.raises(ValueError, match="several rows have the id 'a'"):
         parse_rules("apart(a, b)", frame)
+
+
+@pytest.mark.parametrize("heading", ["cluster", "Cluster", "previous cluster 2"])
+def test_earlier_labels_are_a_feature_only_if_named(heading):
+    frame = pd.DataFrame({"mark": [1.5, 2.5, 8.5, 9.5], heading: ["Oak", "Ash", "Oak", "Ash"]})
+    with pytest.warns(UserWarning, match="holds earlier labels"):
+        assert kc.TableEncoder().fit(frame).get_feature_names_out().tolist() == ["mark"]
+    assert f"{heading}=oak" in kc.TableEncoder(columns=["mark", heading]).fit(frame).get_feature_names_out()

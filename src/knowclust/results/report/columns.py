@@ -35,6 +35,9 @@ class Columns:
             elif name in named or not table.reading(name).left_out:
                 self.readers[name] = None if _holds_choices(summary, table, name) else _reader(table, name)
         self.readers = {name: reader if _can_read(reader, table) else None for name, reader in self.readers.items()}
+        # A column that is kept from the features, as for a fairness rule, shows only in the groups' figures.
+        of_each_row = {*used, *knowledge.partner_columns}
+        self.for_members = [name for name in self.readers if encoders is None or name in of_each_row]
 
 
 def _can_read(reader: Any, table: Table) -> bool:

@@ -23,8 +23,8 @@ def members(subject: Subject) -> dict[str, Any] | None:
         columns.append(["Got choice", *(str(rank or "none") for rank in subject.ranks.tolist())])
     count = len(columns)
     if own := subject.columns:
-        count += len(own.readers)
-        columns += [[shortened(name), *map(_cell, own.table.text(name))] for name in list(own.readers)[:_MOST_COLUMNS]]
+        count += len(own.for_members)
+        columns += [[shortened(name), *map(_cell, own.table.text(name))] for name in own.for_members[:_MOST_COLUMNS]]
     parts = fitting(names, columns)[: max(1, _MOST_LINES // max(inside.nnz, 1))]
     columns = columns[: parts[-1].stop]
     groups = []
