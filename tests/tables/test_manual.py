@@ -15,6 +15,7 @@ def test_every_rule_in_the_manual_is_read(saved):
     data = pd.concat([pd.DataFrame(columns)] * 2).assign(
         id=["A17", "B03", "C11", "D40"], friend_1="B03", friend_2="", avoid="C11", project="Maps", free_hours="Mon;Tue"
     )
+    data["borders"] = ["B03", "C11", "D40", "A17"]
     rules = re.findall(r"^\| `([^`]+)` \|", PAGES["rules.md"], re.MULTILINE)
     setting = {"id_column": "id", "cluster_names": ["Robotics"], "location": ("age", "family")}
     knowledge = kc.read_constraints(saved("r.rules", "\n".join(rules)), data, scale="none", **setting)
