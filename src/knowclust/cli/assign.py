@@ -88,7 +88,7 @@ def _read(arguments: argparse.Namespace, reading: options.Reading) -> tuple[Any,
     """The table of the people, the one whose columns rules name, the preferences, and any earlier round."""
     from knowclust.cli.inputs import SideData, read_long_rows, read_round, read_rows
     from knowclust.preferences.reading import read_long, read_preferences
-    from knowclust.tables.knowledge import demand_columns
+    from knowclust.tables.knowledge_reading import demand_columns
 
     settings = {name: vars(arguments)[name] for name in ("best", "choices", "columns", "blank")}
     if arguments.long:

@@ -139,7 +139,11 @@ def add_names(parser: argparse.ArgumentParser, meaning: str, places: str = "") -
 
 def cluster_file(arguments: argparse.Namespace) -> Path | None:
     """The file of `--cluster-table`, which no output may replace."""
-    return arguments.cluster_table and Path(re.sub(r"(?i)(?<=\.xls[xm]):[^:/\\]+$", "", arguments.cluster_table))
+    if not arguments.cluster_table:
+        return None
+    from knowclust.tables.options import file_and_sheet  # imports pandas
+
+    return file_and_sheet(arguments.cluster_table)[0]
 
 
 class _Names(argparse.Action):
