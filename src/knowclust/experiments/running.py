@@ -33,7 +33,7 @@ from knowclust.experiments.tasks import Result, State, Task
 from knowclust.experiments.timing import begin
 from knowclust.methods.base import ForeignCheckpointError
 
-_DISTRIBUTIONS = ("knowclust", "numpy", "scipy", "scikit-learn", "torch", "pysdd", "highspy", "pulp", "numba")
+_DISTRIBUTIONS = ("numpy", "scipy", "scikit-learn", "torch", "pysdd", "highspy", "pulp", "numba")
 # What a stored start keeps from the record of its training.
 _OF_TRAINING = (
     *("seconds", "starts", "versions", "commit", "source_changed", "outside_code", "date"),
@@ -251,7 +251,8 @@ def _models_behind(state: State | None) -> list[Start]:
 @cache
 def _versions() -> dict[str, str]:
     """Of all that is installed: which of them are loaded depends on the runs that share the job."""
-    versions = {"python": platform.python_version()}
+    # The metadata of an editable install keeps the version that it was installed at.
+    versions = {"python": platform.python_version(), "knowclust": knowclust.__version__}
     for name in _DISTRIBUTIONS:
         with suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
