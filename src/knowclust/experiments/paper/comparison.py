@@ -248,6 +248,6 @@ def _what_methods_had(runs: pd.DataFrame) -> Iterator[str]:
     """What each method started from, where its records say, and which methods were not shown the constraints."""
     for start, own in runs[runs["starts_known"].eq(True)].groupby("start"):
         methods = "all methods" if len(own) == len(runs) else "; ".join(sorted(set(own["method"])))
-        yield f"Started from {f'the model of {start}' if start else 'the data alone'}: {methods}."
+        yield f"Started from {f'the model of {start}' if start else 'the data alone'}: {methods.removesuffix('.')}."
     if blind := sorted(set(runs["method"][runs["knowledge"].ne("") & runs["saw_knowledge"].eq(False)])):
         yield f"Not shown the constraints, only scored on them: {'; '.join(blind)}."
