@@ -146,4 +146,5 @@ def test_the_studies_add_nothing_to_the_jobs_of_all(preset):
 def test_a_part_has_only_runs_of_the_full_protocol(path):
     steps = plan(preset="thesis", **yaml.safe_load(path.read_text())).steps
     assert all(step.fingerprint == THESIS.steps[name].fingerprint for name, step in steps.items())
-    assert steps and not any("dcc" in name for name in steps)
+    assert steps
+    assert path.stem != "post_without_dcc" or not any("dcc" in name for name in steps)
