@@ -149,6 +149,14 @@ def test_runs_that_shared_a_device_decide_quality_but_no_time(tmp_path, fields):
     assert outcome(judged(tmp_path, records, grid={"metric": "seconds"})) == "timed on a shared device"
 
 
+@pytest.mark.parametrize(("relation", "verdict"), [("above", "no detectable effect"), ("close", "too noisy to tell")])
+def test_an_open_verdict_says_if_only_some_comparisons_were_run(tmp_path, relation, verdict):
+    noisy, test = [0.4, 0.6, 0.5, 0.45, 0.6], {"grid": {"dataset": ["mnist", "fashion"]}, "is": relation}
+    some = judged(tmp_path, both(noisy), **test)
+    every = judged(tmp_path, both(noisy) + both(noisy, dataset="mnist"), **test)
+    assert [(entry["verdict"], entry["extent"]) for entry in (some, every)] == [(verdict, "1 of 2"), (verdict, "")]
+
+
 def test_one_failure_decides_a_claim_but_one_success_does_not(tmp_path):
     grid = {"dataset": ["mnist", "fashion"]}
     entry = judged(tmp_path, both(shifted(0.1)), grid=grid)

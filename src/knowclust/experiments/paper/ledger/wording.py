@@ -47,6 +47,8 @@ def claim_entry(claim: Claim, chosen: Sequence[tuple[str, Finding]]) -> dict[str
         CONTRADICTED: sum(finding.fails_as_printed for finding in findings),
         DISAGREES: outcomes[FAILS],
     }
+    if obstacles and result != NOT_RUN:  # a verdict on some data sets must not read as one on all
+        counts.setdefault(result, outcomes[HOLDS] if result == AGREES else len(findings) - obstacles.total())
     tally = "; ".join(f"{outcome} ({n} of {len(findings)})" for outcome, n in outcomes.most_common())
     if all(map(_equals_printed, findings)):
         tally += "; our means equal the printed ones"
