@@ -247,7 +247,12 @@ def _legend(
 def _what_methods_had(runs: pd.DataFrame) -> Iterator[str]:
     """What each method started from, where its records say, and which methods were not shown the constraints."""
     for start, own in runs[runs["starts_known"].eq(True)].groupby("start"):
-        methods = "all methods" if len(own) == len(runs) else "; ".join(sorted(set(own["method"])))
-        yield f"Started from {f'the model of {start}' if start else 'the data alone'}: {methods.removesuffix('.')}."
-    if blind := sorted(set(runs["method"][runs["knowledge"].ne("") & runs["saw_knowledge"].eq(False)])):
-        yield f"Not shown the constraints, only scored on them: {'; '.join(blind)}."
+        methods = "all methods" if len(own) == len(runs) else _listed(own["method"])
+        yield f"Started from {f'the model of {start}' if start else 'the data alone'}: {methods}."
+    if blind := _listed(runs["method"][runs["knowledge"].ne("") & runs["saw_knowledge"].eq(False)]):
+        yield f"Not shown the constraints, only scored on them: {blind}."
+
+
+def _listed(methods: pd.Series) -> str:
+    """For the end of a sentence, whose full stop also serves a name such as "Post-Ind."."""
+    return "; ".join(sorted(set(methods))).removesuffix(".")

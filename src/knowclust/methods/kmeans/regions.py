@@ -48,6 +48,6 @@ def _merged(X: np.ndarray, graph: sparse.csr_array, n_clusters: int) -> np.ndarr
     """Islands are chained together for this, since the search will share out the clusters among them."""
     if len(X) == 1:
         return np.zeros(1, int)
-    ports = np.unique(piece_numbers(graph, np.zeros(len(X), int)), return_index=True)[1]
-    ferries = sparse.csr_array((np.ones(len(ports) - 1), (ports[:-1], ports[1:])), shape=graph.shape)
-    return AgglomerativeClustering(n_clusters, connectivity=graph + ferries).fit_predict(X).astype(np.int64)
+    firsts = np.unique(piece_numbers(graph, np.zeros(len(X), int)), return_index=True)[1]
+    links = sparse.csr_array((np.ones(len(firsts) - 1), (firsts[:-1], firsts[1:])), shape=graph.shape)
+    return AgglomerativeClustering(n_clusters, connectivity=graph + links).fit_predict(X).astype(np.int64)
