@@ -177,7 +177,7 @@ def test_places_border_those_whose_land_meets_theirs():
     [[[1, 1]], [[1, 1]] * 3, [[0, 0], [0, 180]], [[0, 5], [0, 1], [0, 3]], [[90, 0], [-90, 0], [0, 0], [0, 120]]],
 )
 def test_any_places_are_one_piece(places):
-    assert len(kc.Connected.of_places(places).lands()) == 1
+    assert len(kc.Connected.of_places(places).components()) == 1
 
 
 def test_a_row_too_heavy_for_the_balance_is_named():

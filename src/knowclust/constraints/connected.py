@@ -54,7 +54,7 @@ class Connected(Constraint):
 
     @classmethod
     def of_places(cls, degrees: ArrayLike) -> Self:
-        """For places without borders. Each gets the land that is nearest to it, and those that meet are neighbours.
+        """For places without borders. Each gets the area that is nearest to it, and those that meet are neighbours.
 
         Parameters
         ----------
@@ -72,18 +72,18 @@ class Connected(Constraint):
         return csr_array((ones, self.neighbours.copy(), self.starts.copy()), shape=(n_points, n_points))
 
     @cached_property
-    def _lands(self) -> np.ndarray:
+    def _component_of(self) -> np.ndarray:
         return piece_numbers(self.graph, np.zeros(len(self.starts) - 1, int))
 
-    def lands(self) -> list[np.ndarray]:
+    def components(self) -> list[np.ndarray]:
         """The rows of each island, the smallest first, and last those of the mainland."""
-        return sorted(Assignment(self._lands, int(self._lands.max()) + 1).clusters(), key=len)
+        return sorted(Assignment(self._component_of, int(self._component_of.max()) + 1).clusters(), key=len)
 
     def island_words(self, name: RowNames = str) -> str:
         """A clause that names the islands, or "" if there are none."""
-        if not (islands := self.lands()[:-1]):
+        if not (islands := self.components()[:-1]):
             return ""
-        names = listing([land_words(rows, name) for rows in islands], most=_MOST_NAMED)
+        names = listing([piece_words(rows, name) for rows in islands], most=_MOST_NAMED)
         return f"{names} {'is an island' if len(islands) == 1 else 'are islands'}, with no neighbour among the rest"
 
     def validate(self, n_points: int, n_clusters: int) -> None:
@@ -107,14 +107,14 @@ class Connected(Constraint):
         for cluster in split[:3].tolist():
             rows = assignment.clusters()[cluster]
             piece = piece_numbers(graph[rows][:, rows], np.zeros(len(rows), int))
-            smallest = land_words(rows[piece == np.bincount(piece).argmin()], name)
+            smallest = piece_words(rows[piece == np.bincount(piece).argmin()], name)
             cases.append(f"cluster {self.cluster_name(cluster)} has {piece.max() + 1:,} pieces ({smallest} is cut off)")
         return listing([*cases, f"{len(split) - 3:,} more"] if len(split) > 3 else cases)
 
     def why_infeasible(self, n_points: int, n_clusters: int, name: RowNames = str, joins: int = 1) -> str:
-        if (n_lands := int(self._lands.max()) + 1) <= n_clusters:
+        if (n_components := int(self._component_of.max()) + 1) <= n_clusters:
             return ""
-        return f"{self.island_words(name)}, so it takes {n_lands:,} clusters. {ISLAND_ADVICE}"
+        return f"{self.island_words(name)}, so it takes {n_components:,} clusters. {ISLAND_ADVICE}"
 
     def __repr__(self) -> str:
         return f"Connected(<{counted(len(self.starts) - 1, 'row')}, {counted(len(self.neighbours) // 2, 'border')}>)"
@@ -123,7 +123,7 @@ class Connected(Constraint):
 ISLAND_ADVICE = "To join an island to the rest, name a neighbour for it, such as its nearest port"
 
 
-def land_words(rows: np.ndarray, name: RowNames) -> str:
+def piece_words(rows: np.ndarray, name: RowNames) -> str:
     first = f"row {name(int(rows[0]))}"
     return first if len(rows) == 1 else f"the group of {len(rows):,} with {first}"
 

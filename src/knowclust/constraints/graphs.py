@@ -68,7 +68,7 @@ def _on_a_map(points: np.ndarray) -> np.ndarray:
 
 
 def _meeting(points: np.ndarray) -> np.ndarray:
-    """The pairs of Delaunay's triangles, without those along the outline whose lands meet only beyond it."""
+    """The pairs of Delaunay's triangles, without those along the outline whose Voronoi cells meet only beyond it."""
     from scipy.spatial import Delaunay
 
     points = points - points.mean(axis=0)
@@ -78,7 +78,7 @@ def _meeting(points: np.ndarray) -> np.ndarray:
         return np.column_stack([order[:-1], order[1:]])
     mesh = Delaunay(points / spreads[0])
     corners, found = mesh.points[mesh.simplices], [mesh.coplanar[:, [0, 2]]]
-    # The lands of a triangle's corners meet at the centre of the circle through them.
+    # The cells of a triangle's corners meet at the centre of the circle through them.
     sides = corners[:, 1:] - corners[:, :1]
     centres = corners[:, 0] + (np.linalg.pinv(2 * sides) @ np.square(sides).sum(axis=2, keepdims=True))[..., 0]
     is_inside = mesh.find_simplex(centres) >= 0

@@ -1,6 +1,7 @@
 """Starts in which each cluster is one piece: grown from the main pieces of other labels, or cut evenly from the map."""
 
 import heapq
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +10,9 @@ from scipy.sparse.csgraph import breadth_first_order, dijkstra, minimum_spanning
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.connected import Pieces, piece_numbers
+from knowclust.constraints.parts import Part
+from knowclust.constraints.totals import Totals
+from knowclust.postprocess.structured.presolve import summed
 
 _MOST_ROUNDS = 4  # of laying paths, each of which may cut another cluster in two
 _MOST_PATHS = 200
@@ -16,7 +20,39 @@ _TREES = 6  # tried for each cut
 _ACROSS_ANOTHER = 3  # the length of a step through another cluster; a step through the path's own has almost none
 
 
-def grown(
+class MapStarts:
+    """Sets the labels of the search's nodes, in place. A cost table has a row for each node."""
+
+    def __init__(self, pieces: Sequence[Pieces], parts: Sequence[Part], node_of: np.ndarray, n_clusters: int) -> None:
+        self._pieces, self._node_of, self._n_clusters = pieces, node_of, n_clusters
+        bounds = [part for part in parts if isinstance(part, Totals) and len(part.weights) == len(node_of)]
+        bounds = [part for part in bounds if part.weights.min() >= 0 and part.weights.any()]
+        # The clusters share out the weights of the first bound on their totals, a hard one if there is any.
+        self._weights = min(bounds, key=lambda part: part.is_soft).weights if bounds else None
+
+    def join_pieces(self, of_nodes: np.ndarray, cost: np.ndarray | None) -> None:
+        """Moves keep a cluster in one piece, but can hardly make it one."""
+        if cost is not None:
+            cost = (cost - cost.min(axis=1, keepdims=True))[self._node_of]
+        for part in self._pieces:
+            labels = of_nodes[self._node_of]
+            if paid := part.paid(Assignment(labels, self._n_clusters)):
+                joined = _grown(part, labels, cost, self._node_of, self._weights)
+                both = np.zeros((1, 2)) if cost is None else np.take_along_axis(cost, np.c_[labels, joined], axis=1)
+                before, after = both.sum(axis=0)
+                if paid == np.inf or after < before + paid:
+                    of_nodes[self._node_of] = joined
+
+    def cut_evenly(self, of_nodes: np.ndarray, cost: np.ndarray | None, rng: np.random.Generator) -> None:
+        """With a `cost`, which must be finite, each piece goes to the cluster that suits it."""
+        part = self._pieces[0]
+        labels = evenly_cut(part, self._weights, rng)
+        if cost is not None:
+            labels = linear_sum_assignment(summed(cost[self._node_of], labels, part.n_clusters))[1][labels]
+        of_nodes[self._node_of] = labels
+
+
+def _grown(
     part: Pieces, labels: np.ndarray, cost: np.ndarray | None, node_of: np.ndarray, weights: np.ndarray | None
 ) -> np.ndarray:
     """Labels near these, with as few further pieces as it can. The search has to mend any that remain.
@@ -27,7 +63,7 @@ def grown(
     is_anchor = np.bincount(node_of)[node_of] > 1
     if cost is not None:
         is_anchor |= np.isfinite(cost).sum(axis=1) == 1
-    labels = _shared_among_lands(graph, labels, n_clusters, weights, is_anchor)
+    labels = _shared_among_islands(graph, labels, n_clusters, weights, is_anchor)
     for _ in range(_MOST_ROUNDS):
         if not (~_in_main_piece(graph, labels, n_clusters, is_anchor) & is_anchor).any():
             break
@@ -84,49 +120,48 @@ def _with_paths(graph: sparse.csr_array, labels: np.ndarray, n_clusters: int, is
     return labels
 
 
-def _shared_among_lands(
+def _shared_among_islands(
     graph: sparse.csr_array, labels: np.ndarray, n_clusters: int, weights: np.ndarray | None, is_anchor: np.ndarray
 ) -> np.ndarray:
-    """Give each island a cluster or, with `weights`, its share of them. No move could take one across the water."""
-    land = piece_numbers(graph, np.zeros(len(labels), int))
-    if not 1 < (n_lands := int(land.max()) + 1) <= n_clusters or labels.max() >= n_clusters:
+    """Give each island a cluster or, with `weights`, its share of them. No move takes a cluster to another island."""
+    island = piece_numbers(graph, np.zeros(len(labels), int))
+    if not 1 < (n_islands := int(island.max()) + 1) <= n_clusters or labels.max() >= n_clusters:
         return labels
-    held = np.zeros((n_clusters, n_lands))
-    np.add.at(held, (labels, land), np.where(is_anchor, len(labels), 1))
+    held = np.zeros((n_clusters, n_islands))
+    np.add.at(held, (labels, island), np.where(is_anchor, len(labels), 1))
     if weights is None:  # the clusters that no island needs stay where most of them is
-        gains = np.column_stack([held, np.tile(held.max(axis=1, keepdims=True), n_clusters - n_lands)])
-        seat = linear_sum_assignment(gains, maximize=True)[1]
-        home = np.where(seat < n_lands, seat, held.argmax(axis=1))
+        gains = np.column_stack([held, np.tile(held.max(axis=1, keepdims=True), n_clusters - n_islands)])
+        column = linear_sum_assignment(gains, maximize=True)[1]
+        home = np.where(column < n_islands, column, held.argmax(axis=1))
     else:
-        lands = np.repeat(np.arange(n_lands), _seats(land, weights, n_clusters))
-        home = lands[linear_sum_assignment(held[:, lands], maximize=True)[1]]
+        columns = np.repeat(np.arange(n_islands), _clusters_for_each(island, weights, n_clusters))
+        home = columns[linear_sum_assignment(held[:, columns], maximize=True)[1]]
     labels, rng = labels.copy(), np.random.default_rng(0)
-    for number, points in enumerate(Assignment(land, n_lands).clusters()):
+    for number, points in enumerate(Assignment(island, n_islands).clusters()):
         own = np.flatnonzero(home == number)
-        is_abroad = home[labels[points]] != number
+        is_elsewhere = home[labels[points]] != number
         lacking = np.setdiff1d(own, labels[points])[: len(points)]
-        labels[points[is_abroad]] = lacking[0] if len(lacking) else own[0]
+        labels[points[is_elsewhere]] = lacking[0] if len(lacking) else own[0]
         labels[rng.choice(points, len(lacking), replace=False)] = lacking
     return labels
 
 
-def _seats(land: np.ndarray, weights: np.ndarray, n_clusters: int) -> np.ndarray:
-    """How many clusters each land gets: at least one, and otherwise by its total."""
-    totals, sizes = np.bincount(land, weights), np.bincount(land)
-    seats = np.ones(len(totals), int)
-    for _ in range(n_clusters - len(seats)):
-        seats[np.where(seats < sizes, totals / (seats + 0.5), -1).argmax()] += 1
-    return seats
+def _clusters_for_each(island: np.ndarray, weights: np.ndarray, n_clusters: int) -> np.ndarray:
+    """How many clusters each island gets: at least one, and otherwise by its total."""
+    totals, sizes = np.bincount(island, weights), np.bincount(island)
+    counts = np.ones(len(totals), int)
+    for _ in range(n_clusters - len(counts)):
+        counts[np.where(counts < sizes, totals / (counts + 0.5), -1).argmax()] += 1
+    return counts
 
 
 def evenly_cut(part: Pieces, weights: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
     """Labels of connected clusters with about the same total weight, by cutting random spanning trees in two."""
     graph, n_points = part.graph, part.graph.shape[0]
     weights = np.ones(n_points) if weights is None else weights
-    land, labels, cluster = piece_numbers(graph, np.zeros(n_points, int)), np.zeros(n_points, np.int64), 0
-    pending = list(
-        zip(Assignment(land, land.max() + 1).clusters(), _seats(land, weights, part.n_clusters), strict=True)
-    )
+    island, labels, cluster = piece_numbers(graph, np.zeros(n_points, int)), np.zeros(n_points, np.int64), 0
+    counts = _clusters_for_each(island, weights, part.n_clusters)
+    pending = list(zip(Assignment(island, len(counts)).clusters(), counts, strict=True))
     while pending:
         points, count = pending.pop()
         if count == 1 or len(points) == 1:

@@ -6,32 +6,27 @@ deadline only decides where they end.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations, product
 
 import numpy as np
-from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 
 from knowclust.constraints.assignment import Assignment
 from knowclust.constraints.balance import SizeRatio
-from knowclust.constraints.clauses import APART, Clauses, batched
+from knowclust.constraints.clauses import batched
 from knowclust.constraints.connected import Pieces
 from knowclust.constraints.distinct import ValuesHeld
 from knowclust.constraints.moves import Stays
-from knowclust.constraints.neighbors import Support
 from knowclust.constraints.overlap import Joins
-from knowclust.constraints.parts import LazyPart, Part, violations
-from knowclust.constraints.span import GroupSpan
-from knowclust.constraints.totals import Totals
+from knowclust.constraints.parts import LazyPart, violations
 from knowclust.constraints.value_counts import ValueCounts
 from knowclust.postprocess.costs import is_blank, no_costs
 from knowclust.postprocess.deadline import Deadline
 from knowclust.postprocess.local_search import annealing
 from knowclust.postprocess.local_search.annealing import PenaltySchedule
-from knowclust.postprocess.local_search.growing import evenly_cut, grown
+from knowclust.postprocess.local_search.growing import MapStarts
 from knowclust.postprocess.local_search.imbalance import imbalance, inertia
 from knowclust.postprocess.local_search.pieces import map_of, rows_for
 from knowclust.postprocess.local_search.prices import cluster_prices, row_values, update_prices
+from knowclust.postprocess.local_search.slots import on_slots, slots_of
 from knowclust.postprocess.local_search.state import (
     BEST,
     FEWEST_BROKEN,
@@ -78,7 +73,7 @@ class LocalSearch:
         self._has_table = not is_blank(problem.cost)
         self._lazy = [part for part in problem.parts if isinstance(part, LazyPart)]
         self._listed = [part for part in problem.parts if not isinstance(part, LazyPart | SizeRatio | Joins)]
-        self._slots = _slots(problem)
+        self._slots = slots_of(problem)
         self._point_of = np.nonzero(self._slots >= 0)[1]
         for ratio in (part for part in problem.parts if isinstance(part, SizeRatio)):
             self._listed += ratio.listed() if self._has_table else [ratio.stricter()]
@@ -122,30 +117,11 @@ class LocalSearch:
         if self._has_table:
             self._rank_clusters(deadline, goes_on)
         state.labels[:] = state.best if goes_on or not self._has_table else state.ranked[:, 0]
-        self._join_pieces()
+        if self._map_starts:
+            self._map_starts.join_pieces(state.labels, self._priced if self._has_table else None)
         state.totals[BEST], state.counters[FEWEST_BROKEN] = np.inf, len(state.broken) + 1
         self._restart(self._scale)
         return True
-
-    def _join_pieces(self) -> None:
-        """Moves keep a cluster in one piece, but can hardly make it one."""
-        state, node_of = self._state, self._node_of
-        cost = (self._priced - self._priced.min(axis=1, keepdims=True))[node_of] if self._has_table else None
-        for part in self._pieces:
-            labels = state.labels[node_of]
-            paid = part.paid(Assignment(labels, len(state.sizes)))
-            if paid:
-                joined = grown(part, labels, cost, node_of, self._shared_weights())
-                both = np.zeros((1, 2)) if cost is None else np.take_along_axis(cost, np.c_[labels, joined], axis=1)
-                before, after = both.sum(axis=0)
-                if paid == np.inf or after < before + paid:
-                    state.labels[node_of] = joined
-
-    def _shared_weights(self) -> np.ndarray | None:
-        """Those of the first bound on the clusters' totals, a hard one if there is any."""
-        bounds = [part for part in self._listed if isinstance(part, Totals) and part.weights.min() >= 0]
-        bounds = [part for part in bounds if len(part.weights) == len(self._node_of) and part.weights.any()]
-        return min(bounds, key=lambda part: part.is_soft).weights if bounds else None
 
     def _rank_clusters(self, deadline: Deadline, goes_on: bool) -> None:
         state, rows = self._state, self._rows
@@ -209,19 +185,17 @@ class LocalSearch:
         self._keep_best()
 
     def redraw(self, work: float, deadline: Deadline) -> None:
-        """Regions can wall each other in, and no move then evens out their totals. So cut the map afresh, evenly."""
-        state, node_of, rng = self._state, self._node_of, np.random.default_rng(self._state.random)
-        end, part = state.counters[WORK] + work, self._pieces[0]
+        """Regions can enclose each other, and no move then evens out their totals. So cut the map afresh, evenly."""
+        assert self._map_starts
+        state, rng = self._state, np.random.default_rng(self._state.random)
+        end = state.counters[WORK] + work
         for _ in range(_MOST_REDRAWN):
-            self.reheat(min(work / 10, _WORK_FOR_A_CUT * len(node_of)), deadline)
+            self.reheat(min(work / 10, _WORK_FOR_A_CUT * len(self._node_of)), deadline)
             if self.best or deadline.expired or state.counters[WORK] > end or not self._can_move:
                 return
-            labels = evenly_cut(part, self._shared_weights(), rng)
-            if self._has_table:  # each piece goes to the cluster that suits it
-                cost = np.minimum(state.cost, 1e6 * self._scale)[node_of]
-                labels = linear_sum_assignment(summed(cost, labels, part.n_clusters))[1][labels]
-            state.labels[node_of] = labels
-            self._join_pieces()
+            finite_cost = np.minimum(state.cost, 1e6 * self._scale) if self._has_table else None
+            self._map_starts.cut_evenly(state.labels, finite_cost, rng)
+            self._map_starts.join_pieces(state.labels, self._priced if self._has_table else None)
             state.counters[FEWEST_BROKEN] = len(state.broken) + 1
             self._restart(self._scale)
             self.mend(work, deadline)
@@ -318,7 +292,7 @@ class LocalSearch:
 
     def _build(self) -> None:
         n_points, n_clusters = self._problem.cost.shape
-        parts = _on_slots(self._listed, self._slots)
+        parts = on_slots(self._listed, self._slots)
         shape = len(self._point_of), n_clusters
         nodes = presolve(Problem(np.zeros(shape) if self._has_table else no_costs(*shape), parts))
         self._node_of, self._own_cost = nodes.node_of, nodes.cost
@@ -326,6 +300,7 @@ class LocalSearch:
         counted = [part for part in parts if isinstance(part, ValueCounts)]
         self._pieces = [part for part in parts if isinstance(part, Pieces)]
         self._map = map_of(self._pieces, nodes.node_of) if self._pieces else None
+        self._map_starts = MapStarts(self._pieces, self._listed, nodes.node_of, n_clusters) if self._pieces else None
         totals = [*(rows_for(part, len(nodes.cost), n_clusters) for part in self._pieces), *nodes.totals]
         stays = [part for part in parts if isinstance(part, Stays)]
         self._rows = rows_of(totals, counted, stays, nodes.node_of, n_clusters)
@@ -431,50 +406,3 @@ class LocalSearch:
             unevenness = inertia(self._features, state.labels[self._node_of], n_clusters)
         state.totals[PAID] = state.cost[np.arange(n_nodes), state.labels * self._has_table].sum() + unevenness
         annealing.restart(state, self._factors, self._links, rows)
-
-
-def _slots(problem: Problem) -> np.ndarray:
-    """A point has a slot for each cluster that it must join. Entry (s, i) numbers slot s of point i, or is -1."""
-    own = (part.fewest for part in problem.parts if isinstance(part, Joins))
-    fewest = np.max([np.full(len(problem.cost), problem.joins[0]), *own], axis=0)
-    exists = np.arange(fewest.max())[:, None] < fewest
-    return np.where(exists, exists.cumsum().reshape(exists.shape) - 1, -1)
-
-
-def _on_slots(parts: list[Part], slots: np.ndarray) -> list[Part]:
-    """Parts with overlap, as stricter ones without."""
-    if len(slots) == 1:
-        return parts
-    distinct = [Clauses(APART, np.column_stack([one, other])[other >= 0]) for one, other in combinations(slots, 2)]
-    return [*distinct, *(copy for part in parts for copy in _copies(part, slots))]
-
-
-def _copies(part: Part, slots: np.ndarray) -> Iterator[Part]:
-    point_of, levels = np.nonzero(slots >= 0)[1], range(len(slots))
-    if isinstance(part, Totals):
-        yield replace(part, weights=part.weights[point_of])
-    elif isinstance(part, Pieces):
-        yield replace(part, graph=part.graph[point_of][:, point_of])
-    elif isinstance(part, Stays):
-        own = slots[:, part.points]
-        yield replace(part, points=own[own >= 0], clusters=np.broadcast_to(part.clusters, own.shape)[own >= 0])
-    elif isinstance(part, ValueCounts):
-        yield replace(part, values=part.values[point_of])
-    elif isinstance(part, GroupSpan):
-        yield replace(part, group=(own := slots[:, part.group])[own >= 0])
-    elif isinstance(part, Support):
-        graph = sparse.csr_array(part.graph[:, point_of])
-        for owners in slots[:, part.owners]:
-            if (kept := np.flatnonzero(owners >= 0)).size:
-                yield Support(owners[kept], graph[kept], part.need[kept])
-    elif isinstance(part, Clauses):
-        every_pair: list[tuple[int, ...]] = list(product(levels, levels))
-        shifts: dict[str, list[tuple[int, ...]]] = {
-            "together": [(level, level) for level in levels],
-            "apart": every_pair,
-            "triplet": [(level, level, other) for level, other in every_pair],
-        }
-        for shift in shifts.get(part.shape[0], [(0,)]):
-            points = slots[np.array(shift), part.points]
-            if (kept := np.flatnonzero((points >= 0).all(axis=1))).size:
-                yield replace(part, points=points).take(kept)
