@@ -2,11 +2,14 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from knowclust.cli import options
 from knowclust.cli.outputs import Outcome, Outputs
 from knowclust.cli.progress import Best, interruptible, working
+
+if TYPE_CHECKING:
+    from knowclust.cli.inputs import Reading
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -48,9 +51,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
     sources = [arguments.data, options.cluster_file(arguments), options.known_file(arguments.before)]
     kept = arguments.ratings if arguments.keep_columns else None
     outputs = Outputs(paths, [arguments.ratings, *arguments.constraints, *sources], kept)
-    reading = options.Reading.of(arguments)
     with working(f"Reading {arguments.ratings}"):
-        from knowclust.cli.inputs import read_knowledge
+        from knowclust.cli.inputs import Reading, read_knowledge
         from knowclust.preferences.ratings import ask_about_rules
         from knowclust.preferences.solving import solve
         from knowclust.results.moves import note_earlier_ratings, note_round
@@ -58,6 +60,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.results.summary import Summary
         from knowclust.wording import listing, option
 
+        reading = Reading.of(arguments)
         table, data, preferences, earlier = _read(arguments, reading)
         names = preferences.names
         knowledge = read_knowledge(reading, table.ids, len(names), data, None, names, earlier=earlier)
@@ -84,7 +87,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     return outputs.finish(summary, interrupted)
 
 
-def _read(arguments: argparse.Namespace, reading: options.Reading) -> tuple[Any, Any, Any, Any]:
+def _read(arguments: argparse.Namespace, reading: "Reading") -> tuple[Any, Any, Any, Any]:
     """The table of the people, the one whose columns rules name, the preferences, and any earlier round."""
     from knowclust.cli.inputs import SideData, read_long_rows, read_round, read_rows
     from knowclust.preferences.reading import read_long, read_preferences

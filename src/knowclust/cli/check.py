@@ -46,12 +46,12 @@ def run(arguments: argparse.Namespace) -> Outcome:
         ],
     )
     with working(f"Checking {arguments.labels}"):
-        from knowclust.cli.inputs import read_labels
+        from knowclust.cli.inputs import Reading, read_labels
         from knowclust.results.moves import note_earlier_mix, note_round
         from knowclust.results.notes import note_description, note_noise
         from knowclust.results.summary import Summary
 
-        reading = options.Reading.of(arguments)
+        reading = Reading.of(arguments)
         column = (arguments.column or "cluster") if is_described else None
         labels, side, knowledge = read_labels(reading, arguments.labels, column, arguments.clusters)
         if arguments.mix and side.table is None:

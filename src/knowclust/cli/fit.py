@@ -88,12 +88,11 @@ def run(arguments: argparse.Namespace) -> Outcome:
     outputs = Outputs(
         paths, [arguments.data, *arguments.constraints, *sources], arguments.data if arguments.keep_columns else None
     )
-    reading, size = options.Reading.of(arguments), arguments.group_size
     with working(f"Reading {arguments.data}"):
         preload("knowclust.auto")
         from knowclust import AutoClusterer, MixedGroups, save, summarize
         from knowclust.auto.mixed_groups import bounds_sizes, even_sizes, group_count
-        from knowclust.cli.inputs import load_model, read_knowledge, read_round, read_rows
+        from knowclust.cli.inputs import Reading, load_model, read_knowledge, read_round, read_rows
         from knowclust.cli.known import Known
         from knowclust.methods.base import EmptyClustersWarning
         from knowclust.results.notes import warn_of_empty_clusters
@@ -101,6 +100,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.tables.features.table_encoder import EncodedOnce, keep_to_places
         from knowclust.tables.rounds import are_numbers
 
+        reading, size = Reading.of(arguments), arguments.group_size
         table = EncodedOnce(read_rows(reading, arguments.data))
         clusters, earlier = reading.clusters, read_round(reading, table)
         wanted = arguments.clusters or (group_count(len(table), size) if size else len(clusters or ()))

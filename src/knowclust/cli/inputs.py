@@ -1,15 +1,15 @@
 """The files that a command reads, as its flags describe them."""
 
+import argparse
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from knowclust.cli.options import Reading
 from knowclust.cli.progress import preload
 from knowclust.constraints import ConstraintSet
 from knowclust.tables import KnowledgeFiles, Table, read_constraints, read_distances
@@ -23,8 +23,64 @@ from knowclust.wording import counted
 if TYPE_CHECKING:
     from knowclust.results.summary import Summary
 
+_LAYOUT_FLAGS = ("encoding", "sep", "decimal", "header_row", "skip_rows", "sheet", "date_order", "hidden_rows")
+_FEATURE_FLAGS = ("columns", "exclude", "categories", "numbers", "weights", "scale", "text", "text_model", "location")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the shared flags say about a command's input."""
+
+    data: Path | None
+    id_column: str | None
+    constraints: list[Path]
+    layout: dict[str, Any]  # arguments of read_table
+    features: dict[str, Any]  # those arguments of TableEncoder that were given
+    names: list[str] | None = None
+    cluster_table: str | None = None
+    before: str | None = None
+    max_moves: int | None = None
+    distances: bool = False
+
+    @classmethod
+    def of(cls, arguments: argparse.Namespace) -> Self:
+        given: dict[str, Any] = vars(arguments) | {"weights": dict(getattr(arguments, "weights", ()))}
+        if given.get("max_moves") is not None and given.get("before") is None:
+            raise ValueError("--max-moves needs the earlier labels; give them with --from")
+        features = {name: given[name] for name in _FEATURE_FLAGS if given.get(name)}
+        layout = {name: given[name] for name in _LAYOUT_FLAGS}
+        return cls(
+            arguments.data,
+            arguments.id,
+            arguments.constraints,
+            layout,
+            features,
+            given.get("names"),
+            given.get("cluster_table"),
+            given.get("before"),
+            given.get("max_moves"),
+            given.get("distances", False),
+        )
+
+    @cached_property
+    def data_table(self) -> Table:
+        """DATA, which is read once however many flags refer to it."""
+        assert self.data
+        return _rows(self, self.data)
+
+    @cached_property
+    def clusters(self) -> Clusters | None:
+        path = file_and_sheet(self.cluster_table or "")[0]
+        if self.cluster_table and self.data and not path.suffix and not path.exists():
+            return Clusters.marked_in(self.data_table, self.cluster_table, self.features.get("location", []))
+        return Clusters.of(self.names, self.cluster_table, self.layout["encoding"])
+
 
 def read_rows(reading: Reading, path: Path) -> Table:
+    return reading.data_table if path == reading.data else _rows(reading, path)
+
+
+def _rows(reading: Reading, path: Path) -> Table:
     if reading.distances:
         return read_distances(path, reading.id_column, **reading.layout)
     return _read(reading, path, reading.id_column, reading.id_column)

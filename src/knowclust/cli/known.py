@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from knowclust.auto.base import all_names
-from knowclust.cli.inputs import read_label_table
-from knowclust.cli.options import Reading, known_file
+from knowclust.cli.inputs import Reading, read_label_table
+from knowclust.cli.options import known_file
 from knowclust.constraints import In, from_labels
 from knowclust.tables import Table
 from knowclust.tables.spelling import folded, quoted, quoted_list, suggestion

@@ -5,69 +5,12 @@ import csv
 import os
 import re
 import textwrap
-import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
-
-if TYPE_CHECKING:
-    from knowclust.tables.clusters import Clusters
+from typing import Any
 
 FORMATS = "CSV, TSV, xlsx, Parquet, npy or npz"
-_LAYOUT_FLAGS = ("encoding", "sep", "decimal", "header_row", "skip_rows", "sheet", "date_order", "hidden_rows")
-_FEATURE_FLAGS = ("columns", "exclude", "categories", "numbers", "weights", "scale", "text", "text_model", "location")
 _LONGEST_WAIT = 10**8  # seconds; timers overflow not far above
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the shared flags say about a command's input."""
-
-    data: Path | None
-    id_column: str | None
-    constraints: list[Path]
-    layout: dict[str, Any]  # arguments of read_table
-    features: dict[str, Any]  # those arguments of TableEncoder that were given
-    names: list[str] | None = None
-    cluster_table: str | None = None
-    before: str | None = None
-    max_moves: int | None = None
-    distances: bool = False
-
-    @classmethod
-    def of(cls, arguments: argparse.Namespace) -> Self:
-        given: dict[str, Any] = vars(arguments) | {"weights": dict(getattr(arguments, "weights", ()))}
-        if given.get("max_moves") is not None and given.get("before") is None:
-            raise ValueError("--max-moves needs the earlier labels; give them with --from")
-        features = {name: given[name] for name in _FEATURE_FLAGS if given.get(name)}
-        layout = {name: given[name] for name in _LAYOUT_FLAGS}
-        return cls(
-            arguments.data,
-            arguments.id,
-            arguments.constraints,
-            layout,
-            features,
-            given.get("names"),
-            given.get("cluster_table"),
-            given.get("before"),
-            given.get("max_moves"),
-            given.get("distances", False),
-        )
-
-    @cached_property
-    def clusters(self) -> "Clusters | None":
-        from knowclust.tables.clusters import Clusters
-        from knowclust.tables.options import ReadOptions, file_and_sheet
-        from knowclust.tables.reading import table_with_rows
-
-        path = file_and_sheet(self.cluster_table or "")[0]
-        if self.cluster_table and self.data and not path.suffix and not path.exists():
-            with warnings.catch_warnings(action="ignore"):  # the command has read this file, and has warned
-                rows = table_with_rows(self.data, ReadOptions(**self.layout, expected=self.id_column))
-            return Clusters.marked_in(rows, self.cluster_table, self.features.get("location", []))
-        return Clusters.of(self.names, self.cluster_table, self.layout["encoding"])
 
 
 def command(commands: Any, name: str, summary: str, description: str, example: str) -> argparse.ArgumentParser:

@@ -33,14 +33,11 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 def run(arguments: argparse.Namespace) -> Outcome:
     paths = {"--output": arguments.output, "--report": arguments.report, "--scores": arguments.scores}
     sources = [arguments.model, arguments.data, *arguments.constraints, options.known_file(arguments.known)]
-    outputs, reading = (
-        Outputs(paths, sources, arguments.data if arguments.keep_columns else None),
-        options.Reading.of(arguments),
-    )
+    outputs = Outputs(paths, sources, arguments.data if arguments.keep_columns else None)
     with working(f"Reading {arguments.data}"):
-        from knowclust.cli.inputs import load_model, read_knowledge, read_rows
+        from knowclust.cli.inputs import Reading, load_model, read_knowledge, read_rows
 
-        model = load_model(arguments.model)
+        reading, model = Reading.of(arguments), load_model(arguments.model)
         from knowclust.cli.known import Known
         from knowclust.results.notes import note_description
         from knowclust.results.summary import Summary

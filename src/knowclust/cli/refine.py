@@ -52,9 +52,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
         [arguments.scores, arguments.data, *arguments.constraints, options.cluster_file(arguments)],
         (arguments.data or arguments.scores) if arguments.keep_columns else None,
     )
-    reading = options.Reading.of(arguments)
     with working(f"Reading {arguments.scores}"):
-        from knowclust.cli.inputs import SideData, read_knowledge, read_labels, read_rows
+        from knowclust.cli.inputs import Reading, SideData, read_knowledge, read_labels, read_rows
         from knowclust.postprocess import refine
         from knowclust.postprocess.costs import cost_matrix
         from knowclust.results import notes
@@ -62,6 +61,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         from knowclust.tables.labels import scores_in
         from knowclust.wording import counted
 
+        reading = Reading.of(arguments)
         if arguments.labels is None:
             table = read_rows(reading, arguments.scores)
             scores = scores_in(table, arguments.cost)

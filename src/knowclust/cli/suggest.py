@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     paths = {"--output": arguments.output, "--report": arguments.report}
     outputs = Outputs(paths, [arguments.model, arguments.data, arguments.show_from, *arguments.constraints])
     with working(f"Choosing pairs of {arguments.data}"):
-        from knowclust.cli.inputs import load_model, read_beside, read_knowledge, read_rows
+        from knowclust.cli.inputs import Reading, load_model, read_beside, read_knowledge, read_rows
         from knowclust.methods.suggest import suggest_pairs
         from knowclust.results.judging import judging_page
         from knowclust.tables import write_table
@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             raise ValueError(
                 f"{arguments.model} makes groups that are alike, so it learns nothing from pairs; fit without --mix"
             )
-        reading, names = options.Reading.of(arguments), model.cluster_names_
+        reading, names = Reading.of(arguments), model.cluster_names_
         table = read_rows(reading, arguments.data)
         shown = read_beside(reading, arguments.show_from, table) if arguments.show_from else None
         X = model.encode(table)

@@ -14,7 +14,7 @@ from sklearn.metrics.pairwise import haversine_distances
 
 import knowclust as kc
 from knowclust.cli import build_parser
-from knowclust.cli.options import Reading
+from knowclust.cli.inputs import Reading
 from knowclust.methods.scaling import automatic_scaling
 
 CASES = Path(__file__).parents[2] / "cases"
