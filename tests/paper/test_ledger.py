@@ -179,7 +179,9 @@ def test_one_failure_decides_a_claim_but_one_success_does_not(tmp_path):
 def test_most_comparisons_decide_a_general_remark(tmp_path, steps, expected):
     names = ["a", "b", "c", "d"]
     records = [run for name, step in zip(names, steps, strict=False) for run in both(shifted(step / 10), dataset=name)]
-    assert judged(tmp_path, records, grid={"dataset": names}, usually=True)["verdict"] == expected
+    entry = judged(tmp_path, records, grid={"dataset": names}, usually=True)
+    assert entry["verdict"] == expected
+    assert entry["extent"].endswith("1 against") == (expected != DISAGREES)
 
 
 def printed_table(folder, this, that):

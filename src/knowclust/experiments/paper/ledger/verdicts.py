@@ -73,8 +73,10 @@ def explain(rules: Rules) -> list[str]:
         f"Runs with the same constraint set and seed are paired, if that gives {rules.fewest_runs} pairs.",
         "Only runs of the full protocol on the papers' data decide. The exceptions are the claims that training "
         "cannot affect, which say so. The outcome of other runs is shown in brackets.",
-        "A claim that says it is a general remark needs more than half of its comparisons to agree. To be refuted, "
-        "half of them must have been run, and half of those must fail.",
+        "A claim that says it is a general remark may have comparisons that fail, which are counted as “against”. "
+        "It agrees if more than half of all hold, and agrees where decided if more hold than fail. To be refuted, "
+        "half of them must have been run, and half of those must fail. With fewer failures it has no detectable "
+        "effect, or is not run if under half were.",
         "The printed numbers get the same test, unpaired, with their printed deviations taken as those of "
         f"{rules.printed_runs} runs, and with the interval widened by their rounding.",
     ]

@@ -49,6 +49,9 @@ def claim_entry(claim: Claim, chosen: Sequence[tuple[str, Finding]]) -> dict[str
     }
     if obstacles and result != NOT_RUN:  # a verdict on some data sets must not read as one on all
         counts.setdefault(result, outcomes[HOLDS] if result == AGREES else len(findings) - obstacles.total())
+    extent = [f"{counts[result]} of {len(findings)}"] if result in counts and len(findings) > 1 else []
+    if outcomes[FAILS] and result not in (DISAGREES, CONTRADICTED):  # only a general remark survives a failure
+        extent.append(f"{outcomes[FAILS]} against")
     tally = "; ".join(f"{outcome} ({n} of {len(findings)})" for outcome, n in outcomes.most_common())
     if all(map(_equals_printed, findings)):
         tally += "; our means equal the printed ones"
@@ -56,7 +59,7 @@ def claim_entry(claim: Claim, chosen: Sequence[tuple[str, Finding]]) -> dict[str
         "verdict": result,
         "verdict_of_runs": ours,
         "reason": reason,
-        "extent": f"{counts[result]} of {len(findings)}" if result in counts and len(findings) > 1 else "",
+        "extent": ", ".join(extent),
         "tally": tally,
         "example": {
             "place": findings.index(example),
