@@ -3,7 +3,6 @@
 
 methods:
   # The loss of a batch of constraints is a sum. Dividing λe by the batch size makes it about a mean.
-  lk_groups_mean: {extends: lk_groups, label: "IDEC-LK-B, mean", job: groups_mean, settings: {constraint_weight: 3.90625e-4}}
   lk_sum:
     extends: lk_b
     label: Sum
@@ -35,12 +34,6 @@ knowledge:
   wrong_20: {extends: wrong_0, settings: {wrong_share: 0.2}}
 
 experiments:
-  scale_groups:
-    beyond: loss_scale
-    datasets: [mnist]
-    methods: [lk_groups, lk_groups_mean] # the sum's runs are those of cluster_groups
-    knowledge: {cluster_groups: [100]}
-    sets: 3
   scale_weights:
     beyond: loss_scale
     datasets: [fashion]
@@ -81,16 +74,6 @@ paper:
     options:
       remark: >-
         The settings are those of Tables 5.1 and A.5, which rest on the stored start. The constraints are pairs.
-  table_scale_groups: &groups
-    beyond: loss_scale
-    script: epoch_summary
-    title: The constraint loss as a sum and as a mean, with m-cluster groups
-    reads: [scale_groups]
-    datasets: [mnist]
-    options:
-      wording: {IDEC-LK-B: Sum, "IDEC-LK-B, mean": Mean}
-      remark: Both are IDEC-LK-B with λₑ = 0.1. The mean is the sum divided by the batch size, 256.
-  figure_scale_groups: {<<: *groups, script: epoch_curves}
   table_scale_weights: &weights
     beyond: loss_scale
     script: epoch_summary

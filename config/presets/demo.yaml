@@ -98,7 +98,6 @@ experiments:
   beyond_graph_asking: {seeds: 1}
   beyond_scan: {seeds: 1}
   beyond_scan_pairs: *one_set
-  scale_groups: {sets: 1}
   noise_dropping: {sets: 1}
   restriction: {sets: 2}
   pccc_tables: {knowledge: {pccc_pairs: [5, 20]}, sets: 2}

@@ -39,7 +39,6 @@ experiments:
   short_clauses: *chapter_5
   must_links_only: *chapter_5
   ten_clusters: *chapter_5
-  scale_groups: *chapter_5
   scale_weights: *chapter_5
   noise_dropping: *chapter_5
   restriction: *chapter_5

@@ -28,16 +28,16 @@ def test_the_target_draws_its_items_with_whole_times(workspace):
 
 def test_each_study_is_a_target_of_its_own(workspace):
     items = yaml.safe_load((REPOSITORY / "config" / "studies.yaml").read_text())["paper"]
-    assert not any("weights" in job or "groups" in job for job in workspace.pending("proposals"))
+    assert not any("weights" in job for job in workspace.pending("proposals"))
     short = {"job": "studies", "settings": {"max_epochs": 2}}
     config = {
-        "methods": dict.fromkeys(["lk_groups", "lk_groups_mean", "lk_sum", "lk_mean", "lk_proposals"], short),
-        "experiments": {"scale_groups": {"sets": 1}, "restriction": {"sets": 1}},
+        "methods": dict.fromkeys(["lk_sum", "lk_mean", "lk_proposals"], short),
+        "experiments": {"restriction": {"sets": 1}},
     }
     workspace.snakemake("loss_scale", "proposals", config=config)
     made = {path.stem for kind in ("tables/*.md", "figures/*.png") for path in workspace.results.glob(kind)}
     assert made == {name for name, spec in items.items() if spec["beyond"] in ("loss_scale", "proposals")}
-    run = workspace.records()["mnist.lk_groups_mean.cluster_groups.100.set0.seed0"]
+    run = workspace.records()["fashion.lk_sum-constraint_weight-1.study_pairs.1000.set0.seed0"]
     assert run.details["epochs"]["unsatisfied"][-1] == run.metrics["unsatisfied"]
 
 
