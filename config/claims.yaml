@@ -320,7 +320,9 @@ claims:
   larger_weight_satisfies_more:
     says: On Fashion, a larger λe always raises the pairs' score and satisfies more.
     where: Thesis A.8
-    reading: &each_step Each step is tested, from λe = 0.01 (the method without a bracket) to 0.1 and from 0.1 to 1.
+    reading: &each_step >-
+      Each step is tested, from λe = 0.01 (the method without a bracket) to 0.1 and from 0.1 to 1. We sum the loss over
+      a batch, as eq. 5.26 does. The thesis's trainer is not public, and a mean would make each λe 128 times as small.
     for: {dataset: fashion, count: 1000}
     tests: &steps
       - &a_to_tenth
@@ -348,6 +350,7 @@ claims:
   weight_barely_changes_fashion:
     says: On Fashion, λe leaves NMI and ACC nearly unchanged.
     where: Thesis A.8
+    reading: As in the claims before, λe weighs a sum, which the thesis's trainer may not have used.
     for: {dataset: fashion, count: 1000, metric: *quality}
     tests:
       - &a_others
