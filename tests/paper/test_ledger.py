@@ -243,6 +243,12 @@ def test_a_verdict_follows_the_full_runs_as_they_arrive(tmp_path):
     assert outcomes == ["shortened runs", *["too few runs"] * 2, *[AGREES] * 3]
 
 
+@pytest.mark.parametrize(("n_runs", "expected"), [(0, "too few runs"), (2, "too few runs"), (3, AGREES)])
+def test_a_mean_over_counts_waits_for_each_count_that_the_paper_prints(tmp_path, n_runs, expected):
+    records = both(shifted(0.1)) + runs("IDEC-LK-B", shifted(0.1), count=100) + runs("DCC", LOW[:n_runs], count=100)
+    assert outcome(judged(tmp_path, records, grid={"count": None})) == expected
+
+
 def test_a_full_run_of_one_data_set_counts_beside_short_runs_of_the_others(tmp_path):
     short = [run for name in ("mnist", "fashion") for run in both(shifted(0.1), dataset=name, notes=["3 epochs"])]
     presets = {"laptop": short, "thesis": both(shifted(-0.1), dataset="mnist", rows=60000)}

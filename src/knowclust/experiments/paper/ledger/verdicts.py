@@ -70,6 +70,7 @@ def explain(rules: Rules) -> list[str]:
         "limits, and fails if it lies wholly outside. Spreads are compared by the F interval of their ratio. "
         f"“About as good” allows {margins}, unless its row gives other limits. “= 0” and “> 0” must hold in every run.",
         f"Each side needs {rules.fewest_runs} runs, unless the protocol has only one, which then counts as exact. "
+        "A mean over several numbers of constraints needs as many for each. "
         f"Runs with the same constraint set and seed are paired, if that gives {rules.fewest_runs} pairs.",
         "Only runs of the full protocol on the papers' data decide. The exceptions are the claims that training "
         "cannot affect, which say so. The outcome of other runs is shown in brackets.",
@@ -161,8 +162,18 @@ def _our_sides(comparison: Comparison, evidence: Evidence) -> list[tuple[Side, S
 
 def _has_enough_runs(comparison: Comparison, evidence: Evidence, rules: Rules) -> bool:
     return all(
-        side.once or len(sample.values) >= rules.fewest_runs for side, sample in _our_sides(comparison, evidence)
+        side.once or _fewest_runs(side, sample) >= rules.fewest_runs
+        for side, sample in _our_sides(comparison, evidence)
     )
+
+
+def _fewest_runs(side: Side, sample: Sample) -> int:
+    """A mean over several counts needs runs of each that the paper prints, or it is the mean of something else."""
+    counts = {number.count for number in sample.printed}
+    if side.count is not None or len(counts) < 2:
+        return len(sample.values)
+    n_runs = Counter(run.count for run in sample.runs)
+    return min(len(sample.values), *(n_runs[count] for count in counts))
 
 
 def scale_obstacle(comparison: Comparison, runs: Sequence[Record]) -> str:
