@@ -162,15 +162,14 @@ def _our_sides(comparison: Comparison, evidence: Evidence) -> list[tuple[Side, S
 
 def _has_enough_runs(comparison: Comparison, evidence: Evidence, rules: Rules) -> bool:
     return all(
-        side.once or _fewest_runs(side, sample) >= rules.fewest_runs
-        for side, sample in _our_sides(comparison, evidence)
+        side.once or _fewest_runs(sample) >= rules.fewest_runs for side, sample in _our_sides(comparison, evidence)
     )
 
 
-def _fewest_runs(side: Side, sample: Sample) -> int:
+def _fewest_runs(sample: Sample) -> int:
     """A mean over several counts needs runs of each that the paper prints, or it is the mean of something else."""
     counts = {number.count for number in sample.printed}
-    if side.count is not None or len(counts) < 2:
+    if len(counts) < 2:
         return len(sample.values)
     n_runs = Counter(run.count for run in sample.runs)
     return min(len(sample.values), *(n_runs[count] for count in counts))
