@@ -53,7 +53,13 @@ def run(line):
 
 def opened(browser, X, pairs=PAIRS, name="judge.html", show=None, **view):
     kc.judging_page(X, pairs, name, show=show)
-    return browser.open(Path(name), **view)
+    return started(browser.open(Path(name), **view))
+
+
+def started(tab):
+    """The page waits for the browser before it shows a pair, which may be after it has loaded."""
+    tab.value("(async () => { while (!state.innerText) await new Promise(done => setTimeout(done, 5)) })()")
+    return tab
 
 
 def state(tab):
@@ -85,7 +91,7 @@ def test_keys_answer_skip_and_undo_and_a_reload_loses_nothing(browser, tickets):
     tab.press("n", modifiers=CONTROL)
     tab.press("nsy")
     tab.load()
-    assert state(tab) == "2 together, 1 apart, 1 skipped."
+    assert state(started(tab)) == "2 together, 1 apart, 1 skipped."
     tab.press(["n", "Backspace"])
     assert tab.texts("td") == ["lost parcel", "refund"]
     assert saved(tab) == [["a", "b", "relation"], ["A", "B", "together"], ["A", "C", "apart"], [*"CD", ""], [*"BD", ""]]
@@ -114,8 +120,33 @@ def test_answers_belong_to_their_rows_and_pairs(browser, tickets):
     assert state(first) == "Pair 4 of 4. 1 together, 1 apart, 1 skipped."
 
 
-def test_a_browser_that_keeps_nothing_says_so_and_still_saves(browser, tickets):
-    tab = opened(browser, tickets, first="Storage.prototype.setItem = () => { throw new Error('full') }")
+def test_the_storage_is_left_alone_until_the_browser_has_answered(browser, tickets):
+    opened(browser, tickets).press("yn")
+    slow = """
+        const own = Object.getOwnPropertyDescriptor(window, 'localStorage').get, {query} = LockManager.prototype;
+        Object.defineProperty(window, 'localStorage', {get() { window.isOpened = true; return own.call(window) }});
+        LockManager.prototype.query = () => new Promise(done => window.answer = () => done(query.call(navigator.locks)))
+    """
+    tab = browser.open(Path("judge.html"), first=slow)
+    tab.press("s")
+    tab.click("#yes")
+    assert not tab.value("Boolean(window.isOpened || onstorage)")
+    tab.value("answer()")
+    assert state(started(tab)) == "Pair 3 of 4. 1 together, 1 apart, 0 skipped."
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "Storage.prototype.setItem = () => { throw new Error('full') }",
+        "Object.defineProperty(window, 'localStorage', {get() { throw new Error('denied') }});"
+        "LockManager.prototype.query = () => Promise.reject(new Error('denied'))",
+        "delete Navigator.prototype.locks; delete window.localStorage",
+    ],
+    ids=["full", "denied", "absent"],
+)
+def test_a_browser_that_keeps_nothing_says_so_and_still_saves(browser, tickets, first):
+    tab = opened(browser, tickets, first=first)
     tab.press("yn")
     assert "does not keep your answers" in tab.texts("#kept")[0]
     assert [row[2] for row in saved(tab)[1:]] == ["together", "apart", "", ""]
@@ -127,7 +158,7 @@ def test_odd_text_stays_text_and_the_saved_file_is_read_by_fit(browser):
     pd.DataFrame({"id": ODD, "age": ages, heading: ODD[::-1]}).to_parquet("rows.parquet")
     assert run("fit rows.parquet --id id --columns age -k 2 -o out.csv --save m.model") == 0
     assert run(f"suggest m.model rows.parquet --id id -n 30 --show '{heading},age' --report judge.html") == 0
-    tab, asked = browser.open(Path("judge.html"), width=360, height=640), []
+    tab, asked = started(browser.open(Path("judge.html"), width=360, height=640)), []
     for _ in range(30):
         rows = [ODD.index(name) for name in tab.texts("thead th")]
         assert tab.texts("td") == [*(ODD[-1 - row] for row in rows), *(f"{ages[row]:g}" for row in rows)]
@@ -156,7 +187,7 @@ def test_picture_files_travel_inside_the_page(browser, tmp_path):
     with pytest.warns(UserWarning, match="only the name of 3 pictures, such as 'my photos/broken.png': it cannot be"):
         kc.judging_page(kc.read_table("data/rows.csv"), [[0, 1], [2, 3], [3, 4]], "judge.html", show="file")
     folder.rename("elsewhere")
-    tab = browser.open(Path("judge.html"))
+    tab = started(browser.open(Path("judge.html")))
     sizes = "Promise.all([...document.images].map(i => i.decode().then(() => [i.naturalWidth, i.naturalHeight])))"
     assert tab.value(sizes) == [[640, 320], [200, 300]]
     tab.press("n")

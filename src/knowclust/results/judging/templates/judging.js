@@ -90,21 +90,27 @@ function act(action) {
   draw();
 }
 
-for (const button of document.querySelectorAll("button")) {
-  button.onclick = event => {
-    act(button.id);
-    if (event.detail) find("main").focus();  // after a click, the space bar scrolls and does not answer again
+function start() {
+  for (const button of document.querySelectorAll("button")) {
+    button.onclick = event => {
+      act(button.id);
+      if (event.detail) find("main").focus();  // after a click, the space bar scrolls and does not answer again
+    };
+  }
+  onkeydown = event => {
+    const letter = event.key > "\u024f" ? event.code.replace("Key", "") : event.key;  // a keyboard that is not Latin
+    const action = (event.ctrlKey || event.metaKey ? WITH_CONTROL : KEYS)[letter.toLowerCase()];
+    if (!action || event.altKey) return;
+    event.preventDefault();
+    if (!event.repeat) act(action);  // a key that is held down would answer pairs that nobody saw
   };
+  onstorage = () => { load(); draw(); };  // the same page in another tab
+  onbeforeunload = event => { if (!isKept && saved !== String(steps)) event.preventDefault(); };
+  load();
+  draw();
+  find("main").focus();
 }
-onkeydown = event => {
-  const letter = event.key > "\u024f" ? event.code.replace("Key", "") : event.key;  // a keyboard without Latin letters
-  const action = (event.ctrlKey || event.metaKey ? WITH_CONTROL : KEYS)[letter.toLowerCase()];
-  if (!action || event.altKey) return;
-  event.preventDefault();
-  if (!event.repeat) act(action);  // a key that is held down would answer pairs that nobody saw
-};
-onstorage = () => { load(); draw(); };  // the same page in another tab
-onbeforeunload = event => { if (!isKept && saved !== String(steps)) event.preventDefault(); };
-load();
-draw();
-find("main").focus();
+
+// If a local file opens its storage before Chromium's main process has registered the page, it gets an empty one that
+// keeps nothing. That process answers this query only afterwards. Listening for storage events opens the storage too.
+Promise.allSettled([navigator.locks?.query()]).then(start);
